@@ -1,6 +1,6 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X orbpipe/cmd/internal/cli.version=$(VERSION)'
+BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X orbpipe/ops/internal/cli.version=$(VERSION)'
 TESTFLAGS ?=
 
 .PHONY: build envisat test bench install dist clean

@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/filter"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(filter.Command)) }
+func main() { os.Exit(alone.Filter()) }

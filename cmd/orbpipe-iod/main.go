@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/iod"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(iod.Command)) }
+func main() { os.Exit(alone.IOD()) }

@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/project"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(project.Command)) }
+func main() { os.Exit(alone.Project()) }

@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/sink"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(sink.Command)) }
+func main() { os.Exit(alone.Sink()) }

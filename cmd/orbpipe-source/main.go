@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/source"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(source.Command)) }
+func main() { os.Exit(alone.Source()) }

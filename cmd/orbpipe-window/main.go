@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
-	"orbpipe/ops/window"
+	"orbpipe/ops/alone"
 )
 
-func main() { os.Exit(cli.MainOf(window.Command)) }
+func main() { os.Exit(alone.Window()) }

@@ -4,8 +4,7 @@ package main
 import (
 	"os"
 
-	"orbpipe/cmd/internal/cli"
 	"orbpipe/ops"
 )
 
-func main() { os.Exit(cli.Main(ops.Commands())) }
+func main() { os.Exit(ops.Main(ops.Commands())) }

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/io/output"
 	"orbpipe/ops/internal/metrics"
-	"orbpipe/ops/internal/output"
 	"orbpipe/pipe"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"orbpipe/formats"
-	"orbpipe/ops/internal/input"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"orbpipe/ops/internal/timetext"
+	"orbpipe/ops/internal/query/timetext"
 	"orbpipe/pipe"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"orbpipe/formats"
-	"orbpipe/ops/internal/input"
-	"orbpipe/ops/internal/output"
+	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/io/output"
 	"orbpipe/pipe"
 )
 

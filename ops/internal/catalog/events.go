@@ -9,7 +9,7 @@ import (
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/orbitrow"
+	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
 

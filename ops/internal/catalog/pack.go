@@ -8,7 +8,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/orbitrow"
+	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
 

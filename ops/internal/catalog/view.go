@@ -7,7 +7,7 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/orbitrow"
+	"orbpipe/ops/internal/orbitio/orbitrow"
 )
 
 // View reads a catalogue. The functions that it calls own the records that they get, and must not use the view.

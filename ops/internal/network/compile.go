@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/io/socket"
 	"orbpipe/ops/internal/network/document"
-	"orbpipe/ops/internal/socket"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

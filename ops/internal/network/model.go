@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network/edge"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network/document"
-	"orbpipe/ops/internal/relational"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 )
 
 // operation is one row of the table of elementary operations.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

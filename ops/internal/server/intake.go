@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"orbpipe/ops/internal/input"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"orbpipe/ops/internal/cql"
+	"orbpipe/ops/internal/query/cql"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )

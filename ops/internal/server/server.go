@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"orbpipe/ops/internal/queryplan"
+	"orbpipe/ops/internal/query/plan"
 	"orbpipe/ops/stage"
 )
 
@@ -23,7 +23,7 @@ type Settings struct {
 	// State is the file that keeps streams and queries.
 	State string
 	// Processing names its stations by an absolute path, which cannot be mistaken for other text.
-	Processing queryplan.Flags
+	Processing plan.Flags
 	// Patience is how long a query waits for a stream that has sent nothing while another has.
 	Patience    time.Duration
 	SampleEvery time.Duration // 1 s if zero

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"orbpipe/ops/internal/output"
+	"orbpipe/ops/internal/io/output"
 )
 
 const (

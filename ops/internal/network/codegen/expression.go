@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

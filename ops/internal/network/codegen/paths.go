@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
-	"orbpipe/ops/internal/relational"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 )
 
 // item is the code of a struct, or of a pointer to one.

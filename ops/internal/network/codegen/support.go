@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/io/socket/tcp"
 	"orbpipe/ops/internal/network/container"
 	"orbpipe/ops/internal/network/edge"
-	"orbpipe/ops/internal/relational"
-	"orbpipe/ops/internal/socket/tcp"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 	"orbpipe/pipe"
 )
 

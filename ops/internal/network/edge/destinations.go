@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"orbpipe/ops/internal/socket/tcp"
+	"orbpipe/ops/internal/io/socket/tcp"
 )
 
 func (p *Program) destination(o *Output) (destination, error) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"cmp"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

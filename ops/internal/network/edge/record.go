@@ -5,7 +5,7 @@ import (
 	"errors"
 	"unicode/utf8"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

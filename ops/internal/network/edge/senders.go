@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"orbpipe/ops/internal/socket/tcp"
+	"orbpipe/ops/internal/io/socket/tcp"
 )
 
 func isEnd(err error) bool { return errors.Is(err, io.EOF) }

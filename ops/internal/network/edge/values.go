@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"math"
 
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/edge"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"slices"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/container"
-	"orbpipe/ops/internal/relational"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 	"orbpipe/pipe"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/document"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
-	"orbpipe/ops/internal/relational"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 	"orbpipe/pipe"
 )
 

@@ -6,11 +6,11 @@ import (
 	"strconv"
 	"strings"
 
-	"orbpipe/ops/internal/cql"
-	"orbpipe/ops/internal/expr"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/document"
-	"orbpipe/ops/internal/relational"
+	"orbpipe/ops/internal/query/cql"
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/ops/internal/query/relational"
 )
 
 // side is an entry of the from clause, or the join of the first few.

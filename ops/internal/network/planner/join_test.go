@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"orbpipe/ops/internal/cql"
-	"orbpipe/ops/internal/expr"
+	"orbpipe/ops/internal/query/cql"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 

@@ -1,0 +1,168 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/propagator"
+	"orbpipe/ops/internal/astro/vec"
+	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// Truth is which object each tracklet was of, and where those objects were.
+type Truth struct {
+	forces    force.Model
+	tracklets map[string][]*trueTracklet // by tracklet_id, which radars reuse
+	objects   map[string]*trueObject
+}
+
+type trueTracklet struct {
+	station string      // empty where the truth names none
+	time    pipe.Time   // an instant within it, or NoTime
+	object  *trueObject // nil for a false tracklet
+}
+
+type trueObject struct {
+	id, kind string
+	states   []orbit.State // in time order
+
+	// The rest is of the tracklets that the catalogue has.
+	tally
+	seen       pipe.Time // when the first ended
+	catalogued *object   // that which has the most of them, of those that it owns
+}
+
+// ReadTruth reads files with a row for each tracklet. A row with no tracklet_id only gives a true state.
+// The forces carry such a state over a few minutes.
+func ReadTruth(paths []string, forces force.Model) (*Truth, error) {
+	t := &Truth{forces: forces, tracklets: map[string][]*trueTracklet{}, objects: map[string]*trueObject{}}
+	for _, path := range paths {
+		file := truthFile{Truth: t}
+		if err := input.EachRow(path, formats.Origin{}, file.open, file.add); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range t.objects {
+		slices.SortStableFunc(o.states, func(a, b orbit.State) int { return cmp.Compare(a.Epoch, b.Epoch) })
+	}
+	return t, nil
+}
+
+type truthFile struct {
+	*Truth
+	schema                    pipe.Schema
+	states                    *orbitrow.Reader // nil where the file has none
+	id, station, object, kind int              // columns, or −1
+}
+
+func (f *truthFile) open(schema pipe.Schema) (err error) {
+	if f.object, err = schema.Find("object_id"); err != nil {
+		return err
+	}
+	f.schema, f.id, f.station, f.kind = schema, schema.Index("tracklet_id"), schema.Index("station"), schema.Index("kind")
+	if schema.Index("x") >= 0 {
+		f.states, err = orbitrow.NewReader(schema, f.forces.Earth)
+	} else if f.id < 0 {
+		err = errors.New("the truth needs a tracklet_id, or an epoch and a state")
+	}
+	return err
+}
+
+func (f *truthFile) add(row pipe.Row, stamp pipe.Stamp) error {
+	text := func(column int) string {
+		if column < 0 {
+			return ""
+		}
+		return string(row.Cell(column))
+	}
+	t := &trueTracklet{station: text(f.station), time: stamp.Time}
+	if t.time == pipe.NoTime && text(f.schema.TimeIndex()) != "" {
+		return f.schema.TimeError(row, stamp)
+	}
+	if id := text(f.id); id != "" {
+		f.tracklets[id] = append(f.tracklets[id], t)
+	}
+	id := text(f.object)
+	if id == "" {
+		return nil
+	}
+	if t.object = f.objects[id]; t.object == nil {
+		t.object = &trueObject{id: id, seen: pipe.Forever}
+		f.objects[id] = t.object
+	}
+	if t.object.kind = cmp.Or(t.object.kind, text(f.kind)); f.states == nil {
+		return nil
+	}
+	o, err := f.states.Read(row, stamp.Place)
+	if err == nil && o.Status != orbitrow.Failed {
+		t.object.states = append(t.object.states, o.State)
+	}
+	return err
+}
+
+// find gives the truth of a tracklet, or nil.
+func (t *Truth) find(record *catalog.Tracklet) *trueTracklet {
+	const slack = time.Second // for times that were rounded
+	if t == nil {
+		return nil
+	}
+	for _, c := range t.tracklets[record.ID] {
+		during := c.time == pipe.NoTime || record.First.Add(-slack) <= c.time && c.time <= record.Last.Add(slack)
+		if during && (c.station == "" || strings.EqualFold(c.station, record.Station.Name)) {
+			return c
+		}
+	}
+	return nil
+}
+
+// stateAt carries the nearest true state to an instant, if that is so near that the forces cannot matter.
+func (t *Truth) stateAt(o *trueObject, at pipe.Time) (orbit.State, bool) {
+	const reach = 5 * time.Minute
+	if len(o.states) == 0 {
+		return orbit.State{}, false
+	}
+	i, _ := slices.BinarySearchFunc(o.states, at, func(s orbit.State, at pipe.Time) int { return cmp.Compare(s.Epoch, at) })
+	if i == len(o.states) || i > 0 && at.Sub(o.states[i-1].Epoch) < o.states[i].Epoch.Sub(at) {
+		i--
+	}
+	away := at.Sub(o.states[i].Epoch).Abs()
+	if away == 0 || away > reach {
+		return o.states[i], away == 0
+	}
+	state, err := propagator.New(t.forces, o.states[i], propagator.Options{MaxStep: reach}).At(at)
+	return state, err == nil
+}
+
+// measure fills in the errors of an orbit.
+func (t *Truth) measure(s *sample, owner *trueObject, o *orbitrow.Orbit) {
+	state, known := t.stateAt(owner, o.State.Epoch)
+	if !known {
+		return
+	}
+	position, velocity := o.State.Position.Sub(state.Position), o.State.Velocity.Sub(state.Velocity)
+	s.positionError, s.velocityError, s.chiSquare = position.Norm(), velocity.Norm(), chiSquare(vec.Join(position, velocity), &o.Covariance.State)
+}
+
+// chiSquare gives the squared Mahalanobis length of an error. A covariance that rules some direction out makes it infinite.
+func chiSquare(miss vec.V6, covariance *vec.M6) float64 {
+	weight, ok := covariance.InverseSymmetric()
+	if !ok {
+		return math.Inf(1)
+	}
+	return weight.Quadratic(&miss)
+}
+
+func errUnrelated(tracklets int) error {
+	return fmt.Errorf("--truth has none of the catalogue's %d tracklets, by tracklet_id, station and time", tracklets)
+}

@@ -1,0 +1,127 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+// commit makes one change to a catalogue, whole or not at all.
+func commit(store *catalog.Store, earth *earthflags.Earth, change func(*catalog.Keeper) error) error {
+	model, err := correlate.NewModel(earth.Orientation)
+	if err != nil {
+		return err
+	}
+	keeper := catalog.NewKeeper(store, model)
+	if err := change(keeper); err != nil {
+		return errors.Join(err, keeper.Rollback())
+	}
+	return keeper.Commit()
+}
+
+type maintainOptions struct {
+	Target      catalog.Flags    `embed:""`
+	To          *stage.Time      `placeholder:"TIME" help:"The time, which may be now (default: that of the newest orbit)."`
+	LostAfter   stage.Duration   `default:"7d" placeholder:"D" help:"An object is lost after this long without a tracklet, at most 30d (default 7d)."`
+	LostSigma   float64          `default:"500" placeholder:"KM" help:"It is also lost when its position is this uncertain (default 500)."`
+	Top         int              `default:"20" placeholder:"N" help:"How many active objects to give, the most uncertain first; 0 gives all (default 20)."`
+	Orientation earthflags.Flags `embed:""`
+}
+
+func (o *maintainOptions) Build(plan *stage.Plan) error {
+	switch {
+	case o.LostAfter.Duration <= 0 || o.LostAfter.Duration > correlate.LongestGap:
+		return pipe.Usagef("--lost-after must be longer than zero, and at most 30d")
+	case !(o.LostSigma > 0):
+		return pipe.Usagef("--lost-sigma must be above zero, not %g", o.LostSigma)
+	case o.Top < 0:
+		return pipe.Usagef("--top must not be below zero")
+	}
+	w, err := newOrbitWriter(o.Orientation)
+	if err != nil {
+		return err
+	}
+	return (&source{o.Target, w.objectColumns(), func(store *catalog.Store, out *feeder) error { return o.run(store, w, out) }}).build(plan)
+}
+
+func (o *maintainOptions) run(store *catalog.Store, w *orbitWriter, out *feeder) error {
+	to := pipe.NoTime
+	if o.To != nil {
+		to = o.To.Time
+		w.earth.Check(to, out.feed)
+	}
+	err := commit(store, w.earth, func(k *catalog.Keeper) (err error) {
+		to, err = k.Maintain(to, catalog.Limits{Unseen: o.LostAfter.Duration, Sigma: o.LostSigma})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var active []*catalog.Object
+	count := map[catalog.Standing]int{}
+	err = store.View(func(v *catalog.View) error {
+		return v.Objects(catalog.Selection{}, func(object *catalog.Object) error {
+			if count[object.Standing]++; object.Standing == catalog.Active {
+				active = append(active, object)
+			}
+			return nil
+		})
+	})
+	if count[catalog.Lost]+count[catalog.Decayed] > 0 {
+		out.log().Warn("not every object is active", "at", to.String(), "active", len(active), "lost", count[catalog.Lost], "decayed", count[catalog.Decayed])
+	}
+	slices.SortStableFunc(active, func(a, b *catalog.Object) int {
+		return cmp.Compare(catalog.PositionSigma(&b.Orbit), catalog.PositionSigma(&a.Orbit))
+	})
+	for i := 0; err == nil && i < len(active) && (o.Top == 0 || i < o.Top); i++ {
+		err = w.object(out, active[i])
+	}
+	return err
+}
+
+type unlinkOptions struct {
+	Target      catalog.Flags    `embed:""`
+	Tracklet    string           `placeholder:"ID" help:"The tracklet to take from its object."`
+	Station     string           `placeholder:"NAME" help:"Its station, where several have that id."`
+	Start       *stage.Time      `placeholder:"TIME" help:"The time of its first detection, where several have that id."`
+	Object      string           `placeholder:"ID" help:"In place of --tracklet: the object to take all tracklets from."`
+	Orientation earthflags.Flags `embed:""`
+}
+
+func (o *unlinkOptions) Build(plan *stage.Plan) error {
+	if (o.Tracklet == "") == (o.Object == "") || o.Object != "" && (o.Station != "" || o.Start != nil) {
+		return pipe.Usagef("give either --tracklet, with --station and --start if need be, or --object")
+	}
+	earth, err := o.Orientation.Earth()
+	if err != nil {
+		return err
+	}
+	return (&source{o.Target, trackletColumns(), func(store *catalog.Store, out *feeder) error {
+		var left []catalog.Tracklet
+		err := commit(store, earth, func(k *catalog.Keeper) (err error) {
+			left, err = o.unlink(k)
+			return err
+		})
+		for i := 0; err == nil && i < len(left); i++ {
+			err = out.tracklet(&left[i])
+		}
+		return err
+	}}).build(plan)
+}
+
+func (o *unlinkOptions) unlink(k *catalog.Keeper) ([]catalog.Tracklet, error) {
+	if o.Object != "" {
+		return k.UnlinkObject(o.Object)
+	}
+	name := catalog.TrackletName{ID: o.Tracklet, Station: o.Station, First: pipe.NoTime}
+	if o.Start != nil {
+		name.First = o.Start.Time
+	}
+	return k.UnlinkTracklet(name)
+}

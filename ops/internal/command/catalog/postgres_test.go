@@ -1,0 +1,84 @@
+package catalog
+
+import (
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+
+	"orbpipe/ops/internal/catalog/postgrestest"
+	"orbpipe/ops/internal/command/stream"
+	"orbpipe/ops/stage"
+)
+
+func link(t *testing.T, command stage.Command, args ...string) stage.Link {
+	t.Helper()
+	options := command.New()
+	parsed, err := kong.Must(options).Parse(args)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if sub := parsed.Selected(); sub != nil {
+		options = sub.Target.Addr().Interface().(stage.Stage)
+	}
+	return stage.Link{Args: append([]string{command.Name}, args...), Stage: options}
+}
+
+// run gives what a sub-command writes.
+func run(t *testing.T, db, line string) (string, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "out.csv")
+	chain := stage.Chain{Links: []stage.Link{link(t, Command, append(strings.Fields(line), "--db", db)...), link(t, stream.Sink, path)}}
+	if _, err := chain.Run(t.Context(), stage.Env{Log: slog.New(slog.DiscardHandler)}); err != nil {
+		return "", err
+	}
+	written, err := os.ReadFile(path)
+	return string(written), err
+}
+
+// writeDuplicate writes the first object's orbit under another name, and one of its tracklets under another id.
+func writeDuplicate(t *testing.T, orbit, tracklet string) {
+	t.Helper()
+	db := filepath.Join(t.TempDir(), "c.db")
+	_, ingesting := run(t, db, "ingest --stations stations.csv survey.csv")
+	row, listing := run(t, db, "list --object 300001")
+	survey, reading := os.ReadFile("survey.csv")
+	detections := strings.Join(regexp.MustCompile(`(?m)^(time|.*Z,57),.*\n`).FindAllString(string(survey), -1), "")
+	err := errors.Join(ingesting, listing, reading,
+		os.WriteFile(orbit, []byte(strings.Replace(row, ",300001,", ",known,", 1)), 0o600),
+		os.WriteFile(tracklet, []byte(strings.ReplaceAll(detections, "Z,57,", "Z,again,")), 0o600))
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
+	server, file := postgrestest.Start(t), filepath.Join(t.TempDir(), "c.db")
+	t.Chdir(filepath.Join("..", "..", "..", "..", "testdata", "examples"))
+	const ingest = "ingest --stations stations.csv survey.csv"
+	known, again := filepath.Join(t.TempDir(), "known.csv"), filepath.Join(t.TempDir(), "again.csv")
+	writeDuplicate(t, known, again)
+	for _, step := range [][2]string{
+		{ingest + " --prior five-orbits.csv", ",linked,"}, {ingest, ",duplicate,"}, {"unlink --tracklet 20", ",unlinked,"}, {"unlink --object 300002", ",unlinked,"},
+		{"maintain --to 2023-02-12", ",active,"}, {"list --all", ",dissolved,"}, {"list --object 300001", ",wls,"},
+		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"}, {"list --all", "merged into known"},
+		{"tracklets", ",correlated,"}, {"tracklets --pending", ",unlinked,"}, {"history", ",seeded,"},
+	} {
+		want, err := run(t, file, step[0])
+		if err != nil || !strings.Contains(want, step[1]) {
+			t.Fatalf("%s in SQLite: %v\n%s", step[0], err, want)
+		}
+		if got, err := run(t, server, step[0]); err != nil || got != want {
+			t.Fatalf("%s: %v\n%s\nwant:\n%s", step[0], err, got, want)
+		}
+	}
+	_, err := run(t, strings.Replace(server, "s3cret", "hunter2", 1), "list")
+	if err == nil || !strings.Contains(err.Error(), "password authentication failed") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("with a wrong password: %v", err)
+	}
+}

@@ -1,0 +1,62 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/astro/propagator"
+	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/pipe"
+)
+
+// prior is an orbit row or an element set of --prior.
+type prior = *ephemeris.Ephemeris
+
+// readPriors gives each object's newest sound row, in the order in which the objects first appear.
+func readPriors(paths []string, model *correlate.Model) (priors []prior, err error) {
+	forces, places := forceflags.Forces{Model: model.Force, Tolerance: propagator.DefaultTolerance}, map[string]int{}
+	err = ephemeris.EachPrior(paths, forces, func(p prior, place pipe.Place) error {
+		switch at, seen := places[p.Initial.ObjectID]; {
+		case !storable(p.Initial.ObjectID) || p.Set != nil && !storable(p.Set.Name):
+			return &pipe.DataError{Place: place, Cause: errNotStorable}
+		case !seen:
+			places[p.Initial.ObjectID], priors = len(priors), append(priors, p)
+		case p.Initial.State.Epoch >= priors[at].Initial.State.Epoch:
+			priors[at] = p
+		}
+		return nil
+	})
+	return priors, err
+}
+
+// seed gives the catalogue the priors. Element sets are carried to a time, unless that is pipe.NoTime.
+func seed(keeper *catalog.Keeper, model *correlate.Model, priors []prior, at pipe.Time, out *pipe.Output) error {
+	var seeds []catalog.Seed
+	var first error
+	for _, p := range priors {
+		s := catalog.Seed{ObjectID: p.Initial.ObjectID}
+		if p.Set != nil {
+			s.Name = p.Set.Name
+		}
+		var err error
+		if at.Sub(p.Initial.State.Epoch).Abs() > correlate.LongestGap && at != pipe.NoTime {
+			err = errors.New("its epoch is more than 30 days from the first tracklet")
+		} else if s.Estimate, err = p.Prior(&model.Model, at); err == nil {
+			seeds = append(seeds, s)
+			continue
+		}
+		first = cmp.Or(first, fmt.Errorf("object %s: %w", s.ObjectID, err))
+	}
+	if first != nil {
+		out.Warn(fmt.Sprintf("--prior: %d of %d objects are left out; the first is %v", len(priors)-len(seeds), len(priors), first))
+	}
+	taken, err := keeper.Seed(seeds)
+	if len(taken) > 0 {
+		out.Warn(fmt.Sprintf("--prior: %d objects are left out, as the catalogue has given their ids to objects of its own; the first is %s", len(taken), taken[0]))
+	}
+	return err
+}

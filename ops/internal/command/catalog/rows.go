@@ -1,0 +1,110 @@
+package catalog
+
+import (
+	"math"
+	"slices"
+
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/orbitio/detectionrow"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// decisionColumns gives those of appendDecision, with a name for the end of the tracklet that is not its timestamp.
+func decisionColumns(otherEnd string) []string {
+	return []string{"time", "tracklet_id", "station", "object_id", "decision", "reason", otherEnd, "detections", "used", "rms"}
+}
+
+func appendDecision(batch *pipe.Batch, t *catalog.Tracklet, timestamp, otherEnd pipe.Time) {
+	batch.AppendTime(pipe.ISO, timestamp)
+	for _, cell := range [...]string{t.ID, t.Station.Name, t.ObjectID, string(t.Decision), t.Reason} {
+		batch.AppendString(cell)
+	}
+	batch.AppendTime(pipe.ISO, otherEnd)
+	batch.AppendNumber(float64(t.Detections))
+	appendRounded(batch, float64(t.Fit.Used), t.Fit.Used > 0)
+	appendRounded(batch, t.Fit.RMS, t.Fit.Used > 0)
+}
+
+func appendRounded(batch *pipe.Batch, value float64, known bool) {
+	if !known {
+		value = math.NaN()
+	}
+	batch.AppendNumber(detectionrow.Round(value, 7))
+}
+
+func trackletColumns() []string {
+	names := decisionColumns("end")
+	for kind := range measure.Kinds {
+		names = append(names, kind.String()+"_mean", kind.String()+"_rms")
+	}
+	return names
+}
+
+func (f *feeder) tracklet(t *catalog.Tracklet) error {
+	return f.row(func(batch *pipe.Batch) pipe.Time {
+		appendDecision(batch, t, t.First, t.Last)
+		for kind := range measure.Kinds {
+			s := t.Fit.Kinds[kind]
+			appendRounded(batch, s.Mean/kind.ColumnUnit(), s.Count > 0)
+			appendRounded(batch, s.RMS/kind.ColumnUnit(), s.Count > 0)
+		}
+		return t.First
+	})
+}
+
+// orbitWriter words objects and their changes.
+type orbitWriter struct {
+	orbitrow.Writer
+	earth *earthflags.Earth
+}
+
+func newOrbitWriter(flags earthflags.Flags) (*orbitWriter, error) {
+	earth, err := flags.Earth()
+	if err != nil {
+		return nil, err
+	}
+	return &orbitWriter{orbitrow.Writer{Earth: earth.Orientation, ObjectID: true, Drag: true, DragCovariance: true}, earth}, nil
+}
+
+func (w *orbitWriter) objectColumns() []string {
+	return append(w.Columns(), "object_name", "standing", "tracklets", "position_sigma")
+}
+
+func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
+	return out.row(func(batch *pipe.Batch) pipe.Time {
+		fit := orbitrow.Fit{Time: o.State.Epoch, Method: "seed", RMS: math.NaN()}
+		if t := o.Last; t != nil {
+			fit = orbitrow.Fit{Time: t.Last, Method: string(estimate.WLS), Detections: t.Detections, Used: t.Fit.Used, RMS: t.Fit.RMS}
+		}
+		w.Append(batch, &o.Orbit, fit)
+		batch.AppendString(o.Name)
+		batch.AppendString(string(o.Standing))
+		batch.AppendNumber(float64(o.Tracklets))
+		appendRounded(batch, catalog.PositionSigma(&o.Orbit), true)
+		return fit.Time
+	})
+}
+
+func changeColumns() []string {
+	return slices.Concat([]string{"time", "object_id", "event", "tracklet_id", "station", "other_object_id", "position_sigma"},
+		orbitrow.StateColumns(), orbitrow.CovarianceColumns(), []string{"drag"}, orbitrow.DragCovarianceColumns())
+}
+
+func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
+	return out.row(func(batch *pipe.Batch) pipe.Time {
+		batch.AppendTime(pipe.ISO, c.Time)
+		for _, cell := range [...]string{c.ObjectID, string(c.Event), c.TrackletID, c.Station, c.Other} {
+			batch.AppendString(cell)
+		}
+		appendRounded(batch, catalog.PositionSigma(&c.Orbit), true)
+		w.AppendState(batch, &c.Orbit)
+		w.AppendCovariance(batch, &c.Orbit)
+		orbitrow.AppendDrag(batch, &c.Orbit)
+		w.AppendDragCovariance(batch, &c.Orbit)
+		return c.Time
+	})
+}

@@ -1,0 +1,2 @@
+// Package determine holds the commands that turn tracklets into orbits: iod, ecsdiod and od.
+package determine

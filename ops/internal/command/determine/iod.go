@@ -1,0 +1,70 @@
+package determine
+
+import (
+	"orbpipe/ops/internal/astro/iod"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/internal/orbitio/stations"
+	"orbpipe/ops/internal/orbitio/tracklet"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+const envisat = "orbpipe iod --stations testdata/examples/stations.csv --station TIRA testdata/examples/envisat.csv"
+
+// IOD is the iod command.
+var IOD = stage.Command{
+	Name:    "iod",
+	Summary: "Give an orbit, with its covariance, for each tracklet.",
+	Help: "Detections need a timestamp, tracklet_id, range (km), azimuth and elevation (degrees). Wild points are left out. " +
+		"Trust an orbit only where its status is ok: for poor and failed, the reason column says what is wrong.",
+	Examples: []stage.Example{
+		{About: "Envisat's orbit from one pass", Shell: envisat},
+		{About: "A textbook method on the first, middle and last detection", Shell: envisat + " --method gibbs"},
+		{About: "Also a provisional orbit every two minutes of the pass", Shell: envisat + " --every 2min"},
+	},
+	New: func() stage.Stage { return new(iodOptions) },
+}
+
+type iodOptions struct {
+	Sites       stations.Flags   `embed:""`
+	Method      iod.Method       `default:"fit" enum:"fit,gibbs,herrick-gibbs" placeholder:"NAME" help:"fit (the default) uses every detection; gibbs and herrick-gibbs use three."`
+	Every       *stage.Duration  `placeholder:"D" help:"Also give a provisional orbit each time a tracklet has grown by this much."`
+	Completion  tracklet.Flags   `embed:""`
+	Orientation earthflags.Flags `embed:""`
+	stage.Input
+}
+
+func (o *iodOptions) Build(plan *stage.Plan) error {
+	op, err := o.operator()
+	if err != nil {
+		return err
+	}
+	return plan.Then(o.Input, op)
+}
+
+func (o *iodOptions) operator() (*iodOperator, error) {
+	if o.Every != nil && o.Every.Duration <= 0 {
+		return nil, pipe.Usagef("--every must be longer than zero")
+	}
+	sites, err := o.Sites.Table()
+	if err != nil {
+		return nil, err
+	}
+	op := &iodOperator{method: o.Method}
+	if op.earth, err = o.Orientation.Earth(); err != nil {
+		return nil, err
+	}
+	// A later file may name objects where the first does not, so the column is always there.
+	op.writer = orbitrow.Writer{Earth: op.earth.Orientation, ObjectID: true}
+	if op.solver, err = iod.NewSolver(op.earth.Orientation); err != nil {
+		return nil, err
+	}
+	if op.Assembler, err = o.Completion.Assembler(sites, op.solve); err != nil {
+		return nil, err
+	}
+	if o.Every != nil {
+		op.Every = o.Every.Duration
+	}
+	return op, nil
+}

@@ -1,0 +1,89 @@
+package determine
+
+import (
+	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/iod"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/internal/orbitio/stations"
+	"orbpipe/ops/internal/orbitio/tracklet"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+const example = "orbpipe od --stations testdata/examples/stations.csv testdata/examples/two-objects.csv"
+
+// OD is the od command.
+var OD = stage.Command{
+	Name:    "od",
+	Summary: "Refine each object's orbit with every tracklet that names it.",
+	Help: "Detections need a timestamp, tracklet_id, object_id, and a range or angles. After each tracklet comes the object's " +
+		"orbit from that one and those before it, with its drag and covariance. Trust an orbit only where its status is ok. " +
+		"Drag is estimated: --drag only sets the value to start from.",
+	Examples: []stage.Example{
+		{About: "Two objects over three days, by least squares", Shell: example},
+		{About: "By the unscented filter, and a day ahead", Shell: example + " --method ukf then propagate --to 2023-02-14"},
+	},
+	New: func() stage.Stage { return new(odOptions) },
+}
+
+type odOptions struct {
+	Sites       stations.Flags   `embed:""`
+	Method      estimate.Method  `default:"wls" enum:"wls,ekf,ukf" placeholder:"NAME" help:"wls (the default) is least squares on a sliding arc; ekf and ukf are the extended and unscented Kalman filters."`
+	Arc         int              `default:"12" placeholder:"N" help:"How many tracklets wls fits again each time; older ones stay as a prior (default 12)."`
+	Prior       []string         `sep:"none" placeholder:"FILE" help:"Orbits or element sets to start objects from, matched by object_id. May be repeated."`
+	Residuals   string           `placeholder:"FILE" help:"Write every measurement's residual to this file."`
+	Completion  tracklet.Flags   `embed:""`
+	Forces      forceflags.Flags `embed:""`
+	Orientation earthflags.Flags `embed:""`
+	stage.Input
+}
+
+func (o *odOptions) Build(plan *stage.Plan) error {
+	op, err := o.operator()
+	if err != nil {
+		return err
+	}
+	detections, err := plan.Input(o.Input)
+	if err != nil {
+		return err
+	}
+	plan.Remembers()
+	orbits := plan.Graph.Operator(plan.Name(), op, detections)
+	plan.Output(orbits)
+	if o.Residuals == "" {
+		return nil
+	}
+	return plan.SideFile("--residuals", o.Residuals, formats.WriteOptions{}, orbits.Output(residualPort))
+}
+
+func (o *odOptions) operator() (*odOperator, error) {
+	const shortest, longest = 3, 1000
+	if o.Arc < shortest || o.Arc > longest {
+		return nil, pipe.Usagef("--arc must be from %d to %d tracklets, not %d", shortest, longest, o.Arc)
+	}
+	sites, err := o.Sites.Table()
+	if err != nil {
+		return nil, err
+	}
+	op := &odOperator{residuals: o.Residuals != "", objects: map[string]*object{}}
+	if op.earth, err = o.Orientation.Earth(); err != nil {
+		return nil, err
+	}
+	forces, err := o.Forces.Forces(op.earth.Orientation)
+	if err != nil {
+		return nil, err
+	}
+	op.model = estimate.Model{Force: forces.Model, Method: o.Method, Window: o.Arc, Tolerance: forces.Tolerance}
+	op.writer = orbitrow.Writer{Earth: op.earth.Orientation, ObjectID: true, Drag: true, DragCovariance: true}
+	if op.priors, err = readPriors(o.Prior, forces); err != nil {
+		return nil, err
+	}
+	if op.solver, err = iod.NewSolver(op.earth.Orientation); err != nil {
+		return nil, err
+	}
+	op.Assembler, err = o.Completion.Assembler(sites, op.take)
+	return op, err
+}

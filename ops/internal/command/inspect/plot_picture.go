@@ -1,0 +1,42 @@
+package inspect
+
+import (
+	"log/slog"
+	"path/filepath"
+	"strings"
+
+	"orbpipe/ops/internal/chart"
+	"orbpipe/ops/internal/io/output"
+	"orbpipe/pipe"
+)
+
+// picture is the sink that writes the figure, once the run that fills it has succeeded.
+type picture struct {
+	path   string
+	figure *chart.Figure
+	log    *slog.Logger
+}
+
+func (*picture) Open(pipe.Schema) error  { return nil }
+func (*picture) Write(*pipe.Batch) error { return nil }
+func (*picture) Mark(pipe.Mark) error    { return nil }
+func (*picture) Flush() error            { return nil }
+func (*picture) Commit() error           { return nil }
+
+func (p *picture) Close(failure error) error {
+	if failure != nil {
+		return nil
+	}
+	if p.figure.Empty() {
+		p.log.Warn(p.path + " is empty: no row has values to draw")
+	}
+	draw := p.figure.PNG
+	if strings.EqualFold(filepath.Ext(p.path), ".svg") {
+		draw = p.figure.SVG
+	}
+	content, err := draw()
+	if err != nil {
+		return err
+	}
+	return output.ReplaceFile(p.path, content)
+}

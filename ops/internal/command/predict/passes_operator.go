@@ -1,0 +1,182 @@
+package predict
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/pass"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// passesOperator holds an input's objects until it ends, since any of them may be the first to rise.
+type passesOperator struct {
+	searches    []pass.Search // one for each station
+	step        time.Duration // of the pointing table, or zero for a list of passes
+	latest      bool
+	acrossFiles bool // the files are the command's own, and make one table
+	earth       *earthflags.Earth
+	forces      forceflags.Forces
+
+	reader    *ephemeris.Reader
+	name      int  // the column of object_name, or −1
+	tracklets bool // the rows have a tracklet_id, which is all that names an orbit from one pass
+	objects   []*target
+}
+
+// target is one input row.
+type target struct {
+	id, name, tracklet string
+	place              pipe.Place
+	ephemeris          *ephemeris.Ephemeris
+	visits             []*visit
+	ended              *pass.EndedError // where the ephemeris stops within the interval
+}
+
+// visit is one pass of an object over a station.
+type visit struct {
+	pass.Pass
+	object  *target
+	station *measure.Station
+	status  orbitrow.Status
+	reason  string
+}
+
+func (*passesOperator) Reopens() bool { return true }
+
+func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	if inputs[0].Relation {
+		return nil, errors.New("passes cannot take back a prediction, so it takes no rows with op and op_time")
+	}
+	var err error
+	if p.reader, err = ephemeris.NewReader(inputs[0], p.forces, ephemeris.Options{}); err != nil {
+		return nil, err
+	}
+	p.name, p.tracklets = inputs[0].Index("object_name"), inputs[0].Index("tracklet_id") >= 0
+	if p.step > 0 {
+		return []pipe.Schema{p.pointingSchema()}, nil
+	}
+	return []pipe.Schema{p.passSchema()}, nil
+}
+
+func (p *passesOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	for i := range batch.Len() {
+		place := batch.Stamp(i).Place
+		e, err := p.reader.Read(batch.Row(i), place)
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			if err := out.Reject(batch.Row(i), fault); err != nil {
+				return err
+			}
+			continue
+		}
+		o := &target{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, ephemeris: e}
+		if p.name >= 0 {
+			o.name = string(batch.Row(i).Cell(p.name))
+		}
+		p.objects = append(p.objects, o)
+	}
+	return nil
+}
+
+// Advance drops time marks, which speak of the input's epochs and not of the passes.
+func (*passesOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
+
+func (p *passesOperator) EndInput(input *pipe.Input, out *pipe.Output) error {
+	if input.Failure != nil {
+		p.objects = nil
+	}
+	if p.acrossFiles {
+		return nil
+	}
+	return p.Finish(out)
+}
+
+func (p *passesOperator) Finish(out *pipe.Output) error {
+	objects := p.choose(p.objects, out)
+	if p.objects = nil; len(objects) == 0 {
+		return nil
+	}
+	p.earth.Check(p.searches[0].From, out)
+	p.earth.Check(p.searches[0].To, out)
+	// An element set is too little work for a task of its own.
+	for some := range slices.Chunk(objects, min(1+len(objects)/64, 64)) {
+		out.Go("", func(out *pipe.Output) error { return p.predict(some, out) })
+	}
+	if err := out.Wait(); err != nil {
+		return err
+	}
+	warnOfEnds(objects, out)
+	var visits []*visit
+	for _, o := range objects {
+		visits = append(visits, o.visits...)
+	}
+	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.Rise.Time, b.Rise.Time) })
+	if p.step > 0 {
+		return p.writePointing(visits, out)
+	}
+	for _, v := range visits {
+		p.writePass(v, out.Next())
+	}
+	return nil
+}
+
+// choose applies --latest, or warns of what it would leave out.
+func (p *passesOperator) choose(objects []*target, out *pipe.Output) []*target {
+	newest := map[string]*target{}
+	for _, o := range objects {
+		if rival := newest[o.id]; rival == nil || o.ephemeris.Rank() >= rival.ephemeris.Rank() {
+			newest[o.id] = o
+		}
+	}
+	superseded := func(o *target) bool { return o.id != "" && newest[o.id] != o }
+	if p.latest {
+		return slices.DeleteFunc(objects, superseded)
+	}
+	if slices.ContainsFunc(objects, superseded) {
+		out.Warn("some objects have several rows, and each row gives passes of its own; --latest keeps only the newest")
+	}
+	return objects
+}
+
+// interruptible is an ephemeris that ends when the run does.
+type interruptible struct {
+	*ephemeris.Ephemeris
+	out *pipe.Output
+}
+
+func (e interruptible) At(t pipe.Time) (orbit.State, error) {
+	if err := e.out.Err(); err != nil {
+		return orbit.State{}, err
+	}
+	return e.Ephemeris.At(t)
+}
+
+func (p *passesOperator) predict(objects []*target, out *pipe.Output) error {
+	for _, o := range objects {
+		for _, search := range p.searches {
+			if err := o.ephemeris.Approach(o.ephemeris.Initial.State.Epoch, search.From, out.Err); err != nil {
+				return err
+			}
+			found, err := search.Find(interruptible{o.ephemeris, out})
+			o.ended, _ = errors.AsType[*pass.EndedError](err)
+			for _, one := range found {
+				v := &visit{Pass: one, object: o, station: search.Station, status: o.ephemeris.Initial.Status}
+				if doubt := cmp.Or(o.ephemeris.Doubt(one.Rise.Time), o.ephemeris.Doubt(one.Set.Time)); doubt != nil {
+					v.status, v.reason = orbitrow.Poor, doubt.Error()
+				}
+				o.visits = append(o.visits, v)
+			}
+		}
+		if p.step == 0 {
+			o.ephemeris = nil // an integrated path is large
+		}
+	}
+	return nil
+}

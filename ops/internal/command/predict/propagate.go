@@ -1,0 +1,74 @@
+package predict
+
+import (
+	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+// Propagate is the propagate command.
+var Propagate = stage.Command{
+	Name:    "propagate",
+	Summary: "Take orbits or element sets to another time.",
+	Help: "Orbit rows are integrated numerically, forwards or backwards, with their covariance; element sets go by SGP4. " +
+		"Other columns are passed on. An object that re-enters or decays ends with a row whose status is failed, " +
+		"and a state that should not be trusted is marked poor; the reason column says why.",
+	Examples: []stage.Example{
+		{About: "Five orbits a day later, with drag and radiation pressure", Shell: "orbpipe propagate --for 1d --drag 0.02 --radiation 0.02 testdata/examples/five-orbits.csv"},
+		{About: "The hour before their epoch, every ten minutes", Shell: "orbpipe propagate --for -1h --step 10min testdata/examples/five-orbits.csv"},
+		{About: "An Earth-fixed ephemeris of an element set", Shell: "orbpipe propagate --from 2013-11-22T09:24Z --for 14min --step 1min --frame itrf testdata/examples/envisat.tle"},
+	},
+	New: func() stage.Stage { return new(propagateOptions) },
+}
+
+type propagateOptions struct {
+	To    *stage.Time      `placeholder:"TIME" help:"The time to go to."`
+	For   *stage.Duration  `placeholder:"D" help:"How far to go from each row's epoch, or from --from; negative goes back."`
+	Step  *stage.Duration  `placeholder:"D" help:"Give a row at the start, after each step, and at the end. A column time or mjd then holds that time too."`
+	From  *stage.Time      `placeholder:"TIME" help:"Start the steps here, in place of each row's epoch."`
+	Frame earth.Frame      `placeholder:"gcrf|eme2000|teme|itrf" help:"The frame of the states written (default gcrf)."`
+	Earth earthflags.Flags `embed:""`
+	Force forceflags.Flags `embed:""`
+	stage.Input
+}
+
+func (o *propagateOptions) Build(plan *stage.Plan) error {
+	times, err := o.schedule()
+	if err != nil {
+		return err
+	}
+	orientation, err := o.Earth.Earth()
+	if err != nil {
+		return err
+	}
+	forces, err := o.Force.Forces(orientation.Orientation)
+	if err != nil {
+		return err
+	}
+	return plan.Then(o.Input, &propagateOperator{schedule: times, earth: orientation, forces: forces, frame: o.Frame})
+}
+
+func (o *propagateOptions) schedule() (schedule, error) {
+	s := schedule{from: pipe.NoTime, to: pipe.NoTime}
+	switch {
+	case (o.To == nil) == (o.For == nil):
+		return s, pipe.Usagef("propagate needs either --to TIME or --for D")
+	case o.Step != nil && o.Step.Duration <= 0:
+		return s, pipe.Usagef("--step must be more than zero, also to go back")
+	case o.From != nil && o.Step == nil:
+		return s, pipe.Usagef("--from says where the steps start, so it needs --step")
+	case o.To != nil:
+		s.to = o.To.Time
+	default:
+		s.span = o.For.Duration
+	}
+	if o.Step != nil {
+		s.step = o.Step.Duration
+	}
+	if o.From != nil {
+		s.from = o.From.Time
+	}
+	return s, nil
+}

@@ -1,0 +1,162 @@
+package predict
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// propagateOperator hands objects to the worker pool. Each task takes a copy of it, as Open may be called again meanwhile.
+type propagateOperator struct {
+	schedule schedule
+	earth    *earthflags.Earth
+	forces   forceflags.Forces
+	frame    earth.Frame
+
+	reader          *ephemeris.Reader
+	layout          layout
+	dropsCovariance bool
+}
+
+// object is one input row on its way to a task.
+type object struct {
+	ephemeris *ephemeris.Ephemeris
+	row       pipe.Row
+	stamp     pipe.Stamp
+}
+
+func (*propagateOperator) Reopens() bool { return true }
+
+func (p *propagateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	options := ephemeris.Options{Covariance: true}
+	if p.schedule.from == pipe.NoTime {
+		options.Keep = 1 // the times only ever lead away from the epoch
+	}
+	var err error
+	if p.reader, err = ephemeris.NewReader(inputs[0], p.forces, options); err != nil {
+		return nil, err
+	}
+	var optional []part
+	if orbits := p.reader.Orbits; orbits != nil {
+		if orbits.HasCovariance() {
+			optional = append(optional, covariancePart)
+		}
+		if orbits.HasDrag() || p.forces.DragGiven {
+			optional = append(optional, dragPart)
+		}
+		if orbits.HasDragCovariance() {
+			optional = append(optional, dragCovariancePart)
+		}
+	}
+	p.layout = newLayout(inputs[0], optional, p.schedule.step != 0)
+	p.dropsCovariance = !slices.Contains(optional, covariancePart) && slices.ContainsFunc(inputs[0].Names(), func(name string) bool {
+		return slices.Contains(orbitrow.CovarianceColumns(), strings.ToLower(name))
+	})
+	return []pipe.Schema{p.layout.schema}, nil
+}
+
+// Advance drops time marks where the timestamp changes, since they would no longer be true.
+func (p *propagateOperator) Advance(mark pipe.Mark, out *pipe.Output) error {
+	if !p.layout.retimed || p.layout.schema.Relation {
+		out.Mark(mark)
+	}
+	return nil
+}
+
+func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	if p.dropsCovariance {
+		out.Warn("the covariance is left out: it is carried only for orbit rows with all 21 columns from cov_x_x to cov_vz_vz")
+	}
+	// One state of an element set is too little work for a task of its own.
+	perTask := 1
+	if p.reader.Orbits == nil && p.schedule.step == 0 {
+		perTask = 256
+	}
+	var objects []object
+	for i := range batch.Len() {
+		o, err := p.read(batch.Row(i), batch.Stamp(i))
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			p.start(objects, out)
+			objects = nil
+			if err := out.Reject(batch.Row(i), fault); err != nil {
+				return err
+			}
+		} else if objects = append(objects, o); len(objects) == perTask {
+			p.start(objects, out)
+			objects = nil
+		}
+	}
+	p.start(objects, out)
+	return nil
+}
+
+// read gives a *pipe.DataError if anything.
+func (p *propagateOperator) read(row pipe.Row, stamp pipe.Stamp) (object, error) {
+	e, err := p.reader.Read(row, stamp.Place)
+	if err != nil {
+		return object{}, err
+	}
+	if epoch := e.Initial.State.Epoch; epoch != pipe.NoTime {
+		if err := p.schedule.check(epoch); err != nil {
+			return object{}, &pipe.DataError{Place: stamp.Place, Column: "epoch", Cause: err}
+		}
+	}
+	return object{e, row.Clone(), stamp}, nil
+}
+
+// start hands objects to a task, which keeps the slice.
+func (p *propagateOperator) start(objects []object, out *pipe.Output) {
+	if len(objects) == 0 {
+		return
+	}
+	task := *p
+	out.Go("", func(out *pipe.Output) error {
+		for _, o := range objects {
+			if err := task.follow(o, out); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// follow writes one object's rows. A run of times without a state gets one row.
+func (p *propagateOperator) follow(o object, out *pipe.Output) error {
+	writer := orbitrow.Writer{Earth: p.earth.Orientation, Frame: p.frame}
+	epoch := o.ephemeris.Initial.State.Epoch
+	_, last := p.schedule.bounds(epoch)
+	if o.ephemeris.Initial.Status == orbitrow.Failed {
+		failed := o.ephemeris.Orbit(last)
+		p.layout.write(out.Next(), &writer, &failed, o.row, o.stamp)
+		return nil
+	}
+	if o.ephemeris.Set != nil && (p.forces.DragGiven || p.forces.Model.Radiation != 0) {
+		out.Warn("element sets go by SGP4, which has its own forces: --drag and --radiation do not apply to them")
+	}
+	p.earth.Check(epoch, out)
+	reached, failing := epoch, false
+	for t := range p.schedule.times(epoch) {
+		if err := o.ephemeris.Approach(reached, t, out.Err); err != nil {
+			return err
+		}
+		at := o.ephemeris.Orbit(t)
+		failed := at.Status == orbitrow.Failed
+		if !failed || !failing {
+			p.layout.write(out.Next(), &writer, &at, o.row, o.stamp)
+		}
+		if !failed {
+			p.earth.Check(t, out)
+		} else if t > epoch == (last > t) {
+			break // all later times lie further out
+		}
+		reached, failing = t, failed
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package predict
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"orbpipe/ops/internal/astro/sgp4"
+	"orbpipe/ops/internal/orbitio/detectionrow"
+	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/elementrow"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// tleOperator hands each orbit to the worker pool.
+type tleOperator struct {
+	span                 time.Duration
+	epoch                pipe.Time // NoTime for each orbit's own
+	id, name, designator string
+	earth                *earthflags.Earth
+	forces               forceflags.Forces
+
+	reader *ephemeris.Reader
+	input  pipe.Schema
+}
+
+func (*tleOperator) Reopens() bool { return true }
+
+func (p *tleOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	if p.input = inputs[0]; p.input.Relation {
+		return nil, errors.New("tle cannot take back an element set, so it takes no rows with op and op_time")
+	}
+	var err error
+	if p.reader, err = ephemeris.NewReader(p.input, p.forces, ephemeris.Options{}); err != nil {
+		return nil, err
+	}
+	return []pipe.Schema{pipe.NewSchema(append(elementrow.Columns(), "mean_motion_dot", "fit_rms", "fit_max", "status", "reason")...)}, nil
+}
+
+// Advance drops time marks, since an epoch lies before the time of its row.
+func (*tleOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
+
+func (p *tleOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	for i := range batch.Len() {
+		row, place := batch.Row(i), batch.Stamp(i).Place
+		e, err := p.reader.Read(row, place)
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			if err := out.Reject(row, fault); err != nil {
+				return err
+			}
+			continue
+		}
+		set := p.identify(row, e)
+		out.Go("", func(out *pipe.Output) error { return p.write(set, e, place, out) })
+	}
+	return out.Err()
+}
+
+// identify gives a set that has only its object's names.
+func (p *tleOperator) identify(row pipe.Row, e *ephemeris.Ephemeris) elementrow.Set {
+	cell := func(name string) string {
+		if i := p.input.Index(name); i >= 0 {
+			return string(row.Cell(i))
+		}
+		return ""
+	}
+	set := elementrow.Set{
+		ObjectID:   cmp.Or(p.id, e.Initial.ObjectID),
+		Name:       cmp.Or(p.name, cell("object_name")),
+		Designator: cmp.Or(p.designator, cell("international_designator")),
+	}
+	if set.ObjectID == "" && set.Name == "" && e.Initial.TrackletID != "" {
+		set.Name = "tracklet " + e.Initial.TrackletID
+	}
+	return set
+}
+
+// write fits one orbit. One that has no element set is a result, not an error, but must not pass in silence.
+func (p *tleOperator) write(set elementrow.Set, e *ephemeris.Ephemeris, place pipe.Place, out *pipe.Output) error {
+	epoch := p.epoch
+	if epoch == pipe.NoTime {
+		epoch = e.Initial.State.Epoch
+	}
+	if err := e.Approach(e.Initial.State.Epoch, epoch, out.Err); err != nil {
+		return err
+	}
+	result, err := fit(e, p.earth.Orientation, epoch, p.span)
+	if err != nil {
+		out.Warn(fmt.Sprintf("%s: no element set is written: %v", place, err))
+		return nil
+	}
+	p.earth.Check(epoch, out)
+	status, reason := e.Initial.Status, ""
+	if result.doubt != nil {
+		status, reason = orbitrow.Poor, result.doubt.Error()
+		out.Warn(fmt.Sprintf("%s: the element set is poor: %s", place, reason))
+	}
+	set.Elements = result.Elements
+	fitted, err := sgp4.New(set.Elements)
+	if err != nil {
+		return err
+	}
+	batch := out.Next()
+	set.Append(batch)
+	batch.AppendNumber(detectionrow.Round(fitted.MeanMotionDot(), 8))
+	batch.AppendNumber(detectionrow.Round(result.RMS, 3))
+	batch.AppendNumber(detectionrow.Round(result.Worst, 3))
+	batch.AppendString(string(status))
+	batch.AppendString(reason)
+	batch.EndRow(pipe.Stamp{Time: set.Epoch, Place: place})
+	return nil
+}

@@ -1,0 +1,153 @@
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/debris"
+	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+// Population is the population command.
+var Population = stage.Command{
+	Name:    "population",
+	Summary: "Make a synthetic population of objects in low orbit.",
+	Help:    "The rows are orbits with a size and a drag, for simulate. The same seed gives the same bytes, and a larger count only adds objects.",
+	Examples: []stage.Example{
+		{About: "A thousand objects of 10 cm and more", Shell: "orbpipe population --epoch 2023-02-10 --count 1000"},
+		{About: "Forty pieces of an explosion five days ago, and nothing else", Shell: "orbpipe population --epoch 2023-02-10 --count 0 --breakups 1 --pieces 40 --age 5d"},
+		{About: "What two arrays see of twenty objects", Shell: "orbpipe population --epoch 2023-02-10 --count 20 then simulate --sensors testdata/examples/two-arrays.csv --from 2023-02-10 --for 6h"},
+	},
+	New: func() stage.Stage { return new(populationOptions) },
+}
+
+type populationOptions struct {
+	Epoch       stage.Time     `required:"" placeholder:"TIME" help:"The epoch of the orbits."`
+	Count       int            `default:"1000" placeholder:"N" help:"How many ordinary objects (default 1000)."`
+	Seed        uint64         `default:"1" placeholder:"N" help:"The seed of all that is random (default 1)."`
+	MinAltitude float64        `default:"400" placeholder:"KM" help:"The lowest perigee of ordinary objects and of those that break up (default 400)."`
+	MaxAltitude float64        `default:"1600" placeholder:"KM" help:"Their highest apogee (default 1600)."`
+	MinSize     float64        `default:"0.1" placeholder:"M" help:"The smallest object or piece (default 0.1)."`
+	Breakups    int            `placeholder:"N" group:"Break-ups" help:"How many clouds of pieces to add."`
+	Pieces      int            `default:"100" placeholder:"N" group:"Break-ups" help:"How many pieces of each are still in orbit at the epoch (default 100)."`
+	Age         stage.Duration `default:"5d" placeholder:"D" group:"Break-ups" help:"How long before the epoch they happened (default 5d)."`
+	Collision   bool           `group:"Break-ups" help:"Make them collisions, whose pieces fly faster, in place of explosions."`
+}
+
+func (o *populationOptions) Build(plan *stage.Plan) error {
+	const most, oldest = 100_000_000, 366 * 24 * time.Hour
+	switch {
+	case o.Count < 0 || o.Count > most || o.Breakups < 0 || o.Breakups > most || o.Pieces < 1 || o.Pieces > most:
+		return pipe.Usagef("--count and --breakups must be from 0, and --pieces from 1, to %d", most)
+	case !(o.MinAltitude >= 150 && o.MaxAltitude >= o.MinAltitude && o.MaxAltitude <= 50000):
+		return pipe.Usagef("--min-altitude and --max-altitude are in km, from 150 to 50000, in that order")
+	case !(o.MinSize >= 0.001 && o.MinSize <= debris.LargestSize/2):
+		return pipe.Usagef("--min-size is in metres, from 0.001 to %d, not %g", debris.LargestSize/2, o.MinSize)
+	case o.Age.Duration < 0 || o.Age.Duration > oldest:
+		return pipe.Usagef("--age must be from 0 to a year")
+	}
+	// A cloud is shaped by the Earth's bulge and by drag, so a light model will do.
+	light := forceflags.Flags{Gravity: 4, Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 0.01}
+	orientation := earth.NewOrientation(earth.EmbeddedEOP())
+	forces, err := light.Forces(orientation)
+	if err != nil {
+		return err
+	}
+	return plan.Source(&populationSource{populationOptions: o, forces: forces, writer: orbitrow.Writer{Earth: orientation}}, formats.ReadOptions{})
+}
+
+type populationSource struct {
+	*populationOptions
+	forces forceflags.Forces
+	writer orbitrow.Writer
+
+	feed    *pipe.Feed
+	batch   *pipe.Batch
+	written int
+}
+
+func (*populationSource) Traits() pipe.Traits { return pipe.Traits{} }
+
+func (s *populationSource) Run(ctx context.Context, feed *pipe.Feed) error {
+	schema := pipe.NewSchema(slices.Concat([]string{"object_id", "kind"}, orbitrow.StateColumns(), []string{"size", "drag"})...)
+	if err := feed.Open(schema, pipe.Place{File: "population"}); err != nil {
+		return err
+	}
+	s.feed, s.batch = feed, feed.Batch()
+	background := s.stream(0)
+	for range s.Count {
+		if err := s.write(background.Ordinary(s.Epoch.Time), "ordinary"); err != nil {
+			return err
+		}
+	}
+	for number := 1; number <= s.Breakups; number++ {
+		if err := s.writeCloud(ctx, number); err != nil {
+			return err
+		}
+	}
+	return feed.Send(s.batch)
+}
+
+// stream gives the background and each cloud numbers of their own, so that one does not change with another's count.
+func (s *populationSource) stream(number int) *debris.Source {
+	mixer := rand.NewPCG(s.Seed, uint64(number))
+	return &debris.Source{Random: rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64())), Lowest: s.MinAltitude, Highest: s.MaxAltitude, MinSize: s.MinSize}
+}
+
+func (s *populationSource) writeCloud(ctx context.Context, number int) error {
+	const mostLostInARow = 200
+	draw := s.stream(number)
+	parent := draw.Ordinary(s.Epoch.Add(-s.Age.Duration))
+	for kept, lost := 0, 0; kept < s.Pieces; {
+		piece := draw.Piece(parent.State, s.Collision)
+		e := ephemeris.OfOrbit(orbitOf(piece), s.forces, ephemeris.Options{Keep: 2})
+		if err := e.Approach(piece.Epoch, s.Epoch.Time, ctx.Err); err != nil {
+			return err
+		}
+		var err error
+		if piece.State, err = e.At(s.Epoch.Time); err != nil || e.Doubt(s.Epoch.Time) != nil {
+			if lost++; lost == mostLostInARow {
+				return fmt.Errorf("the pieces of break-up %d, at a height of %.0f km, have re-entered; raise --min-altitude or lower --age",
+					number, parent.Position.Norm()-orbit.EarthRadius)
+			}
+			continue
+		}
+		if err := s.write(piece, "breakup-"+strconv.Itoa(number)); err != nil {
+			return err
+		}
+		kept, lost = kept+1, 0
+	}
+	return nil
+}
+
+func orbitOf(body debris.Body) orbitrow.Orbit {
+	return orbitrow.Orbit{Status: orbitrow.OK, State: body.State, Drag: body.Drag, HasDrag: true}
+}
+
+func (s *populationSource) write(body debris.Body, kind string) error {
+	s.written++
+	o := orbitOf(body)
+	s.batch.AppendString(strconv.Itoa(s.written))
+	s.batch.AppendString(kind)
+	s.writer.AppendState(s.batch, &o)
+	for _, value := range [...]float64{body.Size, body.Drag} {
+		s.batch.EndCell(strconv.AppendFloat(s.batch.BeginCell(), value, 'g', 4, 64))
+	}
+	if s.batch.EndRow(pipe.Stamp{Time: body.Epoch, Place: pipe.Place{File: "population", Line: s.written + 1}}); !s.batch.Full() {
+		return nil
+	}
+	full := s.batch
+	s.batch = s.feed.Batch()
+	return s.feed.Send(full)
+}

@@ -1,0 +1,205 @@
+package simulate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/pass"
+	"orbpipe/ops/internal/astro/radar"
+	"orbpipe/ops/internal/astro/survey"
+	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/stations"
+	"orbpipe/pipe"
+)
+
+// tasking is what --tasks and --task-orbits hold.
+type tasking struct {
+	table   *stations.Table
+	sensors []*radar.Sensor
+	forces  forceflags.Forces
+
+	byPasses   bool
+	passes     []listedPass
+	orbits     []*ephemeris.Ephemeris
+	orbitsFile string // of the orbits that the passes name, or empty for the population
+}
+
+// listedPass is a row that the command passes wrote.
+type listedPass struct {
+	survey.Pass
+	object    string
+	place     pipe.Place
+	elevation float64 // degrees at the best moment, or NaN
+}
+
+func readTasking(path, orbitsFile string, table *stations.Table, sensors []*radar.Sensor, forces forceflags.Forces) (*tasking, error) {
+	if !slices.ContainsFunc(sensors, func(s *radar.Sensor) bool { return s.Mode == radar.Track }) {
+		return nil, pipe.Usagef("--tasks needs a sensor whose mode is track")
+	}
+	t := &tasking{table: table, sensors: sensors, forces: forces, orbitsFile: orbitsFile}
+	if err := t.read(path, true); err != nil || orbitsFile == "" {
+		return t, err
+	}
+	if len(t.orbits) > 0 {
+		return nil, pipe.Usagef("--task-orbits goes with a list of passes, and %s holds orbits", path)
+	}
+	return t, t.read(orbitsFile, false)
+}
+
+// read takes a file of orbits or, if allowed, of passes.
+func (t *tasking) read(path string, mayBePasses bool) error {
+	var schema pipe.Schema
+	var reader *ephemeris.Reader
+	open := func(header pipe.Schema) (err error) {
+		if schema = header; !mayBePasses || header.Index("rise") < 0 {
+			reader, err = ephemeris.NewReader(header, t.forces, ephemeris.Options{Keep: keptSteps})
+			return err
+		}
+		t.byPasses = true
+		for _, name := range [...]string{"set", "object_id", "station"} {
+			if _, err := header.Find(name); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return input.EachRow(path, formats.Origin{}, open, func(row pipe.Row, stamp pipe.Stamp) error {
+		if reader == nil {
+			return t.addPass(schema, row, stamp.Place)
+		}
+		e, err := reader.Read(row, stamp.Place)
+		t.orbits = append(t.orbits, e)
+		return err
+	})
+}
+
+// addPass leaves out a pass over a sensor that does not track, so that one list can serve them all.
+func (t *tasking) addPass(schema pipe.Schema, row pipe.Row, place pipe.Place) error {
+	cell := func(name string) []byte {
+		if column, err := schema.Find(name); err == nil {
+			return row.Cell(column)
+		}
+		return nil
+	}
+	var fault error
+	instant := func(name string) pipe.Time {
+		when, err := pipe.ISO.Parse(cell(name))
+		if err != nil {
+			fault = &pipe.DataError{Place: place, Column: name, Cause: fmt.Errorf("%q: %w", cell(name), err)}
+		}
+		return when
+	}
+	p := listedPass{Pass: survey.Pass{Rise: instant("rise"), Set: instant("set")}, object: orbitName(string(cell("object_id")), string(cell("tracklet_id"))), place: place, elevation: math.NaN()}
+	if p.Best = p.Rise.Add(p.Set.Sub(p.Rise) / 2); len(cell("culmination")) > 0 {
+		p.Best = instant("culmination")
+		if elevation, ok := pipe.ParseNumber(cell("max_elevation")); ok {
+			p.elevation = elevation
+		}
+	}
+	station, err := t.table.Find(cell("station"))
+	switch {
+	case fault != nil:
+		return fault
+	case err != nil:
+		return &pipe.DataError{Place: place, Column: "station", Cause: err}
+	case p.Set < p.Rise:
+		return &pipe.DataError{Place: place, Column: "set", Cause: errors.New("the pass sets before it rises")}
+	}
+	for _, sensor := range t.sensors {
+		if sensor.Station == station && sensor.Mode == radar.Track {
+			p.Sensor = sensor
+			t.passes = append(t.passes, p)
+		}
+	}
+	return nil
+}
+
+// tasks gives what the tracking radars follow. With no tasking, that is the whole population.
+func (t *tasking) tasks(s *survey.Survey, out *pipe.Output) (tasks []*survey.Task, err error) {
+	switch {
+	case t == nil:
+		for _, o := range s.Objects {
+			tasks = append(tasks, &survey.Task{Motion: o.Motion})
+		}
+	case t.byPasses:
+		return t.passTasks(s, out)
+	default:
+		for _, e := range t.orbits {
+			tasks = append(tasks, &survey.Task{Motion: e})
+		}
+	}
+	return tasks, nil
+}
+
+// orbitName falls back on the tracklet, which is all that names an orbit from one pass.
+func orbitName(objectID, trackletID string) string {
+	if objectID == "" && trackletID != "" {
+		return "of tracklet " + trackletID
+	}
+	return objectID
+}
+
+// motions gives the orbits that passes can name.
+func (t *tasking) motions(population []*survey.Object) map[string]pass.Ephemeris {
+	motions := map[string]pass.Ephemeris{}
+	if t.orbitsFile == "" {
+		for _, o := range population {
+			motions[o.ID] = o.Motion
+		}
+	}
+	slices.SortStableFunc(t.orbits, func(a, b *ephemeris.Ephemeris) int { return cmp.Compare(a.Rank(), b.Rank()) })
+	for _, e := range t.orbits {
+		motions[orbitName(e.Initial.ObjectID, e.Initial.TrackletID)] = e
+	}
+	return motions
+}
+
+func (t *tasking) passTasks(s *survey.Survey, out *pipe.Output) (tasks []*survey.Task, err error) {
+	motions, byObject := t.motions(s.Objects), map[string]*survey.Task{}
+	for _, p := range t.passes {
+		if p.Set <= s.From || p.Rise >= s.To {
+			continue
+		}
+		task := byObject[p.object]
+		if task == nil {
+			task = &survey.Task{Motion: motions[p.object]}
+			if err := t.check(p, task.Motion, s); err != nil {
+				return nil, &pipe.DataError{Place: p.place, Column: "object_id", Cause: err}
+			}
+			byObject[p.object], tasks = task, append(tasks, task)
+		}
+		task.Passes = append(task.Passes, p.Pass)
+	}
+	for _, task := range tasks {
+		slices.SortStableFunc(task.Passes, func(a, b survey.Pass) int { return cmp.Compare(a.Rise, b.Rise) })
+	}
+	if len(tasks) == 0 {
+		out.Warn("--tasks has no pass over a tracking radar within the interval")
+	}
+	return tasks, nil
+}
+
+// check makes sure that a pass is of this orbit: a catalogue's object 7 is not the population's.
+func (t *tasking) check(p listedPass, motion pass.Ephemeris, s *survey.Survey) error {
+	const tolerance = 5 // degrees
+	const advice = "give the orbits that the passes were predicted from as --task-orbits"
+	source := cmp.Or(t.orbitsFile, "the population")
+	if motion == nil {
+		return fmt.Errorf("%s has no object %q; %s", source, p.object, advice)
+	}
+	if state, err := motion.At(p.Best); err == nil {
+		from := p.Sensor.At(s.Earth, p.Best)
+		elevation := from.Look(state.Position, state.Velocity).Values[measure.Elevation] / measure.Degree
+		if math.Abs(elevation-p.elevation) > tolerance {
+			return fmt.Errorf("object %q of %s is at an elevation of %.1f° as this pass culminates at %.1f°; %s", p.object, source, elevation, p.elevation, advice)
+		}
+	}
+	return nil
+}

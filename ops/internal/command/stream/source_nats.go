@@ -1,0 +1,62 @@
+package stream
+
+import (
+	"cmp"
+	"time"
+
+	"orbpipe/ops/internal/io/jetstream"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+type natsSourceOptions struct {
+	Group   string          `placeholder:"NAME" help:"Share the partitions of nats://HOST:PORT/STREAM with the other sources of this name, and go on from where they left off."`
+	AckWait *stage.Duration `placeholder:"D" help:"How long a worker may be silent before others take its work (default: 10s). The work itself may take any time."`
+	Recall  *stage.Duration `placeholder:"D" help:"On taking a partition, rebuild windows and od from the messages of this long before (default: 7d)."`
+}
+
+func (o *sourceOptions) newNATS(plan *stage.Plan) (pipe.Source, error) {
+	n := o.NATS
+	switch {
+	case len(o.Files) == 0 || len(o.Files) == 1 && !jetstream.IsURL(o.Files[0]):
+		return nil, pipe.Usagef("--group, --ack-wait and --recall go with nats://HOST:PORT/STREAM")
+	case len(o.Files) > 1 || o.Follow || o.Merge || o.Sort || o.Socket.Listen || o.Folder.unattended():
+		return nil, pipe.Usagef("a NATS stream is read alone, and without --follow, --merge, --sort, --listen or the flags for folders")
+	case n.Group == "" && n != natsSourceOptions{}:
+		return nil, pipe.Usagef("--ack-wait and --recall go with --group")
+	}
+	address, err := jetstream.ParseAddress(o.Files[0])
+	if err != nil {
+		return nil, err
+	}
+	once := o.Socket.Once || !address.IsWhole()
+	link := jetstream.Link{Address: address, Patience: -1, Log: plan.Log}
+	if o.Socket.Retry != nil {
+		link.Patience = o.Socket.Retry.Duration
+	} else if once {
+		link.Patience = time.Minute
+	}
+	if n.Group != "" {
+		return o.newWorker(plan, link)
+	}
+	plan.Unattended = !once
+	return &jetstream.Reader{Link: link, Once: once, Seamless: o.Slack != nil, Options: o.ReadOptions}, nil
+}
+
+func (o *sourceOptions) newWorker(plan *stage.Plan, link jetstream.Link) (pipe.Source, error) {
+	worker := &jetstream.Worker{
+		Link: link, Group: o.NATS.Group, Once: o.Socket.Once, Options: o.ReadOptions, SetsRowsAside: plan.BadRows != "",
+		AckWait: cmp.Or(o.NATS.AckWait, &stage.Duration{Duration: 10 * time.Second}).Duration,
+		Recall:  cmp.Or(o.NATS.Recall, &stage.Duration{Duration: 7 * 24 * time.Hour}).Duration,
+	}
+	switch {
+	case !link.IsWhole():
+		return nil, pipe.Usagef("--group takes a whole stream")
+	case o.Slack != nil:
+		return nil, pipe.Usagef("--slack cannot go with --group, which finishes each message before it takes the next")
+	case worker.AckWait < time.Second || worker.Recall < 0:
+		return nil, pipe.Usagef("--ack-wait must be at least 1s, and --recall cannot be negative")
+	}
+	plan.Split(func(copier stage.Copier) { worker.Copy = copier })
+	return worker, jetstream.CheckGroup(worker.Group)
+}

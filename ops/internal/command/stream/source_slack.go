@@ -1,0 +1,120 @@
+package stream
+
+import (
+	"container/heap"
+	"fmt"
+	"time"
+
+	"orbpipe/pipe"
+)
+
+// shortestSilence keeps a pause in a pipe from being taken for a quiet feed.
+const shortestSilence = time.Second
+
+// slack holds each tuple until time has moved on by what is allowed, and gives them in time order.
+type slack struct {
+	allowed time.Duration
+	shared  bool // inputs are interleaved, so tuples may be held when the columns change
+	schema  pipe.Schema
+	held    lateRows
+	count   int64
+	// The latest time that has come in, and that has gone out, in the input at hand.
+	latest, given pipe.Time
+}
+
+func (s *slack) Reopens() bool { return !s.shared }
+
+func (s *slack) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	if s.schema = inputs[0]; s.schema.Clock == pipe.NoClock {
+		return nil, pipe.ErrNoTimestamp
+	}
+	s.latest, s.given = pipe.NoTime, pipe.NoTime
+	return inputs, nil
+}
+
+func (s *slack) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	for i := range batch.Len() {
+		row, stamp := batch.Row(i), batch.Stamp(i)
+		if fault := s.check(row, stamp); fault != nil {
+			if err := out.Reject(row, fault); err != nil {
+				return err
+			}
+			continue
+		}
+		s.count++
+		heap.Push(&s.held, &lateRow{row.Clone(), stamp, s.count})
+		s.latest = max(s.latest, stamp.Time)
+		s.release(s.latest.Add(-s.allowed), out)
+	}
+	return nil
+}
+
+func (s *slack) check(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
+	switch {
+	case stamp.Time == pipe.NoTime:
+		return s.schema.TimeError(row, stamp)
+	case stamp.Time < s.given:
+		clock := s.schema.Clock
+		return &pipe.DataError{Place: stamp.Place, Column: s.schema.Timestamp, Cause: fmt.Errorf("%s is out of order, %v behind %s, and too late for --slack %v; allow more, or use --sort",
+			clock.Append(nil, stamp.Time), s.latest.Sub(stamp.Time), clock.Append(nil, s.latest), s.allowed)}
+	default:
+		return nil
+	}
+}
+
+func (s *slack) release(until pipe.Time, out *pipe.Output) {
+	for len(s.held) > 0 && s.held[0].stamp.Time <= until {
+		first := s.held[0]
+		heap.Pop(&s.held)
+		s.given = first.stamp.Time
+		out.Next().AppendRow(first.row, first.stamp)
+	}
+}
+
+func (s *slack) Advance(mark pipe.Mark, out *pipe.Output) error {
+	mark.Time = mark.Time.Add(-s.allowed)
+	s.release(mark.Time, out)
+	out.Mark(mark)
+	return nil
+}
+
+func (s *slack) Idle(silence time.Duration, out *pipe.Output) error {
+	if silence >= s.allowed+shortestSilence {
+		s.release(pipe.Forever, out)
+	}
+	return nil
+}
+
+func (s *slack) EndInput(input *pipe.Input, out *pipe.Output) error {
+	if input.Failure == nil {
+		s.release(pipe.Forever, out)
+	}
+	s.held, s.latest, s.given = nil, pipe.NoTime, pipe.NoTime
+	return nil
+}
+
+func (s *slack) Finish(out *pipe.Output) error {
+	s.release(pipe.Forever, out)
+	return nil
+}
+
+type lateRow struct {
+	row    pipe.Row
+	stamp  pipe.Stamp
+	number int64 // keeps tuples of one time in the order in which they came
+}
+
+type lateRows []*lateRow
+
+func (h lateRows) Len() int      { return len(h) }
+func (h lateRows) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h lateRows) Less(i, j int) bool {
+	return h[i].stamp.Time < h[j].stamp.Time || h[i].stamp.Time == h[j].stamp.Time && h[i].number < h[j].number
+}
+func (h *lateRows) Push(row any) { *h = append(*h, row.(*lateRow)) }
+func (h *lateRows) Pop() any {
+	last := len(*h) - 1
+	row := (*h)[last]
+	(*h)[last], *h = nil, (*h)[:last]
+	return row
+}

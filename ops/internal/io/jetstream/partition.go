@@ -1,0 +1,136 @@
+package jetstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	js "github.com/nats-io/nats.go/jetstream"
+
+	"orbpipe/ops/internal/io/socket/tcp"
+)
+
+// partition is a group's durable consumer of one partition. The servers let it have only one message
+// unacknowledged, which keeps the order through any redelivery, and keeps other workers out meanwhile.
+type partition struct {
+	subjects string
+	consumer js.Consumer
+	mine     atomic.Bool
+
+	// The rest belongs to the worker's own goroutine.
+	lane *lane
+	// done is the sequence number of the last message finished here, and delivered the consumer's count of deliveries then.
+	done, delivered uint64
+	drained         bool
+}
+
+// delivery is a message that this worker is to finish or give back.
+type delivery struct {
+	*message
+	from     *partition
+	raw      js.Msg
+	count    uint64 // of the consumer's deliveries
+	repeated bool
+	released chan struct{}
+}
+
+func (w *working) openPartition(ctx context.Context, number int) (*partition, error) {
+	p := &partition{subjects: w.client.subject("rows", strconv.Itoa(number), "*")}
+	config := js.ConsumerConfig{
+		Durable: w.Group + "-" + strconv.Itoa(number), FilterSubject: p.subjects,
+		AckPolicy: js.AckExplicitPolicy, AckWait: w.AckWait, MaxAckPending: 1,
+	}
+	return p, w.client.try(ctx, "join the group on", func(ctx context.Context) (err error) {
+		p.consumer, err = w.client.api.CreateOrUpdateConsumer(ctx, w.Stream, config)
+		return err
+	})
+}
+
+// pull brings the partition's messages to the worker for as long as the partition is its own.
+func (w *working) pull(ctx context.Context, p *partition) error {
+	// A request is left to expire, since a message sent to one that was dropped waits out the ack wait.
+	wait := time.Second
+	if w.Once {
+		wait = pollInterval
+	}
+	for failures := 0; ctx.Err() == nil; {
+		if !p.mine.Load() {
+			tcp.Sleep(ctx, pollInterval)
+			continue
+		}
+		batch, err := p.consumer.Fetch(1, js.FetchMaxWait(wait))
+		if err == nil {
+			for raw := range batch.Messages() {
+				w.hold(ctx, p, raw)
+			}
+			err = batch.Error()
+		}
+		if failures++; err == nil {
+			failures = 0
+			continue
+		}
+		// An election passes in a few tries. After those, ask what is wrong.
+		if tcp.Sleep(ctx, 2*pollInterval); failures%10 == 0 {
+			if _, err := w.inspect(ctx, p); err != nil && ctx.Err() == nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// inspect gives the state of a partition's consumer.
+func (w *working) inspect(ctx context.Context, p *partition) (info *js.ConsumerInfo, err error) {
+	err = w.client.try(ctx, "read", func(ctx context.Context) (err error) {
+		info, err = p.consumer.Info(ctx)
+		return err
+	})
+	if errors.Is(err, js.ErrConsumerNotFound) || errors.Is(err, js.ErrStreamNotFound) {
+		err = fmt.Errorf("%s, or its group %s, has been deleted", w.Address, w.Group)
+	}
+	return info, err
+}
+
+// hold offers a message to the worker, and tells the servers that it is in hand until the worker releases it.
+func (w *working) hold(ctx context.Context, p *partition, raw js.Msg) {
+	meta, err := raw.Metadata()
+	if err != nil {
+		return // it is no stored message
+	}
+	d := &delivery{
+		message: &message{stream: w.Stream, subject: raw.Subject(), sequence: meta.Sequence.Stream, stored: meta.Timestamp, header: raw.Headers(), body: raw.Data()},
+		from:    p, raw: raw, count: meta.Sequence.Consumer, repeated: meta.NumDelivered > 1, released: make(chan struct{}),
+	}
+	ticker := time.NewTicker(w.heartbeat())
+	defer ticker.Stop()
+	for offer := w.deliveries; ; {
+		select {
+		case offer <- d:
+			offer = nil
+		case <-ticker.C:
+			_ = raw.InProgress() // at worst another worker does the same work
+		case <-d.released:
+			return
+		case <-ctx.Done():
+			_ = raw.Nak() // at worst the ack wait gives it back
+			return
+		}
+	}
+}
+
+func (d *delivery) giveBack() {
+	_ = d.raw.Nak() // at worst the ack wait does it
+	close(d.released)
+}
+
+// acknowledge returns once the servers have recorded a message as done.
+func (w *working) acknowledge(ctx context.Context, d *delivery) error {
+	err := w.client.try(ctx, "acknowledge a message of", d.raw.DoubleAck)
+	if err == nil {
+		close(d.released)
+	}
+	return err
+}

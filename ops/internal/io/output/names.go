@@ -1,0 +1,61 @@
+package output
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"orbpipe/ops/internal/io/input"
+)
+
+// outputName gives the name of an input's output. Different inputs get different names by rule, so
+// that no name depends on which other inputs there are, or on their order:
+//
+//	pass.csv      pass.csv        the part before .csv does not look like one of the cases below
+//	pass.tdm      pass.tdm.csv    the name ends as a data file's does
+//	pass.tdm.csv  pass.tdm.csv.csv
+//	pass.001      pass.001~.csv   any other name
+func outputName(name, extension string) string {
+	stem, isCSV := strings.CutSuffix(name, ".csv")
+	switch {
+	case isCSV && !endsAsData(stem) && !strings.HasSuffix(stem, "~"):
+		return stem + extension
+	case endsAsData(name):
+		return name + extension
+	default:
+		return name + "~" + extension
+	}
+}
+
+// endsAsData has a list of its own because the names of outputs must not change when a format is added.
+func endsAsData(name string) bool {
+	return slices.Contains([]string{
+		".csv", ".tsv", ".tab", ".txt", ".dat", ".log", ".json", ".jsonl", ".ndjson", ".parquet",
+		".tdm", ".opm", ".oem", ".omm", ".kvn", ".xml", ".tle", ".3le", ".gz", ".zst",
+	}, strings.ToLower(filepath.Ext(name)))
+}
+
+// namer keeps apart the inputs that a user lists, which may have one name in several folders.
+type namer struct{ owners map[string]string }
+
+// Names from a watched folder, which a pipe may bring for years, cannot clash, and need not all be kept.
+const mostPlainNames = 100_000
+
+// place gives the path, within the output folder, that stands for an input.
+func (n *namer) place(name string) string {
+	if below, ok := strings.CutPrefix(name, input.InFolder); ok && filepath.IsLocal(below) {
+		return filepath.Clean(below)
+	}
+	place := filepath.Base(name)
+	if place == name && len(n.owners) >= mostPlainNames && n.owners[place] == "" {
+		return place
+	}
+	for tries := 0; n.owners[place] != "" && n.owners[place] != name; tries++ {
+		place = strings.Repeat("_", tries) + strings.ReplaceAll(strings.TrimLeft(name, "./"), "/", "_")
+	}
+	if n.owners == nil {
+		n.owners = map[string]string{}
+	}
+	n.owners[place] = name
+	return place
+}

@@ -1,0 +1,220 @@
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"orbpipe/ops/internal/io/spill"
+	"orbpipe/pipe"
+)
+
+// WholeInputs holds back the tuples of each input until it has ended well, so that a sink which
+// cannot take anything back never sees part of a bad file, nor its columns.
+func WholeInputs(sink pipe.Sink) pipe.Sink { return &whole{inner: sink} }
+
+// recogniser is a sink that knows which inputs it committed just before a crash.
+type recogniser interface {
+	holds(id string) (bool, error)
+}
+
+// beginner is a sink that must know an input before its tuples.
+type beginner interface {
+	BeginInput(input *pipe.Input) error
+}
+
+type whole struct {
+	inner  pipe.Sink
+	schema *pipe.Schema // of the tuples held
+	rows   spill.Rows
+	// The end of the input whose tuples are held. It waits for the next call, since another
+	// branch of the graph may yet fail the input.
+	ended pipe.Mark
+
+	opened *pipe.Schema // as inner knows it
+	match  *pipe.Match
+}
+
+func (*whole) Reopens() bool { return true }
+
+func (w *whole) WaitUntil(ctx context.Context) {
+	if waiter, ok := w.inner.(pipe.Waiter); ok {
+		waiter.WaitUntil(ctx)
+	}
+}
+
+func (w *whole) Open(schema pipe.Schema) error {
+	err := w.passAll()
+	w.schema = &schema
+	return err
+}
+
+func (w *whole) Write(batch *pipe.Batch) error {
+	if err := w.passEnded(); err != nil {
+		return err
+	}
+	return w.rows.Add(batch)
+}
+
+func (w *whole) Mark(mark pipe.Mark) error {
+	switch {
+	case mark.Kind == pipe.EndMark:
+		return w.end(mark)
+	case mark.Quiet:
+		return nil
+	}
+	// An acknowledging source marks time only between inputs, so what is held belongs to none.
+	if err := w.passAll(); err != nil {
+		return err
+	}
+	return w.inner.Mark(mark)
+}
+
+func (w *whole) end(mark pipe.Mark) (err error) {
+	if err := w.passEnded(); err != nil {
+		return err
+	}
+	drop := mark.Input.Failure != nil
+	if sink, ok := w.inner.(recogniser); ok && !drop {
+		drop, err = sink.holds(mark.Input.ID)
+	}
+	if err == nil && !drop {
+		if err = w.openInner(); err != nil && isDueToData(err) {
+			err = fmt.Errorf("%s: %w", mark.Input.Name, err)
+		}
+	}
+	if drop || err != nil {
+		w.rows.Reset()
+	}
+	w.ended = mark
+	return err
+}
+
+func isDueToData(err error) bool {
+	var data *pipe.DataError
+	return errors.As(err, &data)
+}
+
+// openInner readies the sink for the tuples held.
+func (w *whole) openInner() (err error) {
+	w.match = nil
+	if w.schema == nil || w.opened != nil && (w.rows.End() == 0 || w.opened.Equal(*w.schema)) {
+		return nil
+	}
+	if reopener, ok := w.inner.(pipe.Reopener); w.opened != nil && (!ok || !reopener.Reopens()) {
+		w.match, err = fit(*w.schema, *w.opened, "the header already written")
+		return err
+	}
+	w.opened = nil
+	if err = w.inner.Open(*w.schema); err == nil {
+		w.opened = w.schema
+	}
+	return err
+}
+
+// fit matches tuples to a header that is already written, which must have a place for every column.
+func fit(from, to pipe.Schema, header string) (*pipe.Match, error) {
+	match, err := pipe.NewMatch(from, to)
+	for _, name := range from.Names() {
+		if to.Index(name) < 0 && (name != from.Timestamp || to.Timestamp == "") {
+			err = fmt.Errorf("%s has no column %q; choose the columns with project", header, name)
+			break
+		}
+	}
+	if err != nil {
+		return nil, &pipe.DataError{Cause: err}
+	}
+	return match, nil
+}
+
+// passEnded passes on the input that has ended, unless it has failed.
+func (w *whole) passEnded() error {
+	mark := w.ended
+	if w.ended = (pipe.Mark{}); mark.Kind == pipe.NoMark {
+		return nil
+	}
+	if mark.Input.Failure != nil {
+		w.rows.Reset()
+		return nil
+	}
+	if sink, ok := w.inner.(beginner); ok {
+		if err := sink.BeginInput(mark.Input); err != nil {
+			return err
+		}
+	}
+	if err := w.passRows(); isDueToData(err) {
+		mark.Input.Failure = err // the runner would blame the input that follows
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return w.inner.Mark(mark)
+}
+
+// passAll also passes on the tuples that came between inputs.
+func (w *whole) passAll() error {
+	if err := w.passEnded(); err != nil || w.rows.End() == 0 {
+		return err
+	}
+	if err := w.openInner(); err != nil {
+		w.rows.Reset()
+		return err
+	}
+	return w.passRows()
+}
+
+func (w *whole) passRows() error {
+	defer w.rows.Reset()
+	var batch, matched pipe.Batch
+	for held := w.rows.Section(0, w.rows.End()); ; batch.Reset() {
+		if err := held.Next(&batch); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		next := &batch
+		if w.match != nil {
+			matched.Reset()
+			w.match.Append(&matched, &batch)
+			next = &matched
+		}
+		if err := w.inner.Write(next); err != nil {
+			return err
+		}
+	}
+}
+
+func (w *whole) Flush() error {
+	if err := w.passEnded(); err != nil {
+		return err
+	}
+	return w.inner.Flush()
+}
+
+func (w *whole) Idle(silence time.Duration) error {
+	if sink, ok := w.inner.(pipe.IdleSink); ok {
+		return sink.Idle(silence)
+	}
+	return nil
+}
+
+func (w *whole) Commit() error {
+	if err := w.passEnded(); err != nil {
+		return err
+	}
+	return w.inner.Commit()
+}
+
+func (w *whole) Close(failure error) error {
+	defer w.rows.Reset()
+	if failure != nil {
+		return w.inner.Close(failure)
+	}
+	err := w.passAll()
+	if err == nil {
+		err = w.inner.Commit()
+	}
+	return errors.Join(err, w.inner.Close(err))
+}

@@ -1,0 +1,57 @@
+package ephemeris
+
+import (
+	"errors"
+
+	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// EachPrior hands over the rows of --prior files whose status is ok. Each must name its object.
+func EachPrior(paths []string, forces forceflags.Forces, take func(*Ephemeris, pipe.Place) error) error {
+	var reader *Reader
+	open := func(schema pipe.Schema) (err error) {
+		reader, err = NewReader(schema, forces, Options{})
+		return err
+	}
+	each := func(row pipe.Row, stamp pipe.Stamp) error {
+		e, err := reader.Read(row, stamp.Place)
+		if err != nil || e.Initial.Status != orbitrow.OK {
+			return err
+		}
+		if e.Initial.ObjectID == "" {
+			return &pipe.DataError{Place: stamp.Place, Cause: errors.New("the orbit has no object_id")}
+		}
+		return take(e, stamp.Place)
+	}
+	for _, path := range paths {
+		if err := input.EachRow(path, formats.Origin{}, open, each); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Prior gives the row as an estimate to refine. An orbit row stays at its epoch. An element set is good only under
+// its own theory, so SGP4 carries it to the time given, unless that is pipe.NoTime.
+func (e *Ephemeris) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) {
+	if e.Set == nil {
+		return e.Initial.Estimate(m)
+	}
+	if at == pipe.NoTime {
+		at = e.Initial.State.Epoch
+	}
+	state, err := e.At(at)
+	if err != nil {
+		return estimate.Estimate{}, err
+	}
+	// B* stands for Cd·A/m at SGP4's reference density, but a fit leaves other errors in it too.
+	const mostDrag = 1
+	prior, err := m.Prior(state, nil, min(max(e.Set.Drag(), 0), mostDrag))
+	prior.Age(at.Sub(e.Initial.State.Epoch))
+	return prior, err
+}

@@ -1,0 +1,277 @@
+package cql
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"orbpipe/ops/internal/query/expr"
+)
+
+// parser extends the expression grammar.
+type parser struct {
+	*expr.Parser
+	views map[string]*Query // those of the with clause, by name in lower case
+}
+
+// mostSources bounds the width of a join.
+const mostSources = 32
+
+// Parse reads: [with] query [";"]. A fault is a pipe.UsageError that shows its place.
+func Parse(text string) (*Query, error) { return expr.ParseWith(text, Rule) }
+
+// Rule is Parse as a rule of a larger grammar.
+func Rule(p *expr.Parser) *Query {
+	grammar := parser{p, map[string]*Query{}}
+	grammar.with()
+	q := grammar.query()
+	if p.At("order", "limit") {
+		p.Failf(p.Peek(0).Pos, "a continuous query has no %s, as its result never ends", p.Peek(0).Text)
+	}
+	p.Accept(";")
+	return q
+}
+
+// with = "with" name "as" "(" query ")" {"," name "as" "(" query ")"}.
+func (p parser) with() {
+	for more := p.Accept("with"); more; more = p.Accept(",") {
+		name := p.Name("a name for the query")
+		p.Expect("as")
+		p.views[strings.ToLower(name.Text)] = p.parenthesized()
+	}
+}
+
+// named gives the view of a name, or else the input. A view is planned anew wherever it is read.
+func (p parser) named(name expr.Token) *Query {
+	view, found := p.views[strings.ToLower(name.Text)]
+	if !found {
+		return &Query{Form: Named, Name: name.Text, Pos: name.Pos}
+	}
+	view.Walk(func(q *Query) { p.Repeat(name.Pos, q.size()) })
+	return view
+}
+
+// query = term {("union" | "except") ["all" | "distinct"] term}.
+func (p parser) query() *Query {
+	defer p.Nest()()
+	return p.chain(p.term, Union, Except)
+}
+
+// term = operand {"intersect" ["all" | "distinct"] operand}.
+func (p parser) term() *Query { return p.chain(p.operand, Intersect) }
+
+func (p parser) chain(operand func() *Query, forms ...Form) *Query {
+	left := operand()
+	for {
+		pos := p.Peek(0).Pos
+		form, found := p.form(forms...)
+		if !found {
+			return left
+		}
+		distinct := !p.Accept("all") && p.Accept("distinct")
+		left = &Query{Form: form, Pos: pos, Distinct: distinct, Operands: []*Query{left, operand()}}
+	}
+}
+
+// form takes the keyword of one of these forms.
+func (p parser) form(forms ...Form) (Form, bool) {
+	for _, form := range forms {
+		if p.Accept(form.String()) {
+			return form, true
+		}
+	}
+	return Named, false
+}
+
+// operand = select | ("istream" | "dstream" | "rstream") "(" query ")" | "(" query ")" | name.
+func (p parser) operand() *Query {
+	pos := p.Peek(0).Pos
+	if p.Accept("select") {
+		return p.selection(pos)
+	}
+	if form, found := p.form(Istream, Dstream, Rstream); found {
+		return &Query{Form: form, Pos: pos, Operands: []*Query{p.parenthesized()}}
+	}
+	if p.At("(") {
+		return p.parenthesized()
+	}
+	if next := p.Peek(1); next.Kind != expr.EndToken && !slices.ContainsFunc([]string{"union", "except", "intersect", ")", ";"}, next.Is) {
+		p.Expected(`"select", istream, dstream or rstream`)
+	}
+	return p.named(p.Name(`"select" or the name of an input`))
+}
+
+func (p parser) parenthesized() *Query {
+	p.Expect("(")
+	q := p.query()
+	p.Expect(")")
+	return q
+}
+
+// select = "select" [("istream" | "dstream" | "rstream") "("] ["all" | "distinct" | processing] item {"," item} [")"]
+// "from" sources ["where" expression] ["group" "by" expression {"," expression}] ["having" expression].
+func (p parser) selection(pos expr.Pos) *Query {
+	q := &Query{Form: Select, Pos: pos}
+	result := q
+	if form, found := p.form(Istream, Dstream, Rstream); found {
+		p.Expect("(")
+		result = &Query{Form: form, Pos: pos, Operands: []*Query{q}}
+	}
+	if next := p.Peek(1); p.At("all") && (next.Is("*") && p.Peek(2).Is("from") || next.Kind == expr.WordToken && !next.Is("from") && !next.Is("as")) {
+		p.Take() // otherwise it is a column's name
+	}
+	if q.Distinct = p.Accept("distinct"); p.At("processing") && p.Peek(1).Kind == expr.WordToken && !p.Peek(1).Is("from") && !p.Peek(1).Is("as") {
+		q.Processing = p.processing()
+	}
+	if q.Items = expr.CommaList(p.Parser, p.item); result != q {
+		p.Expect(")")
+	}
+	p.Expect("from")
+	conditions := p.sources(q)
+	if p.Accept("where") {
+		conditions = append(conditions, p.Expression())
+	}
+	if q.Where = expr.AllOf(conditions); p.Accept("group") {
+		p.Expect("by")
+		q.GroupBy = expr.CommaList(p.Parser, p.Expression)
+	}
+	if p.Accept("having") {
+		q.Having = p.Expression()
+	}
+	return result
+}
+
+// item is an item of the expression grammar, whose "as" may be left out.
+func (p parser) item() expr.Item {
+	item := p.Item()
+	if item.Value != nil && item.Name == "" && p.AtName() && (p.Peek(1).Is(",") || p.Peek(1).Is("from") || p.Peek(1).Is(")")) {
+		item.Name = p.Take().Text
+	}
+	return item
+}
+
+// processing = "processing" name ["(" option {"," option} ")"].
+func (p parser) processing() *Call {
+	p.Take()
+	name := p.Take()
+	call := &Call{Name: strings.ToLower(name.Text), Pos: name.Pos}
+	if p.At("(") && (p.Peek(1).Kind == expr.StringToken || p.Peek(2).Is("=")) {
+		p.Take()
+		call.Args = expr.CommaList(p.Parser, p.option)
+		p.Expect(")")
+	}
+	return call
+}
+
+// option = string | name "=" (string | ["-"] number | name), which is an argument or a flag.
+func (p parser) option() string {
+	if p.Peek(0).Kind == expr.StringToken {
+		return p.Take().Text
+	}
+	flag := "--" + strings.ReplaceAll(strings.ToLower(p.Name("a flag's name").Text), "_", "-") + "="
+	if p.Expect("="); p.Accept("-") {
+		flag += "-"
+	}
+	if kind := p.Peek(0).Kind; kind == expr.SymbolToken || kind == expr.EndToken {
+		p.Expected("the flag's value")
+	}
+	return flag + p.Take().Text
+}
+
+// sources = source {("," | "cross" "join") source | ["inner"] "join" source "on" expression}. It gives the conditions.
+func (p parser) sources(q *Query) (conditions []*expr.Node) {
+	q.From = []Source{p.source()}
+	for {
+		switch pos := p.Peek(0).Pos; {
+		case len(q.From) > mostSources:
+			p.Failf(pos, "a join can have at most %d sides", mostSources)
+			return nil
+		case p.Accept(","), p.Accept("cross", "join"):
+			q.From = append(q.From, p.source())
+		case p.Accept("join"), p.Accept("inner", "join"):
+			q.From = append(q.From, p.source())
+			if p.At("using") {
+				p.Failf(p.Peek(0).Pos, "there is no using: write on a.k = b.k")
+			}
+			p.Expect("on")
+			conditions = append(conditions, p.Expression())
+		case p.At("left", "right", "full", "outer", "natural"):
+			p.Failf(pos, "only inner joins exist: write join … on")
+		default:
+			return conditions
+		}
+	}
+}
+
+// source = (name | "(" query ")" | a query that starts with istream, dstream or rstream) [window] [alias], or with the alias first.
+func (p parser) source() Source {
+	var s Source
+	if p.At("(", "istream", "dstream", "rstream") {
+		s.Query = p.operand()
+	} else {
+		name := p.Name("the name of an input")
+		s.Query, s.Alias = p.named(name), name.Text
+	}
+	s.Window = p.window()
+	s.Alias = cmp.Or(s.Alias, s.Query.Name)
+	follows := []string{"group", "union", "except", "intersect", "join", "inner", "cross", "left", "right", "full", "outer", "natural", "on", "using", "order", "limit"}
+	if p.Accept("as") || p.AtName() && !p.At(follows...) {
+		s.Alias = p.Name("an alias").Text
+	}
+	if s.Window == nil {
+		s.Window = p.window()
+	}
+	return s
+}
+
+// window = "[" ["partition" "by" expression {"," expression}] extent "]". It gives nil where none comes next.
+func (p parser) window() *Window {
+	w := &Window{Pos: p.Peek(0).Pos}
+	if !p.Accept("[") {
+		return nil
+	}
+	if p.Accept("partition") {
+		p.Expect("by")
+		w.Partition = []*expr.Node{p.Expression()}
+		for p.Accept(",") && (!p.At("rows", "range") || p.Peek(1).Kind != expr.NumberToken) {
+			w.Partition = append(w.Partition, p.Expression())
+		}
+	}
+	p.extent(w)
+	p.Expect("]")
+	return w
+}
+
+// extent = "now" | ["range" | "rows"] "unbounded" | "rows" count [slide count] | "range" duration [slide duration].
+func (p parser) extent(w *Window) {
+	switch {
+	case p.Accept("now"):
+		w.Now = true
+	case p.Accept("unbounded"), p.Accept("range", "unbounded"), p.Accept("rows", "unbounded"):
+	case p.Accept("rows"):
+		if w.Rows = p.Count("a number of rows"); p.slides() {
+			if w.RowSlide = p.Count("a number of rows"); len(w.Partition) > 0 {
+				p.Failf(w.Pos, "the rows of a partition cannot slide")
+			}
+		}
+	case p.Accept("range"):
+		if w.Range = p.length(); p.slides() {
+			w.Slide = p.length()
+		}
+	default:
+		p.Expected("range, rows, partition by or now")
+	}
+}
+
+// slide = [","] "slide".
+func (p parser) slides() bool { return p.Accept("slide") || p.Accept(",", "slide") }
+
+func (p parser) length() time.Duration {
+	pos := p.Peek(0).Pos
+	length := p.Interval()
+	if length <= 0 {
+		p.Failf(pos, "this must be longer than zero; [now] holds one instant")
+	}
+	return length
+}

@@ -1,0 +1,139 @@
+package cql
+
+import (
+	"slices"
+	"strings"
+
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/pipe"
+)
+
+// side is one entry of a from clause, once planned.
+type side struct {
+	Source
+	Table
+}
+
+func (s *side) answersTo(name string) bool { return strings.EqualFold(s.Alias, name) }
+
+// scope is the namespace of a from clause. With several sides, it gives each column its side's alias as its Table.
+type scope []*side
+
+// owners gives the sides that a qualifier may mean.
+func (s scope) owners(table string, pos expr.Pos) (scope, error) {
+	if table == "" {
+		return s, nil
+	}
+	if i := slices.IndexFunc(s, func(one *side) bool { return one.answersTo(table) }); i >= 0 {
+		return s[i : i+1], nil
+	}
+	var aliases []string
+	for _, one := range s {
+		aliases = append(aliases, one.Alias)
+	}
+	return nil, pos.Usagef("the from clause has no %q; it has %s", table, strings.Join(aliases, ", "))
+}
+
+// Resolve implements expr.Namespace.
+func (s scope) Resolve(column *expr.Node) (*expr.Node, error) {
+	owners, err := s.owners(column.Table, column.Pos)
+	if err != nil {
+		return nil, err
+	}
+	bare := &expr.Node{Op: expr.Column, Text: column.Text, Pos: column.Pos}
+	var found *expr.Node
+	var all pipe.Schema
+	for _, owner := range owners {
+		header := expr.Header(owner.Schema)
+		header.Relation = len(s) == 1 && (owner.Schema.Relation || owner.Window.bounded())
+		resolved, err := header.Resolve(bare)
+		if all.Columns = append(all.Columns, header.Columns...); err != nil {
+			continue
+		}
+		if found != nil {
+			return nil, column.Pos.Usagef("both %s and %s have a column %q; write %s.%s", found.Table, owner.Alias, column.Text, owner.Alias, column.Text)
+		}
+		found = s.qualified(resolved, owner)
+	}
+	if found == nil {
+		return expr.Header(all).Resolve(bare)
+	}
+	return found, nil
+}
+
+func (s scope) qualified(column *expr.Node, owner *side) *expr.Node {
+	if len(s) > 1 {
+		column.Table = owner.Alias
+	}
+	return column
+}
+
+// Star implements expr.Namespace.
+func (s scope) Star(star expr.Item) ([]*expr.Node, error) {
+	owners, err := s.owners(star.Table, star.Pos)
+	var columns []*expr.Node
+	for _, owner := range owners {
+		for _, column := range owner.Schema.Columns {
+			columns = append(columns, s.qualified(&expr.Node{Op: expr.Column, Text: column.Name, Pos: star.Pos}, owner))
+		}
+	}
+	return columns, err
+}
+
+// within tells whether every column of a bound expression is one of these sides'.
+func (s scope) within(n *expr.Node) bool {
+	inside := true
+	n.Walk(func(below *expr.Node) bool {
+		if below.Op == expr.Column {
+			inside = inside && slices.ContainsFunc(s, func(one *side) bool { return one.owns(below) })
+		}
+		return inside
+	})
+	return inside
+}
+
+// owns is false of op and op_time, which belong to a window and not to what it reads.
+func (s *side) owns(column *expr.Node) bool {
+	return (column.Table == "" || column.Table == s.Alias) && s.Schema.Index(column.Text) >= 0
+}
+
+// unqualified gives a bound expression as its side's own schema names the columns.
+func unqualified(n *expr.Node) *expr.Node {
+	return n.Rewrite(func(below *expr.Node) *expr.Node {
+		if below.Op != expr.Column {
+			return nil
+		}
+		bare := *below
+		bare.Table = ""
+		return &bare
+	})
+}
+
+// aliased is a namespace in which a name that is no column may be that of a selected item.
+type aliased struct {
+	scope
+	items    []expr.Item
+	repeated int // nodes of the items that have been used again
+}
+
+// again gives the value of an item, to be used in another clause too.
+func (a *aliased) again(item int, pos expr.Pos) (*expr.Node, error) {
+	value := a.items[item].Value
+	if a.repeated <= expr.MostTokens {
+		a.repeated += value.Size()
+	}
+	if a.repeated > expr.MostTokens {
+		return nil, pos.Usagef("this is too long to be used so many times")
+	}
+	return value, nil
+}
+
+// Resolve implements expr.Namespace.
+func (a *aliased) Resolve(column *expr.Node) (*expr.Node, error) {
+	resolved, err := a.scope.Resolve(column)
+	i := slices.IndexFunc(a.items, func(item expr.Item) bool { return strings.EqualFold(item.Name, column.Text) })
+	if err != nil && i >= 0 && column.Table == "" {
+		return a.again(i, column.Pos)
+	}
+	return resolved, err
+}

@@ -1,0 +1,209 @@
+package expr
+
+import (
+	"bytes"
+	"cmp"
+
+	"orbpipe/ops/internal/query/timetext"
+	"orbpipe/pipe"
+)
+
+// domain is what two values are compared as.
+type domain uint8
+
+const (
+	asNumbers domain = iota
+	asTimes
+	asText
+	asCells
+)
+
+// namesTime tells whether the expression is a string that spells a time.
+func (e *Expr) namesTime() bool {
+	if e.node.Op != StringLiteral {
+		return false
+	}
+	_, err := timetext.Parse(e.node.Text)
+	return err == nil
+}
+
+func domainOf(a, b *Expr) domain {
+	either := func(holds func(a, b *Expr) bool) bool { return holds(a, b) || holds(b, a) }
+	switch {
+	case either(func(a, b *Expr) bool {
+		return a.IsTime() || a.namesTime() && (b.Kind == CellKind || b.timeClock() == pipe.MJD)
+	}):
+		return asTimes
+	case either(func(a, _ *Expr) bool { return a.Kind == NumberKind || a.Kind == BooleanKind }):
+		return asNumbers
+	case a.Kind == TextKind || b.Kind == TextKind:
+		return asText
+	default:
+		return asCells
+	}
+}
+
+// numberBeside gives e as a number to compare with another. Beside a condition, it is read as one first.
+func (c *Compiler) numberBeside(e, other *Expr) func(*Tuple) Number {
+	if other.Kind == BooleanKind && e.Kind == CellKind {
+		return c.Number(boolean(c.Truth(e)))
+	}
+	return c.Number(e)
+}
+
+// ordering gives a function that compares two expressions, or says that one is null. For equality alone, only zero or not counts.
+func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, known bool) {
+	compare := bytes.Compare
+	switch domainOf(a, b) {
+	case asNumbers:
+		x, y := c.numberBeside(a, b), c.numberBeside(b, a)
+		return func(t *Tuple) (int, bool) {
+			left, right := x(t), y(t)
+			return left.Compare(right), !left.IsNull() && !right.IsNull()
+		}
+	case asTimes:
+		x, y := c.Time(a), c.Time(b)
+		return func(t *Tuple) (int, bool) {
+			left, right := x(t), y(t)
+			return cmp.Compare(left, right), left != pipe.NoTime && right != pipe.NoTime
+		}
+	case asCells:
+		if compare = compareCells; equality {
+			compare = func(a, b []byte) int { return int(True - truthOf(equalCells(a, b))) }
+		}
+	}
+	x, y := a.Text(), b.Text()
+	return func(t *Tuple) (int, bool) {
+		left, right := x(t), y(t)
+		if len(left) == 0 || len(right) == 0 {
+			return 0, false
+		}
+		return min(compare(left, right), 1), true
+	}
+}
+
+func (e *Expr) isEmptyString() bool { return e.node.Op == StringLiteral && e.node.Text == "" }
+
+func (c *Compiler) comparison(symbol string, a, b *Expr) func(*Tuple) Truth {
+	// By order: less, equal, greater.
+	outcomes := map[string][3]Truth{
+		"=": {False, True, False}, "<>": {True, False, True},
+		"<": {True, False, False}, "<=": {True, True, False},
+		">": {False, False, True}, ">=": {False, True, True},
+	}[symbol]
+	equality := symbol == "=" || symbol == "<>"
+	if equality && (a.isEmptyString() || b.isEmptyString()) {
+		// An empty cell is null, so x = '' could otherwise never hold.
+		x, y := a.Null(), b.Null()
+		return func(t *Tuple) Truth { return truthOf((x(t) && y(t)) == (symbol == "=")) }
+	}
+	if b.node.Op == NumberLiteral && domainOf(a, b) == asNumbers {
+		// The commonest test of all, without the calls that the general one makes.
+		x, y := c.Number(a), literal(b.node).number(nil)
+		return func(t *Tuple) Truth {
+			if value := x(t); !value.IsNull() {
+				return outcomes[value.Compare(y)+1]
+			}
+			return Unknown
+		}
+	}
+	order := c.ordering(a, b, equality)
+	return func(t *Tuple) Truth {
+		if sign, known := order(t); known {
+			return outcomes[sign+1]
+		}
+		return Unknown
+	}
+}
+
+// Key adds a value to a hash key.
+type Key func(key []byte, t *Tuple) []byte
+
+// Key gives a key that is the same for values that are equal to each other, and for nulls.
+func (c *Compiler) Key(e *Expr) Key { return c.KeyBeside(e, e) }
+
+// KeyBeside gives the key of e for the test e = other, where other may be of another compiler.
+func (c *Compiler) KeyBeside(e, other *Expr) Key {
+	declared := pipe.Untyped
+	switch domainOf(e, other) {
+	case asNumbers:
+		value := c.numberBeside(e, other)
+		return func(key []byte, t *Tuple) []byte { return appendNumberKey(key, value(t)) }
+	case asTimes:
+		value := c.Time(e)
+		return func(key []byte, t *Tuple) []byte { return appendTimeKey(key, value(t)) }
+	case asText:
+		declared = pipe.Text
+	}
+	text := e.Text()
+	return func(key []byte, t *Tuple) []byte { return AppendCellKey(key, text(t), declared) }
+}
+
+func (c *Compiler) logic(op Op, args []*Expr) func(*Tuple) Truth {
+	switch op {
+	case Not:
+		inner := c.Truth(args[0])
+		return func(t *Tuple) Truth { return True - inner(t) }
+	case And:
+		return both(c.Truth(args[0]), c.Truth(args[1]))
+	case Or:
+		return anyOf(c.Truth(args[0]), c.Truth(args[1]))
+	case IsNull:
+		null := args[0].Null()
+		return func(t *Tuple) Truth { return truthOf(null(t)) }
+	case Between:
+		subject, keep := shared(args[0])
+		test := both(c.comparison(">=", subject, args[1]), c.comparison("<=", subject, args[2]))
+		return func(t *Tuple) Truth { keep(t); return test(t) }
+	default:
+		subject, keep := shared(args[0])
+		test := anyOf(c.memberTests(subject, args[1:])...)
+		return func(t *Tuple) Truth { keep(t); return test(t) }
+	}
+}
+
+// shared gives a stand-in for an expression that is used many times, and the function that evaluates it once.
+func shared(e *Expr) (*Expr, func(*Tuple)) {
+	stand := *e
+	switch {
+	case e.Column >= 0 || e.Kind == NullKind:
+		return e, func(*Tuple) {}
+	case e.Kind == BooleanKind:
+		return &stand, keep(&stand.truth)
+	case e.Kind == NumberKind:
+		return &stand, keep(&stand.number)
+	case e.Kind == TimeKind:
+		return &stand, keep(&stand.instant)
+	default:
+		return &stand, keep(&stand.text)
+	}
+}
+
+// keep makes *f give the value that it had when the function returned was last called.
+func keep[T any](f *func(*Tuple) T) func(*Tuple) {
+	evaluate := *f
+	var value T
+	*f = func(*Tuple) T { return value }
+	return func(t *Tuple) { value = evaluate(t) }
+}
+
+func both(a, b func(*Tuple) Truth) func(*Tuple) Truth {
+	return func(t *Tuple) Truth {
+		if first := a(t); first != False {
+			return min(first, b(t))
+		}
+		return False
+	}
+}
+
+func anyOf(tests ...func(*Tuple) Truth) func(*Tuple) Truth {
+	return func(t *Tuple) Truth {
+		result := False
+		for _, test := range tests {
+			if result = max(result, test(t)); result == True {
+				break
+			}
+		}
+		return result
+	}
+}

@@ -1,0 +1,294 @@
+package relational
+
+import (
+	"slices"
+
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/pipe"
+)
+
+// Emission is what an Aggregate gives of its relation.
+type Emission uint8
+
+const (
+	// AllChanges are the signed tuples of the relation.
+	AllChanges Emission = iota
+	// Insertions are its new tuples, as a stream. That is its istream if no two groups can have equal rows.
+	Insertions
+	// LastState is the relation as it stands when input ends, which need not be in order of time.
+	LastState
+)
+
+// Aggregate gives one row for each group that has tuples. A row changes at most once in an instant.
+// Input without a clock gives only the last state.
+type Aggregate struct {
+	// Keys, Items and Having are bound to the input's columns, and the items are named.
+	Keys   []*expr.Node
+	Items  []expr.Item
+	Having *expr.Node
+	Emit   Emission
+	Typed  bool // as for expr.NewCompiler
+
+	state
+	instants
+	keys      []expr.Key
+	keyCells  cells
+	summaries []summary
+	store     store
+	// A group's slots are its keys, then its summaries. Having and the items are expressions over them.
+	having func(*expr.Tuple) expr.Truth
+	cells  cells // nil where the items are the slots
+	signed bool
+
+	groups   table[group]
+	changed  []*entry[group]
+	latest   *entry[group] // of the tuple before, which is often that of the next
+	key      []byte
+	tuple    expr.Tuple
+	slots    pipe.Batch
+	result   pipe.Batch
+	slotted  expr.Tuple
+	refusals refusals
+}
+
+type group struct {
+	count        int
+	keys         pipe.Row
+	accumulators []accumulator
+	place        pipe.Place // of the latest tuple
+	changed      bool
+	isShown      bool
+	shown        pipe.Row
+	texts        int // bytes charged to the budget
+}
+
+// Open implements pipe.Operator.
+func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	in := inputs[0]
+	a.instants, a.store.state = newInstants(in, a.reportGroups), &a.state
+	a.onlyLast = a.Emit == LastState
+
+	slots := slotter{operator: a, compiler: expr.NewCompiler(in, a.Typed), relation: in.Relation}
+	slots.addKeys()
+	items := slices.Clone(a.Items)
+	for i := range items {
+		items[i].Value = slots.rewrite(items[i].Value)
+	}
+	having := slots.rewrite(a.Having)
+	if err := slots.compiler.Err(); err != nil {
+		return nil, err
+	}
+
+	out := pipe.Schema{Clock: in.Clock, Relation: a.Emit == AllChanges && !a.timeless}
+	if a.signed = out.Relation; a.onlyLast {
+		out.Clock = pipe.NoClock
+	}
+	c := expr.NewCompiler(slots.schema, a.Typed)
+	if a.cells, out.Columns = compileCells(c, items); having != nil {
+		a.having = c.Condition(having)
+	}
+	if len(a.cells) == 1 && a.cells[0] == (span{end: len(slots.nodes)}) {
+		a.cells = nil
+	}
+	return []pipe.Schema{out}, c.Err()
+}
+
+// slotter gives a slot to each key and each call of an aggregate function.
+type slotter struct {
+	operator *Aggregate
+	compiler *expr.Compiler
+	relation bool
+	nodes    []*expr.Node // what each slot holds
+	columns  []*expr.Node // a reference to each
+	schema   pipe.Schema
+}
+
+func (s *slotter) add(n *expr.Node, declared pipe.Type, clock pipe.Clock) {
+	name := n.String()
+	s.nodes, s.columns = append(s.nodes, n), append(s.columns, &expr.Node{Op: expr.Column, Text: name, Clock: clock, Pos: n.Pos})
+	s.schema.Columns = append(s.schema.Columns, pipe.Column{Name: name, Type: declared})
+}
+
+func (s *slotter) addKeys() {
+	a := s.operator
+	items := make([]expr.Item, len(a.Keys))
+	for i, key := range a.Keys {
+		e := s.compiler.Compile(key)
+		s.add(key, e.Declared, e.Clock)
+		items[i].Value = key
+	}
+	a.keys, a.summaries = compileKeys(s.compiler, a.Keys), nil
+	a.keyCells, _ = compileCells(s.compiler, items)
+}
+
+// rewrite turns an expression over the input into one over the slots.
+func (s *slotter) rewrite(n *expr.Node) *expr.Node {
+	return n.Rewrite(func(below *expr.Node) *expr.Node {
+		if i := slices.IndexFunc(s.nodes, below.Equal); i >= 0 {
+			return s.columns[i]
+		}
+		switch a := s.operator; below.Op {
+		case expr.Summary:
+			compiled := summaries{s.compiler, &a.store, s.relation, a.Typed}.compile(below)
+			a.summaries = append(a.summaries, compiled)
+			s.add(below, compiled.declared, compiled.clock)
+			return s.columns[len(s.columns)-1]
+		case expr.Column:
+			s.compiler.Failf(below, "%s has many values in a group: group by it, or put it in a function such as max or last", below)
+		}
+		return nil
+	})
+}
+
+// Push implements pipe.Operator.
+func (a *Aggregate) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	for i := range batch.Len() {
+		ok, err := a.admit(batch, i, out)
+		if ok {
+			a.tuple.Load(batch, i)
+			err = a.take(&a.tuple, out)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Aggregate) take(t *expr.Tuple, out *pipe.Output) error {
+	a.key = appendKeys(a.key[:0], a.keys, t)
+	for i := range a.summaries {
+		a.summaries[i].read(t, &a.summaries[i].operand)
+	}
+	if fault := t.Fault(); fault != nil {
+		return a.refusals.reject(t, fault, out)
+	}
+	g, sign := a.groupOf(t), signOf(t.Stamp)
+	if g.count+sign < 0 {
+		return rejectStray(t.Row, t.Stamp, out)
+	}
+	g.count, g.place = g.count+sign, t.Stamp.Place
+	for i, accumulator := range g.accumulators {
+		if x := &a.summaries[i].operand; !x.null && !accumulator.change(sign, x) {
+			return strayError(t.Stamp) // the group is half changed, so this row cannot be set aside
+		}
+	}
+	return a.charge(g)
+}
+
+// charge counts the texts that a group keeps. One row can make them long, so it is done for each.
+func (a *Aggregate) charge(g *group) error {
+	if a.budget == nil {
+		return nil
+	}
+	before := g.texts
+	if g.texts = 0; g.isShown {
+		g.texts = g.shown.Size()
+	}
+	for _, accumulator := range g.accumulators {
+		if b, ok := accumulator.(*best); ok && g.count > 0 {
+			g.texts += len(b.value.Text)
+		}
+	}
+	a.grow(g.texts - before)
+	return a.withinBudget()
+}
+
+// groupOf gives the group of the key just made, and notes that it changes.
+func (a *Aggregate) groupOf(t *expr.Tuple) *group {
+	if a.latest == nil || string(a.latest.key) != string(a.key) {
+		var added bool
+		if a.latest, added = a.groups.obtain(a.key); added {
+			a.start(&a.latest.value, t)
+		}
+	}
+	g := &a.latest.value
+	if !g.changed {
+		g.changed, a.changed = true, append(a.changed, a.latest)
+	}
+	return g
+}
+
+func (a *Aggregate) start(g *group, t *expr.Tuple) {
+	a.slots.Reset()
+	for i := range a.keyCells {
+		a.keyCells[i:i+1].append(&a.slots, t) // one by one, as the key has been made already and none may be missing
+	}
+	g.keys = a.slots.Pending().CloneInto(g.keys)
+	g.accumulators = slices.Grow(g.accumulators, len(a.summaries)-len(g.accumulators))
+	for _, s := range a.summaries[len(g.accumulators):] {
+		g.accumulators = append(g.accumulators, s.start())
+	}
+	a.holdGroup(1, g)
+}
+
+func (a *Aggregate) holdGroup(sign int, g *group) {
+	a.hold(sign, 3*g.keys.Size()+overhead*len(a.summaries))
+}
+
+func (a *Aggregate) reportGroups(out *pipe.Output) error {
+	for _, e := range a.changed {
+		g := &e.value
+		g.changed = false
+		if err := a.show(g, out); err != nil {
+			return err
+		}
+		if g.count > 0 {
+			continue
+		}
+		for _, accumulator := range g.accumulators {
+			accumulator.reset()
+		}
+		a.holdGroup(-1, g)
+		a.groups.remove(e)
+		a.latest = nil
+	}
+	a.changed = a.changed[:0]
+	return nil
+}
+
+// show replaces the group's row, if it is no longer what it was.
+func (a *Aggregate) show(g *group, out *pipe.Output) error {
+	row, visible := a.rowOf(g)
+	if fault := a.slotted.Fault(); fault != nil {
+		if err := out.Reject(a.slotted.Row, fault); err != nil {
+			return err
+		}
+		visible = false
+	}
+	if visible && g.isShown && row.Equal(g.shown) {
+		return nil
+	}
+	if g.isShown && a.signed {
+		out.Next().AppendRow(g.shown, pipe.Stamp{Time: a.now, Retract: true, Place: g.place})
+	}
+	if g.isShown = visible && !a.onlyLast; g.isShown {
+		g.shown = row.CloneInto(g.shown)
+	}
+	if visible {
+		out.Next().AppendRow(row, pipe.Stamp{Time: a.now, Place: g.place})
+	}
+	return a.charge(g)
+}
+
+func (a *Aggregate) rowOf(g *group) (row pipe.Row, visible bool) {
+	if g.count == 0 {
+		return row, false
+	}
+	a.slots.Reset()
+	a.slots.AppendCells(g.keys, 0, g.keys.Len())
+	for _, accumulator := range g.accumulators {
+		a.slots.EndCell(accumulator.append(a.slots.BeginCell()))
+	}
+	t := &a.slotted
+	t.Row, t.Stamp.Place = a.slots.Pending(), g.place
+	switch {
+	case a.having != nil && a.having(t) != expr.True:
+		return row, false
+	case a.cells == nil:
+		return t.Row, true
+	}
+	a.result.Reset()
+	a.cells.append(&a.result, t)
+	return a.result.Pending(), true
+}

@@ -1,0 +1,115 @@
+package relational
+
+import (
+	"orbpipe/ops/internal/query/expr"
+	"orbpipe/pipe"
+)
+
+// list holds tuples in the order of their arrival. Tuples mostly leave in that order too, so it
+// builds an index only once a search for one has been long.
+type list struct {
+	first, last *member
+	index       *table[twins]
+}
+
+type member struct {
+	row        pipe.Row
+	place      pipe.Place
+	prev, next *member
+	twin       *member // the next with the same cells, once the list has an index
+}
+
+// twins are the members with the same cells.
+type twins struct{ first, last *member }
+
+// store adds to and removes from the lists of one operator.
+type store struct {
+	state *state
+	spare *member
+	key   []byte
+}
+
+func (s *store) add(l *list, row pipe.Row, place pipe.Place) {
+	m := s.spare
+	if m != nil {
+		s.spare = m.next
+	} else {
+		m = new(member)
+	}
+	m.row, m.place, m.prev, m.next = row.CloneInto(m.row), place, l.last, nil
+	if l.last != nil {
+		l.last.next = m
+	} else {
+		l.first = m
+	}
+	if l.last = m; l.index != nil {
+		s.enter(l.index, m)
+	}
+	s.state.holdRow(1, row)
+}
+
+func (s *store) keyOf(row pipe.Row) []byte {
+	s.key = s.key[:0]
+	for i := range row.Len() {
+		s.key = expr.AppendCellKey(s.key, row.Cell(i), pipe.Text)
+	}
+	return s.key
+}
+
+func (s *store) enter(index *table[twins], m *member) {
+	e, added := index.obtain(s.keyOf(m.row))
+	if added {
+		e.value.first = m
+	} else {
+		e.value.last.twin = m
+	}
+	e.value.last, m.twin = m, nil
+}
+
+// remove takes out the oldest member with these cells, or gives false.
+func (s *store) remove(l *list, row pipe.Row) bool {
+	m := s.take(l, row)
+	if m == nil {
+		return false
+	}
+	if m.prev != nil {
+		m.prev.next = m.next
+	} else {
+		l.first = m.next
+	}
+	if m.next != nil {
+		m.next.prev = m.prev
+	} else {
+		l.last = m.prev
+	}
+	m.next, s.spare = s.spare, m
+	s.state.holdRow(-1, row)
+	return true
+}
+
+// take finds the oldest member with these cells, and drops it from the index.
+func (s *store) take(l *list, row pipe.Row) *member {
+	if l.index == nil {
+		const shortSearch = 8
+		m := l.first
+		for range shortSearch {
+			if m == nil || m.row.Equal(row) {
+				return m
+			}
+			m = m.next
+		}
+		l.index = new(table[twins])
+		for m := l.first; m != nil; m = m.next {
+			s.enter(l.index, m)
+		}
+	}
+	e := l.index.find(s.keyOf(row))
+	if e == nil {
+		return nil
+	}
+	m := e.value.first
+	if e.value.first = m.twin; m.twin == nil {
+		l.index.remove(e)
+	}
+	return m
+}
