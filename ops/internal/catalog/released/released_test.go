@@ -1,0 +1,148 @@
+// Package released tests that the catalogues in testdata/released, which each release has made, open whole.
+package released
+
+import (
+	"encoding/csv"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"orbpipe/ops"
+	"orbpipe/ops/internal/catalog/postgrestest"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"orbpipe": func() { os.Exit(ops.Main(ops.Commands())) }})
+}
+
+func TestSQLite(t *testing.T) {
+	forEachRelease(t, func(r release) {
+		r.run("gunzip", "sqlite.db.gz")
+		r.check("sqlite.db")
+	})
+}
+
+func TestPostgres(t *testing.T) {
+	forEachRelease(t, func(r release) {
+		url := postgrestest.Start(r.T)
+		r.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", "postgres.sql", url)
+		r.check(url)
+	})
+}
+
+// release is a private copy of one release's catalogues, and of what it gave from them.
+type release struct {
+	*testing.T
+	folder string
+}
+
+func forEachRelease(t *testing.T, test func(release)) {
+	folders, _ := filepath.Glob("../../../../testdata/released/*/catalog")
+	if len(folders) == 0 {
+		t.Fatal("there are no fixtures")
+	}
+	for _, folder := range folders {
+		t.Run(filepath.Base(filepath.Dir(folder)), func(t *testing.T) {
+			r := release{t, t.TempDir()}
+			if err := os.CopyFS(r.folder, os.DirFS(folder)); err != nil {
+				t.Fatal(err)
+			}
+			test(r)
+		})
+	}
+}
+
+// run gives the standard output of a program, which must succeed.
+func (r release) run(program string, args ...string) string {
+	r.Helper()
+	var log strings.Builder
+	command := exec.CommandContext(r.Context(), program, args...)
+	command.Dir, command.Stderr = r.folder, &log
+	printed, err := command.Output()
+	if err != nil {
+		r.Fatalf("%s %s: %v\n%s", program, args, err, &log)
+	}
+	return string(printed)
+}
+
+// check repeats the steps that scripts/make-release-fixtures.sh took after it had saved the catalogue.
+func (r release) check(db string) {
+	catalog := func(words string) string {
+		return r.run("orbpipe", append(strings.Fields("catalog "+words), "--db", db)...)
+	}
+	listings := func(step string, within tolerance) {
+		r.matches(catalog("list --all"), step+"-list.csv", within)
+		r.matches(catalog("tracklets"), step+"-tracklets.csv", within)
+	}
+	listings("stored", asStored)
+	r.matches(catalog("history"), "stored-history.csv", asStored)
+
+	r.matches(catalog("ingest --stations stations.csv further.csv"), "further-decisions.csv", asRefitted)
+	listings("further", asRefitted)
+
+	// The object is fitted anew from the detections and stations that the release has stored.
+	tracklet := strings.Split(r.run("sed", "-n", "2p", "unlink-decisions.csv"), ",")[1]
+	r.matches(catalog("unlink --tracklet "+tracklet), "unlink-decisions.csv", asRefitted)
+	listings("unlink", asRefitted)
+}
+
+// tolerance gives how far a number in a column may lie from the release's.
+type tolerance func(column string, want float64) float64
+
+// asStored allows only for rounding. Covariances are printed in full, and other figures to six decimals or more.
+func asStored(column string, want float64) float64 {
+	if strings.HasPrefix(column, "cov_") {
+		return 1e-9 * math.Abs(want)
+	}
+	return 2e-6
+}
+
+// asRefitted allows for small changes to the estimator. A lost bias, measurement or prior moves these columns further.
+func asRefitted(column string, want float64) float64 {
+	switch column {
+	case "x", "y", "z", "range_mean":
+		return 0.002 // km
+	case "vx", "vy", "vz":
+		return 2e-6 // km/s
+	case "position_sigma", "rms", "drag":
+		return 0.02 * math.Abs(want)
+	case "tracklet_id", "object_id", "tracklets", "detections", "used":
+		return 0
+	}
+	return math.Inf(1)
+}
+
+// matches compares a table with the release's, in a file. Later builds may add columns.
+func (r release) matches(text, name string, within tolerance) {
+	r.Helper()
+	want, err := csv.NewReader(strings.NewReader(r.run("cat", name))).ReadAll()
+	if err != nil {
+		r.Fatal(err)
+	}
+	got, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil || len(got) != len(want) || len(want) < 2 {
+		r.Fatalf("%s has %d rows, and this build gives %d (%v):\n%.2000s", name, len(want), len(got), err, text)
+	}
+	for i, column := range want[0] {
+		at := slices.Index(got[0], column)
+		if at < 0 {
+			r.Fatalf("%s has the column %s, which this build does not give", name, column)
+		}
+		for row := range want {
+			wantNumber, wantErr := strconv.ParseFloat(want[row][i], 64)
+			gotNumber, gotErr := strconv.ParseFloat(got[row][at], 64)
+			near := wantErr == nil && gotErr == nil && math.Abs(gotNumber-wantNumber) <= within(column, wantNumber)
+			if !near && got[row][at] != want[row][i] {
+				r.Errorf("%s:%d: %s is %q, want %q", name, row+1, column, got[row][at], want[row][i])
+				break
+			}
+		}
+	}
+}
