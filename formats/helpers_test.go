@@ -68,6 +68,8 @@ func flags(typed string) (options formats.ReadOptions) {
 			options.Time = value
 		case "time-format":
 			options.TimeFormat = value
+		case "encoding":
+			options.Encoding = value
 		case "decimal":
 			options.Decimal = value
 		case "column":

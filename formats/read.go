@@ -33,6 +33,13 @@ var foreign = [...]struct{ magic, advice string }{
 	{"%PDF-", "a PDF document, not a table"},
 }
 
+// Text gives the bytes of r as UTF-8 without byte-order marks. They are in the encoding that a mark at their start
+// names, or else in the one given, as --encoding names it, or else in UTF-8. Lines that end in CR alone end in LF.
+//
+// Text waits for the first bytes of r. At a byte that is not in the encoding, reading fails with an error that starts
+// "line N: ", to which the caller adds the file's name.
+func Text(r io.Reader, encoding string) (io.Reader, error) { return text.NewReader(r, encoding) }
+
 // NewReader recognises the format of r and reads its header. It gives io.EOF where there is not even that.
 func NewReader(r io.Reader, origin Origin) (Reader, error) {
 	if origin.Reject == nil {
@@ -42,6 +49,9 @@ func NewReader(r io.Reader, origin Origin) (Reader, error) {
 		origin.Warn = func(string) {}
 	}
 	if err := normal.CheckOptions(origin.Options); err != nil {
+		return nil, err
+	}
+	if _, err := text.Decoder(origin.Options.Encoding); err != nil {
 		return nil, err
 	}
 	in := &codec.Input{Origin: origin}
@@ -76,14 +86,20 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 			return codec.Format{}, fmt.Errorf("this is %s", kind.advice)
 		}
 	}
-	in.Bytes = bufio.NewReaderSize(text.NewReader(raw), bufferBytes)
+	decode := func(raw io.Reader) (*bufio.Reader, error) {
+		decoded, err := Text(raw, in.Options.Encoding)
+		return bufio.NewReaderSize(decoded, bufferBytes), err
+	}
+	if in.Bytes, err = decode(raw); err != nil {
+		return codec.Format{}, err
+	}
 	if file != nil {
 		in.Again = func() (*bufio.Reader, error) {
 			raw, _, err := packing.Unpack(io.NewSectionReader(file, 0, file.Size()))
 			if err != nil {
 				return nil, err
 			}
-			return bufio.NewReaderSize(text.NewReader(raw), bufferBytes), nil
+			return decode(raw)
 		}
 	}
 	head, err := peekHead(in)

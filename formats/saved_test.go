@@ -8,7 +8,6 @@ import (
 	"testing/iotest"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
@@ -56,7 +55,6 @@ func savedForms() map[string]string {
 		"old Mac":               replaced("\n", "\r"),
 		"no last line end":      strings.TrimSuffix(clean, "\n"),
 		"DOS end mark":          clean + "\x1a",
-		"Latin-1":               encoded(charmap.ISO8859_1),
 		"UTF-16":                encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)),
 		"UTF-16, big":           encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
 		"UTF-32":                encoded(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
@@ -114,7 +112,6 @@ func TestSavedFormsGiveTheCleanTable(t *testing.T) {
 			t.Errorf("%s, byte by byte: error %v, table\n%v", name, err, got)
 		}
 	}
-	checkReadings(t, []reading{{"UTF-16 without a mark", encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)), "", clean}})
 }
 
 func TestDates(t *testing.T) {

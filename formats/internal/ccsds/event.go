@@ -63,11 +63,8 @@ var (
 	xmlStart = regexp.MustCompile(`<(?:\w+:)?(omm|opm|oem|ocm|tdm|cdm|rdm|aem|apm|acm)[\s>]`)
 )
 
-const byteOrderMark = "\uFEFF"
-
 // Sniff gives the type of the first message in the start of a file, such as OMM, or nothing.
 func Sniff(head []byte) string {
-	head = bytes.TrimPrefix(head, []byte(byteOrderMark))
 	start := kvnStart
 	if syntaxOf(head) == XML {
 		start = xmlStart

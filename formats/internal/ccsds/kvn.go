@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -24,8 +25,7 @@ func newKVNReader(in io.Reader, file string) *kvnReader {
 func (r *kvnReader) Next() (Event, error) {
 	for r.lines.Scan() {
 		r.place.Line++
-		// Files that were joined keep their byte order marks.
-		if line := strings.TrimSpace(strings.TrimPrefix(r.lines.Text(), byteOrderMark)); line != "" {
+		if line := strings.TrimSpace(r.lines.Text()); line != "" {
 			return r.parse(line)
 		}
 	}
@@ -35,7 +35,7 @@ func (r *kvnReader) Next() (Event, error) {
 		end.Place.Line++
 		return end, end.Errorf("the line is longer than %d bytes", longestItem)
 	case err != nil:
-		return end, err
+		return end, codec.Fault(r.place, err)
 	case r.open != "":
 		return end, end.Errorf("the file ends before %s_STOP", r.open)
 	}

@@ -20,9 +20,6 @@ type Reader interface {
 // NewReader reads UTF-8 text in either syntax. The file's name goes into each event's place.
 func NewReader(text io.Reader, file string) (Reader, Syntax) {
 	in := bufio.NewReader(text)
-	if head, _ := in.Peek(len(byteOrderMark)); string(head) == byteOrderMark {
-		_, _ = in.Discard(len(byteOrderMark)) // what has been peeked at can be discarded
-	}
 	// Look no further than the first mark, so that a live input is not kept waiting.
 	for n := 1; n <= in.Size(); n++ {
 		head, err := in.Peek(n)

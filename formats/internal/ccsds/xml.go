@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -55,7 +56,7 @@ func (r *xmlReader) token() (xml.Token, error) {
 	if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
 		err = fmt.Errorf("bad XML: %s", syntax.Msg)
 	}
-	return nil, &pipe.DataError{Place: r.place(), Cause: err}
+	return nil, codec.Fault(r.place(), err)
 }
 
 // isEnvelope tells the elements that hold a message, or several, from the blocks inside one.
@@ -82,7 +83,7 @@ func (r *xmlReader) Next() (Event, error) {
 				return e, nil
 			}
 		case xml.CharData:
-			if text := bytes.Trim(token, " \t\r\n"+byteOrderMark); len(text) > 0 {
+			if text := bytes.Trim(token, " \t\r\n"); len(text) > 0 {
 				return e, e.Errorf("the text %.40q belongs to no keyword", text)
 			}
 		}

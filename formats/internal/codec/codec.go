@@ -4,6 +4,7 @@ package codec
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 
 	"orbpipe/pipe"
@@ -88,8 +89,24 @@ func (in *Input) Place(line int) pipe.Place { return pipe.Place{File: in.Name, L
 
 // Fault gives an error that names a line of the input.
 func (in *Input) Fault(line int, cause error) *pipe.DataError {
-	return &pipe.DataError{Place: in.Place(line), Cause: cause}
+	return Fault(in.Place(line), cause)
 }
+
+// Fault gives an error at a place. Bad bytes are reported at their own line, which may lie ahead of the parser.
+func Fault(place pipe.Place, cause error) *pipe.DataError {
+	if bad, ok := errors.AsType[*EncodingError](cause); ok {
+		place.Line, cause = bad.Line, bad.Cause
+	}
+	return &pipe.DataError{Place: place, Cause: cause}
+}
+
+// EncodingError reports bytes that are not text in the input's encoding.
+type EncodingError struct {
+	Line  int
+	Cause error
+}
+
+func (e *EncodingError) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Cause) }
 
 // SetAside rejects a record if err is a fault in it. Any other error, or none, is given back.
 func (in *Input) SetAside(record string, err error) error {

@@ -7,6 +7,7 @@ type ReadOptions struct {
 	Column     []string `placeholder:"NAME=COLUMN" sep:"none" help:"Give a column, known by its name or position, another name, as in range=Dist. May be repeated."`
 	Unit       []string `placeholder:"NAME=UNIT" help:"The unit that a column is in, as in range=m, or the zone of its times, as in time=+01:00. May be repeated."`
 	Decimal    string   `placeholder:"MARK" help:"The decimal mark, comma or point, where numbers such as 1,234 do not show it."`
+	Encoding   string   `placeholder:"NAME" help:"The input's encoding, such as windows-1252 (default: UTF-8)."`
 
 	NoChecksum bool `help:"Read TLE lines whose checksum is wrong or missing."`
 

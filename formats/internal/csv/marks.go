@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"orbpipe/formats/internal/normal"
 	"orbpipe/pipe"
@@ -37,7 +39,11 @@ func AppendFailure(dst []byte, failure error) []byte {
 	return appendLine(dst, failedMark, reason)
 }
 
+// appendLine escapes the bytes of a file name that is not UTF-8, which the next command would refuse.
 func appendLine(dst []byte, prefix, text string) []byte {
+	if !utf8.ValidString(text) {
+		text = strings.Trim(strconv.Quote(text), `"`)
+	}
 	return append(append(dst, prefix+strings.NewReplacer("\n", " ", "\r", " ").Replace(text)...), '\n')
 }
 

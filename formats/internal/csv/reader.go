@@ -86,7 +86,8 @@ func (r *reader) checkHeader(found *candidate, header *normal.Header) error {
 	case found.cells == nil:
 		return errAfterQuote
 	case bytes.ContainsFunc(trimRight(found.text), func(c rune) bool { return c < '\t' }):
-		return errors.New("this is not text, nor any format that can be read")
+		return errors.New("this is not text, nor any format that can be read; " +
+			"UTF-16 needs a byte-order mark, or --encoding utf-16le")
 	case bytes.HasPrefix(start, []byte("<?xml")) || bytes.HasPrefix(start, []byte("<!doctype")) || bytes.HasPrefix(start, []byte("<html")):
 		return errors.New("this is XML or HTML of a kind that cannot be read")
 	case endsInQuotes(found.text, false, string(r.separator)):

@@ -204,7 +204,7 @@ func (t *Table) isNotData(row pipe.Row, place pipe.Place) bool {
 		}
 	}
 	for i, c := range t.columns {
-		if cell := bytes.TrimPrefix(row.Cell(i), []byte("\ufeff")); len(cell) > 0 && string(cell) != c.given || len(cell) == 0 && c.field != nil {
+		if cell := row.Cell(i); len(cell) > 0 && string(cell) != c.given || len(cell) == 0 && c.field != nil {
 			return false
 		}
 	}

@@ -1,120 +1,160 @@
-// Package text brings text, however it was saved, to UTF-8 without a byte order mark.
+// Package text is the one place where bytes become text.
 package text
 
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 
 	"orbpipe/formats/internal/codec"
+	"orbpipe/pipe"
 )
 
-// NewReader decodes UTF-8, UTF-16 and UTF-32. It takes a byte that is not UTF-8 for Windows-1252,
-// which includes Latin-1, and turns the line ends of old Macs into line feeds.
-func NewReader(raw *bufio.Reader) io.Reader {
-	if decoder := wideDecoder(raw); decoder != nil {
-		return &reader{from: transform.NewReader(raw, decoder)}
+const advice = "save the file as UTF-8 or, if it is the main input, name its encoding with --encoding"
+
+var byteOrderMark, replacement = []byte("\ufeff"), []byte("\ufffd")
+
+// Decoder gives the decoder for a name of the WHATWG Encoding Standard. No name means UTF-8.
+func Decoder(name string) (transform.Transformer, error) {
+	encoding, err := htmlindex.Get(name)
+	if name == "" || encoding == unicode.UTF8 {
+		return transform.Nop, nil // the library's UTF-8 decoder would hide bad bytes behind U+FFFD
 	}
-	if mark := "\ufeff"; codec.StartsWith(raw, mark) {
-		_, _ = raw.Discard(len(mark)) // cannot fail: the bytes are there
+	if err != nil {
+		return nil, pipe.Usagef("--encoding: %q is not known; try a name such as windows-1252, shift_jis or utf-16le", name)
 	}
-	return &reader{from: raw}
+	return encoding.NewDecoder(), nil
 }
 
-func wideDecoder(raw *bufio.Reader) transform.Transformer {
-	little, big := codec.StartsWith(raw, "\xff\xfe"), codec.StartsWith(raw, "\xfe\xff")
-	// Without a mark, UTF-16 shows by the zero in each of its first characters.
-	if head, _ := raw.Peek(min(4, raw.Buffered())); len(head) == 4 {
-		little = little || head[0] != 0 && head[1] == 0 && head[2] != 0 && head[3] == 0
-		big = big || head[0] == 0 && head[1] != 0 && head[2] == 0 && head[3] != 0
+// NewReader gives the text of r in UTF-8. A byte-order mark overrides the name of the encoding.
+func NewReader(r io.Reader, encoding string) (io.Reader, error) {
+	decoder, err := Decoder(encoding)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case codec.StartsWith(raw, "\xff\xfe\x00\x00"), codec.StartsWith(raw, "\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder()
-	case little:
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()
-	case big:
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()
-	default:
-		return nil
+	raw := bufio.NewReader(r)
+	transcoded := decoder != transform.Nop || codec.StartsWith(raw, "\xff\xfe") || codec.StartsWith(raw, "\xfe\xff")
+	decoder = unicode.BOMOverride(decoder)
+	if codec.StartsWith(raw, "\xff\xfe\x00\x00") || codec.StartsWith(raw, "\x00\x00\xfe\xff") {
+		// BOMOverride does not know the marks of UTF-32.
+		decoder, transcoded = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder(), true
 	}
+	text := &reader{raw: raw, transcoded: transcoded, line: 1}
+	text.decoder = transform.NewWriter(&text.decoded, decoder)
+	return text, nil
 }
 
-// reader works in its caller's buffer, so that good UTF-8 is never copied.
+// reader decodes all that one read of its input brings. A transform.Reader would hand that on in pieces of
+// 4 KiB, and each piece would look like a pause in live input.
 type reader struct {
-	from    io.Reader
+	raw        io.Reader
+	decoder    *transform.Writer
+	transcoded bool // the input is not UTF-8, so U+FFFD is the decoder's sign of bad bytes
+
+	decoded bytes.Buffer // not yet checked
+	ready   []byte       // checked, and not yet given
+	line    int          // of the first byte in decoded
+	lineEnd byte         // CR or LF, or 0 until the first line has ended
 	err     error
-	cut     []byte // the start of a character whose end is still to come
-	mended  []byte // text to give before reading more
-	lineEnd byte   // 0 until it is known
 }
 
 func (r *reader) Read(p []byte) (int, error) {
-	for len(r.mended) == 0 {
+	for len(r.ready) == 0 && len(p) > 0 {
 		if r.err != nil {
 			return 0, r.err
 		}
-		if len(p) <= utf8.UTFMax {
-			r.mended = r.next(make([]byte, 2*utf8.UTFMax))
-		} else if r.mended = r.next(p); len(r.mended) > 0 && &r.mended[0] == &p[0] {
-			n := len(r.mended)
-			r.mended = nil
-			return n, nil
-		}
+		r.err = r.decode(p)
+		r.check()
 	}
-	n := copy(p, r.mended)
-	r.mended = r.mended[n:]
+	n := copy(p, r.ready)
+	r.ready = r.ready[n:]
 	return n, nil
 }
 
-// next reads some whole characters, and gives them in the buffer unless they had to be mended.
-func (r *reader) next(buffer []byte) []byte {
-	held := copy(buffer, r.cut)
-	n, err := r.from.Read(buffer[held:])
-	chunk := buffer[:held+n]
-	r.err, r.cut = err, r.cut[:0]
-	for i := max(0, len(chunk)-utf8.UTFMax+1); i < len(chunk) && err == nil; i++ {
-		if !utf8.FullRune(chunk[i:]) {
-			chunk, r.cut = chunk[:i], append(r.cut, chunk[i:]...)
-		}
+// decode reads the input once, through a scratch buffer.
+func (r *reader) decode(scratch []byte) error {
+	n, readErr := r.raw.Read(scratch)
+	_, err := r.decoder.Write(scratch[:n])
+	if err == nil && errors.Is(readErr, io.EOF) {
+		err = r.decoder.Close()
 	}
-	r.mendLineEnds(chunk)
-	if utf8.Valid(chunk) {
-		return chunk
+	if err != nil {
+		return err
 	}
-	mended := make([]byte, 0, len(chunk)+len(chunk)/8)
-	for len(chunk) > 0 {
-		character, size := utf8.DecodeRune(chunk)
-		if character == utf8.RuneError && size == 1 {
-			character = charmap.Windows1252.DecodeByte(chunk[0])
-		}
-		mended, chunk = utf8.AppendRune(mended, character), chunk[size:]
-	}
-	return mended
+	return readErr
 }
 
-// mendLineEnds goes by the first line's end: elsewhere a lone carriage return may be part of a cell.
-func (r *reader) mendLineEnds(chunk []byte) {
+// check makes the decoded text ready, up to the first line that holds a bad byte.
+func (r *reader) check() {
+	whole := r.decoded.Len()
+	for i := max(0, whole-utf8.UTFMax+1); i < whole && !errors.Is(r.err, io.EOF); i++ {
+		if !utf8.FullRune(r.decoded.Bytes()[i:]) {
+			whole = i // the rest of this character is still to come
+		}
+	}
+	text := r.decoded.Next(whole)
+	if bytes.Contains(text, byteOrderMark) { // files joined by cat keep their marks
+		text = bytes.ReplaceAll(text, byteOrderMark, nil)
+	}
+	r.convertLineEnds(text)
+	bad, cause := r.firstFault(text)
+	if cause != nil {
+		text = text[:bytes.LastIndexByte(text[:bad], '\n')+1]
+	}
+	r.ready = text
+	r.line += bytes.Count(text, []byte{'\n'})
+	if cause != nil {
+		r.err = &codec.EncodingError{Line: r.line, Cause: cause}
+	}
+}
+
+// firstFault gives the offset of the first bytes that are not in the input's encoding, and says what is wrong.
+func (r *reader) firstFault(text []byte) (int, error) {
+	if r.transcoded {
+		if at := bytes.Index(text, replacement); at >= 0 {
+			return at, errors.New("a byte is not in the encoding that --encoding or the byte-order mark names")
+		}
+	}
+	if utf8.Valid(text) {
+		return 0, nil
+	}
+	for at := 0; ; {
+		if !utf8.FullRune(text[at:]) {
+			return at, errors.New("the input is cut short within a character, or is not UTF-8; " + advice)
+		}
+		character, size := utf8.DecodeRune(text[at:])
+		if character == utf8.RuneError && size == 1 {
+			return at, fmt.Errorf("the byte 0x%02X is not UTF-8; %s", text[at], advice)
+		}
+		at += size
+	}
+}
+
+// convertLineEnds turns CR into LF if the first line ends in CR alone. In any other file a lone CR may belong to a cell.
+func (r *reader) convertLineEnds(text []byte) {
 	if r.lineEnd == 0 {
-		end := bytes.IndexAny(chunk, "\r\n")
+		end := bytes.IndexAny(text, "\r\n")
 		if end < 0 {
 			return
 		}
 		r.lineEnd = '\n'
-		if after := bytes.TrimLeft(chunk[end:], "\r"); len(after) > 0 && after[0] != '\n' && bytes.Count(chunk[:end], []byte{'"'})%2 == 0 {
+		after, quoted := bytes.TrimLeft(text[end:], "\r"), bytes.Count(text[:end], []byte{'"'})%2 == 1
+		if len(after) > 0 && after[0] != '\n' && !quoted {
 			r.lineEnd = '\r'
 		}
 	}
 	if r.lineEnd == '\r' {
-		for i, c := range chunk {
+		for i, c := range text {
 			if c == '\r' {
-				chunk[i] = '\n'
+				text[i] = '\n'
 			}
 		}
 	}

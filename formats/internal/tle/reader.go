@@ -23,7 +23,7 @@ var Format = codec.Format{
 }
 
 // elementLine matches the start of a line 1 or 2, even one that is damaged, and no line of a table.
-var elementLine = regexp.MustCompile(`(?m)^\x{FEFF}?[ \t]*(?:1[ \x{A0}]+[0-9A-Z]?\d{1,4}[A-Z ][ \x{A0}].{0,14}\d\.\d{8}(?:[ \x{A0}]+[-+]?0?\.\d{8}|\r?$)|2[ \x{A0}]+[0-9A-Z]?\d{1,4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d{7}[ \x{A0}])`)
+var elementLine = regexp.MustCompile(`(?m)^[ \t]*(?:1[ \x{A0}]+[0-9A-Z]?\d{1,4}[A-Z ][ \x{A0}].{0,14}\d\.\d{8}(?:[ \x{A0}]+[-+]?0?\.\d{8}|\r?$)|2[ \x{A0}]+[0-9A-Z]?\d{1,4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d{7}[ \x{A0}])`)
 
 // detect spares the expression the rows of CSV, which are most of what it would be tried on.
 func detect(head []byte) bool {
@@ -70,7 +70,7 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 func (r *reader) Schema() pipe.Schema { return r.rows.Schema() }
 
 // cleaner undoes what joining files, and copying from a web page, leave behind.
-var cleaner = strings.NewReplacer("\uFEFF", "", "\u00A0", " ", "\x1a", "")
+var cleaner = strings.NewReplacer("\u00A0", " ", "\x1a", "")
 
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for !batch.Full() && (batch.Len() == 0 || !r.lines.WouldWait()) {
