@@ -1,10 +1,10 @@
 package stream
 
 import (
-	"container/heap"
 	"fmt"
 	"time"
 
+	"orbpipe/ops/internal/io/timequeue"
 	"orbpipe/pipe"
 )
 
@@ -16,8 +16,7 @@ type slack struct {
 	allowed time.Duration
 	shared  bool // inputs are interleaved, so tuples may be held when the columns change
 	schema  pipe.Schema
-	held    lateRows
-	count   int64
+	held    timequeue.Queue[heldRow]
 	// The latest time that has come in, and that has gone out, in the input at hand.
 	latest, given pipe.Time
 }
@@ -41,8 +40,7 @@ func (s *slack) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			}
 			continue
 		}
-		s.count++
-		heap.Push(&s.held, &lateRow{row.Clone(), stamp, s.count})
+		s.held.Add(stamp.Time, heldRow{row.Clone(), stamp})
 		s.latest = max(s.latest, stamp.Time)
 		s.release(s.latest.Add(-s.allowed), out)
 	}
@@ -63,9 +61,8 @@ func (s *slack) check(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
 }
 
 func (s *slack) release(until pipe.Time, out *pipe.Output) {
-	for len(s.held) > 0 && s.held[0].stamp.Time <= until {
-		first := s.held[0]
-		heap.Pop(&s.held)
+	for s.held.Len() > 0 && s.held.Earliest() <= until {
+		first := s.held.Pop()
 		s.given = first.stamp.Time
 		out.Next().AppendRow(first.row, first.stamp)
 	}
@@ -89,7 +86,7 @@ func (s *slack) EndInput(input *pipe.Input, out *pipe.Output) error {
 	if input.Failure == nil {
 		s.release(pipe.Forever, out)
 	}
-	s.held, s.latest, s.given = nil, pipe.NoTime, pipe.NoTime
+	s.held, s.latest, s.given = timequeue.Queue[heldRow]{}, pipe.NoTime, pipe.NoTime
 	return nil
 }
 
@@ -98,23 +95,7 @@ func (s *slack) Finish(out *pipe.Output) error {
 	return nil
 }
 
-type lateRow struct {
-	row    pipe.Row
-	stamp  pipe.Stamp
-	number int64 // keeps tuples of one time in the order in which they came
-}
-
-type lateRows []*lateRow
-
-func (h lateRows) Len() int      { return len(h) }
-func (h lateRows) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h lateRows) Less(i, j int) bool {
-	return h[i].stamp.Time < h[j].stamp.Time || h[i].stamp.Time == h[j].stamp.Time && h[i].number < h[j].number
-}
-func (h *lateRows) Push(row any) { *h = append(*h, row.(*lateRow)) }
-func (h *lateRows) Pop() any {
-	last := len(*h) - 1
-	row := (*h)[last]
-	(*h)[last], *h = nil, (*h)[:last]
-	return row
+type heldRow struct {
+	row   pipe.Row
+	stamp pipe.Stamp
 }

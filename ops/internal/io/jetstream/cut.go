@@ -26,10 +26,14 @@ type cutting struct {
 // cut gives to send, as the rows of one message at a time, whatever can go, and keeps the rest. Rows
 // keep their order within a partition unless they overtake. It tells whether a complete tracklet is left.
 func (g *gatherer) cut(how cutting, send func(partition int, rows *pipe.Batch) error) (blocked bool, err error) {
+	for _, held := range g.TakeCompleted() {
+		g.completed++
+		held.Data.order = g.completed
+	}
 	byPartition := make([][]int, g.partitions)
-	for i, b := range g.bundles {
-		if b != nil {
-			byPartition[b.partition] = append(byPartition[b.partition], i)
+	for i, held := range g.tracklets {
+		if held != nil {
+			byPartition[held.Data.partition] = append(byPartition[held.Data.partition], i)
 		} else {
 			partition := g.partitionOf(g.rows.Row(i))
 			byPartition[partition] = append(byPartition[partition], i)
@@ -54,19 +58,19 @@ func (g *gatherer) cut(how cutting, send func(partition int, rows *pipe.Batch) e
 		left = append(left, rows...)
 	}
 	g.keep(left)
-	return slices.ContainsFunc(g.bundles, func(b *bundle) bool { return b != nil && !b.open }), nil
+	return slices.ContainsFunc(g.tracklets, func(held *heldTracklet) bool { return held != nil && held.Complete }), nil
 }
 
 // sortByTracklet puts complete tracklets one after another, and the open ones last.
 func (g *gatherer) sortByTracklet(rows []int) {
 	rank := func(row int) int {
-		switch b := g.bundles[row]; {
-		case b == nil:
+		switch held := g.tracklets[row]; {
+		case held == nil:
 			return 0
-		case b.open:
+		case !held.Complete:
 			return math.MaxInt
 		default:
-			return b.serial
+			return held.Data.order
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(rank(a), rank(b)) })
@@ -75,21 +79,21 @@ func (g *gatherer) sortByTracklet(rows []int) {
 // firstMessage gives how many of a partition's rows make its next message, which is none if they must wait.
 func (g *gatherer) firstMessage(rows []int, how cutting) (count int) {
 	names := map[string]bool{}
-	begun := map[*bundle]bool{} // tracklets with rows on both sides of here
-	var previous *bundle
+	begun := map[*heldTracklet]bool{} // tracklets with rows on both sides of here
+	var previous *heldTracklet
 	for n, i := range rows {
-		b := g.bundles[i]
-		if b != nil && b != previous && !begun[b] {
+		held := g.tracklets[i]
+		if held != nil && held != previous && !begun[held] {
 			// Without the other partitions' rows between them, two tracklets under one id could pass for one.
-			if names[b.name] && len(begun) == 0 {
+			if names[held.Name] && len(begun) == 0 {
 				return n
-			} else if b.open {
+			} else if !held.Complete {
 				break
 			}
-			names[b.name], begun[b] = true, true
+			names[held.Name], begun[held] = true, true
 		}
-		if previous = b; b != nil && b.lastRow == i {
-			delete(begun, b)
+		if previous = held; held != nil && held.Data.lastRow == i {
+			delete(begun, held)
 		}
 		cells := (n + 1) * len(g.schema.Columns)
 		if len(begun) > 0 || cells < instantCells && g.instantGoesOn(rows[n:], how) {
@@ -123,18 +127,18 @@ func (g *gatherer) keep(rows []int) {
 		return
 	case 0:
 		g.rows.Reset()
-		clear(g.bundles)
-		g.bundles = g.bundles[:0]
+		clear(g.tracklets)
+		g.tracklets = g.tracklets[:0]
 		return
 	}
 	slices.Sort(rows)
 	var kept pipe.Batch
-	bundles := make([]*bundle, len(rows))
+	tracklets := make([]*heldTracklet, len(rows))
 	for n, i := range rows {
 		kept.AppendRow(g.rows.Row(i), g.rows.Stamp(i))
-		if bundles[n] = g.bundles[i]; bundles[n] != nil {
-			bundles[n].lastRow = n
+		if tracklets[n] = g.tracklets[i]; tracklets[n] != nil {
+			tracklets[n].Data.lastRow = n
 		}
 	}
-	g.rows, g.bundles = kept, bundles
+	g.rows, g.tracklets = kept, tracklets
 }

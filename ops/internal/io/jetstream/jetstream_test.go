@@ -87,8 +87,8 @@ func TestMessagesHoldWholeTracklets(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		until, overtakes := rapid.SampledFrom([]string{"gap", "id-change"}).Draw(t, "until"), rapid.Bool().Draw(t, "overtakes")
-		g := gatherer{columns: found, partitions: rapid.IntRange(1, 3).Draw(t, "partitions"), byName: map[string]*bundle{}}
-		g.rules = tracklet.Flags{Gap: stage.Duration{Duration: gap * time.Second}, Until: until}
+		g := gatherer{columns: found, partitions: rapid.IntRange(1, 3).Draw(t, "partitions")}
+		g.Rules = tracklet.Flags{Gap: stage.Duration{Duration: gap * time.Second}, Until: until}
 		var rows []detection
 		var got []string
 		latest := slices.Repeat([]int{-1}, g.partitions)
@@ -118,7 +118,7 @@ func TestMessagesHoldWholeTracklets(t *testing.T) {
 				_, _ = g.cut(cutting{more: rapid.Bool().Draw(t, "more"), overtake: overtakes && rapid.Bool().Draw(t, "overtake")}, send)
 			}
 		}
-		g.completeAll()
+		g.CompleteAll()
 		_, _ = g.cut(cutting{}, send)
 		want := tracklets(rows, gap, until == "id-change")
 		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {

@@ -110,8 +110,8 @@ func (s *Sink) Open(schema pipe.Schema) error {
 func (s *Sink) sender(number int) *sender {
 	from := s.senders[number]
 	if from == nil {
-		from = &sender{gatherer: gatherer{rules: s.Completion, partitions: s.client.partitions, byName: map[string]*bundle{}}}
-		from.lastIDs = make([]string, from.partitions)
+		from = &sender{gatherer: gatherer{partitions: s.client.partitions}, lastIDs: make([]string, s.client.partitions)}
+		from.Rules = s.Completion
 		s.senders[number] = from
 	}
 	return from
@@ -192,7 +192,7 @@ func (s *Sink) cut(from *sender, how cutting) error {
 }
 
 func (s *Sink) finish(from *sender) error {
-	from.completeAll()
+	from.CompleteAll()
 	return s.cut(from, cutting{})
 }
 
@@ -226,7 +226,7 @@ func (s *Sink) Mark(mark pipe.Mark) error {
 		if !mark.Quiet {
 			s.reached = max(s.reached, mark.Time)
 			for _, from := range s.senders {
-				from.completeFarFrom(mark.Time)
+				from.CompleteFarFrom(mark.Time)
 			}
 		}
 		return nil
@@ -269,9 +269,9 @@ func (s *Sink) Flush() error {
 
 // Idle implements pipe.IdleSink.
 func (s *Sink) Idle(silence time.Duration) error {
-	if silence >= s.Completion.Gap.Duration {
+	if s.Completion.CompletedBySilence(silence) {
 		for _, from := range s.senders {
-			from.completeAll()
+			from.CompleteAll()
 		}
 	}
 	return s.Flush()

@@ -1,6 +1,7 @@
 package tracklet
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,72 +9,62 @@ import (
 
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/io/timequeue"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/pipe"
 )
 
-// Limits far above real use, which keep memory bounded whatever arrives.
+// These limits lie far above real use, and keep memory bounded whatever arrives.
 const (
-	mostOpen           = 200_000
-	mostOpenDetections = 10_000_000
-	// Longest is the number of detections at which a tracklet is complete, and the next under its id begins.
-	Longest = 1_000_000
+	maxOpen           = 200_000
+	maxOpenDetections = 10_000_000
 )
 
-// Assembler is the front of an operator that works on tracklets. Embed it, and call Bind from Open:
-// it supplies Push and the handling of marks, ends of files and silence.
+// Assembler turns rows into tracklets for an operator. Embed it, and call Bind from Open: it supplies Push and the
+// handling of marks, ends of files and silence.
 //
 // Tracklets are handed over in the order of their last detections, if the rows come in time order.
 type Assembler struct {
 	// Every, if set, also hands over a provisional copy each time a tracklet's span has grown by that much.
 	Every time.Duration
 
-	gap        time.Duration
-	onIDChange bool
-	sites      *stations.Table
-	handle     func(*Tracklet, *pipe.Output) error
-	columns    columns
+	rules   Flags
+	sites   *stations.Table
+	handle  func(*Tracklet, *pipe.Output) error
+	columns columns
 
-	holding
-	sender int             // whose holding that is
-	parked map[int]holding // those of the other senders, whose rows and ends must not complete this one's tracklets
-	serial uint64
-	marked pipe.Time
+	// Senders are kept apart, so that the rows and ends of one do not complete the tracklets of another.
+	current *senderState
+	others  map[int]*senderState
+	marked  pipe.Time // by the last time mark that was passed on
+	name    []byte    // a buffer
 }
 
-// holding is the open tracklets of one sender.
-type holding struct {
-	open       map[key]*entry
-	recent     *entry
-	byLast     queue // the open tracklets, by their last detection
-	byFirst    queue // the same by their first, latest on top
-	waiting    queue // provisional copies that an open tracklet might still precede
-	detections int   // in all open tracklets
+// senderState is the open tracklets of one sender.
+type senderState struct {
+	Grouper[assembly]
+	number int
+	// previews are provisional copies that wait, by their last detection, for open tracklets that may end earlier.
+	previews timequeue.Queue[*Tracklet]
 }
 
-type key struct {
-	station *measure.Station
-	id      string
-}
-
-// entry is a tracklet in the assembler's care.
-type entry struct {
+// assembly is a tracklet that is still open.
+type assembly struct {
 	Tracklet
-	serial          uint64
-	byLast, byFirst place
-	previewSpan     time.Duration // its span when it was last due a provisional copy, in whole steps
-	previewCount    int
+	// The span, in whole steps of Every, and the count of detections at the last provisional copy.
+	previewSpan  time.Duration
+	previewCount int
 }
 
 // Assembler checks the flags. Handle gets each tracklet on the operator's own goroutine.
 func (f *Flags) Assembler(sites *stations.Table, handle func(*Tracklet, *pipe.Output) error) (*Assembler, error) {
-	if f.Gap.Duration <= 0 {
-		return nil, pipe.Usagef("--gap must be longer than zero")
-	}
-	return &Assembler{
-		gap: f.Gap.Duration, onIDChange: f.Until == "id-change", sites: sites, handle: handle,
-		holding: holding{open: map[key]*entry{}}, parked: map[int]holding{}, marked: pipe.NoTime,
-	}, nil
+	a := &Assembler{rules: *f, sites: sites, handle: handle, others: map[int]*senderState{}, marked: pipe.NoTime}
+	a.current = a.newSender(0)
+	return a, f.Check()
+}
+
+func (a *Assembler) newSender(number int) *senderState {
+	return &senderState{Grouper: Grouper[assembly]{Rules: a.rules}, number: number}
 }
 
 // Bind finds the columns of detections. A timestamp and tracklet_id are always required.
@@ -90,9 +81,9 @@ func (*Assembler) UsesAllCores() bool { return true }
 
 // Size gives the number of detections in open tracklets.
 func (a *Assembler) Size() int {
-	size := a.detections
-	for _, held := range a.parked {
-		size += held.detections
+	size := a.current.detections
+	for _, other := range a.others {
+		size += other.detections
 	}
 	return size
 }
@@ -102,14 +93,13 @@ func (a *Assembler) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	var d measure.Detection
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		if stamp.Place.Sender != a.sender {
-			a.turnTo(stamp.Place.Sender)
-		}
+		a.switchTo(stamp.Place.Sender)
+		station, fault := a.columns.read(row, stamp, &d)
 		var err error
-		if station, fault := a.columns.read(row, stamp, &d); fault != nil {
+		if fault != nil {
 			err = out.Reject(row, fault)
 		} else {
-			err = a.take(station, row, &d, stamp.Place, out)
+			err = a.add(station, row, &d, stamp.Place, out)
 		}
 		if err != nil {
 			return err
@@ -118,146 +108,109 @@ func (a *Assembler) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-func (a *Assembler) turnTo(sender int) {
-	if len(a.open) > 0 {
-		a.parked[a.sender] = a.holding
-	}
-	held, found := a.parked[sender]
-	if delete(a.parked, sender); !found {
-		held.open = map[key]*entry{}
-	}
-	a.sender, a.holding = sender, held
-}
-
-func (a *Assembler) take(station *measure.Station, row pipe.Row, d *measure.Detection, at pipe.Place, out *pipe.Output) error {
-	if err := a.completeFarFrom(d.Time, out); err != nil {
-		return err
-	}
-	e, id := a.recent, row.Cell(a.columns.id)
-	if e == nil || e.Station != station || e.ID != string(id) {
-		if a.onIDChange {
-			if err := a.completeHeld(out); err != nil {
-				return err
-			}
-		}
-		if e = a.open[key{station, string(id)}]; e == nil {
-			e = a.begin(Tracklet{ID: string(id), Station: station, Place: at, First: d.Time, Last: d.Time})
-		}
-		a.recent = e
-	}
-	a.extend(e, d, cell(row, a.columns.object))
-	switch {
-	case len(a.open) > mostOpen || a.detections > mostOpenDetections:
-		return &pipe.DataError{Place: at, Cause: fmt.Errorf("more than %d tracklets, or %d detections, are open at once; use a shorter --gap or --until id-change", mostOpen, mostOpenDetections)}
-	case e.Count == Longest:
-		return a.complete(e, out)
-	case a.Every > 0:
-		a.preview(e)
-		return a.release(a.byLast.lowest(), out)
-	}
-	return nil
-}
-
-func (a *Assembler) begin(t Tracklet) *entry {
-	a.serial++
-	e := &entry{Tracklet: t, serial: a.serial}
-	a.open[key{t.Station, t.ID}] = e
-	a.byLast.add(&e.byLast, e, t.Last)
-	a.byFirst.add(&e.byFirst, e, -t.First)
-	return e
-}
-
-func (a *Assembler) extend(e *entry, d *measure.Detection, object []byte) {
-	e.Detections = append(e.Detections, *d)
-	e.Count++
-	a.detections++
-	if d.Time > e.Last {
-		e.Last = d.Time
-		a.byLast.move(&e.byLast, d.Time)
-	} else if d.Time < e.First {
-		e.First = d.Time
-		a.byFirst.move(&e.byFirst, -d.Time)
-	}
-	switch {
-	case len(object) == 0 || e.ObjectID == string(object):
-	case e.ObjectID == "":
-		e.ObjectID = string(object)
-	case e.OtherObjectID == "":
-		e.OtherObjectID = string(object)
-	}
-}
-
-// preview queues a provisional copy if one is due. Its size is in proportion to the detections since the last,
-// so all of a tracklet's copies together cost a fixed multiple of its length.
-func (a *Assembler) preview(e *entry) {
-	const smallest, perNewDetection = 64, 8
-	span := e.Last.Sub(e.First).Truncate(a.Every)
-	if span == e.previewSpan {
+func (a *Assembler) switchTo(sender int) {
+	if sender == a.current.number {
 		return
 	}
-	a.serial++
-	copied := &entry{Tracklet: e.Tracklet, serial: a.serial}
-	copied.Provisional = true
-	copied.Detections = iod.Sample(e.Detections, 1+max(smallest, perNewDetection*(e.Count-e.previewCount)))
-	e.previewSpan, e.previewCount = span, e.Count
-	a.waiting.add(&copied.byLast, copied, copied.Last)
+	if a.current.detections > 0 {
+		a.others[a.current.number] = a.current
+	}
+	a.current = cmp.Or(a.others[sender], a.newSender(sender))
+	delete(a.others, sender)
 }
 
-// release hands over the provisional copies up to a time.
-func (a *Assembler) release(until pipe.Time, out *pipe.Output) error {
-	for len(a.waiting) > 0 && a.waiting.lowest() <= until {
-		e := a.waiting.top()
-		a.waiting.remove(&e.byLast)
-		if err := a.handOver(e, out); err != nil {
+func (a *Assembler) add(station *measure.Station, row pipe.Row, d *measure.Detection, at pipe.Place, out *pipe.Output) error {
+	id := row.Cell(a.columns.id)
+	a.name = append(append(append(a.name[:0], station.Name...), 0), id...)
+	group := a.current.Add(a.name, d.Time)
+	t := &group.Data
+	if group.Count == 1 {
+		t.ID, t.Station, t.Place = string(id), station, at
+	}
+	t.First, t.Last, t.Count = group.First, group.Last, group.Count
+	t.Detections = append(t.Detections, *d)
+	switch object := cell(row, a.columns.object); {
+	case len(object) == 0 || t.ObjectID == string(object):
+	case t.ObjectID == "":
+		t.ObjectID = string(object)
+	case t.OtherObjectID == "":
+		t.OtherObjectID = string(object)
+	}
+	switch err := a.handOverCompleted(out); {
+	case err != nil:
+		return err
+	case len(a.current.byName) > maxOpen || a.current.detections > maxOpenDetections:
+		return &pipe.DataError{Place: at, Cause: fmt.Errorf("more than %d tracklets, or %d detections, are open at once; "+
+			"use a shorter --gap or --until id-change", maxOpen, maxOpenDetections)}
+	case a.Every == 0 || group.Complete:
+		return nil
+	}
+	a.queuePreview(t)
+	return a.handOverPreviews(a.current.byLast.Earliest(), out)
+}
+
+// queuePreview queues a provisional copy if one is due. It holds a sample of the detections, whose size is in
+// proportion to those since the last copy, so that all the copies cost a fixed multiple of the tracklet's length.
+func (a *Assembler) queuePreview(t *assembly) {
+	const smallest, perNewDetection = 64, 8
+	span := t.Last.Sub(t.First).Truncate(a.Every)
+	if span == t.previewSpan {
+		return
+	}
+	preview := t.Tracklet
+	preview.Provisional = true
+	preview.Detections = iod.Sample(t.Detections, 1+max(smallest, perNewDetection*(t.Count-t.previewCount)))
+	t.previewSpan, t.previewCount = span, t.Count
+	a.current.previews.Add(preview.Last, &preview)
+}
+
+func (a *Assembler) handOver(t *Tracklet, out *pipe.Output) error {
+	sortDetections(t.Detections)
+	return a.handle(t, out)
+}
+
+func (a *Assembler) handOverPreviews(until pipe.Time, out *pipe.Output) error {
+	for previews := &a.current.previews; previews.Len() > 0 && previews.Earliest() <= until; {
+		if err := a.handOver(previews.Pop(), out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *Assembler) handOver(e *entry, out *pipe.Output) error {
-	sortDetections(e.Detections)
-	return a.handle(&e.Tracklet, out)
+func (a *Assembler) handOverCompleted(out *pipe.Output) error {
+	completed := a.current.TakeCompleted()
+	for i, group := range completed {
+		completed[i] = nil // so that a long list frees each tracklet once it is handled
+		if err := a.handOverPreviews(group.Last, out); err != nil {
+			return err
+		}
+		if err := a.handOver(&group.Data.Tracklet, out); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (a *Assembler) complete(e *entry, out *pipe.Output) error {
-	delete(a.open, key{e.Station, e.ID})
-	a.byLast.remove(&e.byLast)
-	a.byFirst.remove(&e.byFirst)
-	a.detections -= e.Count
-	a.recent = nil
-	if err := a.release(e.Last, out); err != nil {
-		return err
-	}
-	return a.handOver(e, out)
-}
-
-// completeFarFrom completes the tracklets whose spans lie more than the gap before or after t.
-func (a *Assembler) completeFarFrom(t pipe.Time, out *pipe.Output) (err error) {
-	for err == nil && len(a.byLast) > 0 && t.Sub(a.byLast.lowest()) > a.gap {
-		err = a.complete(a.byLast.top(), out)
-	}
-	for err == nil && len(a.byFirst) > 0 && a.byFirst.top().First.Sub(t) > a.gap {
-		err = a.complete(a.byFirst.top(), out)
-	}
-	return err
-}
-
-// Advance completes what a time mark leaves behind, and passes on as much of the mark as the open tracklets allow.
+// Advance completes the tracklets that a time mark leaves behind. It passes the mark on, held back to the end of the
+// earliest open tracklet.
 func (a *Assembler) Advance(mark pipe.Mark, out *pipe.Output) error {
-	if mark.Sender != 0 && mark.Sender != a.sender {
-		a.turnTo(mark.Sender)
+	if mark.Sender != 0 {
+		a.switchTo(mark.Sender)
 	}
 	// A quiet mark would not cross a shell pipe, so it must not change the result.
 	if !mark.Quiet {
-		if err := a.completeFarFrom(mark.Time, out); err != nil {
-			return err
-		}
+		a.current.CompleteFarFrom(mark.Time)
 	}
-	if err := a.release(a.byLast.lowest(), out); err != nil {
+	if err := a.handOverCompleted(out); err != nil {
 		return err
 	}
-	if mark.Time = min(mark.Time, a.byLast.lowest()); mark.Quiet {
+	earliestEnd := a.current.byLast.Earliest()
+	if err := a.handOverPreviews(earliestEnd, out); err != nil {
+		return err
+	}
+	mark.Time = min(mark.Time, earliestEnd)
+	if mark.Quiet {
 		out.Mark(mark)
 	} else if mark.Time != a.marked {
 		a.marked = mark.Time
@@ -266,25 +219,23 @@ func (a *Assembler) Advance(mark pipe.Mark, out *pipe.Output) error {
 	return nil
 }
 
-// EndInput completes the input's tracklets, or drops them if it was given up.
+// EndInput completes the input's tracklets, or drops them if the input has failed.
 func (a *Assembler) EndInput(input *pipe.Input, out *pipe.Output) (err error) {
-	if input.Sender != a.sender {
-		a.turnTo(input.Sender)
-	}
-	if input.Fragment && len(a.open) > 0 {
+	a.switchTo(input.Sender)
+	if input.Fragment && a.current.detections > 0 {
 		return pipe.Usagef("%s was sent with sink --loose, so it may hold only parts of tracklets", input.Name)
 	}
 	if input.Failure == nil {
-		err = a.completeHeld(out)
+		a.current.CompleteAll()
+		err = a.handOverCompleted(out)
 	}
-	clear(a.open)
-	a.byLast, a.byFirst, a.waiting, a.recent, a.detections = nil, nil, nil, nil, 0
+	a.current = a.newSender(input.Sender)
 	return err
 }
 
 // Idle completes every tracklet once a live source has been silent for the gap.
 func (a *Assembler) Idle(silence time.Duration, out *pipe.Output) error {
-	if silence < a.gap {
+	if !a.rules.CompletedBySilence(silence) {
 		return nil
 	}
 	return a.Finish(out)
@@ -292,18 +243,12 @@ func (a *Assembler) Idle(silence time.Duration, out *pipe.Output) error {
 
 // Finish completes every tracklet.
 func (a *Assembler) Finish(out *pipe.Output) error {
-	err := a.completeHeld(out)
-	for _, sender := range slices.Sorted(maps.Keys(a.parked)) {
-		if a.turnTo(sender); err == nil {
-			err = a.completeHeld(out)
+	for _, sender := range append([]int{a.current.number}, slices.Sorted(maps.Keys(a.others))...) {
+		a.switchTo(sender)
+		a.current.CompleteAll()
+		if err := a.handOverCompleted(out); err != nil {
+			return err
 		}
 	}
-	return err
-}
-
-func (a *Assembler) completeHeld(out *pipe.Output) (err error) {
-	for err == nil && len(a.byLast) > 0 {
-		err = a.complete(a.byLast.top(), out)
-	}
-	return err
+	return nil
 }

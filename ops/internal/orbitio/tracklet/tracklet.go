@@ -6,17 +6,10 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
 
-// Flags is embedded in a command's options.
-type Flags struct {
-	Gap   stage.Duration `default:"10min" placeholder:"D" help:"A tracklet is complete when a row lies this far outside its span, or after this much silence (default 10min)."`
-	Until string         `default:"gap" enum:"gap,id-change" placeholder:"RULE" help:"With id-change, a tracklet is also complete as soon as another arrives (default gap)."`
-}
-
-// Tracklet is the detections of one station under one id. Whoever is handed one owns it.
+// Tracklet is the detections of one station under one id. The receiver may keep and change it.
 type Tracklet struct {
 	ID      string
 	Station *measure.Station
@@ -29,11 +22,11 @@ type Tracklet struct {
 	// Detections are in time order. Those of a provisional tracklet may be a sample of Count.
 	Detections []measure.Detection
 	Count      int
-	// Provisional says that more may come.
+	// Provisional marks a copy of a tracklet that is still open.
 	Provisional bool
 }
 
-// sortDetections breaks ties by value, so that the order of arrival leaves no trace.
+// sortDetections sorts by time and then by value, so that the result does not depend on the order of arrival.
 func sortDetections(detections []measure.Detection) {
 	for i := 1; i < len(detections); i++ {
 		if detections[i].Time <= detections[i-1].Time {
