@@ -63,7 +63,7 @@ func (r *run) moveFinished() error {
 	r.toMove = nil
 	for folder := range changed {
 		if err := output.SyncFolder(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return output.WriteError(folder, err)
+			return err
 		}
 	}
 	return r.state.save()

@@ -1,23 +1,29 @@
 package output
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"syscall"
+
+	"github.com/google/renameio/v2"
 )
 
-// A temporary file is locked for as long as its writer lives, so one that is not was left by a crash.
-const temporaryPrefix, temporarySuffix = ".orbpipe-", ".tmp"
+// temporaryName matches the temporary files of this release and of earlier ones. Each is locked for as long as its
+// writer lives, so one that is not locked was left by a crash.
+var temporaryName = regexp.MustCompile(`^\.orbpipe-(tmp-\d+|\w+\.tmp)$`)
 
 // Atomic is a file that appears whole or not at all.
+//
+// It does not use renameio's CloseAtomicallyReplace, which needs the final name from the start, makes the temporary
+// name longer than that, and gives up the lock before it renames.
 type Atomic struct {
 	spool
-	path string   // in messages, and where Publish puts the file
-	file *os.File // nil once published or discarded
+	path string                // in messages, and where Publish puts the file
+	file *renameio.PendingFile // nil once published or discarded
 }
 
 // CreateAtomic starts a file that will replace the one at path, and keep its permissions.
@@ -27,14 +33,13 @@ func CreateAtomic(path string) (*Atomic, error) {
 
 func createIn(folder, path string) (*Atomic, error) {
 	for {
-		name := filepath.Join(folder, temporaryPrefix+rand.Text()+temporarySuffix)
-		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := renameio.NewPendingFile("orbpipe-tmp-", renameio.WithTempDir(folder), renameio.WithPermissions(0o666))
 		if err != nil {
 			return nil, WriteError(path, err)
 		}
-		_ = lock(file, syscall.LOCK_EX) // where there are no locks, Sweep removes nothing
-		if _, err := os.Lstat(name); errors.Is(err, fs.ErrNotExist) {
-			_ = file.Close() // another run swept it away before it was locked
+		_ = lock(file.File, syscall.LOCK_EX) // where there are no locks, Sweep removes nothing
+		if _, err := os.Lstat(file.Name()); errors.Is(err, fs.ErrNotExist) {
+			_ = file.Close() // another run's Sweep removed it before it was locked
 			continue
 		}
 		a := &Atomic{spool{to: file}, path, file}
@@ -58,27 +63,24 @@ func lock(file *os.File, how int) error {
 }
 
 // Sweep removes the temporary files that killed runs have left in a folder.
-func Sweep(path string) {
-	folder, err := os.Open(path)
-	if err != nil {
-		return
-	}
-	names, _ := folder.Readdirnames(0) // what it misses only takes up room
-	_ = folder.Close()
-	for _, name := range names {
-		if !strings.HasPrefix(name, temporaryPrefix) || !strings.HasSuffix(name, temporarySuffix) {
+func Sweep(folder string) {
+	entries, _ := os.ReadDir(folder) // a file that is missed only takes up room
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() || !temporaryName.MatchString(entry.Name()) {
 			continue
 		}
-		if file, err := os.OpenFile(filepath.Join(path, name), os.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0); err == nil {
-			if lock(file, syscall.LOCK_EX|syscall.LOCK_NB) == nil {
-				_ = os.Remove(file.Name())
-			}
-			_ = file.Close()
+		file, err := os.OpenFile(filepath.Join(folder, entry.Name()), os.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			continue
 		}
+		if err := lock(file, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			_ = os.Remove(file.Name())
+		}
+		_ = file.Close()
 	}
 }
 
-// followLinks also follows a link whose target does not exist yet.
+// followLinks resolves symbolic links in a path's last element, also where the target does not exist yet.
 func followLinks(path string) string {
 	const mostLinks = 40
 	for range mostLinks {
@@ -96,13 +98,10 @@ func followLinks(path string) string {
 
 // Sync puts what has been written on the disk, still under its temporary name.
 func (a *Atomic) Sync() error {
-	if err := a.Flush(); err != nil {
-		return WriteError(a.path, err)
-	}
-	return WriteError(a.path, a.file.Sync())
+	return WriteError(a.path, cmp.Or(a.Flush(), a.file.Sync()))
 }
 
-// Resemble gives the file, once it is all written, the permissions and the time of another.
+// Resemble gives the file the permissions and modification time of another. Call it after the last write.
 func (a *Atomic) Resemble(other fs.FileInfo) error {
 	if err := a.Flush(); err != nil {
 		return WriteError(a.path, err)
@@ -111,7 +110,7 @@ func (a *Atomic) Resemble(other fs.FileInfo) error {
 	return WriteError(a.path, os.Chtimes(a.file.Name(), other.ModTime(), other.ModTime()))
 }
 
-// ReplaceFile writes a small file whole or not at all, to stay through a power cut.
+// ReplaceFile writes a small file whole or not at all, and syncs it so that it survives a power cut.
 func ReplaceFile(path string, content []byte) error {
 	file, err := CreateAtomic(path)
 	if err != nil {
@@ -124,7 +123,7 @@ func ReplaceFile(path string, content []byte) error {
 	return file.Publish()
 }
 
-// Publish puts the file in its place, to stay there through a power cut.
+// Publish syncs the file, gives it its name, and syncs the folder.
 func (a *Atomic) Publish() error {
 	defer a.Discard()
 	if err := a.Sync(); err != nil {
@@ -134,7 +133,7 @@ func (a *Atomic) Publish() error {
 	if err := a.rename(target); err != nil {
 		return err
 	}
-	return WriteError(a.path, SyncFolder(filepath.Dir(target)))
+	return SyncFolder(filepath.Dir(target))
 }
 
 func (a *Atomic) rename(target string) error {
@@ -149,12 +148,12 @@ func (a *Atomic) rename(target string) error {
 // Discard removes the file, unless it has been published.
 func (a *Atomic) Discard() {
 	if a.file != nil {
-		_, _ = os.Remove(a.file.Name()), a.file.Close() // at worst it stays until the next Sweep
+		_ = a.file.Cleanup() // at worst it stays until the next Sweep
 		a.file = nil
 	}
 }
 
-// MakeFolder makes a folder and those above it, to stay through a power cut.
+// MakeFolder makes a folder and those above it, and syncs each so that it survives a power cut.
 func MakeFolder(path string) error {
 	path = filepath.Clean(path)
 	info, err := os.Stat(path)
@@ -170,17 +169,18 @@ func MakeFolder(path string) error {
 	if err := os.Mkdir(path, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
 		return WriteError(path, err)
 	}
-	return WriteError(path, SyncFolder(filepath.Dir(path)))
+	return SyncFolder(filepath.Dir(path))
 }
 
 // SyncFolder puts a folder's list of names on the disk, where its file system has a way to.
 func SyncFolder(path string) error {
 	folder, err := os.Open(path)
 	if err != nil {
-		return err
+		return WriteError(path, err)
 	}
-	if err = folder.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+	err = folder.Sync()
+	if errors.Is(err, syscall.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
 		err = nil
 	}
-	return errors.Join(err, folder.Close())
+	return WriteError(path, errors.Join(err, folder.Close()))
 }

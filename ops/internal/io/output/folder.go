@@ -204,7 +204,7 @@ func (f *folder) Commit() error {
 	}
 	for path := range changed {
 		if err := SyncFolder(path); err != nil {
-			return WriteError(path, err)
+			return err
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (g *growing) record(ids []string, unfinished *addition) error {
 		if err := os.Remove(g.ledgerPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return WriteError(g.ledgerPath, err)
 		}
-		return WriteError(g.path, SyncFolder(filepath.Dir(g.ledgerPath)))
+		return SyncFolder(filepath.Dir(g.ledgerPath))
 	}
 	text := []byte(ledgerHeader + "\n")
 	if unfinished != nil {

@@ -43,11 +43,25 @@ func TestSweepTakesOnlyAbandonedFiles(t *testing.T) {
 		files[i], err = CreateAtomic(filepath.Join(folder, "out.csv"))
 		must(t, err)
 	}
-	must(t, files[0].file.Close()) // as a kill would
+	must(t, files[0].file.Close())                                                                      // as a kill would
+	must(t, os.WriteFile(filepath.Join(folder, ".orbpipe-5QHXKZ3TNW7JD2MBRC4YVE6LAF.tmp"), nil, 0o666)) // of a release
 	Sweep(folder)
 	must(t, files[1].Publish())
 	if left, _ := os.ReadDir(folder); len(left) != 1 || left[0].Name() != "out.csv" {
 		t.Errorf("the folder holds %v", left)
+	}
+}
+
+func TestReplaceFileKeepsLinksAndPermissions(t *testing.T) {
+	folder := t.TempDir()
+	target, link := filepath.Join(folder, strings.Repeat("n", 255)), filepath.Join(folder, "link")
+	must(t, os.WriteFile(target, []byte("old"), 0o600))
+	must(t, os.Symlink(target, link))
+	must(t, ReplaceFile(link, []byte("new")))
+	info, err := os.Stat(target)
+	must(t, err)
+	if text, _ := os.ReadFile(target); string(text) != "new" || info.Mode() != 0o600 {
+		t.Errorf("the target holds %q, with the mode %v", text, info.Mode())
 	}
 }
 
