@@ -2,25 +2,26 @@ package sgp4
 
 import "math"
 
-// drag is the effect of a still atmosphere whose density falls with the fourth power of height.
+// drag holds the coefficients for a non-rotating atmosphere whose density falls with the fourth power of height.
 // The names C1 to C5, D2 to D4, ξ and η are those of Spacetrack Report 3.
 type drag struct {
-	shrinking        [4]float64 // of √a, for t to t⁴
-	drifting         [4]float64 // of the mean anomaly, for t² to t⁵
-	nodeAcceleration float64
-	rounding         float64 // the rate at which the eccentricity falls
+	axisDecay        [4]float64 // the relative fall of √a: the coefficients of t to t⁴
+	anomalyDrift     [4]float64 // the gain in mean anomaly: the coefficients of t² to t⁵
+	nodeAcceleration float64    // the node's coefficient of t²
+	c4               float64    // B*·C4, the eccentricity's fall per minute
 
-	// The rest is left out in deep space and for perigees under 220 km.
-	detailed     bool
-	eta          float64
-	perigeeRate  float64
-	apsisSwing   float64 // times (1 + η cos M)³
-	eccentricity float64 // times sin M
-	cubeAtEpoch  float64
-	sinAtEpoch   float64
+	// The higher-order terms, which the theory drops in deep space and for perigees under 220 km.
+	higherOrder     bool
+	eta             float64
+	perigeeRate     float64 // B*·C3·cos ω
+	cubeCoefficient float64 // the mean anomaly's coefficient of (1 + η cos M)³
+	c5              float64 // B*·C5, the eccentricity's coefficient of sin M
+	cubeAtEpoch     float64 // (1 + η cos M)³
+	sinAtEpoch      float64 // sin M
 }
 
-// densityProfile gives the atmosphere's base radius s and its strength (q₀−s)⁴. The base sinks under a low perigee.
+// densityProfile gives the density function's parameters s and (q₀−s)⁴, in Earth radii, for a perigee height in km. The
+// theory lowers s for perigees under 156 km.
 func densityProfile(perigeeHeight float64) (base, strength float64) {
 	baseHeight := min(max(perigeeHeight-78, 20), 78) // km
 	depth := (120 - baseHeight) / earthRadius
@@ -28,7 +29,7 @@ func densityProfile(perigeeHeight float64) (base, strength float64) {
 }
 
 func newDrag(p *Propagator) drag {
-	a, e, n, i, bStar := p.initial.axis, p.initial.eccentricity, p.motion, p.tilt, p.elements.BStar
+	a, e, n, i, bStar := p.initial.axis, p.initial.eccentricity, p.meanMotion, p.inclination, p.elements.BStar
 	perigeeHeight := (p.initial.perigeeRadius() - 1) * earthRadius
 	s, strength := densityProfile(perigeeHeight)
 	beta2 := 1 - e*e
@@ -42,13 +43,13 @@ func newDrag(p *Propagator) drag {
 
 	c1 := averaged * n * (a*(1+1.5*eta2+e*eta*(4+eta2)) + 3.0/8*oblate*i.p2*polynomial(eta2, 8, 24, 3))
 	c4 := 2 * averaged * n * a * beta2 * (eta*(2+0.5*eta2) + e*(0.5+2*eta2) -
-		oblate/a*(0.75*i.sin2*(2*eta2-e*eta*(1+eta2))*math.Cos(2*p.initial.perigee)-
+		oblate/a*(0.75*i.sin2*(2*eta2-e*eta*(1+eta2))*math.Cos(2*p.initial.argPerigee)-
 			3*i.p2*(1-2*e*eta+eta2*(1.5-0.5*e*eta))))
 	d := drag{
-		shrinking:        [4]float64{c1},
-		drifting:         [4]float64{n * 1.5 * c1},
+		axisDecay:        [4]float64{c1},
+		anomalyDrift:     [4]float64{n * 1.5 * c1},
 		nodeAcceleration: -21.0 / 4 * n * j2 * i.cos / (a * a * beta2) * c1,
-		rounding:         c4,
+		c4:               c4,
 	}
 	if p.deep != nil || perigeeHeight < 220 {
 		return d
@@ -58,17 +59,17 @@ func newDrag(p *Propagator) drag {
 	d2 := 4 * a * xi * c1Squared
 	d3 := d2 * xi * c1 * (17*a + s) / 3
 	d4 := d2 * a * xi * xi * c1Squared * (221*a + 31*s) / 6
-	d.shrinking = [4]float64{c1, d2, d3, d4}
-	d.drifting[1] = n * (d2 + 2*c1Squared)
-	d.drifting[2] = n * (3*d3 + c1*(12*d2+10*c1Squared)) / 4
-	d.drifting[3] = n * (3*d4 + 12*c1*d3 + 6*d2*d2 + 15*c1Squared*(2*d2+c1Squared)) / 5
-	d.detailed, d.eta = true, eta
-	d.eccentricity = 2 * averaged * a * beta2 * (1 + 2.75*(eta2+e*eta) + e*eta*eta2) // C5
-	d.cubeAtEpoch, d.sinAtEpoch = d.densityCube(p.initial.anomaly), math.Sin(p.initial.anomaly)
+	d.axisDecay = [4]float64{c1, d2, d3, d4}
+	d.anomalyDrift[1] = n * (d2 + 2*c1Squared)
+	d.anomalyDrift[2] = n * (3*d3 + c1*(12*d2+10*c1Squared)) / 4
+	d.anomalyDrift[3] = n * (3*d4 + 12*c1*d3 + 6*d2*d2 + 15*c1Squared*(2*d2+c1Squared)) / 5
+	d.higherOrder, d.eta = true, eta
+	d.c5 = 2 * averaged * a * beta2 * (1 + 2.75*(eta2+e*eta) + e*eta*eta2)
+	d.cubeAtEpoch, d.sinAtEpoch = d.densityCube(p.initial.meanAnomaly), math.Sin(p.initial.meanAnomaly)
 	if e > 1e-4 {
 		c3 := -2 * density * xi * j3 / j2 * n * i.sin / e
-		d.perigeeRate = c3 * math.Cos(p.initial.perigee)
-		d.apsisSwing = -2.0 / 3 * density / (e * eta)
+		d.perigeeRate = c3 * math.Cos(p.initial.argPerigee)
+		d.cubeCoefficient = -2.0 / 3 * density / (e * eta)
 	}
 	return d
 }
@@ -78,27 +79,28 @@ func (d *drag) densityCube(anomaly float64) float64 {
 	return x * x * x
 }
 
-// drift gives how far drag has moved the object along its orbit.
+// drift gives the angle by which drag has moved the object along its orbit after t minutes.
 func (d *drag) drift(t float64) float64 {
-	c := &d.drifting
+	c := &d.anomalyDrift
 	return t * t * (c[0] + t*(c[1]+t*(c[2]+t*c[3])))
 }
 
-func (d *drag) apply(m *mean, t float64) error {
-	c := &d.shrinking
+// apply adds the effects of t minutes of drag to the mean elements.
+func (d *drag) apply(m *meanElements, t float64) error {
+	c := &d.axisDecay
 	root := 1 - t*(c[0]+t*(c[1]+t*(c[2]+t*c[3])))
 	m.axis *= root * root
 	// Once the root is negative its square grows again, and the object would seem to come back.
 	if !(root > 0) {
 		return ErrDecayed
 	}
-	m.eccentricity -= d.rounding * t
-	if d.detailed {
-		turned := d.perigeeRate*t + d.apsisSwing*(d.densityCube(m.anomaly)-d.cubeAtEpoch)
-		m.anomaly += turned
-		m.perigee -= turned
-		m.eccentricity -= d.eccentricity * (math.Sin(m.anomaly) - d.sinAtEpoch)
+	m.eccentricity -= d.c4 * t
+	if d.higherOrder {
+		turned := d.perigeeRate*t + d.cubeCoefficient*(d.densityCube(m.meanAnomaly)-d.cubeAtEpoch)
+		m.meanAnomaly += turned
+		m.argPerigee -= turned
+		m.eccentricity -= d.c5 * (math.Sin(m.meanAnomaly) - d.sinAtEpoch)
 	}
-	m.anomaly += d.drift(t)
+	m.meanAnomaly += d.drift(t)
 	return nil
 }

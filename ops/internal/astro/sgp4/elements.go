@@ -1,4 +1,4 @@
-// Package sgp4 is the analytic theory that gives element sets their meaning, deep space included.
+// Package sgp4 propagates two-line element sets (TLEs) by SGP4 and its deep-space form SDP4, and fits them to orbits.
 //
 // The equations are those of Hoots and Roehrich, Spacetrack Report 3 (1980), as restated by Hoots,
 // Schumacher and Glover, J. Guidance 27(2) (2004), with the corrections of Vallado, Crawford, Hujsak
@@ -13,7 +13,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// WGS-72, which element sets are fitted with.
+// The constants of WGS-72. Element sets are fitted with these, so newer values would make predictions worse.
 const (
 	mu          = 398600.8 // km³/s²
 	earthRadius = 6378.135 // km
@@ -24,7 +24,7 @@ const (
 )
 
 const (
-	turn          = 2 * math.Pi
+	twoPi         = 2 * math.Pi
 	degree        = math.Pi / 180
 	minutesPerDay = 1440
 )
@@ -38,7 +38,7 @@ type Elements struct {
 	RAAN         float64
 	ArgPerigee   float64
 	MeanAnomaly  float64
-	BStar        float64 // drag, per Earth radius
+	BStar        float64 // the drag term B*, per Earth radius
 }
 
 // Validate says why the elements describe no orbit. The error wraps ErrElements.
@@ -49,7 +49,8 @@ func (e Elements) Validate() error {
 	case e.Epoch == pipe.NoTime:
 		return fmt.Errorf("%w: there is no epoch", ErrElements)
 	case !(e.MeanMotion > 0 && e.MeanMotion < fastest):
-		return fmt.Errorf("%w: the mean motion is %g, not between 0 and %d revolutions a day", ErrElements, e.MeanMotion, fastest)
+		return fmt.Errorf("%w: the mean motion is %g, not between 0 and %d revolutions a day",
+			ErrElements, e.MeanMotion, fastest)
 	case !(e.Eccentricity >= 0 && e.Eccentricity < 1):
 		return fmt.Errorf("%w: the eccentricity is %g, not from 0 to under 1", ErrElements, e.Eccentricity)
 	case !(e.Inclination >= 0 && e.Inclination <= 180):
@@ -62,48 +63,49 @@ func (e Elements) Validate() error {
 	return nil
 }
 
-// mean holds mean elements in Brouwer's sense, or their rates.
-type mean struct {
+// meanElements holds Brouwer mean elements, or their rates per minute.
+type meanElements struct {
 	axis, eccentricity, inclination float64
-	node, perigee, anomaly          float64
+	raan, argPerigee, meanAnomaly   float64
 }
 
-// brouwer gives the elements at the epoch, with the part of J2 that Kozai's mean motion holds taken out.
-func (e Elements) brouwer() (m mean, motion float64) {
-	m = mean{
+// brouwer gives the Brouwer mean elements and mean motion at the epoch. Element sets publish Kozai's mean motion, which
+// includes a J2 term that is removed here.
+func (e Elements) brouwer() (m meanElements, motion float64) {
+	m = meanElements{
 		eccentricity: e.Eccentricity,
 		inclination:  e.Inclination * degree,
-		node:         e.RAAN * degree,
-		perigee:      e.ArgPerigee * degree,
-		anomaly:      e.MeanAnomaly * degree,
+		raan:         e.RAAN * degree,
+		argPerigee:   e.ArgPerigee * degree,
+		meanAnomaly:  e.MeanAnomaly * degree,
 	}
-	kozai := e.MeanMotion * turn / minutesPerDay
+	kozai := e.MeanMotion * twoPi / minutesPerDay
 	beta2 := 1 - m.eccentricity*m.eccentricity
-	oblateness := 0.75 * j2 * newTilt(m.inclination).p2 / (beta2 * math.Sqrt(beta2))
-	a := axisOf(kozai)
+	oblateness := 0.75 * j2 * newInclinationTerms(m.inclination).p2 / (beta2 * math.Sqrt(beta2))
+	a := semiMajorAxisOf(kozai)
 	delta := oblateness / (a * a)
 	a *= polynomial(delta, 1, -1.0/3, -1, -134.0/81)
 	motion = kozai / (1 + oblateness/(a*a))
-	m.axis = axisOf(motion)
+	m.axis = semiMajorAxisOf(motion)
 	return m, motion
 }
 
-// axisOf gives the semi-major axis that goes with a mean motion.
-func axisOf(motion float64) float64 {
+// semiMajorAxisOf applies Kepler's third law to a mean motion in radians a minute.
+func semiMajorAxisOf(motion float64) float64 {
 	root := math.Cbrt(ke / motion)
 	return root * root
 }
 
-// tilt holds the functions of the inclination that recur throughout the theory.
-type tilt struct {
+// inclinationTerms holds the functions of the inclination i that recur throughout the theory.
+type inclinationTerms struct {
 	sin, cos   float64
 	sin2, cos2 float64 // their squares
 	p2         float64 // 3cos²i − 1
 }
 
-func newTilt(inclination float64) tilt {
+func newInclinationTerms(inclination float64) inclinationTerms {
 	sin, cos := math.Sincos(inclination)
-	return tilt{sin: sin, cos: cos, sin2: 1 - cos*cos, cos2: cos * cos, p2: 3*cos*cos - 1}
+	return inclinationTerms{sin: sin, cos: cos, sin2: 1 - cos*cos, cos2: cos * cos, p2: 3*cos*cos - 1}
 }
 
 // polynomial evaluates at x the polynomial with these coefficients, the constant first.
@@ -115,10 +117,10 @@ func polynomial(x float64, coefficients ...float64) float64 {
 	return sum
 }
 
-// wrap takes whole turns off an angle and keeps its sign. It is several times faster than math.Mod.
-func wrap(angle float64) float64 { return angle - turn*math.Trunc(angle/turn) }
+// wrap removes whole revolutions from an angle and keeps its sign. It is several times faster than math.Mod.
+func wrap(angle float64) float64 { return angle - twoPi*math.Trunc(angle/twoPi) }
 
-// Drag gives the Cd·A/m, in m²/kg, that B* stands for in the theory's own atmosphere.
+// Drag converts B* to the ballistic coefficient Cd·A/m, in m²/kg, by SGP4's reference density.
 func (e Elements) Drag() float64 {
 	const referenceDensity = 0.15696615 // kg/m² per Earth radius
 	return 2 * e.BStar / referenceDensity

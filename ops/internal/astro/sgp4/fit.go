@@ -18,7 +18,7 @@ type Sample struct {
 	State
 }
 
-// Fitted is an element set, and how far its positions are from those that it was fitted to, in km.
+// Fitted is an element set with the RMS and the largest of its position errors at the samples, in km.
 type Fitted struct {
 	Elements
 	RMS, Worst float64
@@ -29,8 +29,8 @@ const bStarParameter, parameters = 6, 7
 
 var errUnfit = errors.New("no element set fits the orbit")
 
-// Fit gives the element set whose positions are nearest to the samples', by least squares. The samples run away
-// from the first, whose time is the epoch, and cover a revolution or more. B* is zero unless withDrag is set.
+// Fit fits an element set to the samples' positions by least squares. The first sample's time is the epoch. The rest
+// run forwards or backwards from it, and cover a revolution or more. B* is zero unless withDrag is set.
 //
 // The elements are rounded to the digits of a TLE, and the errors are those of the rounded set.
 func Fit(samples []Sample, withDrag bool) (Fitted, error) {
@@ -46,8 +46,9 @@ func Fit(samples []Sample, withDrag bool) (Fitted, error) {
 	f := fit{epoch: first.Epoch, retrograde: osculating.Retrograde, free: bStarParameter}
 	copy(f.guess[:], osculating.Elements[:])
 
-	// Osculating elements drift off by a good part of a turn in days, so the arc grows in stages.
-	span := turn / osculating.Elements[orbit.MeanMotion]
+	// The first guess is osculating, not mean, and so drifts far along the orbit within days. The fit therefore starts
+	// with one revolution and lengthens the arc in stages.
+	span := twoPi / osculating.Elements[orbit.MeanMotion]
 	for count := fewest; len(f.samples) < len(samples); span *= 4 {
 		for count < len(samples) && samples[count].Time.Sub(f.epoch).Abs().Seconds() < span {
 			count++
@@ -64,17 +65,17 @@ func Fit(samples []Sample, withDrag bool) (Fitted, error) {
 	return f.result()
 }
 
-// tryOtherNodes starts again from all round the equator. Close to it, the theory's drift of the plane follows
-// the node however small the inclination is, and that leaves false minima.
+// tryOtherNodes restarts the fit of a near-equatorial deep-space orbit from several ascending nodes, and keeps the
+// best. SDP4's drift of the plane depends on the node even at zero inclination, which creates local minima.
 func (f *fit) tryOtherNodes() {
 	const nearEquator, starts = 0.05 * degree, 6
 	x, y := orbit.InclinationX, orbit.InclinationY
-	if 2*math.Hypot(f.guess[x], f.guess[y]) > nearEquator || turn/60/f.guess[orbit.MeanMotion] < deepSpacePeriod {
+	if 2*math.Hypot(f.guess[x], f.guess[y]) > nearEquator || twoPi/60/f.guess[orbit.MeanMotion] < deepSpacePeriod {
 		return
 	}
 	for i := range starts {
 		other := *f
-		sin, cos := math.Sincos(turn * float64(i) / starts)
+		sin, cos := math.Sincos(twoPi * float64(i) / starts)
 		other.guess[x], other.guess[y] = cos*nearEquator/4, sin*nearEquator/4
 		if other.converge() == nil && other.cost < f.cost {
 			*f = other
@@ -82,27 +83,28 @@ func (f *fit) tryOtherNodes() {
 	}
 }
 
-// fit is Levenberg and Marquardt's method, with derivatives by differences.
+// fit is a Levenberg-Marquardt fit with finite-difference derivatives.
 type fit struct {
 	epoch      pipe.Time
 	retrograde bool
 	samples    []Sample
 	guess      [parameters]float64
-	cost       float64 // the length of the residuals at the guess
+	cost       float64 // the norm of the residuals at the guess, in km
 	free       int     // how many of the parameters are fitted
 }
 
-// nudges are the differences for the derivatives, which each move a low orbit by about a metre in a day.
-var nudges = [parameters]float64{1e-12, 1e-7, 1e-7, 1e-7, 1e-7, 1e-7, 1e-7}
+// differenceSteps are the parameters' finite-difference steps. Each moves a low orbit by about a metre in a day.
+var differenceSteps = [parameters]float64{1e-12, 1e-7, 1e-7, 1e-7, 1e-7, 1e-7, 1e-7}
 
+// converge improves the guess until the cost stops falling.
 func (f *fit) converge() error {
-	const mostRounds, settled = 60, 1e-5
+	const maxIterations, tolerance = 60, 1e-5
 	current, err := f.residuals(f.guess)
 	if err != nil {
 		return err
 	}
 	damping := 1e-9
-	for range mostRounds {
+	for range maxIterations {
 		jacobian, err := f.jacobian(current)
 		if err != nil {
 			return err
@@ -114,24 +116,26 @@ func (f *fit) converge() error {
 		before := mat.Norm(current, 2)
 		for ; damping < 1e3; damping *= 10 {
 			trial := f.stepped(&normal, &gradient, damping)
-			if next, err := f.residuals(trial); err == nil && mat.Norm(next, 2) < before {
+			next, err := f.residuals(trial)
+			if err == nil && mat.Norm(next, 2) < before {
 				f.guess, current, damping = trial, next, damping/10
 				break
 			}
 		}
-		if f.cost = mat.Norm(current, 2); f.cost >= before*(1-settled) {
+		f.cost = mat.Norm(current, 2)
+		if f.cost >= before*(1-tolerance) {
 			break
 		}
 	}
 	return nil
 }
 
-// jacobian has a row for each parameter, in units of its nudge.
+// jacobian gives the change of the residuals for one difference step of each parameter, a row each.
 func (f *fit) jacobian(current *mat.VecDense) (*mat.Dense, error) {
 	jacobian := mat.NewDense(f.free, current.Len(), nil)
 	for i := range f.free {
 		nudged := f.guess
-		nudged[i] += nudges[i]
+		nudged[i] += differenceSteps[i]
 		moved, err := f.residuals(nudged)
 		if err != nil {
 			return nil, err
@@ -154,27 +158,28 @@ func (f *fit) stepped(normal *mat.SymDense, gradient *mat.VecDense, damping floa
 	trial := f.guess
 	if factor.Factorize(damped) && factor.SolveVecTo(&step, gradient) == nil {
 		for i := range f.free {
-			trial[i] -= step.AtVec(i) * nudges[i]
+			trial[i] -= step.AtVec(i) * differenceSteps[i]
 		}
 	}
 	return trial
 }
 
-// residuals gives the misses in km, and last a weak pull on B* for orbits that hardly feel it.
+// residuals gives the position errors in km, then one term that holds B* near zero where drag is unobservable.
 func (f *fit) residuals(guess [parameters]float64) (*mat.VecDense, error) {
-	const largeBStar = 1 // weighs as much as a miss of 1 km in one sample
+	const bStarSigma = 1 // a B* of this size costs as much as an error of 1 km in one sample
 	elements, err := f.elements(guess)
 	if err != nil {
 		return nil, err
 	}
-	misses, err := f.misses(elements)
+	misses, err := f.positionErrors(elements)
 	if err != nil {
 		return nil, err
 	}
-	return mat.NewVecDense(len(misses)+1, append(misses, guess[bStarParameter]/largeBStar)), nil
+	return mat.NewVecDense(len(misses)+1, append(misses, guess[bStarParameter]/bStarSigma)), nil
 }
 
-func (f *fit) misses(elements Elements) ([]float64, error) {
+// positionErrors gives x, y and z of the element set's position less the sample's, in km, for each sample.
+func (f *fit) positionErrors(elements Elements) ([]float64, error) {
 	p, err := New(elements)
 	if err != nil {
 		return nil, err
@@ -201,12 +206,12 @@ func (f *fit) elements(guess [parameters]float64) (Elements, error) {
 	eccentric := math.Atan2(math.Sqrt(1-k.Eccentricity*k.Eccentricity)*sin, k.Eccentricity+cos)
 	return Elements{
 		Epoch:        f.epoch,
-		MeanMotion:   guess[orbit.MeanMotion] * 60 * minutesPerDay / turn,
+		MeanMotion:   guess[orbit.MeanMotion] * 60 * minutesPerDay / twoPi,
 		Eccentricity: k.Eccentricity,
 		Inclination:  k.Inclination / degree,
 		RAAN:         k.RAAN / degree,
 		ArgPerigee:   k.ArgPerigee / degree,
-		MeanAnomaly:  wrap(eccentric-k.Eccentricity*math.Sin(eccentric)+turn) / degree,
+		MeanAnomaly:  wrap(eccentric-k.Eccentricity*math.Sin(eccentric)+twoPi) / degree,
 		BStar:        guess[bStarParameter],
 	}, nil
 }
@@ -217,7 +222,7 @@ func (f *fit) result() (Fitted, error) {
 		return Fitted{}, err
 	}
 	fitted := Fitted{Elements: elements.rounded()}
-	misses, err := f.misses(fitted.Elements)
+	misses, err := f.positionErrors(fitted.Elements)
 	if err != nil {
 		return Fitted{}, fmt.Errorf("%w: %w", errUnfit, err)
 	}
@@ -229,14 +234,16 @@ func (f *fit) result() (Fitted, error) {
 	return fitted, nil
 }
 
-// rounded keeps the digits that a TLE holds. The mean anomaly makes up for the rounding of the other angles.
+// rounded rounds to the digits of a TLE. The mean anomaly absorbs the rounding of the node and the perigee.
 func (e Elements) rounded() Elements {
 	round := func(value, scale float64) float64 { return math.Round(value*scale) / scale }
 	angle := func(degrees float64) float64 { return math.Mod(math.Round(degrees*1e4)+360e4, 360e4) / 1e4 }
-	e.MeanAnomaly += e.ArgPerigee - round(e.ArgPerigee, 1e4) + (e.RAAN-round(e.RAAN, 1e4))*math.Cos(e.Inclination*degree)
-	e.MeanMotion, e.Eccentricity, e.Inclination = round(e.MeanMotion, 1e8), round(e.Eccentricity, 1e7), round(e.Inclination, 1e4)
+	perigeeError, nodeError := e.ArgPerigee-round(e.ArgPerigee, 1e4), e.RAAN-round(e.RAAN, 1e4)
+	e.MeanAnomaly += perigeeError + nodeError*math.Cos(e.Inclination*degree)
+	e.MeanMotion, e.Eccentricity = round(e.MeanMotion, 1e8), round(e.Eccentricity, 1e7)
+	e.Inclination = round(e.Inclination, 1e4)
 	e.RAAN, e.ArgPerigee, e.MeanAnomaly = angle(e.RAAN), angle(e.ArgPerigee), angle(e.MeanAnomaly)
-	if e.BStar != 0 {
+	if e.BStar != 0 { // five significant digits
 		e.BStar = round(e.BStar, math.Pow10(4-max(int(math.Floor(math.Log10(math.Abs(e.BStar)))), -10)))
 	}
 	return e
@@ -250,5 +257,5 @@ func NearestEpoch(t pipe.Time) pipe.Time {
 // MeanMotionDot gives half the rate of the mean motion under drag, in revolutions a day squared, as a TLE holds it.
 // SGP4 itself does not read that field.
 func (p *Propagator) MeanMotionDot() float64 {
-	return p.drag.drifting[0] * minutesPerDay * minutesPerDay / turn
+	return p.drag.anomalyDrift[0] * minutesPerDay * minutesPerDay / twoPi
 }

@@ -30,8 +30,9 @@ func TestFitRecoversAnElementSet(t *testing.T) {
 			e.Inclination = min(e.Inclination, 179) // the theory itself is singular at 180°
 			fitted, err := Fit(samplesOf(mustNew(t, e), float64(1-round%2*2)), e.BStar != 0)
 			// The angles are rounded to 1e-4°, which is up to 12 m in low orbit and 70 m in a geostationary one.
-			limit := 2e-6 * earthRadius * axisOf(e.MeanMotion*turn/minutesPerDay) * (1 + 4*e.Eccentricity)
-			if err != nil || fitted.RMS > limit || fitted.Worst < fitted.RMS || math.Abs(fitted.MeanMotion-e.MeanMotion) > 2e-6 {
+			limit := 2e-6 * earthRadius * semiMajorAxisOf(e.MeanMotion*twoPi/minutesPerDay) * (1 + 4*e.Eccentricity)
+			if err != nil || fitted.RMS > limit || fitted.Worst < fitted.RMS ||
+				math.Abs(fitted.MeanMotion-e.MeanMotion) > 2e-6 {
 				t.Errorf("%s: got %+v from %+v, error %v", c.name, fitted, e, err)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// deepSpacePeriod is the period, in minutes, from which the Sun, the Moon and resonances count.
+// deepSpacePeriod is the shortest period, in minutes, that gets the deep-space terms: Sun, Moon and resonance.
 const deepSpacePeriod = 225
 
 // State is a position (km) and velocity (km/s) in TEME, the true equator and mean equinox of date.
@@ -17,13 +17,13 @@ type State struct {
 
 // Propagator gives the states of one element set. It is safe for concurrent use.
 type Propagator struct {
-	elements Elements
-	initial  mean
-	motion   float64
-	tilt     tilt
-	rates    mean // from the zonal harmonics
-	drag     drag
-	deep     *deepSpace // nil near the Earth
+	elements    Elements
+	initial     meanElements // at the epoch
+	meanMotion  float64      // Brouwer's, in radians a minute
+	inclination inclinationTerms
+	rates       meanElements // the secular rates due to J2 and J4
+	drag        drag
+	deep        *deepSpace // nil for a near-Earth orbit
 }
 
 // New prepares the theory for one element set. The error wraps ErrElements.
@@ -31,41 +31,37 @@ func New(elements Elements) (*Propagator, error) {
 	if err := elements.Validate(); err != nil {
 		return nil, err
 	}
-	return prepare(elements), nil
-}
-
-func prepare(elements Elements) *Propagator {
 	p := &Propagator{elements: elements}
-	p.initial, p.motion = elements.brouwer()
-	p.tilt = newTilt(p.initial.inclination)
-	p.rates = zonalRates(p.initial, p.motion, p.tilt)
-	if turn/p.motion >= deepSpacePeriod {
+	p.initial, p.meanMotion = elements.brouwer()
+	p.inclination = newInclinationTerms(p.initial.inclination)
+	p.rates = zonalRates(p.initial, p.meanMotion, p.inclination)
+	if twoPi/p.meanMotion >= deepSpacePeriod {
 		p.deep = newDeepSpace(p)
 	}
 	p.drag = newDrag(p)
-	return p
+	return p, nil
 }
 
-// At gives the state at t, or one of the package's errors. It gives no state once the orbit has met the
-// ground, although the bare equations would go on to raise it again. See also Doubt.
+// At gives the state at t, or one of the package's errors. Once the orbit has met the ground it gives ErrDecayed,
+// although the published equations would raise the orbit again. See also Doubt.
 func (p *Propagator) At(t pipe.Time) (State, error) {
 	minutes := p.minutesTo(t)
 	m, err := p.meanAt(minutes)
 	if err != nil {
 		return State{}, err
 	}
-	// The standard gives states to a deep-space orbit between perigees that are underground; Doubt flags those.
-	if p.deep == nil && m.perigeeRadius() < 1 && p.hasLanded(m, minutes) {
+	// The reference test cases expect states from deep-space orbits whose perigee is underground. Doubt flags those.
+	if p.deep == nil && m.perigeeRadius() < 1 && p.hasHitGround(m, minutes) {
 		return State{}, ErrDecayed
 	}
-	inclined := p.tilt
+	inclined := p.inclination
 	if p.deep != nil {
 		if m, err = p.deep.addPeriodics(m, minutes); err != nil {
 			return State{}, err
 		}
-		inclined = newTilt(m.inclination)
+		inclined = newInclinationTerms(m.inclination)
 	}
-	return osculate(m, inclined)
+	return osculatingState(m, inclined)
 }
 
 // Doubt says why the state that At gives for t should not be trusted, or gives nil.
@@ -90,18 +86,18 @@ func (p *Propagator) Doubt(t pipe.Time) error {
 	return nil
 }
 
-// minutesTo counts the time that passes, leap seconds included.
+// minutesTo gives the minutes elapsed from the epoch to t, leap seconds included.
 func (p *Propagator) minutesTo(t pipe.Time) float64 {
 	return float64(t.Sub(p.elements.Epoch)) / 60e9
 }
 
-// meanAt applies all the secular effects.
-func (p *Propagator) meanAt(minutes float64) (mean, error) {
+// meanAt gives the mean elements after the secular effects of gravity and drag.
+func (p *Propagator) meanAt(minutes float64) (meanElements, error) {
 	m := p.initial
-	m.node += p.rates.node * minutes
-	m.perigee += p.rates.perigee * minutes
-	m.anomaly += p.rates.anomaly * minutes
-	m.node += p.drag.nodeAcceleration * minutes * minutes
+	m.raan += p.rates.raan * minutes
+	m.argPerigee += p.rates.argPerigee * minutes
+	m.meanAnomaly += p.rates.meanAnomaly * minutes
+	m.raan += p.drag.nodeAcceleration * minutes * minutes
 	if p.deep != nil {
 		if err := p.deep.addSecular(&m, minutes); err != nil {
 			return m, err
@@ -117,16 +113,16 @@ func (p *Propagator) meanAt(minutes float64) (mean, error) {
 	return m, nil
 }
 
-func (m mean) perigeeRadius() float64 { return m.axis * (1 - m.eccentricity) }
+func (m meanElements) perigeeRadius() float64 { return m.axis * (1 - m.eccentricity) }
 
-// hasLanded tells whether an orbit whose perigee is underground has gone through that perigee since the epoch.
-func (p *Propagator) hasLanded(m mean, minutes float64) bool {
+// hasHitGround tells whether the object has passed perigee since the epoch, with that perigee underground.
+func (p *Propagator) hasHitGround(m meanElements, minutes float64) bool {
 	direction := math.Copysign(1, minutes)
-	past := wrap(wrap(direction*m.anomaly) + turn)
-	since := past * m.axis * math.Sqrt(m.axis) / ke
-	if since > math.Abs(minutes) {
+	pastPerigee := wrap(wrap(direction*m.meanAnomaly) + twoPi)
+	sincePerigee := pastPerigee * m.axis * math.Sqrt(m.axis) / ke
+	if sincePerigee > math.Abs(minutes) {
 		return false
 	}
-	then, err := p.meanAt(minutes - direction*since)
-	return err != nil || then.perigeeRadius() < 1
+	atPerigee, err := p.meanAt(minutes - direction*sincePerigee)
+	return err != nil || atPerigee.perigeeRadius() < 1
 }

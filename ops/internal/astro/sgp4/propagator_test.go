@@ -91,7 +91,10 @@ func TestStateDoesNotDependOnEarlierCalls(t *testing.T) {
 func TestDecayedSetStaysDecayed(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
-		e := Elements{newYear, 15 + 1.2*random.Float64(), 0.02 * random.Float64(), 180 * random.Float64(), 10, 360 * random.Float64(), 30, 0.002 + 0.02*random.Float64()}
+		e := Elements{
+			newYear, 15 + 1.2*random.Float64(), 0.02 * random.Float64(), 180 * random.Float64(),
+			10, 360 * random.Float64(), 30, 0.002 + 0.02*random.Float64(),
+		}
 		p := mustNew(t, e)
 		end := math.Inf(1)
 		for minutes := 1.0; minutes < 1e7; minutes *= 1.01 {
@@ -99,7 +102,8 @@ func TestDecayedSetStaysDecayed(t *testing.T) {
 			switch {
 			case err != nil:
 				end = min(end, minutes)
-			case minutes > end && p.Doubt(after(p, minutes)) == nil, minutes > 1.05*end+180, state.Position.Norm() > 7200:
+			case minutes > end && p.Doubt(after(p, minutes)) == nil,
+				minutes > 1.05*end+180, state.Position.Norm() > 7200:
 				t.Fatalf("%+v ended at %g min, but is at radius %g km at %g min", e, end, state.Position.Norm(), minutes)
 			}
 		}

@@ -10,17 +10,17 @@ const (
 	resonanceStep = 720                    // minutes
 )
 
-// resonance is the pull of the Earth's tesseral harmonics on an orbit whose ground track repeats daily.
+// resonance is the effect of the Earth's tesseral harmonics on an orbit with a period of a day or half a day.
 // It is integrated from the epoch in fixed steps, for the mean motion and the resonant angle
 // λ = M + perigees·ω + revolutions·(Ω − θ), where θ is the sidereal angle.
 type resonance struct {
 	terms                 []tesseral
-	revolutions, perigees float64
+	revolutions, perigees float64 // the whole multiples in λ
 	siderealAtEpoch       float64
 	perigee, perigeeRate  float64
 	angleRateOffset       float64 // the rate of λ less the mean motion
-	first                 resonanceNode
-	latest                atomic.Pointer[resonanceNode] // saves starting from the epoch every time
+	first                 resonanceState
+	latest                atomic.Pointer[resonanceState] // a cache, so that each call need not start from the epoch
 }
 
 // tesseral adds amplitude·sin(perigees·ω + angles·λ − phase) to the rate of the mean motion.
@@ -28,16 +28,16 @@ type tesseral struct {
 	amplitude, perigees, angles, phase float64
 }
 
-// resonanceNode is the integration's state after a whole number of steps.
-type resonanceNode struct {
+// resonanceState is λ, the mean motion and its two derivatives, after a whole number of steps.
+type resonanceState struct {
 	time, angle, motion   float64
 	motionRate, motionAcc float64
 }
 
 // newResonance gives nil for an orbit that is not resonant.
-func newResonance(p *Propagator, lunisolar mean, sidereal float64) *resonance {
-	r := &resonance{siderealAtEpoch: sidereal, perigee: p.initial.perigee, perigeeRate: p.rates.perigee}
-	switch n := p.motion; {
+func newResonance(p *Propagator, lunisolar meanElements, sidereal float64) *resonance {
+	r := &resonance{siderealAtEpoch: sidereal, perigee: p.initial.argPerigee, perigeeRate: p.rates.argPerigee}
+	switch n := p.meanMotion; {
 	case n > 0.0034906585 && n < 0.0052359877:
 		r.terms, r.revolutions, r.perigees = oneDayTerms(p), 1, 1
 	case n >= 8.26e-3 && n <= 9.24e-3 && p.initial.eccentricity >= 0.5:
@@ -45,18 +45,19 @@ func newResonance(p *Propagator, lunisolar mean, sidereal float64) *resonance {
 	default:
 		return nil
 	}
-	r.angleRateOffset = r.angleOf(p.rates, earthRotation) + r.angleOf(lunisolar, 0) - p.motion
-	r.first = r.node(0, wrap(r.angleOf(p.initial, sidereal)), p.motion)
+	r.angleRateOffset = r.angleOf(p.rates, earthRotation) + r.angleOf(lunisolar, 0) - p.meanMotion
+	r.first = r.stateAt(0, wrap(r.angleOf(p.initial, sidereal)), p.meanMotion)
 	r.latest.Store(&r.first)
 	return r
 }
 
-func (r *resonance) angleOf(m mean, sidereal float64) float64 {
-	return m.anomaly + r.perigees*m.perigee + r.revolutions*(m.node-sidereal)
+// angleOf gives λ from elements and θ, or the rate of λ from their rates.
+func (r *resonance) angleOf(m meanElements, sidereal float64) float64 {
+	return m.meanAnomaly + r.perigees*m.argPerigee + r.revolutions*(m.raan-sidereal)
 }
 
-func (r *resonance) node(t, angle, motion float64) resonanceNode {
-	n := resonanceNode{time: t, angle: angle, motion: motion}
+func (r *resonance) stateAt(t, angle, motion float64) resonanceState {
+	n := resonanceState{time: t, angle: angle, motion: motion}
 	perigee := r.perigee + r.perigeeRate*t
 	for _, term := range r.terms {
 		sin, cos := math.Sincos(term.perigees*perigee + term.angles*angle - term.phase)
@@ -67,14 +68,15 @@ func (r *resonance) node(t, angle, motion float64) resonanceNode {
 	return n
 }
 
-// extrapolate goes up to one step from a node, by a Taylor series of the second order.
-func (r *resonance) extrapolate(n *resonanceNode, dt float64) (angle, motion float64) {
+// extrapolate gives λ and the mean motion dt minutes (at most one step) after n, by a second-order Taylor series.
+func (r *resonance) extrapolate(n *resonanceState, dt float64) (angle, motion float64) {
 	half := dt * dt / 2
-	return n.angle + (n.motion+r.angleRateOffset)*dt + n.motionRate*half, n.motion + n.motionRate*dt + n.motionAcc*half
+	angle = n.angle + (n.motion+r.angleRateOffset)*dt + n.motionRate*half
+	return angle, n.motion + n.motionRate*dt + n.motionAcc*half
 }
 
-// nodeBefore gives the last node on the way from the epoch to t.
-func (r *resonance) nodeBefore(t float64) *resonanceNode {
+// integrateTo gives the state at the last whole step on the way from the epoch to t.
+func (r *resonance) integrateTo(t float64) *resonanceState {
 	start := r.latest.Load()
 	if start.time*t < 0 || math.Abs(t) < math.Abs(start.time) {
 		start = &r.first
@@ -85,20 +87,20 @@ func (r *resonance) nodeBefore(t float64) *resonanceNode {
 	n, step := *start, math.Copysign(resonanceStep, t)
 	for math.Abs(t-n.time) >= resonanceStep {
 		angle, motion := r.extrapolate(&n, step)
-		n = r.node(n.time+step, angle, motion)
+		n = r.stateAt(n.time+step, angle, motion)
 	}
 	r.latest.Store(&n)
 	return &n
 }
 
-// apply replaces the semi-major axis and the mean anomaly.
-func (r *resonance) apply(m *mean, t float64) error {
-	n := r.nodeBefore(t)
+// apply replaces the semi-major axis and the mean anomaly by their integrated values at t minutes.
+func (r *resonance) apply(m *meanElements, t float64) error {
+	n := r.integrateTo(t)
 	angle, motion := r.extrapolate(n, t-n.time)
 	if motion <= 0 {
 		return ErrMeanMotion
 	}
-	m.axis = axisOf(motion)
-	m.anomaly = angle - r.perigees*m.perigee - r.revolutions*(m.node-wrap(r.siderealAtEpoch+earthRotation*t))
+	m.axis = semiMajorAxisOf(motion)
+	m.meanAnomaly = angle - r.perigees*m.argPerigee - r.revolutions*(m.raan-wrap(r.siderealAtEpoch+earthRotation*t))
 	return nil
 }

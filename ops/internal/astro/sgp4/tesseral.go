@@ -1,45 +1,45 @@
 package sgp4
 
-// The sizes √(C²+S²) of the tesseral harmonics, by degree and order.
+// The amplitudes √(C²+S²) of the tesseral harmonics, by degree and order.
 const (
-	size22 = 1.7891679e-6
-	size31 = 2.1460748e-6
-	size32 = 3.7393792e-7
-	size33 = 2.2123015e-7
-	size44 = 7.3636953e-9
-	size52 = 1.1428639e-7
-	size54 = 2.1765803e-9
+	j22 = 1.7891679e-6
+	j31 = 2.1460748e-6
+	j32 = 3.7393792e-7
+	j33 = 2.2123015e-7
+	j44 = 7.3636953e-9
+	j52 = 1.1428639e-7
+	j54 = 2.1765803e-9
 )
 
 // degreeScales gives 3n²/aˡ for each degree l up to 5.
 func degreeScales(p *Propagator) (scale [6]float64) {
-	scale[0] = 3 * p.motion * p.motion
+	scale[0] = 3 * p.meanMotion * p.meanMotion
 	for l := 1; l < len(scale); l++ {
 		scale[l] = scale[l-1] / p.initial.axis
 	}
 	return scale
 }
 
-// oneDayTerms gives the harmonics that a geosynchronous orbit feels.
-// Here and below, f is Kaula's function of the inclination and g his function of the eccentricity.
+// oneDayTerms gives the harmonics that resonate with a geosynchronous orbit.
+// Here and below, f is Kaula's inclination function and g his eccentricity function.
 func oneDayTerms(p *Propagator) []tesseral {
-	scale, i, e2 := degreeScales(p), p.tilt, p.initial.eccentricity*p.initial.eccentricity
+	scale, i, e2 := degreeScales(p), p.inclination, p.initial.eccentricity*p.initial.eccentricity
 	up := 1 + i.cos
 	f220, g200 := 0.75*up*up, polynomial(e2, 1, -2.5, 0.8125)
 	f311, g310 := 0.9375*i.sin2*(1+3*i.cos)-0.75*up, 1+2*e2
 	f330, g300 := 1.875*up*up*up, polynomial(e2, 1, -6, 6.60937)
 	return []tesseral{
-		{amplitude: scale[3] * size31 * f311 * g310, angles: 1, phase: 0.13130908},
-		{amplitude: 2 * scale[2] * size22 * f220 * g200, angles: 2, phase: 2 * 2.8843198},
-		{amplitude: 3 * scale[3] * size33 * f330 * g300, angles: 3, phase: 3 * 0.37448087},
+		{amplitude: scale[3] * j31 * f311 * g310, angles: 1, phase: 0.13130908},
+		{amplitude: 2 * scale[2] * j22 * f220 * g200, angles: 2, phase: 2 * 2.8843198},
+		{amplitude: 3 * scale[3] * j33 * f330 * g300, angles: 3, phase: 3 * 0.37448087},
 	}
 }
 
-// halfDayTerms gives the harmonics that a Molniya orbit feels.
+// halfDayTerms gives the harmonics that resonate with an eccentric 12-hour (Molniya) orbit.
 func halfDayTerms(p *Propagator) []tesseral {
 	const phase22, phase32, phase44, phase52, phase54 = 5.7686396, 0.95240898, 1.8014998, 1.0508330, 4.4108898
 	scale, g := degreeScales(p), halfDayEccentricityFunctions(p.initial.eccentricity)
-	s, c, s2 := p.tilt.sin, p.tilt.cos, p.tilt.sin2
+	s, c, s2 := p.inclination.sin, p.inclination.cos, p.inclination.sin2
 	f220 := 0.75 * (1 + c) * (1 + c)
 	f221 := 1.5 * s2
 	f321 := 1.875 * s * polynomial(c, 1, -2, -3)
@@ -51,16 +51,16 @@ func halfDayTerms(p *Propagator) []tesseral {
 	f542 := 29.53125 * s * polynomial(c, 2, -8, -12, 8, 10)
 	f543 := 29.53125 * s * polynomial(c, -2, -8, 12, 8, -10)
 	return []tesseral{
-		{scale[2] * size22 * f220 * g.g201, 2, 1, phase22},
-		{scale[2] * size22 * f221 * g.g211, 0, 1, phase22},
-		{scale[3] * size32 * f321 * g.g310, 1, 1, phase32},
-		{scale[3] * size32 * f322 * g.g322, -1, 1, phase32},
-		{2 * scale[4] * size44 * f441 * g.g410, 2, 2, phase44},
-		{2 * scale[4] * size44 * f442 * g.g422, 0, 2, phase44},
-		{scale[5] * size52 * f522 * g.g520, 1, 1, phase52},
-		{scale[5] * size52 * f523 * g.g532, -1, 1, phase52},
-		{2 * scale[5] * size54 * f542 * g.g521, 1, 2, phase54},
-		{2 * scale[5] * size54 * f543 * g.g533, -1, 2, phase54},
+		{scale[2] * j22 * f220 * g.g201, 2, 1, phase22},
+		{scale[2] * j22 * f221 * g.g211, 0, 1, phase22},
+		{scale[3] * j32 * f321 * g.g310, 1, 1, phase32},
+		{scale[3] * j32 * f322 * g.g322, -1, 1, phase32},
+		{2 * scale[4] * j44 * f441 * g.g410, 2, 2, phase44},
+		{2 * scale[4] * j44 * f442 * g.g422, 0, 2, phase44},
+		{scale[5] * j52 * f522 * g.g520, 1, 1, phase52},
+		{scale[5] * j52 * f523 * g.g532, -1, 1, phase52},
+		{2 * scale[5] * j54 * f542 * g.g521, 1, 2, phase54},
+		{2 * scale[5] * j54 * f543 * g.g533, -1, 2, phase54},
 	}
 }
 

@@ -38,11 +38,13 @@ func verificationSets(t *testing.T) (ids []string, sets []Elements) {
 			continue
 		}
 		year := 1957 + (int(number(t, first[18:20]))+43)%100
-		epoch := time.Date(year, 1, int(number(t, first[20:23])), 0, 0, 0, 0, time.UTC).Add(time.Duration(number(t, first[24:32])) * 864 * time.Microsecond)
+		epoch := time.Date(year, 1, int(number(t, first[20:23])), 0, 0, 0, 0, time.UTC)
+		epoch = epoch.Add(time.Duration(number(t, first[24:32])) * 864 * time.Microsecond)
 		ids = append(ids, line[2:7])
 		sets = append(sets, Elements{
 			pipe.FromUTC(epoch), number(t, line[52:63]), number(t, "."+line[26:33]), number(t, line[8:16]),
-			number(t, line[17:25]), number(t, line[34:42]), number(t, line[43:51]), number(t, first[53:54]+"."+first[54:59]+"e"+first[59:61]),
+			number(t, line[17:25]), number(t, line[34:42]), number(t, line[43:51]),
+			number(t, first[53:54]+"."+first[54:59]+"e"+first[59:61]),
 		})
 	}
 	return ids, sets

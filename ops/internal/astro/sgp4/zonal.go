@@ -7,29 +7,29 @@ import (
 )
 
 // zonalRates gives Brouwer's secular rates, to second order in J2 and first in J4.
-func zonalRates(m mean, motion float64, i tilt) mean {
+func zonalRates(m meanElements, motion float64, i inclinationTerms) meanElements {
 	beta2 := 1 - m.eccentricity*m.eccentricity
 	beta := math.Sqrt(beta2)
 	p2 := m.axis * beta2 * m.axis * beta2
 	first := motion * j2 / p2
 	second := first * j2 / p2
 	fourth := motion * j4 / (p2 * p2)
-	return mean{
-		anomaly: motion + beta*(3.0/4*first*i.p2+3.0/64*second*polynomial(i.cos2, 13, -78, 137)),
-		perigee: 3.0/4*first*(5*i.cos2-1) + 3.0/64*second*polynomial(i.cos2, 7, -114, 395) -
+	return meanElements{
+		meanAnomaly: motion + beta*(3.0/4*first*i.p2+3.0/64*second*polynomial(i.cos2, 13, -78, 137)),
+		argPerigee: 3.0/4*first*(5*i.cos2-1) + 3.0/64*second*polynomial(i.cos2, 7, -114, 395) -
 			15.0/32*fourth*polynomial(i.cos2, 3, -36, 49),
-		node: i.cos * (-3.0/2*first + 3.0/8*second*(4-19*i.cos2) - 15.0/16*fourth*(3-7*i.cos2)),
+		raan: i.cos * (-3.0/2*first + 3.0/8*second*(4-19*i.cos2) - 15.0/16*fourth*(3-7*i.cos2)),
 	}
 }
 
-// osculate adds the periodic effects of J3 and J2 to mean elements, and gives the state.
-func osculate(m mean, i tilt) (State, error) {
+// osculatingState adds the long-period effect of J3 and the short-period effects of J2 to mean elements.
+func osculatingState(m meanElements, i inclinationTerms) (State, error) {
 	// J3 shifts the eccentricity vector, which is (ex, ey) with x towards the node.
-	sinPerigee, cosPerigee := math.Sincos(m.perigee)
+	sinPerigee, cosPerigee := math.Sincos(m.argPerigee)
 	shift := -0.5 * j3 / j2 * i.sin / (m.axis * (1 - m.eccentricity*m.eccentricity))
 	ex, ey := m.eccentricity*cosPerigee, m.eccentricity*sinPerigee+shift
-	const leastDivisor = 1.5e-12 // for an inclination of 180°
-	latitude := m.anomaly + m.perigee + 0.5*shift*ex*(3+5*i.cos)/max(1+i.cos, leastDivisor)
+	const leastDivisor = 1.5e-12 // avoids dividing by zero at an inclination of 180°
+	latitude := m.meanAnomaly + m.argPerigee + 0.5*shift*ex*(3+5*i.cos)/max(1+i.cos, leastDivisor)
 
 	beta2 := 1 - ex*ex - ey*ey
 	if beta2 <= 0 {
@@ -41,7 +41,7 @@ func osculate(m mean, i tilt) (State, error) {
 	aOverR, skew := 1/(1-eCosE), eSinE/(1+beta)
 	sinU, cosU := aOverR*(sinE-ey-ex*skew), aOverR*(cosE-ex+ey*skew)
 
-	// J2 moves the object about this ellipse twice in each revolution.
+	// J2's short-period terms go with twice the argument of latitude u.
 	sin2U, cos2U := 2*sinU*cosU, 1-2*sinU*sinU
 	perP := 1 / (m.axis * beta2)
 	k1 := 0.5 * j2 * perP
@@ -54,9 +54,9 @@ func osculate(m mean, i tilt) (State, error) {
 	}
 	radialSpeed := circular*eSinE*aOverR - motion*k1*i.sin2*sin2U
 	transverseSpeed := circular*beta*aOverR + motion*k1*(i.sin2*cos2U+1.5*i.p2)
-	sinU, cosU = advance(sinU, cosU, -0.25*k2*(7*i.cos2-1)*sin2U)
-	sinI, cosI := advance(i.sin, i.cos, 1.5*k2*i.cos*i.sin*cos2U)
-	sinNode, cosNode := math.Sincos(m.node + 1.5*k2*i.cos*sin2U)
+	sinU, cosU = addAngle(sinU, cosU, -0.25*k2*(7*i.cos2-1)*sin2U)
+	sinI, cosI := addAngle(i.sin, i.cos, 1.5*k2*i.cos*i.sin*cos2U)
+	sinNode, cosNode := math.Sincos(m.raan + 1.5*k2*i.cos*sin2U)
 
 	toNode := vec.V3{X: cosNode, Y: sinNode}
 	toApex := vec.V3{X: -sinNode * cosI, Y: cosNode * cosI, Z: sinI}
@@ -68,9 +68,9 @@ func osculate(m mean, i tilt) (State, error) {
 	}, nil
 }
 
-// solveKepler gives the sine and cosine of E+ω, from M+ω and the eccentricity vector.
+// solveKepler solves Kepler's equation for the sine and cosine of E+ω, given M+ω and the eccentricity vector.
 func solveKepler(meanLatitude, ex, ey float64) (sin, cos float64) {
-	// Newton's steps are bounded, since they overshoot near the perigee of a very long ellipse.
+	// Newton's steps are bounded, since they overshoot near the perigee of a very eccentric orbit.
 	const longestStep, tolerance, mostSteps = 0.95, 1e-12, 30
 	angle := meanLatitude
 	sin, cos = math.Sincos(angle)
@@ -83,13 +83,13 @@ func solveKepler(meanLatitude, ex, ey float64) (sin, cos float64) {
 			step = math.Copysign(longestStep, step)
 		}
 		angle += step
-		sin, cos = advance(sin, cos, step)
+		sin, cos = addAngle(sin, cos, step)
 	}
 	return sin, cos
 }
 
-// advance gives the sine and cosine of an angle after a step, which is quick where the step is small.
-func advance(sin, cos, step float64) (newSin, newCos float64) {
+// addAngle gives the sine and cosine of an angle plus a step. A small step takes a series, which is faster.
+func addAngle(sin, cos, step float64) (newSin, newCos float64) {
 	var s, c float64
 	if x := step * step; x < 1e-4 {
 		s, c = step*(1-x*(1.0/6-x*(1.0/120))), 1-x*(1.0/2-x*(1.0/24-x*(1.0/720)))
