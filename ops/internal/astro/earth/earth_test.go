@@ -73,8 +73,9 @@ func TestEarthTurnsEvenlyThroughLeapSecondsAndTheTablesEnd(t *testing.T) {
 		for d := -48 * time.Hour; d < 48*time.Hour; d += 10 * time.Minute {
 			now := middle.Add(d)
 			_, velocity := o.Transform(ITRF, GCRF, now).State(v3(7000, 0, 0), vec.V3{})
-			moved := o.ITRFToGCRF(now.Add(time.Second / 2)).Apply(v3(7000, 0, 0)).Sub(o.ITRFToGCRF(now.Add(-time.Second / 2)).Apply(v3(7000, 0, 0)))
-			near(t, now.String(), moved, velocity, 1e-7)
+			before := o.ITRFToGCRF(now.Add(-time.Second / 2)).Apply(v3(7000, 0, 0))
+			after := o.ITRFToGCRF(now.Add(time.Second / 2)).Apply(v3(7000, 0, 0))
+			near(t, now.String(), after.Sub(before), velocity, 1e-7)
 		}
 	}
 }
@@ -82,7 +83,7 @@ func TestEarthTurnsEvenlyThroughLeapSecondsAndTheTablesEnd(t *testing.T) {
 func TestOrientationIgnoresCallOrder(t *testing.T) {
 	used, random := NewOrientation(EmbeddedEOP()), rand.New(rand.NewPCG(1, 2))
 	for range 50 {
-		when := j2000 + pipe.Time(random.IntN(4)*cachedSteps)*gridStep + pipe.Time(random.Int64N(int64(2*gridStep)))
+		when := j2000 + pipe.Time(random.IntN(4)*cachedIntervals)*gridStep + pipe.Time(random.Int64N(int64(2*gridStep)))
 		if used.ITRFToGCRF(when) != NewOrientation(EmbeddedEOP()).ITRFToGCRF(when) {
 			t.Fatalf("the rotation at %v depends on earlier calls", when)
 		}
@@ -135,11 +136,15 @@ func TestErrorOutsideTheTable(t *testing.T) {
 
 func TestParseEOP(t *testing.T) {
 	for name, text := range map[string]string{
-		"finals":        "73 1 2 41684.00 I  0.120733 0.009786  0.136966 0.015902  I-0.8084178 0.0002710\r\n73 1 3 41685.00      \r\n",
-		"C04 14":        "  Date  MJD x y UT1-UTC\n  (0h UTC)\n\n1973   1   2  41684   0.120733   0.136966  -0.8084178   0.0017\n",
-		"C04 20":        "# YR MM DD HH\n1973   1   2   0  41684.00    0.120733    0.136966  -0.8084178    0.000000\n",
-		"CelesTrak":     "VERSION 1.1\nBEGIN OBSERVED\n1973 01 02 41684  0.120733  0.136966 -0.8084178  0.0031 0 0 0 0 12\nEND OBSERVED\n",
-		"CelesTrak CSV": "\ufeffDATE,MJD,X,Y,UT1-UTC,LOD,DATA_TYPE\n1973-01-02,41684,0.120733,0.136966,-0.8084178,0.0031,O\n",
+		"finals": "73 1 2 41684.00 I  0.120733 0.009786  0.136966 0.015902  I-0.8084178 0.0002710\r\n" +
+			"73 1 3 41685.00      \r\n",
+		"C04 14": "  Date  MJD x y UT1-UTC\n  (0h UTC)\n\n" +
+			"1973   1   2  41684   0.120733   0.136966  -0.8084178   0.0017\n",
+		"C04 20": "# YR MM DD HH\n1973   1   2   0  41684.00    0.120733    0.136966  -0.8084178    0.000000\n",
+		"CelesTrak": "VERSION 1.1\nBEGIN OBSERVED\n" +
+			"1973 01 02 41684  0.120733  0.136966 -0.8084178  0.0031 0 0 0 0 12\nEND OBSERVED\n",
+		"CelesTrak CSV": "\ufeffDATE,MJD,X,Y,UT1-UTC,LOD,DATA_TYPE\n" +
+			"1973-01-02,41684,0.120733,0.136966,-0.8084178,0.0031,O\n",
 	} {
 		eop, err := ParseEOP(text)
 		if err != nil {

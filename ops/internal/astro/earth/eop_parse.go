@@ -13,7 +13,7 @@ import (
 
 // eopLine is one day of an Earth-orientation file.
 type eopLine struct {
-	parameters
+	eopValues
 	mjd       float64
 	predicted bool
 }
@@ -29,7 +29,7 @@ var (
 func ParseEOP(text string) (*EOP, error) {
 	table := &EOP{}
 	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
-		if start := strings.TrimSpace(line); start == "" || start[0]-'0' > 9 {
+		if start := strings.TrimSpace(line); start == "" || start[0] < '0' || start[0] > '9' {
 			continue
 		}
 		day, err := parseEOPLine(line)
@@ -81,7 +81,7 @@ func parseEOPLine(line string) (eopLine, error) {
 	if len(fields) < 7 {
 		return eopLine{}, errNotEOP
 	}
-	return eopLineOf(fields[:7], fields[len(fields)-1] == "P")
+	return parseEOPFields(fields[:7], fields[len(fields)-1] == "P")
 }
 
 // parseFinalsLine reads the columns that the IERS's readme.finals2000A lists.
@@ -92,18 +92,21 @@ func parseFinalsLine(line string) (eopLine, error) {
 	if len(line) < 68 {
 		return eopLine{}, errNotEOP
 	}
-	return eopLineOf([]string{line[:2], line[2:4], line[4:6], line[7:15], line[18:27], line[37:46], line[58:68]}, line[57] == 'P')
+	fields := []string{line[:2], line[2:4], line[4:6], line[7:15], line[18:27], line[37:46], line[58:68]}
+	return parseEOPFields(fields, line[57] == 'P')
 }
 
-// eopLineOf takes year, month, day, MJD, x, y and UT1−UTC. A date that matches the MJD shows that they are in this order.
-func eopLineOf(fields []string, predicted bool) (eopLine, error) {
-	const firstMJD, lastMJD = 15020, 124000
+// parseEOPFields reads year, month, day, MJD, x, y and UT1−UTC. It checks the date against the MJD, to refuse a file
+// whose columns are in another order.
+func parseEOPFields(fields []string, predicted bool) (eopLine, error) {
+	const firstMJD, lastMJD = 15020, 124000 // the years 1900 and 2198
 	var v [7]float64
 	for i, field := range fields {
-		var ok bool
-		if v[i], ok = pipe.ParseNumber([]byte(strings.TrimSpace(field))); !ok {
+		value, ok := pipe.ParseNumber([]byte(strings.TrimSpace(field)))
+		if !ok {
 			return eopLine{}, errNotEOP
 		}
+		v[i] = value
 	}
 	if v[3] < firstMJD || v[3] > lastMJD {
 		return eopLine{}, errNotEOP
@@ -112,5 +115,5 @@ func eopLineOf(fields []string, predicted bool) (eopLine, error) {
 	if year%100 != int(v[0])%100 || int(month) != int(v[1]) || day != int(v[2]) {
 		return eopLine{}, errNotEOP
 	}
-	return eopLine{parameters{v[4], v[5], v[6]}, v[3], predicted}, nil
+	return eopLine{eopValues{v[4], v[5], v[6]}, v[3], predicted}, nil
 }

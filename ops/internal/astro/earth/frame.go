@@ -13,10 +13,10 @@ type Frame uint8
 
 // The frames.
 const (
-	GCRF    Frame = iota // the geocentric celestial frame
+	GCRF    Frame = iota // the Geocentric Celestial Reference Frame, which is inertial
 	EME2000              // mean equator and equinox of J2000
 	TEME                 // true equator and mean equinox of date, which SGP4 uses
-	ITRF                 // fixed to the Earth
+	ITRF                 // the International Terrestrial Reference Frame, which is fixed to the Earth
 )
 
 // String gives the frame's name as the `frame` column has it.
@@ -46,14 +46,14 @@ func (f *Frame) UnmarshalText(text []byte) (err error) {
 // Transform takes states from one frame to another at one instant.
 type Transform struct {
 	rotation vec.M3
-	spin     vec.V3 // the old frame's angular velocity against the new, in the new frame's axes
+	spin     vec.V3 // the old frame's angular velocity relative to the new, in rad/s on the new frame's axes
 }
 
 // Transform gives the change from one frame to another at t.
-// Only ITRF counts as turning: TEME's drift is under 0.1 mm/s in low orbit.
+// Only ITRF is treated as rotating: TEME's precession changes a velocity by under 0.1 mm/s in low orbit.
 func (o *Orientation) Transform(from, to Frame, t pipe.Time) Transform {
 	if from == to {
-		return Transform{rotation: aboutZ(0)}
+		return Transform{rotation: r3(0)}
 	}
 	a, b := o.toGCRF(from, t), o.toGCRF(to, t)
 	return Transform{b.rotation.Transposed().Mul(a.rotation), b.rotation.ApplyTransposed(a.spin.Sub(b.spin))}
@@ -64,18 +64,18 @@ func (o *Orientation) toGCRF(from Frame, t pipe.Time) Transform {
 	case EME2000:
 		// The frame bias: IERS Conventions 2010, 5.21 and 5.33.
 		const xi, eta, alpha = -0.0166170 * arcsecond, -0.0068192 * arcsecond, -0.01460 * arcsecond
-		return Transform{rotation: aboutX(-eta).Mul(aboutY(xi)).Mul(aboutZ(alpha)).Transposed()}
+		return Transform{rotation: r1(-eta).Mul(r2(xi)).Mul(r3(alpha)).Transposed()}
 	case TEME:
 		return Transform{rotation: o.TEMEToGCRF(t)}
 	case ITRF:
 		rotation, spin := o.Attitude(t)
 		return Transform{rotation, spin}
 	default:
-		return Transform{rotation: aboutZ(0)}
+		return Transform{rotation: r3(0)}
 	}
 }
 
-// State gives a position and velocity in the new frame.
+// State gives a position (km) and velocity (km/s) in the new frame.
 func (x Transform) State(position, velocity vec.V3) (newPosition, newVelocity vec.V3) {
 	newPosition = x.rotation.Apply(position)
 	return newPosition, x.rotation.Apply(velocity).Add(x.spin.Cross(newPosition))

@@ -25,7 +25,7 @@ func (g Geodetic) ITRF() vec.V3 {
 	return position
 }
 
-// Horizon gives the rotation from ITRF to the place's east, north and up, which are its rows.
+// Horizon gives the rotation from ITRF to the topocentric frame. Its rows are east, north and up.
 func (g Geodetic) Horizon() vec.M3 {
 	sinLat, cosLat := math.Sincos(g.Latitude)
 	sinLon, cosLon := math.Sincos(g.Longitude)
@@ -36,10 +36,11 @@ func (g Geodetic) Horizon() vec.M3 {
 	}
 }
 
-// GeodeticOf gives the place of an Earth-fixed position in km.
+// GeodeticOf gives the geodetic coordinates of an ITRF position in km.
 func GeodeticOf(position vec.V3) Geodetic {
 	fromAxis := math.Hypot(position.X, position.Y)
-	// z is the height above the point where the ellipsoid's normal meets the axis. Each round gains two digits.
+	// z is measured from where the ellipsoid's normal meets the polar axis, and normal is the radius of curvature in
+	// the prime vertical. Each iteration gains two digits.
 	z, normal := position.Z, EquatorialRadius
 	for i := 0; i < 6 && z != 0; i++ {
 		sinLat := z / math.Sqrt(fromAxis*fromAxis+z*z)

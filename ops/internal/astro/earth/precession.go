@@ -1,7 +1,11 @@
 package earth
 
 import (
+	_ "embed" // for the nutation series
 	"math"
+	"strconv"
+	"strings"
+	"sync"
 
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
@@ -20,13 +24,32 @@ const (
 // Centuries gives the Julian centuries of Terrestrial Time since J2000.
 func Centuries(t pipe.Time) float64 { return (t.Sub(j2000).Seconds() + ttMinusTAI) / secondsPerCentury }
 
-// nutationTerm has its sizes in 0.1 µas, and their rates per century.
-type nutationTerm struct {
-	multiples                  [14]int8
-	psiSin, psiSinRate, psiCos float64
-	epsCos, epsCosRate, epsSin float64
-}
+// nutationTable holds the larger terms of IAU 2000A. Its heading gives the source, the columns and the units.
+//
+//go:embed nutation.txt
+var nutationTable string
 
+// nutationTerms reads the table on first use. A term is 14 multipliers and then 6 amplitudes.
+var nutationTerms = sync.OnceValue(func() [][20]float64 {
+	terms := make([][20]float64, 0, strings.Count(nutationTable, "\n"))
+	for line := range strings.Lines(nutationTable) {
+		if line[0] == '#' {
+			continue
+		}
+		var term [20]float64
+		for i, field := range strings.Fields(line) {
+			n, err := strconv.Atoi(field)
+			if err != nil {
+				panic("nutation.txt: " + err.Error())
+			}
+			term[i] = float64(n)
+		}
+		terms = append(terms, term)
+	}
+	return terms
+})
+
+// polynomial evaluates at t the polynomial with these coefficients, the constant first.
 func polynomial(t float64, coefficients ...float64) float64 {
 	sum := 0.0
 	for i := len(coefficients) - 1; i >= 0; i-- {
@@ -35,7 +58,8 @@ func polynomial(t float64, coefficients ...float64) float64 {
 	return sum
 }
 
-// fundamentalArguments gives l, l′, F, D, Ω, the eight planets' longitudes and the general precession (5.43, 5.44).
+// fundamentalArguments gives, in radians at t centuries after J2000, the Delaunay arguments l, l′, F, D and Ω, the
+// eight planets' mean longitudes and the general precession in longitude (5.43, 5.44).
 func fundamentalArguments(t float64) [14]float64 {
 	return [14]float64{
 		arcsecond * polynomial(t, 485868.249036, 1717915923.2178, 31.8792, 0.051635),
@@ -57,21 +81,22 @@ func fundamentalArguments(t float64) [14]float64 {
 
 // nutation gives the nutation in longitude and in obliquity, in radians.
 func nutation(t float64, arguments *[14]float64) (psi, eps float64) {
-	for i := range nutationTerms {
-		term := &nutationTerms[i]
+	terms := nutationTerms()
+	for i := range terms {
+		multipliers, longitude, obliquity := terms[i][:14], terms[i][14:17], terms[i][17:]
 		angle := 0.0
-		for k, n := range &term.multiples {
-			angle += float64(n) * arguments[k]
+		for k, n := range multipliers {
+			angle += n * arguments[k]
 		}
 		sin, cos := math.Sincos(angle)
-		psi += (term.psiSin+term.psiSinRate*t)*sin + term.psiCos*cos
-		eps += (term.epsCos+term.epsCosRate*t)*cos + term.epsSin*sin
+		psi += (longitude[0]+longitude[1]*t)*sin + longitude[2]*cos
+		eps += (obliquity[0]+obliquity[1]*t)*cos + obliquity[2]*sin
 	}
 	return psi * 1e-7 * arcsecond, eps * 1e-7 * arcsecond
 }
 
-// intermediateToGCRF gives the rotation from the celestial intermediate frame, t centuries after J2000.
-func intermediateToGCRF(t float64) vec.M3 {
+// cirsToGCRF gives the rotation from the Celestial Intermediate Reference System, t centuries after J2000.
+func cirsToGCRF(t float64) vec.M3 {
 	arguments := fundamentalArguments(t)
 	dPsi, dEps := nutation(t, &arguments)
 	// The Fukushima-Williams angles of IAU 2006 precession, frame bias included (5.40).
@@ -79,7 +104,7 @@ func intermediateToGCRF(t float64) vec.M3 {
 	phi := arcsecond * polynomial(t, 84381.412819, -46.811016, 0.0511268, 0.00053289, -0.000000440)
 	psi := arcsecond * polynomial(t, -0.041775, 5038.481484, 1.5584175, -0.00018522, -0.000026452)
 	eps := arcsecond * polynomial(t, 84381.406, -46.836769, -0.0001831, 0.00200340, -0.000000576)
-	pole := aboutX(-eps - dEps).Mul(aboutZ(-psi - dPsi)).Mul(aboutX(phi)).Mul(aboutZ(gamma)).Z
+	pole := r1(-eps - dEps).Mul(r3(-psi - dPsi)).Mul(r1(phi)).Mul(r3(gamma)).Z
 
 	// The CIO locator, to 0.05 mas (table 5.2d).
 	node := arguments[4]
@@ -91,21 +116,21 @@ func intermediateToGCRF(t float64) vec.M3 {
 		X: vec.V3{X: 1 - a*x*x, Y: -a * x * y, Z: x},
 		Y: vec.V3{X: -a * x * y, Y: 1 - a*y*y, Z: y},
 		Z: vec.V3{X: -x, Y: -y, Z: pole.Z},
-	}.Mul(aboutZ(s))
+	}.Mul(r3(s))
 }
 
-// aboutX, aboutY and aboutZ turn the axes, not the vector: they are the Conventions' R1, R2 and R3.
-func aboutX(angle float64) vec.M3 {
+// r1, r2 and r3 are the Conventions' rotations about x, y and z. They rotate the axes, not the vector.
+func r1(angle float64) vec.M3 {
 	sin, cos := math.Sincos(angle)
 	return vec.M3{X: vec.V3{X: 1}, Y: vec.V3{Y: cos, Z: sin}, Z: vec.V3{Y: -sin, Z: cos}}
 }
 
-func aboutY(angle float64) vec.M3 {
+func r2(angle float64) vec.M3 {
 	sin, cos := math.Sincos(angle)
 	return vec.M3{X: vec.V3{X: cos, Z: -sin}, Y: vec.V3{Y: 1}, Z: vec.V3{X: sin, Z: cos}}
 }
 
-func aboutZ(angle float64) vec.M3 {
+func r3(angle float64) vec.M3 {
 	sin, cos := math.Sincos(angle)
 	return vec.M3{X: vec.V3{X: cos, Y: sin}, Y: vec.V3{X: -sin, Y: cos}, Z: vec.V3{Z: 1}}
 }
