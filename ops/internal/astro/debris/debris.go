@@ -1,4 +1,4 @@
-// Package debris draws objects in low orbit, and the pieces of break-ups.
+// Package debris generates random objects in low Earth orbit, and the fragments of break-ups.
 //
 // Sizes, area-to-mass ratios and ejection speeds follow NASA's standard break-up model for spacecraft:
 // Johnson, Krisko, Liou and Anz-Meador, Advances in Space Research 28(9), 2001.
@@ -13,23 +13,24 @@ import (
 	"orbpipe/pipe"
 )
 
-// LargestSize is in metres.
+// LargestSize is the characteristic length of the largest object, in metres.
 const LargestSize = 10
 
 const (
 	dragCoefficient = 2.2
-	// An ordinary object above intactSize is a whole satellite or stage, with a log₁₀ of area-to-mass about intactRatio.
+	// An ordinary object larger than intactSize (m) is a whole satellite or rocket stage. The log₁₀ of its area-to-mass
+	// ratio (m²/kg) is normal, with mean intactRatio and standard deviation intactSpread.
 	intactSize, intactRatio, intactSpread = 1, -2, 0.3
 )
 
-// Body is an object's state and build.
+// Body is an object's state, size and ballistic coefficient.
 type Body struct {
 	orbit.State
-	Size float64 // m
+	Size float64 // the characteristic length, m
 	Drag float64 // Cd·A/m, m²/kg
 }
 
-// Source draws bodies.
+// Source generates random bodies.
 type Source struct {
 	Random *rand.Rand
 	// Lowest and Highest bound the heights of ordinary objects, in km.
@@ -37,8 +38,8 @@ type Source struct {
 	MinSize         float64 // m
 }
 
-// Ordinary draws an object on a nearly circular orbit. The mix is a likeness of low orbit, not a fit to it:
-// half of the objects crowd about 800 km, and most share one of a few well-used inclinations.
+// Ordinary generates a background object on a nearly circular orbit. The distribution resembles the real one but is not
+// fitted to it: half of the objects are near 800 km, and most have one of a few common inclinations.
 func (s *Source) Ordinary(epoch pipe.Time) Body {
 	const crowded, crowdWidth, usualEccentricity, sizeExponent = 800, 120, 0.004, 0.8
 	height := crowded + crowdWidth*s.Random.NormFloat64()
@@ -62,7 +63,7 @@ func (s *Source) Ordinary(epoch pipe.Time) Body {
 
 func (s *Source) angle() float64 { return 2 * math.Pi * s.Random.Float64() }
 
-// inclination is in degrees.
+// inclination draws an inclination in degrees.
 func (s *Source) inclination() float64 {
 	const spread = 0.7
 	usual := [...]float64{98.5, 98.5, 98.5, 86.4, 82.5, 74, 74, 65, 53}
@@ -72,9 +73,9 @@ func (s *Source) inclination() float64 {
 	return 105 * s.Random.Float64()
 }
 
-// Piece draws a fragment at the moment at which its parent explodes or is hit.
+// Piece generates a fragment at the instant of its parent's explosion or collision.
 func (s *Source) Piece(parent orbit.State, collision bool) Body {
-	const speedSpread = 0.4 // in the logarithm
+	const speedSpread = 0.4 // the standard deviation of log₁₀ Δv, with Δv in m/s
 	exponent, slope, offset := 1.6, 0.2, 1.85
 	if collision {
 		exponent, slope, offset = 1.71, 0.9, 2.9
@@ -82,18 +83,19 @@ func (s *Source) Piece(parent orbit.State, collision bool) Body {
 	size := s.size(exponent, max(1, 2*s.MinSize))
 	ratio := s.logAreaToMass(size)
 	speed := math.Pow(10, slope*ratio+offset+speedSpread*s.Random.NormFloat64()) / 1000
-	way := vec.V3{X: s.Random.NormFloat64(), Y: s.Random.NormFloat64(), Z: s.Random.NormFloat64()}.Unit()
-	parent.Velocity = parent.Velocity.AddScaled(speed, way)
+	direction := vec.V3{X: s.Random.NormFloat64(), Y: s.Random.NormFloat64(), Z: s.Random.NormFloat64()}.Unit()
+	parent.Velocity = parent.Velocity.AddScaled(speed, direction)
 	return Body{State: parent, Size: size, Drag: dragCoefficient * math.Pow(10, ratio)}
 }
 
-// size draws from a law by which the number above a size falls as a power of it.
+// size draws a length in metres from a truncated power law: the number of objects larger than L goes as L^−exponent.
 func (s *Source) size(exponent, largest float64) float64 {
 	beyond := math.Pow(s.MinSize/largest, exponent)
 	return s.MinSize * math.Pow(1-s.Random.Float64()*(1-beyond), -1/exponent)
 }
 
-// logAreaToMass draws log₁₀ of the ratio in m²/kg. From 8 to 11 cm the law of small pieces gives way to that of large.
+// logAreaToMass draws log₁₀ of the area-to-mass ratio in m²/kg. The model has one distribution for sizes under 8 cm and
+// a mixture of two for those over 11 cm. In between, the choice is random.
 func (s *Source) logAreaToMass(size float64) float64 {
 	x := math.Log10(size)
 	ramp := func(x0, y0, x1, y1 float64) float64 { return y0 + (y1-y0)*min(max((x-x0)/(x1-x0), 0), 1) }

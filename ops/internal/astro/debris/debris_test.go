@@ -15,7 +15,8 @@ func TestOrdinaryObjectsKeepToTheirHeights(t *testing.T) {
 	for range 5000 {
 		body := s.Ordinary(0)
 		k := body.Keplerian()
-		low, high := k.SemiMajorAxis*(1-k.Eccentricity)-orbit.EarthRadius, k.SemiMajorAxis*(1+k.Eccentricity)-orbit.EarthRadius
+		low := k.SemiMajorAxis*(1-k.Eccentricity) - orbit.EarthRadius
+		high := k.SemiMajorAxis*(1+k.Eccentricity) - orbit.EarthRadius
 		if low < 499.999 || high > 700.001 || body.Size < 0.05 || body.Size > LargestSize || !(body.Drag > 0) {
 			t.Fatalf("%g by %g km: %+v", low, high, body)
 		}

@@ -8,7 +8,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// The places of the equinoctial elements in Equinoctial.Elements and in the Jacobians.
+// The indices of the equinoctial elements in Equinoctial.Elements and in the Jacobians.
 const (
 	MeanMotion    = iota // rad/s
 	EccentricityX        // e·cos(ω+Ω)
@@ -20,22 +20,22 @@ const (
 
 // Equinoctial holds the osculating elements of a bound orbit (Broucke and Cefola, Celestial Mechanics 5, 1972).
 // They are regular for circular and equatorial orbits, and two-body motion is linear in them, so an uncertainty
-// that is long and curved in space is still an ellipsoid here.
+// that has stretched along the curve of the orbit is still Gaussian in these elements.
 type Equinoctial struct {
 	Elements vec.V6
-	// Retrograde says that the elements are those of the orbit turned half a turn about the x axis, which moves
-	// their one singularity from an inclination of 180° to 0°. Only elements that agree in this can be compared.
+	// Retrograde says that the elements describe the orbit rotated by 180° about the x axis. That moves their
+	// singularity from an inclination of 180° to 0°. Only elements with the same setting can be compared.
 	Retrograde bool
 }
 
-// ErrUnbound says that a state or a set of elements is no ellipse.
+// ErrUnbound says that a state or a set of elements does not describe an ellipse.
 var ErrUnbound = errors.New("the orbit is not an ellipse")
 
 // Retrograde tells whether the inclination is above 90°, and so which equinoctial elements suit the state best.
 func (s State) Retrograde() bool { return s.Position.Cross(s.Velocity).Z < 0 }
 
-// turned applies or undoes the half turn of retrograde elements.
-func turned(v vec.V3, retrograde bool) vec.V3 {
+// flip rotates v by 180° about the x axis if retrograde is set. It is its own inverse.
+func flip(v vec.V3, retrograde bool) vec.V3 {
 	if retrograde {
 		return vec.V3{X: v.X, Y: -v.Y, Z: -v.Z}
 	}
@@ -44,7 +44,7 @@ func turned(v vec.V3, retrograde bool) vec.V3 {
 
 // Equinoctial gives the state's elements, with the mean longitude from −π to π.
 func (s State) Equinoctial(retrograde bool) (Equinoctial, error) {
-	s.Position, s.Velocity = turned(s.Position, retrograde), turned(s.Velocity, retrograde)
+	s.Position, s.Velocity = flip(s.Position, retrograde), flip(s.Velocity, retrograde)
 	normal := s.Position.Cross(s.Velocity).Unit()
 	q, p := -normal.Y/(1+normal.Z), normal.X/(1+normal.Z)
 	f, g := equinoctialAxes(q, p)
@@ -60,36 +60,23 @@ func (s State) Equinoctial(retrograde bool) (Equinoctial, error) {
 	return Equinoctial{vec.V6{inverseAxis * math.Sqrt(Mu*inverseAxis), k, h, q, p, longitude}, retrograde}, nil
 }
 
-// equinoctialAxes gives the axes in the orbit's plane from which longitudes count.
+// equinoctialAxes gives the unit vectors f and g of the equinoctial frame. Both lie in the orbit's plane, and
+// longitudes are measured from f.
 func equinoctialAxes(q, p float64) (f, g vec.V3) {
 	scale := 1 / (1 + p*p + q*q)
-	return vec.V3{X: 1 - p*p + q*q, Y: 2 * p * q, Z: -2 * p}.Scale(scale), vec.V3{X: 2 * p * q, Y: 1 + p*p - q*q, Z: 2 * q}.Scale(scale)
-}
-
-// Sub gives e−other, with the mean longitude the short way round.
-func (e Equinoctial) Sub(other Equinoctial) (difference vec.V6) {
-	for i := range difference {
-		difference[i] = e.Elements[i] - other.Elements[i]
-	}
-	difference[MeanLongitude] = math.Remainder(difference[MeanLongitude], 2*math.Pi)
-	return difference
-}
-
-// Add gives the elements moved by a change.
-func (e Equinoctial) Add(change vec.V6) Equinoctial {
-	for i := range change {
-		e.Elements[i] += change[i]
-	}
-	return e
+	f = vec.V3{X: 1 - p*p + q*q, Y: 2 * p * q, Z: -2 * p}
+	g = vec.V3{X: 2 * p * q, Y: 1 + p*p - q*q, Z: 2 * q}
+	return f.Scale(scale), g.Scale(scale)
 }
 
 // State gives the state that the elements describe.
 func (e Equinoctial) State(epoch pipe.Time) (State, error) {
-	position, velocity, err := e.unturned()
-	return State{epoch, turned(position, e.Retrograde), turned(velocity, e.Retrograde)}, err
+	position, velocity, err := e.cartesian()
+	return State{epoch, flip(position, e.Retrograde), flip(velocity, e.Retrograde)}, err
 }
 
-func (e Equinoctial) unturned() (position, velocity vec.V3, err error) {
+// cartesian gives the position and velocity without regard to Retrograde.
+func (e Equinoctial) cartesian() (position, velocity vec.V3, err error) {
 	n, k, h := e.Elements[MeanMotion], e.Elements[EccentricityX], e.Elements[EccentricityY]
 	if !(n > 0 && h*h+k*k < 1) {
 		return position, velocity, ErrUnbound
@@ -111,7 +98,8 @@ func eccentricLongitude(mean, k, h float64) float64 {
 	for range 50 {
 		sin, cos = math.Sincos(longitude)
 		change := (mean - longitude - h*cos + k*sin) / (1 - k*cos - h*sin)
-		if longitude += change; math.Abs(change) < 1e-10 {
+		longitude += change
+		if math.Abs(change) < 1e-10 {
 			break
 		}
 	}
@@ -121,13 +109,13 @@ func eccentricLongitude(mean, k, h float64) float64 {
 // Jacobians gives the derivatives of the state by the elements (a row for each of x to vz), and their inverse,
 // those of the elements by the state. They follow Danielson et al., Semianalytic Satellite Theory, section 2.1.
 func (e Equinoctial) Jacobians() (stateByElements, elementsByState vec.M6, err error) {
-	position, velocity, err := e.unturned()
+	position, velocity, err := e.cartesian()
 	if err != nil {
 		return stateByElements, elementsByState, err
 	}
 	positions, velocities := e.partials(position, velocity)
 	for j := range positions {
-		positions[j], velocities[j] = turned(positions[j], e.Retrograde), turned(velocities[j], e.Retrograde)
+		positions[j], velocities[j] = flip(positions[j], e.Retrograde), flip(velocities[j], e.Retrograde)
 		for i, value := range vec.Join(positions[j], velocities[j]) {
 			stateByElements[i][j] = value
 		}
@@ -144,7 +132,7 @@ func (e Equinoctial) Jacobians() (stateByElements, elementsByState vec.M6, err e
 	return stateByElements, elementsByState, nil
 }
 
-// partials gives the derivatives of the unturned position and velocity by each element.
+// partials gives the derivatives, by each element, of the position r and velocity v that cartesian gives.
 func (e Equinoctial) partials(r, v vec.V3) (positions, velocities [6]vec.V3) {
 	n, k, h := e.Elements[MeanMotion], e.Elements[EccentricityX], e.Elements[EccentricityY]
 	q, p := e.Elements[InclinationX], e.Elements[InclinationY]
@@ -156,13 +144,14 @@ func (e Equinoctial) partials(r, v vec.V3) (positions, velocities [6]vec.V3) {
 	f, g := equinoctialAxes(q, p)
 	normal := f.Cross(g)
 	behind, behindRate := r.Cross(normal).Scale(1/(n*axis*root)), v.Cross(normal).Scale(1/(n*axis*root))
-	stretch := func(element int, along vec.V3, lead float64) {
+	byEccentricity := func(element int, along vec.V3, lead float64) {
 		lead /= n * (1 + root)
 		positions[element] = v.Scale(lead).AddScaled(v.Dot(along), behind).AddScaled(-axis, along)
-		velocities[element] = gravity.Scale(lead).AddScaled(gravity.Dot(along), behind).AddScaled(v.Dot(along), behindRate)
+		velocities[element] = gravity.Scale(lead).AddScaled(gravity.Dot(along), behind).
+			AddScaled(v.Dot(along), behindRate)
 	}
-	stretch(EccentricityX, f, h)
-	stretch(EccentricityY, g, -k)
+	byEccentricity(EccentricityX, f, h)
+	byEccentricity(EccentricityY, g, -k)
 
 	for i, rotation := range [...]vec.V3{{X: 1, Z: -p}, {Y: 1, Z: q}} {
 		rotation = rotation.Scale(2 / (1 + p*p + q*q))
@@ -171,15 +160,16 @@ func (e Equinoctial) partials(r, v vec.V3) (positions, velocities [6]vec.V3) {
 	return positions, velocities
 }
 
-// poissonBrackets gives the upper triangle of the elements' antisymmetric matrix of brackets.
+// poissonBrackets gives the upper triangle of the elements' antisymmetric matrix of Poisson brackets.
 func (e Equinoctial) poissonBrackets() vec.M6 {
 	n, k, h := e.Elements[MeanMotion], e.Elements[EccentricityX], e.Elements[EccentricityY]
 	q, p := e.Elements[InclinationX], e.Elements[InclinationY]
 	axis, root := math.Cbrt(Mu/(n*n)), math.Sqrt(1-h*h-k*k)
 	shape, tilt := root/(n*axis*axis), (1+p*p+q*q)/(2*n*axis*axis*root)
 	return vec.M6{
-		MeanMotion:    {MeanLongitude: 3 / (axis * axis)},
-		EccentricityX: {EccentricityY: shape, InclinationX: h * q * tilt, InclinationY: h * p * tilt, MeanLongitude: k * shape / (1 + root)},
+		MeanMotion: {MeanLongitude: 3 / (axis * axis)},
+		EccentricityX: {EccentricityY: shape, InclinationX: h * q * tilt, InclinationY: h * p * tilt,
+			MeanLongitude: k * shape / (1 + root)},
 		EccentricityY: {InclinationX: -k * q * tilt, InclinationY: -k * p * tilt, MeanLongitude: h * shape / (1 + root)},
 		InclinationX:  {InclinationY: (1 + p*p + q*q) * tilt / 2, MeanLongitude: q * tilt},
 		InclinationY:  {MeanLongitude: p * tilt},

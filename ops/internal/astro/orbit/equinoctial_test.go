@@ -31,13 +31,11 @@ func eachEllipse(t *testing.T, check func(State, Equinoctial)) {
 func TestOnlyTheMeanLongitudeMovesInTwoBodyMotion(t *testing.T) {
 	eachEllipse(t, func(s State, e Equinoctial) {
 		want := s.TwoBody(s.Epoch.Add(time.Hour))
-		got, err := e.Add(vec.V6{MeanLongitude: 3600 * e.Elements[MeanMotion]}).State(want.Epoch)
-		if err != nil || got.Position.Sub(want.Position).Norm() > 1e-6 || got.Velocity.Sub(want.Velocity).Norm() > 1e-9 {
+		e.Elements[MeanLongitude] += 3600 * e.Elements[MeanMotion]
+		got, err := e.State(want.Epoch)
+		if err != nil || got.Position.Sub(want.Position).Norm() > 1e-6 ||
+			got.Velocity.Sub(want.Velocity).Norm() > 1e-9 {
 			t.Fatalf("%v: got %v, %v, want %v", e, got, err, want)
-		}
-		whole := e.Add(vec.V6{MeanLongitude: 4*math.Pi + 0.25})
-		if d := whole.Sub(e); math.Abs(d[MeanLongitude]-0.25) > 1e-12 {
-			t.Fatalf("the difference is %v", d)
 		}
 	})
 }
@@ -52,7 +50,9 @@ func TestEquinoctialJacobians(t *testing.T) {
 		for j, scale := range scales {
 			var change vec.V6
 			change[j] = 1e-8 * scale
-			moved, _ := e.Add(change).State(0)
+			changed := e
+			changed.Elements[j] += change[j]
+			moved, _ := changed.State(0)
 			r, v := moved.Position.Sub(s.Position), moved.Velocity.Sub(s.Velocity)
 			missR := vec.V3{X: forward[0][j], Y: forward[1][j], Z: forward[2][j]}.Scale(change[j]).Sub(r)
 			missV := vec.V3{X: forward[3][j], Y: forward[4][j], Z: forward[5][j]}.Scale(change[j]).Sub(v)

@@ -37,12 +37,14 @@ func (s State) Keplerian() Keplerian {
 	}
 }
 
+// inverseAxis gives 1/a in 1/km, by the vis-viva equation.
 func (s State) inverseAxis() float64 { return 2/s.Position.Norm() - s.Velocity.Dot(s.Velocity)/Mu }
 
 func (s State) eccentricityVector() vec.V3 {
 	return s.Velocity.Cross(s.Position.Cross(s.Velocity)).Scale(1 / Mu).Sub(s.Position.Unit())
 }
 
+// angleAbout gives the right-handed angle about a unit axis between two vectors normal to it, from 0 to 2π.
 func angleAbout(axis, from, to vec.V3) float64 {
 	angle := math.Atan2(axis.Dot(from.Cross(to)), from.Dot(to))
 	if angle < 0 {
@@ -51,7 +53,7 @@ func angleAbout(axis, from, to vec.V3) float64 {
 	return angle
 }
 
-// Energy gives the two-body energy in km²/s², which is negative for a bound orbit.
+// Energy gives the specific orbital energy in km²/s², which is negative for a bound orbit.
 func (s State) Energy() float64 { return -Mu / 2 * s.inverseAxis() }
 
 // PerigeeRadius gives the osculating orbit's least distance from the Earth's centre, in km.

@@ -6,7 +6,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// TwoBody gives the state at t under a point mass, on any conic, by universal variables
+// TwoBody propagates the state to t about a point-mass Earth, on any conic, by universal variables
 // (Bate, Mueller and White, Fundamentals of Astrodynamics, chapter 4). A state that is not finite stays so.
 func (s State) TwoBody(t pipe.Time) State {
 	rootMu := math.Sqrt(Mu)
@@ -28,9 +28,9 @@ func (s State) TwoBody(t pipe.Time) State {
 		u1, u2 = chi-alpha*u3, chi*chi*c2
 		u0 := 1 - alpha*u2
 		r = r0*u0 + sigma*u1 + u2
-		// Laguerre's step converges from any start (Conway, 1986).
-		miss, bend := r0*u1+sigma*u2+u3-span, sigma*u0+(1-alpha*r0)*u1
-		step := 5 * miss / (r + math.Sqrt(math.Abs(16*r*r-20*miss*bend)))
+		// Laguerre's method solves Kepler's equation from any start (Conway, 1986). The residual's slope is r.
+		residual, curvature := r0*u1+sigma*u2+u3-span, sigma*u0+(1-alpha*r0)*u1
+		step := 5 * residual / (r + math.Sqrt(math.Abs(16*r*r-20*residual*curvature)))
 		if math.Abs(step) <= 1e-14*math.Abs(chi) {
 			break
 		}
@@ -43,7 +43,7 @@ func (s State) TwoBody(t pipe.Time) State {
 	}
 }
 
-// stumpff gives (1−cos √z)/z and (√z−sin √z)/√z³.
+// stumpff gives the Stumpff functions (1−cos √z)/z and (√z−sin √z)/√z³, by series near z = 0 where those cancel.
 func stumpff(z float64) (c2, c3 float64) {
 	root := math.Sqrt(math.Abs(z))
 	switch {

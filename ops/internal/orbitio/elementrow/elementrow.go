@@ -15,10 +15,15 @@ type Set struct {
 	ObjectID, Name, Designator string
 }
 
-var numberColumns = [...]string{"mean_motion", "eccentricity", "inclination", "raan", "arg_perigee", "mean_anomaly", "bstar"}
+var numberColumns = [...]string{
+	"mean_motion", "eccentricity", "inclination", "raan", "arg_perigee", "mean_anomaly", "bstar",
+}
 
+// numbers gives the fields that hold numberColumns, in the same order.
 func (s *Set) numbers() [len(numberColumns)]*float64 {
-	return [...]*float64{&s.MeanMotion, &s.Eccentricity, &s.Inclination, &s.RAAN, &s.ArgPerigee, &s.MeanAnomaly, &s.BStar}
+	return [...]*float64{
+		&s.MeanMotion, &s.Eccentricity, &s.Inclination, &s.RAAN, &s.ArgPerigee, &s.MeanAnomaly, &s.BStar,
+	}
 }
 
 // Columns gives the names of the cells that Append adds.
@@ -37,7 +42,7 @@ func (s *Set) Append(batch *pipe.Batch) {
 	}
 }
 
-// Holds tells whether a stream is meant as element sets. NewReader says what it lacks.
+// Holds tells whether a stream holds element sets rather than states. NewReader checks that no column is missing.
 func Holds(schema pipe.Schema) bool {
 	return schema.Index("mean_motion") >= 0 && schema.Index("x") < 0
 }
@@ -81,7 +86,8 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (Set, error) {
 	switch theory := text(r.theory); theory {
 	case "", "0", "2", "3":
 	default:
-		return fault("ephemeris_type", fmt.Errorf("type %s is not SGP4 (0, 2 or 3), which would give a wrong orbit from it", theory))
+		cause := fmt.Errorf("type %s is not SGP4 (0, 2 or 3), which would give a wrong orbit from it", theory)
+		return fault("ephemeris_type", cause)
 	}
 	var err error
 	if set.Epoch, err = pipe.ISO.Parse(row.Cell(r.epoch)); err != nil {

@@ -15,7 +15,7 @@ type Flags struct {
 	For  *stage.Duration `placeholder:"D" help:"The length of the interval, in place of --to."`
 }
 
-// Span checks the flags of the command named.
+// Span gives the interval that the flags describe. The command's name is for the error message.
 func (f *Flags) Span(command string) (from, to pipe.Time, err error) {
 	const longest = 10 * 366 * 24 * time.Hour
 	from = f.From.Time
