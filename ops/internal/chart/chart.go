@@ -1,7 +1,7 @@
 // Package chart draws figures as PNG or SVG, in bounded memory however many points they are given.
 // Every name and label is plain text.
 //
-// It uses gonum/plot's canvases and not its root package, which parses twelve fonts when any program that links it starts.
+// It uses gonum/plot's canvases but not its root package, which would parse twelve fonts at every start of the program.
 package chart
 
 import (
@@ -18,7 +18,7 @@ type Figure struct {
 	Width, Height int
 	X             Axis
 	Panels        []*Panel
-	// Rules are vertical lines through every panel, which RuleName explains.
+	// Rules are the x values of dashed vertical lines through every panel. RuleName is their entry in the legend.
 	Rules    []float64
 	RuleName string
 }
@@ -41,7 +41,7 @@ const (
 type Axis struct {
 	Label string
 	Scale Scale
-	// Floor is where a Log axis draws zero, and all else below it.
+	// Floor is the least value of a Log axis. Smaller values, zero among them, are drawn at it.
 	Floor float64
 	// Zero makes a Linear axis include zero.
 	Zero bool
@@ -83,13 +83,13 @@ const (
 	Line
 	// Dots leaves them apart.
 	Dots
-	// Others is grey dots behind the rest.
+	// Others is grey dots behind the rest, for the groups that have no colour of their own.
 	Others
 	// Outliers is red crosses that do not stretch the y axis: those beyond it are drawn on its edge.
 	Outliers
 )
 
-// Colours is how many series of a figure can be told apart. Those of one name have one colour.
+// Colours is the number of distinct series colours in a figure. Series with the same name share a colour.
 const Colours = len(palette)
 
 // Series is one set of points.
@@ -97,7 +97,7 @@ type Series struct {
 	name   string
 	style  Style
 	panel  *Panel
-	points sieve
+	points decimator
 }
 
 // AddSeries adds an empty series. One with no name is not in the legend.
@@ -124,25 +124,15 @@ func (s *Series) Add(x, y float64) {
 
 // Empty tells whether the figure has no point.
 func (f *Figure) Empty() bool {
-	for _, p := range f.Panels {
-		if len(p.drawn()) > 0 {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(f.Panels, func(p *Panel) bool { return !p.empty() })
 }
 
 // DropEmptyPanels removes the panels that have no point.
-func (f *Figure) DropEmptyPanels() {
-	f.Panels = slices.DeleteFunc(f.Panels, func(p *Panel) bool { return len(p.drawn()) == 0 })
-}
+func (f *Figure) DropEmptyPanels() { f.Panels = slices.DeleteFunc(f.Panels, (*Panel).empty) }
+
+func (p *Panel) empty() bool { return len(p.drawn()) == 0 }
 
 // drawn gives the series that have points.
-func (p *Panel) drawn() (all []*Series) {
-	for _, s := range p.series {
-		if s.points.count > 0 {
-			all = append(all, s)
-		}
-	}
-	return all
+func (p *Panel) drawn() []*Series {
+	return slices.DeleteFunc(slices.Clone(p.series), func(s *Series) bool { return s.points.count == 0 })
 }

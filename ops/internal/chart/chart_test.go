@@ -22,7 +22,7 @@ func TestThinningKeepsLonePointsInBoundedMemory(t *testing.T) {
 		"shuffled": func(int) float64 { return random.Float64() * count },
 		"constant": func(int) float64 { return 7 },
 	} {
-		var s sieve
+		var s decimator
 		var lone []point
 		for i := range count {
 			p := point{x(i), random.Float64()}
@@ -30,7 +30,8 @@ func TestThinningKeepsLonePointsInBoundedMemory(t *testing.T) {
 				p.y = float64(i/50_000-2)*4 - 2 // most are not the series' extremes
 				lone = append(lone, p)
 			}
-			if s.add(p); len(s.kept) > mostPoints || len(s.taken) > mostPoints {
+			s.add(p)
+			if len(s.kept) > maxPoints || len(s.taken) > maxPoints {
 				t.Fatalf("%s: %d points are held", name, len(s.kept))
 			}
 		}
@@ -54,7 +55,8 @@ func TestTicks(t *testing.T) {
 		{Axis{}, span{1e-9, 4.2e-9}, "1e−9|2e−9|3e−9|4e−9|"},
 		{Axis{Scale: Angle}, span{2, 357}, "0|90|180|270|360|"},
 		{Axis{Scale: Log, Floor: 0.01}, span{-2, 0.3}, "≤ 0.01|0.1|1|10|"},
-		{Axis{Scale: Time}, span{noon, noon + 0.45}, "12:00:00.0|12:00:00.1|12:00:00.2|12:00:00.3|12:00:00.4| (UTC) on 2013-11-22"},
+		{Axis{Scale: Time}, span{noon, noon + 0.45},
+			"12:00:00.0|12:00:00.1|12:00:00.2|12:00:00.3|12:00:00.4| (UTC) on 2013-11-22"},
 		{Axis{Scale: Time}, span{noon, noon + day}, "12:00|18:00|Nov 23|06:00|12:00| (UTC) from 2013-11-22"},
 		{Axis{Scale: Time}, span{noon, noon + 400*day}, "2014-01|2014-04|2014-07|2014-10| (UTC)"},
 	} {
@@ -92,7 +94,8 @@ func TestNamesStayText(t *testing.T) {
 	const name = `<b>"$\frac{1}$"&amp;`
 	f := &Figure{Title: name + "\x00\n\xff", X: Axis{Label: name}}
 	f.AddPanel(Axis{Label: name}).AddSeries(name, Auto).Add(1, 2)
-	if all := texts(t, f); len(slices.DeleteFunc(all, func(text string) bool { return !strings.HasPrefix(text, name) })) != 4 {
+	all := slices.DeleteFunc(texts(t, f), func(text string) bool { return !strings.HasPrefix(text, name) })
+	if len(all) != 4 {
 		t.Errorf("the name is not in all four places: %q", all)
 	}
 }

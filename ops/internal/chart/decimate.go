@@ -9,61 +9,63 @@ import (
 type point struct{ x, y float64 }
 
 const (
-	mostPoints = 32 << 10
-	// finestGrid is the number of cells across a series' extent beyond which no picture would differ.
+	maxPoints = 32 << 10
+	// finestGrid is the number of cells across a series' extent. A finer grid would not change the picture.
 	finestGrid = 2048
 )
 
-// sieve keeps every point until there are too many, and from then the first in each cell of a grid that
-// coarsens as it must. So a lone point is never lost, whatever order the points come in.
-type sieve struct {
+// decimator bounds the memory of a series. It keeps every point until there are maxPoints. From then on it keeps the
+// first point in each cell of a grid, which it coarsens as needed. So an isolated point is never lost.
+type decimator struct {
 	kept  []point
-	count int
-	// The points at the ends of the extent.
+	count int // of all the points added
+	// The points with the least and greatest x and y.
 	left, right, bottom, top point
 	last                     point
 	// Whether x has ever failed to rise, and to fall.
 	notRising, notFalling bool
 
-	cell  point // its size; 0 tells all values apart
-	taken map[point]struct{}
+	cell  point              // a cell's width and height; along a size of 0, each distinct value is a cell
+	taken map[point]struct{} // the occupied cells; nil until decimation starts
 }
 
-func (s *sieve) add(p point) {
-	if s.count++; s.count == 1 {
-		s.left, s.right, s.bottom, s.top = p, p, p, p
+func (d *decimator) add(p point) {
+	d.count++
+	if d.count == 1 {
+		d.left, d.right, d.bottom, d.top = p, p, p, p
 	} else {
-		s.stretch(p)
+		d.extend(p)
 	}
-	s.last = p
-	if s.keep(p); len(s.kept) > mostPoints {
-		s.coarsen()
-	}
-}
-
-func (s *sieve) stretch(p point) {
-	s.notRising, s.notFalling = s.notRising || p.x <= s.last.x, s.notFalling || p.x >= s.last.x
-	if p.x < s.left.x {
-		s.left = p
-	} else if p.x > s.right.x {
-		s.right = p
-	}
-	if p.y < s.bottom.y {
-		s.bottom = p
-	} else if p.y > s.top.y {
-		s.top = p
+	d.last = p
+	d.keep(p)
+	if len(d.kept) > maxPoints {
+		d.coarsen()
 	}
 }
 
-func (s *sieve) keep(p point) {
-	if s.taken != nil {
-		cell := point{cellOf(p.x, s.cell.x), cellOf(p.y, s.cell.y)}
-		if _, taken := s.taken[cell]; taken {
+func (d *decimator) extend(p point) {
+	d.notRising, d.notFalling = d.notRising || p.x <= d.last.x, d.notFalling || p.x >= d.last.x
+	if p.x < d.left.x {
+		d.left = p
+	} else if p.x > d.right.x {
+		d.right = p
+	}
+	if p.y < d.bottom.y {
+		d.bottom = p
+	} else if p.y > d.top.y {
+		d.top = p
+	}
+}
+
+func (d *decimator) keep(p point) {
+	if d.taken != nil {
+		cell := point{cellOf(p.x, d.cell.x), cellOf(p.y, d.cell.y)}
+		if _, taken := d.taken[cell]; taken {
 			return
 		}
-		s.taken[cell] = struct{}{}
+		d.taken[cell] = struct{}{}
 	}
-	s.kept = append(s.kept, p)
+	d.kept = append(d.kept, p)
 }
 
 func cellOf(value, size float64) float64 {
@@ -73,31 +75,33 @@ func cellOf(value, size float64) float64 {
 	return value
 }
 
-func (s *sieve) coarsen() {
-	if s.taken == nil {
-		s.taken = map[point]struct{}{}
+// coarsen enlarges the cells until a quarter of the room for points is free.
+func (d *decimator) coarsen() {
+	if d.taken == nil {
+		d.taken = map[point]struct{}{}
 	}
-	width, height := s.right.x-s.left.x, s.top.y-s.bottom.y
-	s.cell = point{enlarged(s.cell.x, width), enlarged(s.cell.y, height)}
+	width, height := d.right.x-d.left.x, d.top.y-d.bottom.y
+	d.cell = point{enlarged(d.cell.x, width), enlarged(d.cell.y, height)}
 	for {
-		all := s.kept
-		s.kept = s.kept[:0]
-		clear(s.taken)
+		all := d.kept
+		d.kept = d.kept[:0]
+		clear(d.taken)
 		for _, p := range all {
-			s.keep(p)
+			d.keep(p)
 		}
 		switch {
-		case len(s.kept) <= mostPoints*3/4:
+		case len(d.kept) <= maxPoints*3/4:
 			return
-		case width/s.cell.x > 2*height/s.cell.y: // panels are wider than they are high
-			s.cell.x *= 2
+		case width/d.cell.x > 2*height/d.cell.y: // panels are wider than they are high
+			d.cell.x *= 2
 		default:
-			s.cell.y *= 2
+			d.cell.y *= 2
 		}
 	}
 }
 
-// enlarged doubles a cell's size, so that its edges stay where they were, until few enough span the extent.
+// enlarged doubles a cell size until at most finestGrid cells span the extent. Doubling keeps old cells inside new
+// ones.
 func enlarged(size, extent float64) float64 {
 	if size == 0 {
 		return extent / finestGrid
@@ -108,14 +112,15 @@ func enlarged(size, extent float64) float64 {
 	return size
 }
 
-func (s *sieve) ordered() bool { return !s.notRising || !s.notFalling }
+// monotonic tells whether x has only risen or only fallen.
+func (d *decimator) monotonic() bool { return !d.notRising || !d.notFalling }
 
 // all gives the points to draw, among which are the four extremes.
-func (s *sieve) all() []point {
-	if s.taken == nil {
-		return s.kept
+func (d *decimator) all() []point {
+	if d.taken == nil {
+		return d.kept
 	}
-	points := append(slices.Clone(s.kept), s.left, s.right, s.bottom, s.top)
+	points := append(slices.Clone(d.kept), d.left, d.right, d.bottom, d.top)
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.x, b.x) })
 	return points
 }

@@ -13,26 +13,27 @@ import (
 
 // The palette starts with the colours of Okabe and Ito, which colour-blind readers can tell apart.
 var palette = [...]color.RGBA{
-	{0x00, 0x72, 0xb2, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff}, {0x56, 0xb4, 0xe9, 0xff},
-	{0xd5, 0x5e, 0x00, 0xff}, {0x5e, 0x3c, 0x99, 0xff}, {0x8c, 0x56, 0x4b, 0xff}, {0x9a, 0xa5, 0x1d, 0xff}, {0x22, 0x22, 0x22, 0xff},
+	{0x00, 0x72, 0xb2, 0xff}, {0xe6, 0x9f, 0x00, 0xff}, {0x00, 0x9e, 0x73, 0xff}, {0xcc, 0x79, 0xa7, 0xff},
+	{0x56, 0xb4, 0xe9, 0xff}, {0xd5, 0x5e, 0x00, 0xff}, {0x5e, 0x3c, 0x99, 0xff}, {0x8c, 0x56, 0x4b, 0xff},
+	{0x9a, 0xa5, 0x1d, 0xff}, {0x22, 0x22, 0x22, 0xff},
 }
 
 var (
-	ink   = color.Gray{0x22}
-	edge  = color.Gray{0x77}
-	faint = color.Gray{0xe4}
-	grey  = color.Gray{0xb8}
-	red   = color.RGBA{0xd0, 0x10, 0x20, 0xff}
+	textColour  = color.Gray{0x22}
+	frameColour = color.Gray{0x77}
+	gridColour  = color.Gray{0xe4}
+	grey        = color.Gray{0xb8}
+	red         = color.RGBA{0xd0, 0x10, 0x20, 0xff}
 )
 
 // Sizes are in pixels.
 const (
-	textSize  = 13
-	titleSize = 17
-	lineStep  = 20
+	textSize   = 13
+	titleSize  = 17
+	lineHeight = 20
 )
 
-// How much of a text lies before its anchor.
+// An alignment is the fraction of a text's width that lies left of its anchor.
 const (
 	alignLeft   = 0
 	alignCentre = 0.5
@@ -48,16 +49,21 @@ type pen struct {
 // box is a rectangle on the canvas.
 type box struct{ left, bottom, right, top float64 }
 
+func (b box) width() float64  { return b.right - b.left }
+func (b box) height() float64 { return b.top - b.bottom }
+func (b box) centre() point   { return point{(b.left + b.right) / 2, (b.bottom + b.top) / 2} }
+
+// corners gives the outline, which ends where it starts.
 func (b box) corners() []point {
 	return []point{{b.left, b.bottom}, {b.right, b.bottom}, {b.right, b.top}, {b.left, b.top}, {b.left, b.bottom}}
 }
 
-func (p point) on() vg.Point { return vg.Point{X: vg.Length(p.x), Y: vg.Length(p.y)} }
+func (p point) vg() vg.Point { return vg.Point{X: vg.Length(p.x), Y: vg.Length(p.y)} }
 
-func trace(path vg.Path, points ...point) vg.Path {
-	path.Move(points[0].on())
+func polyline(path vg.Path, points ...point) vg.Path {
+	path.Move(points[0].vg())
 	for _, p := range points[1:] {
-		path.Line(p.on())
+		path.Line(p.vg())
 	}
 	return path
 }
@@ -69,23 +75,23 @@ func (p pen) stroke(colour color.Color, width float64, path vg.Path) {
 }
 
 func (p pen) line(colour color.Color, width float64, points ...point) {
-	p.stroke(colour, width, trace(nil, points...))
+	p.stroke(colour, width, polyline(nil, points...))
 }
 
 func (p pen) dashed(a, b point) {
 	p.canvas.SetLineDash([]vg.Length{5, 3}, 0)
-	p.line(ink, 1, a, b)
+	p.line(textColour, 1, a, b)
 	p.canvas.SetLineDash(nil, 0)
 }
 
 func circle(path vg.Path, centre point, radius float64) vg.Path {
-	path.Move(point{centre.x + radius, centre.y}.on())
-	path.Arc(centre.on(), vg.Length(radius), 0, 2*math.Pi)
+	path.Move(point{centre.x + radius, centre.y}.vg())
+	path.Arc(centre.vg(), vg.Length(radius), 0, 2*math.Pi)
 	path.Close()
 	return path
 }
 
-// marksPerPath keeps each path short, since the rasteriser slows with the crossings in a row.
+// marksPerPath keeps each path short, since the rasteriser slows with the number of edges that cross a pixel row.
 const marksPerPath = 200
 
 func (p pen) dots(colour color.Color, radius float64, points []point) {
@@ -95,8 +101,8 @@ func (p pen) dots(colour color.Color, radius float64, points []point) {
 		for _, c := range some {
 			if radius >= 1.5 {
 				path = circle(path, c, radius)
-			} else { // too small to show a shape, and much quicker
-				path = trace(path, box{c.x - radius, c.y - radius, c.x + radius, c.y + radius}.corners()[:4]...)
+			} else { // a square looks the same at this size, and is much faster to draw
+				path = polyline(path, box{c.x - radius, c.y - radius, c.x + radius, c.y + radius}.corners()[:4]...)
 			}
 		}
 		p.canvas.Fill(path)
@@ -108,8 +114,8 @@ func (p pen) crosses(points []point) {
 	for some := range slices.Chunk(points, marksPerPath) {
 		var path vg.Path
 		for _, c := range some {
-			path = trace(path, point{c.x - arm, c.y - arm}, point{c.x + arm, c.y + arm})
-			path = trace(path, point{c.x - arm, c.y + arm}, point{c.x + arm, c.y - arm})
+			path = polyline(path, point{c.x - arm, c.y - arm}, point{c.x + arm, c.y + arm})
+			path = polyline(path, point{c.x - arm, c.y + arm}, point{c.x + arm, c.y - arm})
 		}
 		p.stroke(red, 1.2, path)
 	}
@@ -122,7 +128,7 @@ func (p pen) sized(size float64) *font.Face {
 
 func (p pen) width(text string, size float64) float64 { return float64(p.sized(size).Width(text)) }
 
-// oneLine gives a text without what XML cannot hold.
+// oneLine replaces line breaks and other unprintable characters, which XML may not hold, with spaces.
 func oneLine(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) {
@@ -132,8 +138,8 @@ func oneLine(text string) string {
 	}, text)
 }
 
-// fitted gives a text as one line, cut to a width.
-func (p pen) fitted(text string, size, width float64) string {
+// truncate gives a text as one line, cut with an ellipsis to a width in pixels.
+func (p pen) truncate(text string, size, width float64) string {
 	const longest = 300
 	runes := []rune(oneLine(text))
 	text = string(runes[:min(len(runes), longest)])
@@ -143,22 +149,23 @@ func (p pen) fitted(text string, size, width float64) string {
 	return text
 }
 
-// text writes with its middle at the point's height.
+// text writes a text, centred vertically on the point and aligned horizontally to it.
 func (p pen) text(text string, size float64, at point, align float64) {
 	if text != "" {
-		p.canvas.SetColor(ink)
-		p.canvas.FillString(*p.sized(size), point{math.Round(at.x - align*p.width(text, size)), math.Round(at.y - 0.35*size)}.on(), text)
+		p.canvas.SetColor(textColour)
+		baseline := point{math.Round(at.x - align*p.width(text, size)), math.Round(at.y - 0.35*size)}
+		p.canvas.FillString(*p.sized(size), baseline.vg(), text)
 	}
 }
 
-// upright writes from bottom to top, centred on the point.
-func (p pen) upright(text string, at point) {
+// verticalText writes from bottom to top, centred on the point.
+func (p pen) verticalText(text string, at point) {
 	p.canvas.Push()
-	p.canvas.Translate(point{math.Round(at.x), math.Round(at.y)}.on())
+	p.canvas.Translate(point{math.Round(at.x), math.Round(at.y)}.vg())
 	p.canvas.Rotate(math.Pi / 2)
 	p.text(text, textSize, point{}, alignCentre)
 	p.canvas.Pop()
 }
 
-// crisp gives the middle of a pixel, where a thin line is sharp.
-func crisp(position float64) float64 { return math.Floor(position) + 0.5 }
+// pixelCentre gives the middle of the pixel at a position, where a thin line is drawn sharp.
+func pixelCentre(position float64) float64 { return math.Floor(position) + 0.5 }

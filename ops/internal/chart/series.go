@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
+// colour gives the colour of a series' name. A new name takes the next colour of the palette.
 func (d *drawing) colour(s *Series) color.Color {
 	if s.style == Others {
 		return grey
@@ -19,21 +20,26 @@ func (d *drawing) colour(s *Series) color.Color {
 	return palette[i%Colours]
 }
 
-// look settles the style. Points that had to be thinned beyond what the eye resolves cannot be joined truthfully.
-func (s *Series) look() Style {
+// drawnStyle gives the style in which the series is drawn. A line becomes dots if decimation has lost the points' order
+// or visible detail, since joining what is left would mislead.
+func (s *Series) drawnStyle() Style {
 	thinned := s.points.taken != nil
 	coarse := s.points.cell.x*finestGrid > 2*(s.points.right.x-s.points.left.x)
 	switch {
 	case s.style != Auto && s.style != Line:
 		return s.style
-	case s.panel.Sky || thinned && (coarse || !s.points.ordered()) || s.style == Auto && !s.points.ordered():
+	case s.panel.Sky || thinned && (coarse || !s.points.monotonic()) || s.style == Auto && !s.points.monotonic():
 		return Dots
 	}
 	return Line
 }
 
-func (d *drawing) series(p *Panel, v view) {
+// series draws a panel's series, with lines over dots. The more points there are, the smaller the dots.
+func (d *drawing) series(p *Panel, v viewport) {
 	all, count := p.drawn(), 0
+	if len(all) == 0 {
+		d.text("no data", textSize, v.centre(), alignCentre)
+	}
 	for _, s := range all {
 		count += len(s.points.kept)
 	}
@@ -45,7 +51,7 @@ func (d *drawing) series(p *Panel, v view) {
 	}
 	for _, layer := range [...]Style{Others, Dots, Line, Outliers} {
 		for i, s := range all {
-			switch look := s.look(); {
+			switch look := s.drawnStyle(); {
 			case look != layer:
 			case look == Line:
 				d.canvas.SetLineDash(v.dashes(s, all[:i]), 0)
@@ -60,8 +66,8 @@ func (d *drawing) series(p *Panel, v view) {
 	}
 }
 
-// dashes gives a pattern that lets the lines beneath show through, where a line would hide them.
-func (v view) dashes(s *Series, earlier []*Series) []vg.Length {
+// dashes gives a dash pattern for s if it would hide earlier series, so that they show through. Otherwise it gives nil.
+func (v viewport) dashes(s *Series, earlier []*Series) []vg.Length {
 	own := map[point]bool{}
 	for _, p := range s.points.all() {
 		own[v.place(p).pixel()] = true
@@ -86,8 +92,8 @@ func (v view) dashes(s *Series, earlier []*Series) []vg.Length {
 
 func (p point) pixel() point { return point{math.Floor(p.x), math.Floor(p.y)} }
 
-// distinct gives the points' places, one for each pixel.
-func (v view) distinct(points []point) (places []point) {
+// distinct gives the points' positions on the canvas, at most one in each pixel.
+func (v viewport) distinct(points []point) (places []point) {
 	taken := map[point]bool{}
 	for _, p := range points {
 		p = v.place(p)
@@ -99,10 +105,10 @@ func (v view) distinct(points []point) (places []point) {
 }
 
 // join draws a series as lines, which break where an angle wraps and, in the Auto style, at gaps in x.
-func (d *drawing) join(s *Series, v view) {
+func (d *drawing) join(s *Series, v viewport) {
 	const usualStepsInGap, narrowestGap, few = 10, 0.005, 40
 	points, colour := s.points.all(), d.colour(s)
-	gap := max(usualStepsInGap*usualStep(points), narrowestGap*v.x.length())
+	gap := max(usualStepsInGap*medianStep(points), narrowestGap*v.x.length())
 	wraps := func(a Axis, change float64) bool { return a.Scale == Angle && math.Abs(change) > 180 }
 	var run, alone []point
 	for i, p := range points {
@@ -114,7 +120,8 @@ func (d *drawing) join(s *Series, v view) {
 			}
 		}
 		// A run too short to see, and a series of few points, get dots.
-		if first, last := run[0], run[len(run)-1]; len(points) <= few && s.style == Auto || math.Hypot(last.x-first.x, last.y-first.y) < 3 {
+		first, last := run[0], run[len(run)-1]
+		if len(points) <= few && s.style == Auto || math.Hypot(last.x-first.x, last.y-first.y) < 3 {
 			alone = append(alone, points[i+1-len(run):i+1]...)
 		}
 		for from := 0; from+1 < len(run); from += marksPerPath {
@@ -125,8 +132,8 @@ func (d *drawing) join(s *Series, v view) {
 	d.dots(colour, 2.2, v.distinct(alone))
 }
 
-// usualStep gives the median change of x.
-func usualStep(points []point) float64 {
+// medianStep gives the median distance in x between consecutive points.
+func medianStep(points []point) float64 {
 	if len(points) < 2 {
 		return 0
 	}

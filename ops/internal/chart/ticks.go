@@ -25,17 +25,17 @@ type tick struct {
 	label string
 }
 
-// ruler is an axis fitted to its data.
-type ruler struct {
+// fittedAxis is an axis with a range and ticks that suit its data.
+type fittedAxis struct {
 	span
 	ticks []tick
 	label string
 }
 
-// fit gives a ruler with at most about so many ticks, and a margin at each end as a fraction of the data's span.
-func (a Axis) fit(data span, most, margin float64) ruler {
+// fit chooses the range and up to about most ticks. The margin at each end is a fraction of the data's span.
+func (a Axis) fit(data span, most, margin float64) fittedAxis {
 	if data.empty() {
-		return ruler{span: span{0, 1}, label: a.Label}
+		return fittedAxis{span: span{0, 1}, label: a.Label}
 	}
 	if a.Zero {
 		data = data.with(0, 0)
@@ -50,7 +50,7 @@ func (a Axis) fit(data span, most, margin float64) ruler {
 		data = span{0, 360}
 	}
 	size := max(-data.low, data.high)
-	r := ruler{span: padded(data, cmp.Or(size/100, 1), max(size*1e-12, 1e-290), margin), label: a.Label}
+	r := fittedAxis{span: padded(data, cmp.Or(size/100, 1), max(size*1e-12, 1e-290), margin), label: a.Label}
 	step := roundStep(r.length() / most)
 	if a.Scale == Angle && step >= 20 && step <= 200 {
 		step = firstAtLeast(r.length()/most, 30, 45, 90, 180, 360)
@@ -61,7 +61,7 @@ func (a Axis) fit(data span, most, margin float64) ruler {
 	return r
 }
 
-// padded adds the margins, and gives data that are constant, to within least, some room on each side.
+// padded adds the margins. Data that span less than least count as constant, and get room on each side instead.
 func padded(data span, room, least, margin float64) span {
 	if data.length() < least {
 		room = max(room, least)
@@ -70,12 +70,13 @@ func padded(data span, room, least, margin float64) span {
 	return span{data.low - margin*data.length(), data.high + margin*data.length()}
 }
 
-// roundStep gives 1, 2 or 5 times a power of ten.
+// roundStep rounds up to 1, 2 or 5 times a power of ten.
 func roundStep(least float64) float64 {
 	power := math.Pow(10, math.Floor(math.Log10(least)))
 	return power * firstAtLeast(least/power, 1, 2, 5, 10)
 }
 
+// firstAtLeast gives the first of the rising choices that reaches least, or else the last.
 func firstAtLeast(least float64, choices ...float64) float64 {
 	for _, choice := range choices {
 		if choice >= least {
@@ -85,6 +86,7 @@ func firstAtLeast(least float64, choices ...float64) float64 {
 	return choices[len(choices)-1]
 }
 
+// multiples gives the values offset + n·step that lie within a span.
 func multiples(step, offset float64, within span) (values []float64) {
 	first := math.Ceil((within.low - offset) / step)
 	for i := range int(math.Floor((within.high-offset)/step)-first) + 1 {
@@ -107,11 +109,11 @@ func formatTick(value, step, size float64) string {
 	return strings.ReplaceAll(text, "-", "−")
 }
 
-// fitLog takes the logarithms of the data.
-func (a Axis) fitLog(data span, most float64) ruler {
+// fitLog fits an axis of whole decades. The data are already logarithms.
+func (a Axis) fitLog(data span, most float64) fittedAxis {
 	decades := span{math.Floor(data.low + 1e-9), math.Ceil(data.high - 1e-9)}
 	decades.high = max(decades.high, decades.low+1)
-	r := ruler{span: padded(decades, 0, 0, 0.04), label: a.Label}
+	r := fittedAxis{span: padded(decades, 0, 0, 0.04), label: a.Label}
 	for _, at := range multiples(math.Ceil(decades.length()/most), decades.low, decades) {
 		value := math.Pow(10, at)
 		label := formatTick(value, value, value)
@@ -123,21 +125,22 @@ func (a Axis) fitLog(data span, most float64) ruler {
 	return r
 }
 
-const day = 86400
+const minute, hour, day = 60, 3600, 86400 // seconds
 
 func utc(seconds float64) time.Time { return time.UnixMicro(int64(math.Round(seconds * 1e6))).UTC() }
 
-// fitTime puts into the label the part of the date that the ticks lack.
-func (a Axis) fitTime(within span, most float64) ruler {
-	r := ruler{span: within}
+// fitTime fits an axis of UTC. Where the ticks show only the time of day, the label gives the date.
+func (a Axis) fitTime(within span, most float64) fittedAxis {
+	r := fittedAxis{span: within}
 	least := within.length() / most
-	step := firstAtLeast(least, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, day, 2*day, 7*day, 14*day)
+	step := firstAtLeast(least, 1, 2, 5, 10, 15, 30, minute, 2*minute, 5*minute, 10*minute, 15*minute, 30*minute,
+		hour, 2*hour, 3*hour, 6*hour, 12*hour, day, 2*day, 7*day, 14*day)
 	layout := "15:04"
 	switch {
 	case least < 0.5:
 		step = roundStep(least)
 		layout = "15:04:05." + strings.Repeat("0", max(1, int(math.Ceil(-math.Log10(step)-1e-9))))
-	case step < 60:
+	case step < minute:
 		layout = time.TimeOnly
 	case step >= day:
 		layout = time.DateOnly
@@ -164,8 +167,10 @@ func (a Axis) fitTime(within span, most float64) ruler {
 	return r
 }
 
+// monthTicks gives ticks on the first days of months, about least seconds apart or more.
 func monthTicks(within span, least float64) (ticks []tick) {
-	months, layout := int(firstAtLeast(least/(30.4*day), 1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 2400)), "2006-01"
+	months := int(firstAtLeast(least/(30.4*day), 1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 2400))
+	layout := "2006-01"
 	if months >= 12 {
 		layout = "2006"
 	}

@@ -12,34 +12,40 @@ import (
 	"orbpipe/pipe"
 )
 
-// Plot is the plot command.
+// Plot draws a stream's columns, or a ready-made view of it, as a PNG or SVG file.
 var Plot = stage.Command{
 	Name:    "plot",
 	Summary: "Draw a stream, as PNG or SVG.",
-	Help: "Each --y gets a panel. Without --y or --view, the view is the one that suits the columns. " +
-		"The picture is written whole, once the input has ended, and long streams are thinned without losing a lone point.",
+	Help: "Each --y gets a panel. --view is tracklet, sky, residuals or metrics. " +
+		"Without --y or --view, the view is the one that suits the columns. " +
+		"The picture is written whole, once the input has ended, " +
+		"and long streams are thinned without losing a lone point. " +
+		"--style auto draws lines where x keeps one direction, and otherwise dots.",
 	Examples: []stage.Example{
 		{About: "Draw a tracklet's measurements", Shell: "orbpipe plot pass.png testdata/examples/envisat.csv"},
-		{About: "Draw its track across the sky", Shell: "orbpipe plot sky.svg --view sky testdata/examples/envisat.csv"},
-		{About: "Draw any columns", Shell: "orbpipe propagate --for 1d --step 5min testdata/examples/five-orbits.csv then plot day.png --y altitude,speed --by object_id"},
+		{About: "Draw its track across the sky",
+			Shell: "orbpipe plot sky.svg --view sky testdata/examples/envisat.csv"},
+		{About: "Draw any columns",
+			Shell: "orbpipe propagate --for 1d --step 5min testdata/examples/five-orbits.csv " +
+				"then plot day.png --y altitude,speed --by object_id"},
 	},
 	New: func() stage.Stage { return new(plotOptions) },
 }
 
 type plotOptions struct {
 	Picture string   `arg:"" help:"The file to write, ending in .png or .svg."`
-	X       string   `placeholder:"COLUMN" help:"The column across (default: the timestamp, or else the row's number)."`
+	X       string   `placeholder:"COLUMN" help:"The column across (default: the timestamp, or the row's number)."`
 	Y       []string `placeholder:"COLUMN" help:"The columns to draw, a panel each."`
 	By      string   `placeholder:"COLUMN" help:"Give each value of this column a colour."`
-	View    string   `placeholder:"NAME" enum:",tracklet,sky,residuals,metrics" default:"" help:"A ready-made picture: tracklet, sky, residuals or metrics."`
-	Style   string   `enum:"auto,line,dots" default:"auto" help:"How to draw --y: line, dots, or auto for lines where x keeps one direction."`
+	View    string   `placeholder:"NAME" enum:",tracklet,sky,residuals,metrics" default:"" help:"A ready-made picture."`
+	Style   string   `enum:"auto,line,dots" default:"auto" help:"How to draw --y: auto, line or dots."`
 	Title   string   `placeholder:"TEXT" help:"A line above the picture."`
 	Width   int      `placeholder:"PIXELS" help:"The picture's width (default: 900, or 600 for the sky)."`
 	Height  int      `placeholder:"PIXELS" help:"The picture's height (default: to suit the panels)."`
 	stage.Input
 }
 
-const mostPanels = 8
+const maxPlotPanels = 8
 
 func (o *plotOptions) Build(plan *stage.Plan) error {
 	if err := o.check(plan); err != nil {
@@ -50,8 +56,8 @@ func (o *plotOptions) Build(plan *stage.Plan) error {
 		return err
 	}
 	figure := &chart.Figure{Title: o.Title, Width: o.Width, Height: o.Height}
-	gathered := plan.Graph.Operator(plan.Name(), &gatherer{plotOptions: o, figure: figure}, stream)
-	plan.Sink("sink "+o.Picture, o.Picture, &picture{o.Picture, figure, plan.Log}, gathered)
+	filled := plan.Graph.Operator(plan.Name(), &plotOperator{plotOptions: o, figure: figure}, stream)
+	plan.Sink("sink "+o.Picture, o.Picture, &pictureSink{o.Picture, figure, plan.Log}, filled)
 	return nil
 }
 
@@ -69,8 +75,8 @@ func (o *plotOptions) check(plan *stage.Plan) error {
 		return pipe.Usagef("--view chooses its own columns, so it cannot go with --y")
 	case o.View == "sky" && o.X != "":
 		return pipe.Usagef("--view sky has no --x")
-	case len(o.Y) > mostPanels:
-		return pipe.Usagef("--y takes at most %d columns", mostPanels)
+	case len(o.Y) > maxPlotPanels:
+		return pipe.Usagef("--y takes at most %d columns", maxPlotPanels)
 	case plan.Unattended:
 		return pipe.Usagef("plot draws once, when its input ends: keep the stream with sink --append, and plot that file")
 	}

@@ -8,22 +8,23 @@ import (
 	"orbpipe/pipe"
 )
 
-// groups numbers the values of a column as they come. Those for which no colour is left share the last number.
-type groups struct {
-	column int // or −1, for one group
-	most   int
+// colourGroups numbers the distinct values of a column, in order of appearance, to give each a colour. Values that come
+// after the colours have run out share the number most.
+type colourGroups struct {
+	column int    // or −1, for one group
+	most   int    // how many groups get a colour
 	prefix string // before each name
 	names  []string
 	number map[string]int
 }
 
-func (g *gatherer) groupsBy(name string) (*groups, error) {
-	by := &groups{column: -1, most: chart.Colours, number: map[string]int{}}
+func (o *plotOperator) groupsBy(name string) (*colourGroups, error) {
+	by := &colourGroups{column: -1, most: chart.Colours, number: map[string]int{}}
 	if name == "" {
 		return by, nil
 	}
 	var err error
-	if by.column, err = g.schema.Find(name); err != nil {
+	if by.column, err = o.schema.Find(name); err != nil {
 		return nil, fmt.Errorf("--by: %w", err)
 	}
 	if name == "tracklet_id" {
@@ -32,7 +33,8 @@ func (g *gatherer) groupsBy(name string) (*groups, error) {
 	return by, nil
 }
 
-func (g *groups) of(row pipe.Row) int {
+// of gives the number of the row's group.
+func (g *colourGroups) of(row pipe.Row) int {
 	var cell []byte
 	if g.column >= 0 {
 		cell = row.Cell(g.column)
@@ -52,15 +54,15 @@ func (g *groups) of(row pipe.Row) int {
 	return len(g.names) - 1
 }
 
-// grouped is a panel with a series for each group.
-type grouped struct {
+// groupedPanel is a panel with a series for each colour group.
+type groupedPanel struct {
 	panel  *chart.Panel
-	by     *groups
+	by     *colourGroups
 	style  chart.Style
 	series [chart.Colours + 1]*chart.Series
 }
 
-func (p *grouped) add(group int, x, y float64) {
+func (p *groupedPanel) add(group int, x, y float64) {
 	switch {
 	case math.IsNaN(x) || math.IsNaN(y):
 		return

@@ -10,111 +10,113 @@ import (
 	"orbpipe/pipe"
 )
 
-// gatherer is the operator that puts rows into the figure. It gives none on.
-type gatherer struct {
+// plotOperator adds each row to the figure. It emits no rows.
+type plotOperator struct {
 	*plotOptions
 	figure *chart.Figure
 	schema pipe.Schema
-	view   view
+	view   plotView
 	finish func() // what the view does after the last row, or nil
-	// x is a column, or −1 for the row's number. Its clock is NoClock for plain numbers.
-	x       int
-	xClock  pipe.Clock
-	xIsOpen bool // its first value is still to tell whether it holds dates
-	rows    int
-	// numbers are the columns that the view needs read, and values the present row's.
-	numbers []int
-	values  []float64
+
+	x          int        // the column for the x axis, or −1 for the row's number
+	xClock     pipe.Clock // how x is read as a time; NoClock for plain numbers
+	xUndecided bool       // true until x's first value shows whether the column holds dates
+	rows       int
+	numbers    []int     // the columns that the view needs as numbers
+	values     []float64 // their values in the present row
 }
 
-// view adds a row to its panels. The values are those of the columns that it asked for, with NaN for null.
-type view func(row pipe.Row, x float64, values []float64)
+// plotView adds a row to the figure. The values are those of plotOperator.numbers, with NaN for null.
+type plotView func(row pipe.Row, x float64, values []float64)
 
-func (g *gatherer) Open(inputs []pipe.Schema) (_ []pipe.Schema, err error) {
-	g.schema = inputs[0]
-	name := g.View
-	if name == "" && len(g.Y) == 0 {
-		name = g.suitableView()
+func (o *plotOperator) Open(inputs []pipe.Schema) (_ []pipe.Schema, err error) {
+	o.schema = inputs[0]
+	name := o.View
+	if name == "" && len(o.Y) == 0 {
+		name = o.suitableView()
 	}
-	x := cmp.Or(g.X, g.schema.Timestamp)
+	x := cmp.Or(o.X, o.schema.Timestamp)
 	switch name {
 	case "tracklet":
-		g.view, err = g.trackletView()
+		o.view, err = o.trackletView()
 	case "sky":
-		g.view, err = g.skyView()
+		o.view, err = o.skyView()
 	case "residuals":
-		g.view, err = g.residualsView()
+		o.view, err = o.residualsView()
 	case "metrics":
-		g.view, err = g.metricsView()
-		x = cmp.Or(g.X, g.present("elapsed"), x)
+		o.view, err = o.metricsView()
+		x = cmp.Or(o.X, o.firstColumn("elapsed"), x)
 	default:
-		g.view, err = g.columnsView(g.Y, g.By)
+		o.view, err = o.columnsView(o.Y, o.By)
 	}
 	if err != nil {
 		return nil, err
 	}
-	g.values = make([]float64, len(g.numbers))
-	return inputs, g.findX(x)
+	o.values = make([]float64, len(o.numbers))
+	return inputs, o.findX(x)
 }
 
-func (g *gatherer) suitableView() string {
+// suitableView names the view that the columns suggest, or gives "".
+func (o *plotOperator) suitableView() string {
 	switch {
-	case g.present("metric") != "" && g.present("operator") != "":
+	case o.firstColumn("metric") != "" && o.firstColumn("operator") != "":
 		return "metrics"
-	case g.present("measurement") != "" && g.present("residual") != "":
+	case o.firstColumn("measurement") != "" && o.firstColumn("residual") != "":
 		return "residuals"
-	case g.present("range", "azimuth", "elevation") != "":
+	case o.firstColumn("range", "azimuth", "elevation") != "":
 		return "tracklet"
 	}
 	return ""
 }
 
-// present gives the first of the names that is a column, or nothing.
-func (g *gatherer) present(names ...string) string {
+// firstColumn gives the first of the names that is a column, or "".
+func (o *plotOperator) firstColumn(names ...string) string {
 	for _, name := range names {
-		if _, err := g.schema.Find(name); err == nil {
+		if _, err := o.schema.Find(name); err == nil {
 			return name
 		}
 	}
 	return ""
 }
 
-func (g *gatherer) find(names ...string) ([]int, error) {
+func (o *plotOperator) find(names ...string) ([]int, error) {
 	columns := make([]int, len(names))
 	for i, name := range names {
 		var err error
-		if columns[i], err = g.schema.Find(name); err != nil {
+		if columns[i], err = o.schema.Find(name); err != nil {
 			return nil, err
 		}
 	}
 	return columns, nil
 }
 
-func (g *gatherer) findX(name string) (err error) {
+// findX sets the x axis to the named column, or to the row's number if the name is empty.
+func (o *plotOperator) findX(name string) (err error) {
 	if name == "" {
-		g.x, g.figure.X = -1, chart.Axis{Label: "row"}
+		o.x, o.figure.X = -1, chart.Axis{Label: "row"}
 		return nil
 	}
-	if g.x, err = g.schema.Find(name); err != nil {
+	if o.x, err = o.schema.Find(name); err != nil {
 		return fmt.Errorf("--x: %w", err)
 	}
-	g.figure.X, g.xIsOpen = axisOf(g.schema.Columns[g.x].Name), g.x != g.schema.TimeIndex()
-	if !g.xIsOpen && g.schema.Clock != pipe.Seconds {
-		g.xClock, g.figure.X = g.schema.Clock, chart.Axis{Label: strings.Replace(g.schema.Timestamp, "mjd", "time", 1), Scale: chart.Time}
+	o.figure.X, o.xUndecided = columnAxis(o.schema.Columns[o.x].Name), o.x != o.schema.TimeIndex()
+	if !o.xUndecided && o.schema.Clock != pipe.Seconds {
+		label := strings.Replace(o.schema.Timestamp, "mjd", "time", 1)
+		o.xClock, o.figure.X = o.schema.Clock, chart.Axis{Label: label, Scale: chart.Time}
 	}
 	return nil
 }
 
-func (g *gatherer) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+func (o *plotOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
 		if stamp.Retract {
 			continue
 		}
-		g.rows++
-		x, fault := g.readX(row, stamp)
-		for j := 0; j < len(g.numbers) && fault == nil; j++ {
-			g.values[j], fault = g.number(row, g.numbers[j])
+		o.rows++
+		x, fault := o.readX(row, stamp)
+		for j := 0; j < len(o.numbers) && fault == nil; j++ {
+			o.values[j], fault = o.number(row, o.numbers[j])
 		}
 		if fault != nil {
 			fault.Place = stamp.Place
@@ -123,50 +125,52 @@ func (g *gatherer) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			}
 			continue
 		}
-		g.view(row, x, g.values)
+		o.view(row, x, o.values)
 	}
 	return nil
 }
 
-func (g *gatherer) Finish(*pipe.Output) error {
-	if g.finish != nil {
-		g.finish()
+func (o *plotOperator) Finish(*pipe.Output) error {
+	if o.finish != nil {
+		o.finish()
 	}
 	return nil
 }
 
-func (g *gatherer) readX(row pipe.Row, stamp pipe.Stamp) (float64, *pipe.DataError) {
-	if g.x < 0 {
-		return float64(g.rows), nil
+// readX gives the row's x, or NaN for null.
+func (o *plotOperator) readX(row pipe.Row, stamp pipe.Stamp) (float64, *pipe.DataError) {
+	if o.x < 0 {
+		return float64(o.rows), nil
 	}
-	cell := row.Cell(g.x)
-	if g.xIsOpen && len(cell) > 0 {
-		g.xIsOpen = false
+	cell, name := row.Cell(o.x), o.schema.Columns[o.x].Name
+	if o.xUndecided && len(cell) > 0 {
+		o.xUndecided = false
 		if _, err := pipe.ISO.Parse(cell); err == nil {
-			g.xClock, g.figure.X = pipe.ISO, chart.Axis{Label: g.schema.Columns[g.x].Name, Scale: chart.Time}
+			o.xClock, o.figure.X = pipe.ISO, chart.Axis{Label: name, Scale: chart.Time}
 		}
 	}
-	if g.xClock == pipe.NoClock || len(cell) == 0 {
-		return g.number(row, g.x)
+	if o.xClock == pipe.NoClock || len(cell) == 0 {
+		return o.number(row, o.x)
 	}
-	if stamp.Time != pipe.NoTime && !g.schema.Relation && g.schema.Columns[g.x].Name == g.schema.Timestamp {
+	if stamp.Time != pipe.NoTime && !o.schema.Relation && name == o.schema.Timestamp {
 		return chart.Seconds(stamp.Time), nil
 	}
-	t, err := g.xClock.Parse(cell)
+	t, err := o.xClock.Parse(cell)
 	if err != nil {
-		return 0, &pipe.DataError{Column: g.schema.Columns[g.x].Name, Cause: fmt.Errorf("%.40q is not a time: %w", cell, err)}
+		return 0, &pipe.DataError{Column: name, Cause: fmt.Errorf("%.40q is not a time: %w", cell, err)}
 	}
 	return chart.Seconds(t), nil
 }
 
-func (g *gatherer) number(row pipe.Row, column int) (float64, *pipe.DataError) {
+func (o *plotOperator) number(row pipe.Row, column int) (float64, *pipe.DataError) {
 	cell := row.Cell(column)
 	if len(cell) == 0 {
 		return math.NaN(), nil
 	}
 	value, ok := pipe.ParseNumber(cell)
 	if !ok {
-		return 0, &pipe.DataError{Column: g.schema.Columns[column].Name, Cause: fmt.Errorf("%.40q is not a number", cell)}
+		cause := fmt.Errorf("%.40q is not a number", cell)
+		return 0, &pipe.DataError{Column: o.schema.Columns[column].Name, Cause: cause}
 	}
 	return value, nil
 }

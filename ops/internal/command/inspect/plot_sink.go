@@ -10,20 +10,20 @@ import (
 	"orbpipe/pipe"
 )
 
-// picture is the sink that writes the figure, once the run that fills it has succeeded.
-type picture struct {
+// pictureSink writes the figure to its file, once the run that fills it has succeeded.
+type pictureSink struct {
 	path   string
 	figure *chart.Figure
 	log    *slog.Logger
 }
 
-func (*picture) Open(pipe.Schema) error  { return nil }
-func (*picture) Write(*pipe.Batch) error { return nil }
-func (*picture) Mark(pipe.Mark) error    { return nil }
-func (*picture) Flush() error            { return nil }
-func (*picture) Commit() error           { return nil }
+func (*pictureSink) Open(pipe.Schema) error  { return nil }
+func (*pictureSink) Write(*pipe.Batch) error { return nil }
+func (*pictureSink) Mark(pipe.Mark) error    { return nil }
+func (*pictureSink) Flush() error            { return nil }
+func (*pictureSink) Commit() error           { return nil }
 
-func (p *picture) Close(failure error) error {
+func (p *pictureSink) Close(failure error) error {
 	if failure != nil {
 		return nil
 	}

@@ -13,8 +13,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// axisOf gives a column's axis, with its unit where that is fixed.
-func axisOf(column string) chart.Axis {
+// columnAxis gives the axis for a column, with the unit in its label if the column is a standard one.
+func columnAxis(column string) chart.Axis {
 	unit := ""
 	switch column {
 	case "azimuth", "raan", "arg_perigee", "true_anomaly", "mean_anomaly":
@@ -37,25 +37,25 @@ func axisOf(column string) chart.Axis {
 	return chart.Axis{Label: column + unit}
 }
 
-func (g *gatherer) style() chart.Style {
-	return map[string]chart.Style{"line": chart.Line, "dots": chart.Dots}[g.Style]
-}
+var plotStyles = map[string]chart.Style{"auto": chart.Auto, "line": chart.Line, "dots": chart.Dots}
 
 // columnsView gives each column a panel.
-func (g *gatherer) columnsView(names []string, by string) (view, error) {
+func (o *plotOperator) columnsView(names []string, by string) (plotView, error) {
 	if len(names) == 0 {
-		return nil, pipe.Usagef("say what to draw, with --y or --view; the columns are %s", strings.Join(g.schema.Names(), ", "))
+		return nil, pipe.Usagef("say what to draw, with --y or --view; the columns are %s",
+			strings.Join(o.schema.Names(), ", "))
 	}
-	groups, err := g.groupsBy(by)
+	groups, err := o.groupsBy(by)
 	if err != nil {
 		return nil, err
 	}
-	if g.numbers, err = g.find(names...); err != nil {
+	if o.numbers, err = o.find(names...); err != nil {
 		return nil, fmt.Errorf("--y: %w", err)
 	}
-	panels := make([]grouped, len(names))
-	for i, column := range g.numbers {
-		panels[i] = grouped{panel: g.figure.AddPanel(axisOf(g.schema.Columns[column].Name)), by: groups, style: g.style()}
+	panels := make([]groupedPanel, len(names))
+	for i, column := range o.numbers {
+		panel := o.figure.AddPanel(columnAxis(o.schema.Columns[column].Name))
+		panels[i] = groupedPanel{panel: panel, by: groups, style: plotStyles[o.Style]}
 	}
 	return func(row pipe.Row, x float64, values []float64) {
 		group := groups.of(row)
@@ -66,42 +66,47 @@ func (g *gatherer) columnsView(names []string, by string) (view, error) {
 }
 
 // trackletView draws the measurements that the stream has.
-func (g *gatherer) trackletView() (view, error) {
-	names := slices.DeleteFunc([]string{"range", "azimuth", "elevation", "range_rate"}, func(name string) bool { return g.present(name) == "" })
+func (o *plotOperator) trackletView() (plotView, error) {
+	names := []string{"range", "azimuth", "elevation", "range_rate"}
+	names = slices.DeleteFunc(names, func(name string) bool { return o.firstColumn(name) == "" })
 	if len(names) == 0 {
-		return nil, fmt.Errorf("--view tracklet needs a column range, azimuth, elevation or range_rate; the columns are %s", strings.Join(g.schema.Names(), ", "))
+		return nil, fmt.Errorf("--view tracklet needs a column range, azimuth, elevation or range_rate; "+
+			"the columns are %s", strings.Join(o.schema.Names(), ", "))
 	}
-	g.finish = g.figure.DropEmptyPanels
-	return g.columnsView(names, cmp.Or(g.By, g.present("tracklet_id")))
+	o.finish = o.figure.DropEmptyPanels
+	return o.columnsView(names, cmp.Or(o.By, o.firstColumn("tracklet_id")))
 }
 
-// skyView also tells when each track starts and ends, while the tracks are few.
-func (g *gatherer) skyView() (view, error) {
+// skyView draws tracks on a polar map. If there are at most three, it labels each one's ends with their times.
+func (o *plotOperator) skyView() (plotView, error) {
 	const mostTimed = 3
-	groups, err := g.groupsBy(cmp.Or(g.By, g.present("tracklet_id", "object_id")))
+	groups, err := o.groupsBy(cmp.Or(o.By, o.firstColumn("tracklet_id", "object_id")))
 	if err != nil {
 		return nil, err
 	}
-	if g.numbers, err = g.find("azimuth", "elevation"); err != nil {
+	if o.numbers, err = o.find("azimuth", "elevation"); err != nil {
 		return nil, fmt.Errorf("--view sky: %w", err)
 	}
-	sky := grouped{panel: &chart.Panel{Sky: true}, by: groups}
-	g.figure.Panels = []*chart.Panel{sky.panel}
-	ends := map[int]*[2]sighting{}
-	g.finish = func() {
-		for group := 0; len(groups.names) <= mostTimed && g.figure.X.Scale == chart.Time && group < mostTimed; group++ {
+	sky := groupedPanel{panel: &chart.Panel{Sky: true}, by: groups}
+	o.figure.Panels = []*chart.Panel{sky.panel}
+	ends := map[int]*[2]skyPoint{}
+	o.finish = func() {
+		if len(groups.names) > mostTimed || o.figure.X.Scale != chart.Time {
+			return
+		}
+		for group := range mostTimed {
 			if e := ends[group]; e != nil {
 				sky.panel.Notes = append(sky.panel.Notes, e[0].note("from 15:04:05 UTC"), e[1].note("to 15:04:05"))
 			}
 		}
 	}
 	return func(row pipe.Row, x float64, values []float64) {
-		group, now := groups.of(row), sighting{x, values[0], values[1]}
+		group, now := groups.of(row), skyPoint{x, values[0], values[1]}
 		sky.add(group, now.azimuth, now.elevation)
 		switch e := ends[group]; {
 		case math.IsNaN(x + now.azimuth + now.elevation):
 		case e == nil:
-			ends[group] = &[2]sighting{now, now}
+			ends[group] = &[2]skyPoint{now, now}
 		case x < e[0].time:
 			e[0] = now
 		case x > e[1].time:
@@ -110,37 +115,39 @@ func (g *gatherer) skyView() (view, error) {
 	}, nil
 }
 
-type sighting struct{ time, azimuth, elevation float64 }
+// skyPoint is a direction in degrees, at a time as chart.Seconds gives it.
+type skyPoint struct{ time, azimuth, elevation float64 }
 
-func (s sighting) note(layout string) chart.Note {
+func (s skyPoint) note(layout string) chart.Note {
 	return chart.Note{X: s.azimuth, Y: s.elevation, Text: time.Unix(int64(s.time), 0).UTC().Format(layout)}
 }
 
 // residualsView draws what od --residuals writes.
-func (g *gatherer) residualsView() (view, error) {
-	groups, err := g.groupsBy(cmp.Or(g.By, g.present("station")))
+func (o *plotOperator) residualsView() (plotView, error) {
+	groups, err := o.groupsBy(cmp.Or(o.By, o.firstColumn("station")))
 	if err != nil {
 		return nil, err
 	}
-	columns, err := g.find("measurement", "residual")
+	columns, err := o.find("measurement", "residual")
 	if err != nil {
 		return nil, fmt.Errorf("--view residuals: %w", err)
 	}
-	g.numbers, g.finish = columns[1:], g.figure.DropEmptyPanels
-	used, _ := g.schema.Find("used") // −1 where absent
+	o.numbers, o.finish = columns[1:], o.figure.DropEmptyPanels
+	used, _ := o.schema.Find("used") // −1 where absent
 	type panel struct {
-		grouped
+		groupedPanel
 		unused *chart.Series
-		scale  float64
+		scale  float64 // from the column's unit to the axis's
 	}
 	panels := map[string]*panel{}
 	for _, name := range [...]string{"range", "azimuth", "elevation", "range_rate", "azimuth_rate", "elevation_rate"} {
-		label, scale := strings.Replace(axisOf(name).Label, " (", " residual (", 1), 1.0
+		label, scale := strings.Replace(columnAxis(name).Label, " (", " residual (", 1), 1.0
 		if strings.Contains(label, "(km") {
 			label, scale = strings.Replace(label, "(km", "(m", 1), 1000
 		}
-		frame := g.figure.AddPanel(chart.Axis{Label: label, Zero: true})
-		panels[name] = &panel{grouped{panel: frame, by: groups, style: chart.Dots}, frame.AddSeries("not used", chart.Outliers), scale}
+		frame := o.figure.AddPanel(chart.Axis{Label: label, Zero: true})
+		unused := frame.AddSeries("not used", chart.Outliers)
+		panels[name] = &panel{groupedPanel{panel: frame, by: groups, style: chart.Dots}, unused, scale}
 	}
 	return func(row pipe.Row, x float64, values []float64) {
 		switch p := panels[string(row.Cell(columns[0]))]; {
@@ -154,20 +161,22 @@ func (g *gatherer) residualsView() (view, error) {
 }
 
 // metricsView draws what --metrics writes.
-func (g *gatherer) metricsView() (view, error) {
+func (o *plotOperator) metricsView() (plotView, error) {
 	const mostRules, leastLag = 20, 1e-4
-	columns, err := g.find("metric", "value", "operator")
+	columns, err := o.find("metric", "value", "operator")
 	if err != nil {
 		return nil, fmt.Errorf("--view metrics: %w", err)
 	}
-	groups, err := g.groupsBy(cmp.Or(g.By, "operator"))
+	groups, err := o.groupsBy(cmp.Or(o.By, "operator"))
 	if err != nil {
 		return nil, err
 	}
-	g.numbers, g.figure.RuleName, groups.most = columns[1:2], "tracklet complete", chart.Colours-2
-	load := g.figure.AddPanel(chart.Axis{Label: "queue load (%)", Zero: true})
+	o.numbers, o.figure.RuleName = columns[1:2], "tracklet complete"
+	groups.most = chart.Colours - 2 // the queues' two lines take the other colours
+	load := o.figure.AddPanel(chart.Axis{Label: "queue load (%)", Zero: true})
 	fullest, mean := load.AddSeries("fullest queue", chart.Line), load.AddSeries("mean of the queues", chart.Line)
-	lag := grouped{panel: g.figure.AddPanel(chart.Axis{Label: "lag (s)", Scale: chart.Log, Floor: leastLag}), by: groups, style: chart.Line}
+	lagAxis := chart.Axis{Label: "lag (s)", Scale: chart.Log, Floor: leastLag}
+	lag := groupedPanel{panel: o.figure.AddPanel(lagAxis), by: groups, style: chart.Line}
 	completed := 0
 	return func(row pipe.Row, x float64, values []float64) {
 		switch string(row.Cell(columns[0])) {
@@ -178,11 +187,12 @@ func (g *gatherer) metricsView() (view, error) {
 		case metrics.Lag:
 			lag.add(groups.of(row), x, values[0])
 		case metrics.IODDelay:
-			// The row is written once the orbit is out, which is its value after the tracklet was complete.
-			if completed++; completed > mostRules {
-				g.figure.Rules = nil
+			// The row is written when the orbit comes out. Its value is the seconds since the tracklet was complete.
+			completed++
+			if completed > mostRules {
+				o.figure.Rules = nil
 			} else if at := x - values[0]; !math.IsNaN(at) {
-				g.figure.Rules = append(g.figure.Rules, at)
+				o.figure.Rules = append(o.figure.Rules, at)
 			}
 		}
 	}, nil
