@@ -143,7 +143,7 @@ func TestParseEOP(t *testing.T) {
 		"C04 20": "# YR MM DD HH\n1973   1   2   0  41684.00    0.120733    0.136966  -0.8084178    0.000000\n",
 		"CelesTrak": "VERSION 1.1\nBEGIN OBSERVED\n" +
 			"1973 01 02 41684  0.120733  0.136966 -0.8084178  0.0031 0 0 0 0 12\nEND OBSERVED\n",
-		"CelesTrak CSV": "\ufeffDATE,MJD,X,Y,UT1-UTC,LOD,DATA_TYPE\n" +
+		"CelesTrak CSV": "DATE,MJD,X,Y,UT1-UTC,LOD,DATA_TYPE\n" +
 			"1973-01-02,41684,0.120733,0.136966,-0.8084178,0.0031,O\n",
 	} {
 		eop, err := ParseEOP(text)

@@ -28,7 +28,7 @@ var (
 // Lines that do not start with a digit are headings, and are skipped.
 func ParseEOP(text string) (*EOP, error) {
 	table := &EOP{}
-	for n, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for n, line := range strings.Split(text, "\n") {
 		if start := strings.TrimSpace(line); start == "" || start[0] < '0' || start[0] > '9' {
 			continue
 		}
