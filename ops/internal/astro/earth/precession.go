@@ -29,7 +29,7 @@ func Centuries(t pipe.Time) float64 { return (t.Sub(j2000).Seconds() + ttMinusTA
 //go:embed nutation.txt
 var nutationTable string
 
-// nutationTerms reads the table on first use. A term is 14 multipliers and then 6 amplitudes.
+// nutationTerms reads the table on first use. A term is 14 multipliers and then 6 amplitudes, in fixed columns.
 var nutationTerms = sync.OnceValue(func() [][20]float64 {
 	terms := make([][20]float64, 0, strings.Count(nutationTable, "\n"))
 	for line := range strings.Lines(nutationTable) {
@@ -37,12 +37,16 @@ var nutationTerms = sync.OnceValue(func() [][20]float64 {
 			continue
 		}
 		var term [20]float64
-		for i, field := range strings.Fields(line) {
-			n, err := strconv.Atoi(field)
+		for i := range term {
+			width := 4
+			if i >= 14 {
+				width = 11
+			}
+			n, err := strconv.Atoi(strings.TrimLeft(line[:width], " "))
 			if err != nil {
 				panic("nutation.txt: " + err.Error())
 			}
-			term[i] = float64(n)
+			term[i], line = float64(n), line[width:]
 		}
 		terms = append(terms, term)
 	}
