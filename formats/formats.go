@@ -2,17 +2,22 @@
 // writer by name or by a file's extension.
 package formats
 
-import "orbpipe/formats/internal/codec"
+import (
+	"orbpipe/formats/internal/codec"
+	"orbpipe/formats/internal/spool"
+)
 
 type (
 	// Reader gives the tuples of one input.
 	Reader = codec.Reader
 	// Writer writes tuples.
 	Writer = codec.Writer
-	// Origin is where an input comes from, and what is to be done about its faults.
+	// Origin names an input, and says how to read it and what to do with its faulty records.
 	Origin = codec.Origin
 	// ReadOptions settle what a reader cannot tell from its input.
 	ReadOptions = codec.ReadOptions
 	// WriteOptions say how to write.
 	WriteOptions = codec.WriteOptions
+	// Spool holds bytes in memory while they are few, and in a temporary file beyond that.
+	Spool = spool.Buffer
 )

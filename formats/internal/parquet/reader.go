@@ -10,6 +10,7 @@ import (
 
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/normal"
+	"orbpipe/formats/internal/spool"
 	"orbpipe/pipe"
 )
 
@@ -25,7 +26,7 @@ var Format = codec.Format{
 type reader struct {
 	in        *codec.Input
 	table     *normal.Table
-	copied    spool
+	copied    spool.Buffer // the input, where that cannot be read at any offset
 	appenders []appender
 	groups    []parquet.RowGroup // still to be opened
 	rows      parquet.Rows
@@ -52,16 +53,13 @@ func guarded(in *codec.Input, f func() error) (err error) {
 }
 
 func newReader(in *codec.Input) (codec.Reader, error) {
-	r := &reader{in: in, values: make([]parquet.Row, normal.SampleRows)}
+	r := &reader{in: in, values: make([]parquet.Row, normal.SampleRows), copied: spool.Buffer{Memory: mostInMemory}}
 	content := in.File
 	if content == nil { // the schema is at the end
-		_, err := io.Copy(&r.copied, in.Bytes)
-		if err == nil {
-			content, err = r.copied.content()
+		if _, err := io.Copy(&r.copied, in.Bytes); err != nil {
+			return nil, in.Fault(0, errors.New(err.Error())) // a missing TMPDIR must not pass for a missing input
 		}
-		if err != nil {
-			return nil, in.Fault(0, err)
-		}
+		content = r.copied.Section(0, r.copied.Len())
 	}
 	var names []string
 	var unreadable error
@@ -113,7 +111,7 @@ func (r *reader) fetch() {
 	}
 	if r.ended != nil {
 		r.cells.Reset()
-		r.copied.close()
+		r.copied.Reset()
 	}
 }
 

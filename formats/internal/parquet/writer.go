@@ -10,23 +10,27 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"orbpipe/formats/internal/codec"
+	"orbpipe/formats/internal/spool"
 	"orbpipe/pipe"
 )
 
-const rowsPerGroup = 128 << 10
+const (
+	rowsPerGroup = 128 << 10
+	mostInMemory = 32 << 20 // bytes of a file that wait in memory; the rest go to a temporary file
+)
 
 // writer holds all cells until Close, since only the last can settle a column's type.
 type writer struct {
 	w       io.Writer
 	records *codec.Records
 	columns []column
-	held    spool // each cell after its length
+	held    spool.Buffer // each cell after its length
 	count   int
 	buffer  []byte
 }
 
 func newWriter(w io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
-	out := &writer{w: w, records: codec.NewRecords(schema)}
+	out := &writer{w: w, records: codec.NewRecords(schema), held: spool.Buffer{Memory: mostInMemory}}
 	for _, name := range out.records.Names() {
 		out.columns = append(out.columns, newColumn(name))
 	}
@@ -53,12 +57,8 @@ func (w *writer) Write(batch *pipe.Batch) error {
 
 func (*writer) Flush() error { return nil }
 
-func (w *writer) Close() error {
-	defer w.held.close()
-	content, err := w.held.content()
-	if err != nil {
-		return err
-	}
+func (w *writer) Close() (err error) {
+	defer w.held.Reset()
 	root := ordered{Group: parquet.Group{}}
 	values := make([]func([]byte) parquet.Value, len(w.columns))
 	for i, c := range w.columns {
@@ -68,7 +68,7 @@ func (w *writer) Close() error {
 		root.fields = append(root.fields, field{parquet.Optional(node), c.name})
 	}
 	file := parquet.NewWriter(w.w, parquet.NewSchema("orbpipe", root), parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
-	held, rows := bufio.NewReaderSize(content, 64<<10), make([]parquet.Row, 64)
+	held, rows := bufio.NewReaderSize(w.held.Section(0, w.held.Len()), 64<<10), make([]parquet.Row, 64)
 	for left := w.count; left > 0; left -= len(rows) {
 		rows = rows[:min(left, len(rows))]
 		for i := range rows {

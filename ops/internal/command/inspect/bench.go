@@ -18,24 +18,30 @@ import (
 var Bench = stage.Command{
 	Name:    "bench",
 	Summary: "Find the highest rate of detections that iod, or a chain of your own, keeps up with.",
-	Help: "Each run replays Envisat's pass over the station TIRA three times, sampled at one rate. The rate doubles until the delay " +
-		"from a tracklet's completion to its orbit (L_IOD) passes the limit or grows from pass to pass, and is then bisected. " +
-		"The result is a row for each run; wall_rate is in detections per wall-clock second.",
+	Help: "Each run replays Envisat's pass over the station TIRA three times, sampled at one rate. The rate doubles " +
+		"until the delay from a tracklet's completion to its orbit (L_IOD) passes the limit or grows from pass to pass, " +
+		"and is then bisected. The result is a row for each run. Rates are in detections per second of the pass, and " +
+		"wall_rate is per wall-clock second. At --speed 1, each run takes 41 minutes. --out also keeps each run's " +
+		"metrics, and its plot of queue load and lag.",
 	Examples: []stage.Example{
 		{About: "A short search", Shell: "orbpipe bench --speed 20000 --max-rate 2"},
-		{About: "The same for a chain of your own", Shell: "orbpipe bench --speed 20000 --max-rate 2 filter 'elevation > 5' then iod --stations testdata/examples/stations.csv"},
+		{About: "The same for a chain of your own", Shell: "orbpipe bench --speed 20000 --max-rate 2 " +
+			"filter 'elevation > 5' then iod --stations testdata/examples/stations.csv"},
 	},
 	TakesChain: true,
 	New:        func() stage.Stage { return new(benchOptions) },
 }
 
 type benchOptions struct {
-	Speed   float64        `default:"1000" placeholder:"X" help:"Run the clock X times as fast (default: 1000). At 1, each run takes 41 minutes."`
-	Limit   stage.Duration `default:"3s" placeholder:"D" help:"The longest L_IOD that passes, by the wall clock (default: 3s)."`
-	Rate    int            `default:"1" placeholder:"N" help:"The first rate, in detections per second of the pass (default: 1)."`
-	MaxRate int            `default:"1024" placeholder:"N" help:"The highest rate to try (default: 1024; at most 1200)."`
-	Out     string         `placeholder:"DIR" help:"Also write the table, and each run's metrics and its plot of queue load and lag, to this folder."`
-	Chain   []string       `arg:"" optional:"" passthrough:"partial" help:"The stages to measure, joined by then (default: iod)."`
+	Speed float64 `default:"1000" placeholder:"X" help:"Run the clock X times as fast (default: 1000)."`
+
+	Limit stage.Duration `default:"3s" placeholder:"D" help:"The longest wall-clock L_IOD that passes (default: 3s)."`
+
+	Rate    int    `default:"1" placeholder:"N" help:"The first rate to try (default: 1)."`
+	MaxRate int    `default:"1024" placeholder:"N" help:"The highest rate to try (default: 1024; at most 1200)."`
+	Out     string `placeholder:"DIR" help:"Also write the table, metrics and plots to this folder."`
+
+	Chain []string `arg:"" optional:"" passthrough:"partial" help:"Stages to measure, joined by then (default: iod)."`
 }
 
 // mostRate keeps a pass under the number of detections at which iod cuts a tracklet.
@@ -80,8 +86,10 @@ func (e *experiment) Run(ctx context.Context, feed *pipe.Feed) (err error) {
 			return false, err
 		}
 		e.runs = append(e.runs, run)
-		batch := feed.Batch()
-		run.appendTo(batch)
+		batch, err := encodeResults(run)
+		if err != nil {
+			return false, err
+		}
 		return run.verdict == kept, errors.Join(feed.Send(batch), e.saveTable())
 	})
 	if err != nil {
@@ -107,7 +115,8 @@ func search(first, most int, passes func(rate int) (bool, error)) (int, error) {
 		} else {
 			failed = rate
 		}
-		if rate = (passed + failed) / 2; failed > most {
+		rate = (passed + failed) / 2
+		if failed > most {
 			rate = min(2*passed, most)
 		}
 	}
@@ -118,7 +127,8 @@ func (e *experiment) conclusion(best int) string {
 	text := "No rate was sustained."
 	if i := slices.IndexFunc(e.runs, func(r result) bool { return r.rate == best }); i >= 0 {
 		longest := time.Duration(slices.Max(e.runs[i].delays) * float64(time.Second))
-		text = fmt.Sprintf("Sustained %.0f detections per wall-clock second, with L_IOD at most %v.", float64(best)*e.Speed, longest.Round(100*time.Microsecond))
+		text = fmt.Sprintf("Sustained %.0f detections per wall-clock second, with L_IOD at most %v.",
+			float64(best)*e.Speed, longest.Round(100*time.Microsecond))
 	}
 	if best == e.MaxRate {
 		text += " That is the highest rate tried: raise --max-rate or --speed to find the limit."

@@ -25,7 +25,7 @@ const (
 		"TIRA,50.6166,7.1296,293,0.010,0.01,0.01,0.001\n"
 )
 
-// envisat gives the true path, and the time at which the pass starts.
+// envisat gives the true trajectory in GCRF, and the time at which the pass starts.
 func envisat(orientation *earth.Orientation) (*propagator.Propagator, pipe.Time, error) {
 	middle := orbit.State{
 		Epoch:    pipe.FromUTC(time.Date(2013, 11, 22, 9, 30, 49, 0, time.UTC)),
@@ -36,7 +36,8 @@ func envisat(orientation *earth.Orientation) (*propagator.Propagator, pipe.Time,
 	if err != nil {
 		return nil, 0, err
 	}
-	return propagator.New(force.Model{Gravity: field, Earth: orientation}, middle, propagator.Options{}), middle.Epoch.Add(-passSeconds / 2 * time.Second), nil
+	path := propagator.New(force.Model{Gravity: field, Earth: orientation}, middle, propagator.Options{})
+	return path, middle.Epoch.Add(-passSeconds / 2 * time.Second), nil
 }
 
 // writePass writes the pass with a number of detections a second, and the noise of its station.

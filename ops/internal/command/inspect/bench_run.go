@@ -19,13 +19,14 @@ import (
 	"orbpipe/pipe"
 )
 
+// plays is how many times a run replays the pass.
 const plays = 3
 
 // try replays the pass at one rate, with the same flags that a user would give.
 func (e *experiment) try(ctx context.Context, rate int) (result, error) {
 	run := result{number: len(e.runs), rate: rate, speed: e.Speed}
-	sites, pass, orbits := filepath.Join(e.folder, "stations.csv"), filepath.Join(e.folder, "pass.csv"), filepath.Join(e.folder, "orbits.csv")
-	stem := filepath.Join(e.folder, "run")
+	sites, pass := filepath.Join(e.folder, "stations.csv"), filepath.Join(e.folder, "pass.csv")
+	orbits, stem := filepath.Join(e.folder, "orbits.csv"), filepath.Join(e.folder, "run")
 	if e.Out != "" {
 		stem = filepath.Join(e.Out, fmt.Sprintf("run-%02d", run.number))
 	}
@@ -42,7 +43,8 @@ func (e *experiment) try(ctx context.Context, rate int) (result, error) {
 	const samplesPerPass = 100
 	every := max(time.Millisecond, time.Duration(passSeconds/e.Speed/samplesPerPass*float64(time.Second)))
 	err := e.execute(ctx, slices.Concat(
-		[]string{"source", pass, "--replay", "--speed", fmt.Sprint(e.Speed), "--repeat", strconv.Itoa(plays), "then"}, stages,
+		[]string{"source", pass, "--replay", "--speed", fmt.Sprint(e.Speed), "--repeat", strconv.Itoa(plays), "then"},
+		stages,
 		[]string{"then", "sink", orbits, "--metrics", stem + ".csv", "--metrics-every", fmt.Sprint(every.Seconds())}))
 	if err != nil {
 		return run, err
@@ -57,7 +59,8 @@ func (e *experiment) try(ctx context.Context, rate int) (result, error) {
 	if e.Out == "" {
 		return run, nil
 	}
-	title := fmt.Sprintf("Run %d: %.0f detections per wall-clock second, clock × %g", run.number, float64(rate)*e.Speed, e.Speed)
+	title := fmt.Sprintf("Run %d: %.0f detections per wall-clock second, clock × %g",
+		run.number, float64(rate)*e.Speed, e.Speed)
 	return run, e.execute(ctx, []string{"plot", "--view", "metrics", "--title", title, "--", stem + ".png", stem + ".csv"})
 }
 
@@ -69,30 +72,33 @@ func (e *experiment) execute(ctx context.Context, args []string) error {
 	return err
 }
 
+// readDelays takes from a file of metrics the delays of the last operator that gives orbits.
 func (r *result) readDelays(path string) error {
-	var metric, operator, value int
-	last := "" // of the operators that give orbits, the last is measured
-	byOperator := map[string][]float64{}
-	err := input.EachRow(path, formats.Origin{}, func(schema pipe.Schema) error {
-		metric, operator, value = schema.Index("metric"), schema.Index("operator"), schema.Index("value")
-		return nil
-	}, func(row pipe.Row, _ pipe.Stamp) error {
-		if delay, ok := pipe.ParseNumber(row.Cell(value)); ok && string(row.Cell(metric)) == metrics.IODDelay {
-			name := string(row.Cell(operator))
-			if byOperator[name] == nil {
-				last = name
+	samples, _, err := input.ReadTable[struct {
+		Metric   string        `csv:"metric"`
+		Operator string        `csv:"operator"`
+		Value    *input.Number `csv:"value,omitempty"`
+	}](path, nil)
+	if err != nil {
+		return err
+	}
+	last, byOperator := "", map[string][]float64{}
+	for _, s := range samples {
+		if s.Metric == metrics.IODDelay && s.Value != nil {
+			if byOperator[s.Operator] == nil {
+				last = s.Operator
 			}
-			byOperator[name] = append(byOperator[name], delay)
+			byOperator[s.Operator] = append(byOperator[s.Operator], float64(*s.Value))
 		}
-		return nil
-	})
-	if r.delays = byOperator[last]; err == nil && len(r.delays) != plays {
+	}
+	r.delays = byOperator[last]
+	if len(r.delays) != plays {
 		return fmt.Errorf("the chain gave %d orbits for %d passes, so there is no delay to measure", len(r.delays), plays)
 	}
-	return err
+	return nil
 }
 
-// compareOrbit holds the first orbit against the truth, if the chain's output has orbits.
+// compareOrbit measures how far the first orbit is from the truth, if the chain's output has orbits.
 func (r *result) compareOrbit(path string) error {
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
 	truth, _, err := envisat(orientation)
@@ -101,7 +107,7 @@ func (r *result) compareOrbit(path string) error {
 	}
 	r.miss = math.NaN()
 	var reader *orbitrow.Reader
-	enough := errors.New("enough")
+	enough := errors.New("the rest of the file is not needed")
 	err = input.EachRow(path, formats.Origin{}, func(schema pipe.Schema) (err error) {
 		if reader, err = orbitrow.NewReader(schema, orientation); err != nil {
 			return enough
@@ -112,7 +118,8 @@ func (r *result) compareOrbit(path string) error {
 		if err != nil || found.Status == orbitrow.Provisional {
 			return err
 		}
-		if r.badOrbit = found.Status != orbitrow.OK; r.badOrbit {
+		r.badOrbit = found.Status != orbitrow.OK
+		if r.badOrbit {
 			return enough
 		}
 		state, err := truth.At(found.State.Epoch)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/io/output"
 	"orbpipe/pipe"
 )
@@ -20,7 +21,7 @@ const (
 	badOrbit verdict = "bad orbit"
 )
 
-// result is one row of the table.
+// result is what one run measured.
 type result struct {
 	number, rate int
 	speed        float64
@@ -30,8 +31,8 @@ type result struct {
 	verdict      verdict
 }
 
-// judge calls a delay growing if, from the first pass to the last, it gains over a tenth of a
-// pass's duration: that is a chain 5% too slow. Less than 20 ms is the scheduler's noise.
+// judge sets the verdict. The delay is growing if, from the first pass to the last, it gains over a tenth of a
+// pass's duration, as it does in a chain that is 5% too slow. A gain under 20 ms is the scheduler's noise.
 func (r *result) judge(limit float64) {
 	switch growth := r.delays[len(r.delays)-1] - r.delays[0]; {
 	case r.badOrbit:
@@ -45,17 +46,32 @@ func (r *result) judge(limit float64) {
 	}
 }
 
-func tableSchema() pipe.Schema {
-	return pipe.NewSchema("run", "rate", "speed", "wall_rate", "l_iod_0", "l_iod_1", "l_iod_2", "error_m", "verdict")
+// tableRow is how a result is written.
+type tableRow struct {
+	Run      input.Count  `csv:"run"`
+	Rate     input.Count  `csv:"rate"`
+	Speed    input.Number `csv:"speed"`
+	WallRate input.Number `csv:"wall_rate"`
+	Delay0   input.Number `csv:"l_iod_0"`
+	Delay1   input.Number `csv:"l_iod_1"`
+	Delay2   input.Number `csv:"l_iod_2"`
+	Miss     input.Number `csv:"error_m"`
+	Verdict  verdict      `csv:"verdict"`
 }
 
-func (r *result) appendTo(batch *pipe.Batch) {
-	counts := []float64{float64(r.number), float64(r.rate), r.speed, float64(r.rate) * r.speed}
-	for _, value := range slices.Concat(counts, r.delays, []float64{math.Round(r.miss*100) / 100}) {
-		batch.AppendNumber(value)
+func tableSchema() pipe.Schema { return pipe.NewSchema(input.Columns[tableRow]()...) }
+
+func encodeResults(results ...result) (*pipe.Batch, error) {
+	rows := make([]tableRow, len(results))
+	for i, r := range results {
+		rows[i] = tableRow{
+			Run: input.Count(r.number), Rate: input.Count(r.rate), Verdict: r.verdict,
+			Speed: input.Number(r.speed), WallRate: input.Number(float64(r.rate) * r.speed),
+			Delay0: input.Number(r.delays[0]), Delay1: input.Number(r.delays[1]), Delay2: input.Number(r.delays[2]),
+			Miss: input.Number(math.Round(r.miss*100) / 100),
+		}
 	}
-	batch.AppendString(string(r.verdict))
-	batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
+	return input.Encode(rows...)
 }
 
 // saveTable writes the runs so far, so that an interrupted search leaves its results.
@@ -67,12 +83,12 @@ func (e *experiment) saveTable() error {
 	if err != nil {
 		return err
 	}
-	var batch pipe.Batch
-	for _, run := range e.runs {
-		run.appendTo(&batch)
+	batch, err := encodeResults(e.runs...)
+	if err == nil {
+		err = sink.Open(tableSchema())
 	}
-	if err = sink.Open(tableSchema()); err == nil {
-		err = sink.Write(&batch)
+	if err == nil {
+		err = sink.Write(batch)
 	}
 	return cmp.Or(err, sink.Close(err))
 }

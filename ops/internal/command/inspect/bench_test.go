@@ -27,9 +27,12 @@ func TestSearchFollowsThePaper(t *testing.T) {
 }
 
 func TestVerdicts(t *testing.T) {
-	for want, delays := range map[verdict][]float64{kept: {2, 2.5, 2.05}, tooLate: {3.1, 3.1, 3.1}, growing: {1, 1.1, 1.2}} {
+	for want, delays := range map[verdict][]float64{
+		kept: {2, 2.5, 2.05}, tooLate: {3.1, 3.1, 3.1}, growing: {1, 1.1, 1.2},
+	} {
 		run := result{speed: 1000, delays: delays}
-		if run.judge(3); run.verdict != want {
+		run.judge(3)
+		if run.verdict != want {
 			t.Errorf("%v is judged %q", delays, run.verdict)
 		}
 	}

@@ -1,8 +1,6 @@
 package stations
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,104 +8,133 @@ import (
 
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/radar"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 
-var radarColumns = [...]string{
-	"mode", "power_kw", "gain_db", "wavelength_m", "pulse_ms", "noise_temperature_k", "losses_db", "pulses", "false_alarm",
-	"bandwidth_mhz", "beamwidth", "boresight_azimuth", "boresight_elevation", "max_scan", "fence_width", "scan_loss",
-	"min_elevation", "max_range", "interval_s", "track_s", "slew_s", "min_detections", "false_per_hour", "note",
+// radarRow is the columns of every sensor. Angles are in degrees, and the range is in km.
+type radarRow struct {
+	Power         input.Number  `csv:"power_kw" range:"1e-6 1e6"`
+	Gain          input.Number  `csv:"gain_db" range:"10 90"`
+	Wavelength    input.Number  `csv:"wavelength_m" range:"1e-3 30"`
+	PulseLength   input.Number  `csv:"pulse_ms" range:"1e-6 1e4"`
+	Temperature   input.Number  `csv:"noise_temperature_k,default=290" range:"1 1e6"`
+	Losses        input.Number  `csv:"losses_db,default=0" range:"0 100"`
+	Pulses        input.Count   `csv:"pulses,default=1" range:"1 1e6"`
+	FalseAlarm    input.Number  `csv:"false_alarm,default=1e-6" range:"1e-30 0.1"`
+	Bandwidth     input.Number  `csv:"bandwidth_mhz,default=1" range:"1e-6 1e5"`
+	Beamwidth     *input.Number `csv:"beamwidth,omitempty" range:"1e-3 60"`
+	MinElevation  input.Number  `csv:"min_elevation,default=5" range:"-5 89"`
+	MaxRange      *input.Number `csv:"max_range,omitempty" range:"1 Inf"`
+	Interval      input.Number  `csv:"interval_s,default=1" range:"1e-3 300"`
+	TrackLength   input.Number  `csv:"track_s,default=120" range:"1e-3 3000"`
+	Slew          input.Number  `csv:"slew_s,default=10" range:"0 3600"`
+	MinDetections input.Count   `csv:"min_detections,default=1" range:"1 1e6"`
+	FalseRate     input.Number  `csv:"false_per_hour,default=0" range:"0 1e5"`
+}
+
+// boresightRow is the columns that are read only for a sensor that stares or scans, in degrees.
+type boresightRow struct {
+	Azimuth   input.Number `csv:"boresight_azimuth" range:"-360 360"`
+	Elevation input.Number `csv:"boresight_elevation" range:"0 90"`
+}
+
+// scanRow is the columns that are read only for a sensor that scans. Angles are in degrees.
+type scanRow struct {
+	MaxScan    input.Number `csv:"max_scan,default=60" range:"0.01 89"`
+	FenceWidth input.Number `csv:"fence_width,default=0" range:"0.001 180"`
+	ScanLoss   input.Number `csv:"scan_loss,default=1.5" range:"0 10"`
 }
 
 // ReadSensors reads a stations file that also describes each station's radar. The sensors are in the order of Table.All.
 func ReadSensors(path string) (*Table, []*radar.Sensor, error) {
-	var sensors []*radar.Sensor
-	table, err := read(path, checkSensorHeader, func(c *cells, station *measure.Station) { sensors = append(sensors, c.sensor(station)) })
-	return table, sensors, err
+	table, records, err := read(path, checkSensorHeader)
+	if err != nil {
+		return nil, nil, err
+	}
+	sensors := make([]*radar.Sensor, len(records))
+	for i, record := range records {
+		if sensors[i], err = newSensor(table.All[i], record); err != nil {
+			return nil, nil, err
+		}
+	}
+	return table, sensors, nil
 }
 
-// checkSensorHeader refuses every column that is not ours, since most have a default that would hide a misspelling.
+// checkSensorHeader refuses every unknown column, since most have a default that would hide a misspelling.
 func checkSensorHeader(schema pipe.Schema) error {
-	if err := checkHeader(schema); err != nil {
+	known := slices.Concat(siteColumns(), []string{"mode", "note"},
+		input.Columns[radarRow](), input.Columns[boresightRow](), input.Columns[scanRow]())
+	return checkColumns(schema, known, func(string) bool { return false })
+}
+
+func newSensor(station *measure.Station, record input.Record) (*radar.Sensor, error) {
+	mode := radar.Mode(strings.ToLower(record.Cell("mode")))
+	if mode != radar.Track && mode != radar.Stare && mode != radar.Scan {
+		return nil, record.Errorf("mode", "a sensor's mode is track, stare or scan, not %q", record.Cell("mode"))
+	}
+	rows, err := input.Decode[radarRow](record)
+	if err != nil {
+		return nil, err
+	}
+	s := rows[0].sensor()
+	s.Station, s.Mode = station, mode
+	switch most := int(s.TrackLength/s.Interval) + 1; {
+	case s.TrackLength < s.Interval && record.Cell("track_s") != "":
+		return nil, record.Errorf("track_s", "%s is shorter than interval_s", record.Cell("track_s"))
+	case s.MinDetections > most:
+		return nil, record.Errorf("min_detections",
+			"no tracklet would be reported: track_s and interval_s allow %d detections", most)
+	case mode == radar.Track:
+		return s, nil
+	}
+	return s, setField(s, record)
+}
+
+func (row radarRow) sensor() *radar.Sensor {
+	s := &radar.Sensor{
+		Power: float64(row.Power) * 1e3, Gain: fromDecibels(row.Gain), Losses: fromDecibels(row.Losses),
+		Wavelength: float64(row.Wavelength), PulseLength: float64(row.PulseLength) / 1e3, Pulses: int(row.Pulses),
+		Temperature: float64(row.Temperature), Bandwidth: float64(row.Bandwidth) * 1e6,
+		FalseAlarm: float64(row.FalseAlarm), FalseRate: float64(row.FalseRate), MinDetections: int(row.MinDetections),
+		MinElevation: radians(row.MinElevation), MaxRange: math.Inf(1),
+		Interval: duration(row.Interval), TrackLength: duration(row.TrackLength), Slew: duration(row.Slew),
+	}
+	const gainByWidthSquared = 26000 // deg²: the usual estimate for a pencil beam
+	s.Beamwidth = math.Sqrt(gainByWidthSquared/s.Gain) * measure.Degree
+	if row.Beamwidth != nil {
+		s.Beamwidth = radians(*row.Beamwidth)
+	}
+	if row.MaxRange != nil {
+		s.MaxRange = float64(*row.MaxRange)
+	}
+	return s
+}
+
+// setField reads the field of view of a sensor that stares or scans.
+func setField(s *radar.Sensor, record input.Record) error {
+	boresight, err := input.Decode[boresightRow](record)
+	if err != nil {
 		return err
 	}
-	known := slices.Concat(requiredColumns[:], optionalColumns(), radarColumns[:])
-	for _, name := range schema.Names() {
-		if !slices.Contains(known, strings.ToLower(name)) {
-			return unknownColumn(name, known)
+	s.Azimuth, s.Elevation = radians(boresight[0].Azimuth), radians(boresight[0].Elevation)
+	if s.Mode == radar.Scan {
+		scan, err := input.Decode[scanRow](record)
+		if err != nil {
+			return err
 		}
+		s.MaxScan, s.FenceWidth = radians(scan[0].MaxScan), radians(scan[0].FenceWidth)
+		s.ScanLoss = float64(scan[0].ScanLoss)
+	}
+	if s.Elevation+s.Reach() <= s.MinElevation {
+		return record.Errorf("boresight_elevation", "the whole field is below min_elevation")
 	}
 	return nil
 }
 
-// needed reads a number that has no default.
-func (c *cells) needed(name string, least, most float64) float64 {
-	if c.text(name) == "" {
-		c.fail(name, errors.New("this sensor needs a value"))
-	}
-	return c.number(name, least, most)
+// duration rounds seconds to the microsecond.
+func duration(seconds input.Number) time.Duration {
+	return time.Duration(math.Round(float64(seconds)*1e6)) * time.Microsecond
 }
 
-func (c *cells) numberOr(name string, absent, least, most float64) float64 {
-	if c.text(name) == "" {
-		return absent
-	}
-	return c.number(name, least, most)
-}
-
-func (c *cells) count(name string, absent float64) int {
-	value := c.numberOr(name, absent, 1, 1e6)
-	if value != math.Trunc(value) {
-		c.fail(name, fmt.Errorf("%s is not a whole number", c.text(name)))
-	}
-	return int(value)
-}
-
-func (c *cells) seconds(name string, absent, least, most float64) time.Duration {
-	return time.Duration(math.Round(c.numberOr(name, absent, least, most)*1e6)) * time.Microsecond
-}
-
-func fromDecibels(decibels float64) float64 { return math.Pow(10, decibels/10) }
-
-func (c *cells) sensor(station *measure.Station) *radar.Sensor {
-	s := &radar.Sensor{Station: station, Mode: radar.Mode(strings.ToLower(c.text("mode")))}
-	if !slices.Contains([]radar.Mode{radar.Track, radar.Stare, radar.Scan}, s.Mode) {
-		c.fail("mode", fmt.Errorf("a sensor's mode is track, stare or scan, not %q", c.text("mode")))
-	}
-	s.Power = c.needed("power_kw", 1e-6, 1e6) * 1e3
-	s.Gain = fromDecibels(c.needed("gain_db", 10, 90))
-	s.Wavelength = c.needed("wavelength_m", 1e-3, 30)
-	s.PulseLength = c.needed("pulse_ms", 1e-6, 1e4) / 1e3
-	s.Temperature = c.numberOr("noise_temperature_k", 290, 1, 1e6)
-	s.Losses = fromDecibels(c.numberOr("losses_db", 0, 0, 100))
-	s.Pulses = c.count("pulses", 1)
-	s.FalseAlarm = c.numberOr("false_alarm", 1e-6, 1e-30, 0.1)
-	s.Bandwidth = c.numberOr("bandwidth_mhz", 1, 1e-6, 1e5) * 1e6
-	const gainByWidth = 26000 // deg²: the usual estimate for a pencil beam
-	s.Beamwidth = c.numberOr("beamwidth", math.Sqrt(gainByWidth/s.Gain), 1e-3, 60) * measure.Degree
-
-	s.MinElevation = c.numberOr("min_elevation", 5, -5, 89) * measure.Degree
-	s.MaxRange = c.numberOr("max_range", math.Inf(1), 1, math.Inf(1))
-	s.Interval = c.seconds("interval_s", 1, 1e-3, 300)
-	s.TrackLength = c.seconds("track_s", 120, s.Interval.Seconds(), 3000)
-	s.Slew = c.seconds("slew_s", 10, 0, 3600)
-	s.MinDetections = c.count("min_detections", 1)
-	if most := int(s.TrackLength/max(s.Interval, 1)) + 1; s.MinDetections > most {
-		c.fail("min_detections", fmt.Errorf("no tracklet would be reported: track_s and interval_s allow %d detections", most))
-	}
-	s.FalseRate = c.numberOr("false_per_hour", 0, 0, 1e5)
-
-	if s.Mode != radar.Track {
-		s.Azimuth = c.needed("boresight_azimuth", -360, 360) * measure.Degree
-		s.Elevation = c.needed("boresight_elevation", 0, 90) * measure.Degree
-	}
-	if s.Mode == radar.Scan {
-		s.MaxScan = c.numberOr("max_scan", 60, 0.01, 89) * measure.Degree
-		s.FenceWidth = c.numberOr("fence_width", 0, 0.001, 180) * measure.Degree
-		s.ScanLoss = c.numberOr("scan_loss", 1.5, 0, 10)
-	}
-	if s.Mode != radar.Track && s.Elevation+s.Reach() <= s.MinElevation {
-		c.fail("boresight_elevation", errors.New("the whole field is below min_elevation"))
-	}
-	return s
-}
+func fromDecibels(decibels input.Number) float64 { return math.Pow(10, float64(decibels)/10) }

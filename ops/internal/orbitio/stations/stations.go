@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
@@ -14,7 +13,7 @@ import (
 
 // Flags is embedded in a command's options.
 type Flags struct {
-	Stations string `required:"" placeholder:"FILE" help:"The sites: station, latitude, longitude, height_m, and optionally sigma_*, bias_* and refraction."`
+	Stations string `required:"" placeholder:"FILE" help:"Sites: station, latitude, longitude, height_m; optional sigma_*, bias_*, refraction."`
 	Station  string `placeholder:"NAME" help:"The station of rows that name none."`
 }
 
@@ -43,26 +42,32 @@ func (f *Flags) Table() (*Table, error) {
 
 // Read reads a stations file, in any format that a stream can have.
 func Read(path string) (*Table, error) {
-	return read(path, checkHeader, func(*cells, *measure.Station) {})
+	table, _, err := read(path, checkSiteHeader)
+	return table, err
 }
 
-// read calls more with each row, for the cells that are not the station's.
-func read(path string, check func(pipe.Schema) error, more func(*cells, *measure.Station)) (*Table, error) {
-	table := &Table{file: path, byName: map[string]*measure.Station{}}
-	var schema pipe.Schema
-	err := input.EachRow(path, formats.Origin{},
-		func(header pipe.Schema) error {
-			schema = header
-			return check(header)
-		},
-		func(row pipe.Row, stamp pipe.Stamp) error { return table.addRow(schema, row, stamp.Place, more) })
+// read also gives each station's record, for the columns that are not the station's own.
+func read(path string, checkHeader func(pipe.Schema) error) (*Table, []input.Record, error) {
+	rows, records, err := input.ReadTable[siteRow](path, checkHeader)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if len(table.All) == 0 {
-		return nil, fmt.Errorf("%s lists no station", path)
+	if len(rows) == 0 {
+		return nil, nil, fmt.Errorf("%s lists no station", path)
 	}
-	return table, nil
+	t := &Table{file: path, byName: map[string]*measure.Station{}}
+	for i, row := range rows {
+		station, err := row.station(records[i])
+		if err != nil {
+			return nil, nil, err
+		}
+		lower := strings.ToLower(row.Name)
+		if t.byName[lower] != nil {
+			return nil, nil, records[i].Errorf("station", "%q is listed twice", row.Name)
+		}
+		t.All, t.byName[row.Name], t.byName[lower] = append(t.All, station), station, station
+	}
+	return t, records, nil
 }
 
 var errUnnamed = errors.New("no station is named: give a station column, or --station NAME")
@@ -85,14 +90,6 @@ func (t *Table) Find(name []byte) (*measure.Station, error) {
 	for i, station := range t.All {
 		names[i] = station.Name
 	}
-	return nil, fmt.Errorf("%s has no station %q; nearest: %s", t.file, name, strings.Join(pipe.Nearest(string(name), names), ", "))
-}
-
-func (t *Table) add(station *measure.Station) error {
-	lower := strings.ToLower(station.Name)
-	if t.byName[lower] != nil {
-		return fmt.Errorf("%q is listed twice", station.Name)
-	}
-	t.All, t.byName[station.Name], t.byName[lower] = append(t.All, station), station, station
-	return nil
+	nearest := strings.Join(pipe.Nearest(string(name), names), ", ")
+	return nil, fmt.Errorf("%s has no station %q; nearest: %s", t.file, name, nearest)
 }

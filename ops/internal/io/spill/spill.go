@@ -1,3 +1,4 @@
+// Package spill holds bytes and tuples in memory while they are few, and in a temporary file beyond that.
 package spill
 
 import (
@@ -5,17 +6,21 @@ import (
 	"io"
 	"slices"
 
+	"orbpipe/formats"
 	"orbpipe/pipe"
 )
 
-// Rows is a list of batches of any size, stamps and all. The zero value is empty.
+// Bytes is a buffer of any size. The zero value is empty.
+type Bytes = formats.Spool
+
+// Rows is a list, of any length, of batches with their stamps. The zero value is empty.
 //
 // Each batch is a block: its length in eight bytes, then for each tuple as varints its time, sign,
 // file, line and width, and each cell's length before its bytes. Only this process reads them.
 type Rows struct {
 	blocks Bytes
 	files  []string
-	number map[string]int // of each of files
+	number map[string]int // the position of each name in files
 	block  []byte
 }
 
