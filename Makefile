@@ -2,8 +2,9 @@ PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X orbpipe/ops/internal/cli.version=$(VERSION)'
 TESTFLAGS ?=
+FUZZTIME ?= 20s
 
-.PHONY: build envisat test bench install dist clean
+.PHONY: build envisat test slow bench install dist clean
 
 build:
 	@$(BUILD) -o bin/ ./cmd/...
@@ -16,6 +17,14 @@ envisat:
 # Property tests draw the same cases on every run; set RAPID_SEED to 0 for new ones.
 test:
 	RAPID_SEED=$${RAPID_SEED:-1} go test -trimpath $(TESTFLAGS) ./...
+
+# The checks that are too slow for CI. Run them before a release.
+slow:
+	RAPID_SEED=0 EVERY_KILL=1 go test -trimpath -count 1 -timeout 2h ./...
+	set -e; grep -ro --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | while IFS=': ' read -r file _ name; do \
+		echo "$$name in $${file%/*}"; \
+		go test -trimpath -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \
+	done
 
 bench: build
 	scripts/bench.py $(BENCHFLAGS)
