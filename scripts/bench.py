@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Runs the jobs of docs/performance.md beside mawk, DuckDB and Miller (those installed), and checks that the answers agree.
+"""Runs the jobs of docs/performance.md with orbpipe, and with mawk, DuckDB and Miller where they are installed.
 
-Exits 1 if they do not. Needs only Python 3, and about 1.5 GB in TMPDIR.
+Exits 1 unless the answers agree. Needs only Python 3, and about 1.5 GB in TMPDIR.
 """
 import argparse
 import collections
@@ -83,23 +83,30 @@ def same_series(ours, theirs):
 def stream_jobs(path):
     """Each job's arguments for orbpipe, its peers' commands, and the test of agreement."""
     def peers(awk, sql, miller):
+        sql = sql.replace("FILE", f"read_csv({path!r})")
         return {"mawk": ["mawk", "-F,", "-v", "OFS=,", awk, path],
-                "DuckDB": ["duckdb", "-c", f"copy ({sql.replace('FILE', f'read_csv({path!r})')}) to '/dev/stdout' (format csv)"],
+                "DuckDB": ["duckdb", "-c", f"copy ({sql}) to '/dev/stdout' (format csv)"],
                 "Miller": ["mlr", "--csv", *miller, path]}
     return {
         "filter and project": (["filter", "snr > 50", "then", "project", "tracklet_id, range, snr"], same_rows, peers(
             "NR==1||$11>50{print $3,$1,$4,$11}",
             "select mjd, tracklet_id, range, snr from FILE where snr > 50",
             ["filter", "$snr > 50", "then", "cut", "-o", "-f", "mjd,tracklet_id,range,snr"])),
-        "group by tracklet": (["query", "--final", "select tracklet_id, avg(range), max(snr) from input group by tracklet_id"], same_groups, peers(
+        "group by tracklet": (["query", "--final", "select tracklet_id, avg(range), max(snr) from input "
+                               "group by tracklet_id"], same_groups, peers(
             "NR>1{n[$1]++;s[$1]+=$4;if($11+0>m[$1])m[$1]=$11+0}END{for(k in n)print k,s[k]/n[k],m[k]}",
             "select tracklet_id, avg(range), max(snr) from FILE group by tracklet_id",
-            ["stats1", "-a", "mean,max", "-f", "range,snr", "-g", "tracklet_id", "then", "cut", "-f", "tracklet_id,range_mean,snr_max"])),
-        "sliding 60 s average": (["query", "istream(select avg(snr) from input [range 60 seconds])"], same_series, peers(
-            "BEGIN{h=e=0}NR>1{t=$3*86400;T[e]=t;V[e++]=$11+0;s+=$11;while(T[h]<=t-59.5){s-=V[h];delete T[h];delete V[h++]}print $3,s/(e-h)}",
-            "select mjd, avg(snr) over (order by mjd range between 59.5 / 86400 preceding and current row) from FILE order by mjd",
+            ["stats1", "-a", "mean,max", "-f", "range,snr", "-g", "tracklet_id",
+             "then", "cut", "-f", "tracklet_id,range_mean,snr_max"])),
+        "sliding 60 s average": (["query", "istream(select avg(snr) from input [range 60 seconds])"],
+                                 same_series, peers(
+            "BEGIN{h=e=0}NR>1{t=$3*86400;T[e]=t;V[e++]=$11+0;s+=$11;"
+            "while(T[h]<=t-59.5){s-=V[h];delete T[h];delete V[h++]}print $3,s/(e-h)}",
+            "select mjd, avg(snr) over (order by mjd range between 59.5 / 86400 preceding and current row) "
+            "from FILE order by mjd",
             ["put", "-q", "begin{@t={};@v={};@s=0;@h=1} @t[NR]=$mjd*86400;@v[NR]=$snr;@s+=$snr;"
-             "while(@t[@h]<=@t[NR]-59.5){@s-=@v[@h];unset @t[@h],@v[@h];@h+=1} print $mjd.','.(@s/(NR-@h+1))".replace("'", '"')])),
+             "while(@t[@h]<=@t[NR]-59.5){@s-=@v[@h];unset @t[@h],@v[@h];@h+=1} "
+             'print $mjd.",".(@s/(NR-@h+1))'])),
     }
 
 
@@ -141,7 +148,8 @@ def latency(folder, count=30):
 def main(options, folder):
     path, ours, theirs = folder + "/detections.csv", folder + "/ours.csv", folder + "/theirs.csv"
     count = write_detections(path, options.passes)
-    print(f"{count:,} detections, {os.path.getsize(path) / 1e6:.0f} MB, {os.cpu_count()} cores; the best of {options.runs} runs, or Miller's one\n")
+    print(f"{count:,} detections, {os.path.getsize(path) / 1e6:.0f} MB, {os.cpu_count()} cores; "
+          f"the best of {options.runs} runs, or Miller's one\n")
     report, jobs = Report(), stream_jobs(path)
     for job, (arguments, agree, peers) in jobs.items():
         report.row(job, "orbpipe", best_of(options.runs, reading(arguments, path), ours))
@@ -154,7 +162,8 @@ def main(options, folder):
     join = ["query", "--input", "other=" + path, "istream(select a.range, b.snr from input [range 60 seconds] as a "
             "join other [range 60 seconds] as b on a.detection_id = b.detection_id)"]
     cost = best_of(options.runs, reading(join, path), ours)
-    right = all(a and b and abs(a[0] - b[2]) < 1e-9 and a[1:] == [b[3], b[10]] for a, b in itertools.zip_longest(numbers(ours), numbers(path)))
+    right = all(a and b and abs(a[0] - b[2]) < 1e-9 and a[1:] == [b[3], b[10]]
+                for a, b in itertools.zip_longest(numbers(ours), numbers(path)))
     report.row(f"window join, {2 * count / cost.cpu / 1e6:.1f} million tuples a CPU second", "orbpipe", cost, right)
 
     cost = best_of(options.runs, reading(IOD, path), ours)
@@ -162,19 +171,21 @@ def main(options, folder):
     single = best_of(options.runs, reading(IOD, path), theirs, GOMAXPROCS="1")
     with open(ours) as a, open(theirs) as b:
         orbits = a.read()
-        report.row(f"iod on one core, {single.wall / cost.wall:.2f} times as long", "orbpipe", single, orbits == b.read() and orbits.count(",ok,") == options.passes)
+        right = orbits == b.read() and orbits.count(",ok,") == options.passes
+    report.row(f"iod on one core, {single.wall / cost.wall:.2f} times as long", "orbpipe", single, right)
 
     filtering = reading(jobs["filter and project"][0], path)
     report.row("filter and project with --metrics", "orbpipe", best_of(options.runs, [*filtering, "--metrics", theirs]))
     for job, arguments in [*((job, spec[0]) for job, spec in jobs.items()), ("iod", IOD)]:
-        report.row(job + ", ten times the input", "orbpipe", measure([ORBPIPE, "source", path, "--repeat", "10", "then", *arguments]))
+        cost = measure([ORBPIPE, "source", path, "--repeat", "10", "then", *arguments])
+        report.row(job + ", ten times the input", "orbpipe", cost)
     print("\nFrom a tracklet's completion to its orbit: median {:.1f} ms, at most {:.1f} ms".format(*latency(folder)))
     return report.agreed
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--passes", type=int, default=6083, help="of 822 detections each (default: five million detections)")
+    parser.add_argument("--passes", type=int, default=6083, help="of 822 detections each (default: 6083)")
     parser.add_argument("--runs", type=int, default=3)
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(not main(parser.parse_args(), scratch))

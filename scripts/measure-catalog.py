@@ -1,14 +1,16 @@
 #!/usr/bin/env python3
-"""Measures the figures in docs/catalog.md. Run it from the top of the checkout, after `make build`.
+"""Measures the figures of docs/catalog.md. Run it from the top of the checkout, after `make build`.
 
-    scripts/measure-catalog.py [COUNT...]     the default is 1000 and 10000
+ELEMENTS is a file of real element sets, such as a published catalogue. The script keeps those with a perigee below
+2,000 km and an epoch at most 14 days before START. For each COUNT it draws that many, simulates three days of two
+survey radars, builds a catalogue from nothing and scores it.
 
-For each count it draws that many real element sets with a perigee below 2,000 km, simulates three days of two survey
-radars, builds a catalogue from nothing and scores it. ELEMENTS names another file of element sets of August 2022,
-ORBPIPE another binary, and KEEP a folder in which to leave the files.
+In the environment, ORBPIPE names another binary, and KEEP a folder in which to leave the files.
 """
+import argparse
 import collections
 import csv
+import datetime
 import io
 import os
 import random
@@ -17,13 +19,12 @@ import sys
 import tempfile
 
 ORBPIPE = os.environ.get("ORBPIPE", "bin/orbpipe")
-ELEMENTS = os.environ.get("ELEMENTS", "../shared/data/elements/catalogue-2022-08.tle")
 RADARS = "testdata/examples/survey-radars.csv"
-START, OLDEST = "2022-08-10", "2022-07-27"
 
 
 def rows(*args):
-    return list(csv.DictReader(io.StringIO(subprocess.run([ORBPIPE, *args], check=True, stdout=subprocess.PIPE, text=True).stdout)))
+    done = subprocess.run([ORBPIPE, *args], check=True, stdout=subprocess.PIPE, text=True)
+    return list(csv.DictReader(io.StringIO(done.stdout)))
 
 
 def perigee_height(element_set):
@@ -35,13 +36,14 @@ def measured(*args):
     """Runs a command, and gives its wall time, CPU time and peak memory in MB."""
     # A child of this script would count the script's own memory as its peak.
     with tempfile.NamedTemporaryFile("r") as figures:
-        subprocess.run(["/usr/bin/time", "-o", figures.name, "-f", "%e %U %S %M", ORBPIPE, *args], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run(["/usr/bin/time", "-o", figures.name, "-f", "%e %U %S %M", ORBPIPE, *args],
+                       check=True, stdout=subprocess.DEVNULL)
         wall, user, system, memory = map(float, figures.read().split())
     return wall, user + system, memory / 1024
 
 
 def score(truth, tracklets):
-    """An object stands for whatever gave most of its tracklets; of several for the same, the largest is the right one."""
+    """An object stands for the true object that gave most of its tracklets. All but the largest such are duplicates."""
     source = {(t["station"], t["tracklet_id"]): t["object_id"] for t in truth}
     seen = collections.Counter(source.values())
     members = collections.defaultdict(collections.Counter)
@@ -64,28 +66,41 @@ def score(truth, tracklets):
     }
 
 
-def run(folder, element_sets):
-    population, detections, truth, db = (f"{folder}/{len(element_sets)}-{name}" for name in ("population.csv", "detections.csv", "truth.csv", "catalog.db"))
+def run(folder, element_sets, start):
+    names = "population.csv", "detections.csv", "truth.csv", "catalog.db"
+    population, detections, truth, db = (f"{folder}/{len(element_sets)}-{name}" for name in names)
     if os.path.exists(db):
         sys.exit(f"{db} exists")
     with open(population, "w") as f:
         writer = csv.DictWriter(f, element_sets[0].keys())
         writer.writeheader()
         writer.writerows(element_sets)
-    measured("simulate", "--sensors", RADARS, "--from", START, "--for", "3d", "--truth", truth, population, "then", "sink", detections)
+    measured("simulate", "--sensors", RADARS, "--from", start, "--for", "3d", "--truth", truth, population,
+             "then", "sink", detections)
     wall, cpu, memory = measured("catalog", "ingest", "--db", db, "--stations", RADARS, detections)
     with open(truth) as f:
         figures = score(list(csv.DictReader(f)), rows("catalog", "tracklets", "--db", db))
-    figures |= {"ingest CPU s": round(cpu, 1), "ingest wall s": round(wall, 1), "peak MB": round(memory), "file MB": round(os.path.getsize(db) / 2**20)}
-    print(f"{len(element_sets)} element sets: " + "; ".join(f"{name} {value}" for name, value in figures.items()), flush=True)
+    figures |= {"ingest CPU s": round(cpu, 1), "ingest wall s": round(wall, 1), "peak MB": round(memory),
+                "file MB": round(os.path.getsize(db) / 2**20)}
+    summary = "; ".join(f"{name} {value}" for name, value in figures.items())
+    print(f"{len(element_sets)} element sets: {summary}", flush=True)
 
 
 def main():
-    low = [e for e in rows("source", ELEMENTS) if perigee_height(e) < 2000 and e["epoch"] >= OLDEST]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("elements", metavar="ELEMENTS")
+    parser.add_argument("start", metavar="START", type=datetime.date.fromisoformat, help="a date, such as 2022-08-10")
+    parser.add_argument("counts", metavar="COUNT", type=int, nargs="*", default=[1000, 10000],
+                        help="default: 1000 10000")
+    options = parser.parse_args()
+    oldest = str(options.start - datetime.timedelta(days=14))
+    low = [e for e in rows("source", options.elements) if perigee_height(e) < 2000 and e["epoch"] >= oldest]
+    if len(low) < max(options.counts):
+        sys.exit(f"{options.elements} has only {len(low)} element sets of low orbits from {oldest} on")
     random.Random(1).shuffle(low)
     with tempfile.TemporaryDirectory() as folder:
-        for count in sys.argv[1:] or (1000, 10000):
-            run(os.environ.get("KEEP", folder), low[:int(count)])
+        for count in options.counts:
+            run(os.environ.get("KEEP", folder), low[:count], str(options.start))
 
 
 main()

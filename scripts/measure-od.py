@@ -1,7 +1,15 @@
 #!/usr/bin/env python3
 """Measures the figures in docs/od.md. Run it from the top of the checkout, after `make build`.
 
-    scripts/measure-od.py [DATA-FOLDER]     the default is ../shared/data; ORBPIPE names another binary
+    scripts/measure-od.py DATA-FOLDER     ORBPIPE, in the environment, names another binary
+
+The reference data are not distributed with orbpipe. DATA-FOLDER holds these tables, in orbpipe's standard columns:
+
+    simulated/stations.csv, simulated/survey/detections.csv    a simulated survey
+    simulated/survey/truth.csv        each tracklet's object_id, and the true state at its middle detection
+    simulated/survey/day-after.csv    each object's true state, at one later epoch
+    radar/stations.csv, radar/object-a.csv                     45 days of real passes of one object
+    radar/object-a.orekit.csv         Orekit's fit of each of those passes, at its middle detection
 
 Exits 1 unless each method's mean NEES is from 3 to 12, and its median miss on real passes under 1 km.
 """
@@ -15,7 +23,9 @@ import statistics
 import subprocess
 import sys
 
-DATA = sys.argv[1] if len(sys.argv) > 1 else "../shared/data"
+if len(sys.argv) != 2 or not os.path.isdir(sys.argv[1]):
+    sys.exit(__doc__)
+DATA = sys.argv[1]
 ORBPIPE = os.environ.get("ORBPIPE", "bin/orbpipe")
 STATE = ["x", "y", "z", "vx", "vy", "vz"]
 
@@ -62,7 +72,8 @@ def cpu():
 def survey(method):
     truth = {t["tracklet_id"]: t for t in read("simulated/survey/truth.csv")}
     later = read("simulated/survey/day-after.csv")
-    named = [{**d, "object_id": truth[d["tracklet_id"]]["object_id"]} for d in read("simulated/survey/detections.csv")]
+    named = [{**d, "object_id": truth[d["tracklet_id"]]["object_id"]}
+             for d in read("simulated/survey/detections.csv")]
     before = cpu()
     rows = orbpipe(named, "od", "--method", method, "--stations", DATA + "/simulated/stations.csv")
     cost = (cpu() - before) / len(rows)
@@ -71,8 +82,9 @@ def survey(method):
     scores = [nees(r, truth[r["tracklet_id"]]) for r in rows]
     now = statistics.median(metres(r, truth[r["tracklet_id"]]) for r in last.values())
     then = statistics.median(metres(ahead[t["object_id"]], t) for t in later)
-    print(f"{method} survey: {sum(r['status'] == 'ok' for r in rows)} of {len(rows)} ok; mean NEES {statistics.mean(scores):.1f}, "
-          f"worst {max(scores):.0f}; median error {now:.0f} m, a day later {then:.0f} m; {1000 * cost:.1f} ms of CPU a tracklet")
+    print(f"{method} survey: {sum(r['status'] == 'ok' for r in rows)} of {len(rows)} ok; "
+          f"mean NEES {statistics.mean(scores):.1f}, worst {max(scores):.0f}; "
+          f"median error {now:.0f} m, a day later {then:.0f} m; {1000 * cost:.1f} ms of CPU a tracklet")
     return 3 <= statistics.mean(scores) <= 12
 
 
@@ -91,7 +103,8 @@ def radar(method):
     every = sum(misses, [])
     fitted = {r["epoch"]: r for r in orbpipe([{**d, "object_id": "a"} for d in detections], *od)}
     floor = statistics.median(metres(fitted[p["epoch"]], p) for p in passes)
-    print(f"{method} object a: median miss {statistics.median(misses[0]):.0f} m over {len(misses[0])} passes after the first four days; "
+    print(f"{method} object a: median miss {statistics.median(misses[0]):.0f} m "
+          f"over {len(misses[0])} passes after the first four days; "
           f"{statistics.median(every):.0f} m over {len(every)} passes after {sum(map(bool, misses))} such spans; "
           f"{floor:.0f} m with the pass itself in the orbit")
     return max(statistics.median(misses[0]), statistics.median(every)) < 1000

@@ -16,6 +16,8 @@ if [ -z "$population" ]; then
 	population=$folder/population.csv
 	"$orbpipe" population --epoch "$from" --count 160 --breakups 1 --pieces 40 then sink "$population"
 fi
-"$orbpipe" simulate --sensors "$sensors" --from "$from" --for "$span" --truth "$folder/truth.csv" "$population" then sink "$folder/detections.csv"
-"$orbpipe" catalog ingest --db "$folder/catalog.db" --stations "$sensors" "$folder/detections.csv" then sink "$folder/decisions.csv"
+"$orbpipe" simulate --sensors "$sensors" --from "$from" --for "$span" --truth "$folder/truth.csv" "$population" \
+	then sink "$folder/detections.csv"
+"$orbpipe" catalog ingest --db "$folder/catalog.db" --stations "$sensors" "$folder/detections.csv" \
+	then sink "$folder/decisions.csv"
 "$orbpipe" catalog report --db "$folder/catalog.db" --truth "$folder/truth.csv" --out "$folder/report"
