@@ -15,7 +15,7 @@ import (
 )
 
 // Main runs the command line in os.Args with the given commands, and returns the exit status.
-// A program adds its own commands by appending them to Commands.
+// A program adds its own commands by appending them to Commands, as docs/extending.md shows.
 func Main(commands []stage.Command) int { return cli.Main(commands) }
 
 // Commands gives every command, in the order in which help lists them.

@@ -2,24 +2,30 @@ package main
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"orbpipe/ops"
 )
 
-// workspace is an empty folder that looks like the top of the source tree to an example.
+// workspace makes a folder in which to run examples. It holds links to the folders that examples name,
+// and the whole source tree is beside it as ../orbpipe.
 func workspace(t *testing.T) string {
 	t.Helper()
-	folder := t.TempDir()
+	folder := filepath.Join(t.TempDir(), "work")
+	err := errors.Join(os.Mkdir(folder, 0o755), os.Symlink(top(t), filepath.Join(folder, "..", "orbpipe")))
 	for _, name := range []string{"testdata", "scripts", "docs"} {
-		if err := os.Symlink(top(t, name), filepath.Join(folder, name)); err != nil {
-			t.Fatal(err)
-		}
+		err = errors.Join(err, os.Symlink(top(t, name), filepath.Join(folder, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 	return folder
 }
@@ -30,6 +36,7 @@ func runShell(t *testing.T, folder, line string) (string, error) {
 	command := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", line)
 	var printed bytes.Buffer
 	command.Dir, command.Stdout, command.Stderr = folder, &printed, &printed
+	command.Env = append(command.Environ(), "GOPROXY=off") // An example that runs go must not need the network.
 	err := command.Run()
 	return printed.String(), err
 }
@@ -58,7 +65,17 @@ func TestHelpExamples(t *testing.T) {
 	}
 }
 
-// TestDocs runs the console blocks of each page, in order and in one folder.
+var (
+	codeBlock   = regexp.MustCompile("(?ms)^```(.*?)\n(.*?)^```")
+	codeSpan    = regexp.MustCompile("`[^`]*`")
+	localLink   = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
+)
+
+// TestDocs checks each page's links, and goes through its code blocks in order and in one folder.
+// It saves a block marked file=NAME under that name, and runs a block marked console.
+// That is how the program in extending.md is built and run as a module of its own.
 func TestDocs(t *testing.T) {
 	pages, err := filepath.Glob(top(t, "docs", "*.md"))
 	if err != nil {
@@ -73,23 +90,50 @@ func TestDocs(t *testing.T) {
 			}
 			checkLinks(t, page, string(text))
 			folder := workspace(t)
-			for _, block := range regexp.MustCompile("(?ms)^```console\n(.*?)^```").FindAllStringSubmatch(string(text), -1) {
-				for _, step := range strings.Split("\n"+block[1], "\n$ ")[1:] {
-					checkStep(t, folder, step)
-				}
+			for _, block := range codeBlock.FindAllStringSubmatch(string(text), -1) {
+				checkBlock(t, folder, block[1], block[2])
 			}
 		})
 	}
 }
 
-func checkLinks(t *testing.T, page, text string) {
+func checkBlock(t *testing.T, folder, label, body string) {
 	t.Helper()
-	prose := regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(text, "")
-	for _, link := range regexp.MustCompile(`\]\(([^):#]+)(#[^)]*)?\)`).FindAllStringSubmatch(prose, -1) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-			t.Errorf("the link to %s is broken", link[1])
+	if _, name, isFile := strings.Cut(label, " file="); isFile {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(body), 0o600); err != nil {
+			t.Fatal(err)
 		}
 	}
+	if label == "console" {
+		for _, step := range strings.Split("\n"+body, "\n$ ")[1:] {
+			checkStep(t, folder, step)
+		}
+	}
+}
+
+// checkLinks checks that each link within the source tree leads to a file, and to a heading if it names one.
+func checkLinks(t *testing.T, page, text string) {
+	t.Helper()
+	prose := codeSpan.ReplaceAllString(codeBlock.ReplaceAllString(text, ""), "")
+	for _, link := range localLink.FindAllStringSubmatch(prose, -1) {
+		path, anchor := cmp.Or(link[1], filepath.Base(page)), link[2]
+		target, err := os.ReadFile(filepath.Join(filepath.Dir(page), path))
+		if err != nil {
+			t.Errorf("the link to %s is broken: %v", path, err)
+		} else if anchor != "" && !slices.Contains(anchors(string(target)), anchor) {
+			t.Errorf("%s has no heading #%s", path, anchor)
+		}
+	}
+}
+
+// anchors gives the names by which links refer to a page's headings, as GitHub makes them.
+func anchors(text string) []string {
+	var names []string
+	for _, title := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(title[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
 }
 
 // checkStep runs a command, which goes on over lines that end in a backslash, and compares what it
