@@ -23,8 +23,8 @@ const (
 	headBytes   = 8 << 10
 )
 
-// foreign lists files that people bring and that cannot be read, with what to do about each.
-var foreign = [...]struct{ magic, advice string }{
+// unreadable lists common kinds of file that cannot be read, with what to do about each.
+var unreadable = [...]struct{ magic, advice string }{
 	{"PK\x03\x04", "a zip archive or a workbook: unpack it, or save it as CSV"},
 	{"\xd0\xcf\x11\xe0", "an Excel workbook: save it as CSV"},
 	{"BZh91AY", "packed with bzip2: unpack it first"},
@@ -40,7 +40,7 @@ var foreign = [...]struct{ magic, advice string }{
 // "line N: ", to which the caller adds the file's name.
 func Text(r io.Reader, encoding string) (io.Reader, error) { return text.NewReader(r, encoding) }
 
-// NewReader recognises the format of r and reads its header. It gives io.EOF where there is not even that.
+// NewReader recognises the format of r and reads its header. It gives io.EOF if r is empty.
 func NewReader(r io.Reader, origin Origin) (Reader, error) {
 	if origin.Reject == nil {
 		origin.Reject = func(_ []byte, fault *pipe.DataError) error { return fault }
@@ -75,13 +75,14 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 	}
 	for _, format := range table {
 		if format.Magic != "" && codec.StartsWith(raw, format.Magic) {
-			if in.Bytes = raw; !packed {
+			in.Bytes = raw
+			if !packed {
 				in.File = file
 			}
 			return format, nil
 		}
 	}
-	for _, kind := range foreign {
+	for _, kind := range unreadable {
 		if codec.StartsWith(raw, kind.magic) {
 			return codec.Format{}, fmt.Errorf("this is %s", kind.advice)
 		}
@@ -103,7 +104,8 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 		}
 	}
 	head, err := peekHead(in)
-	return table[slices.IndexFunc(table, func(format codec.Format) bool { return format.Detect != nil && format.Detect(head) })], err
+	detects := func(format codec.Format) bool { return format.Detect != nil && format.Detect(head) }
+	return table[slices.IndexFunc(table, detects)], err
 }
 
 // wholeFile gives what is left of r for reading at any offset, or nil if r is not a regular file.

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
@@ -23,7 +24,7 @@ func NewWriter(w io.Writer, name string, schema pipe.Schema, options WriteOption
 	return c.open(c.format.NewWriter, w, schema, options)
 }
 
-// NewAppender is NewWriter for output that goes on from an earlier writer's, with the same columns: it writes no header.
+// NewAppender is NewWriter without a header, to continue earlier output that has the same columns.
 func NewAppender(w io.Writer, name string, schema pipe.Schema, options WriteOptions) (Writer, error) {
 	if err := CheckAppender(name, options); err != nil {
 		return nil, err
@@ -70,9 +71,11 @@ func IsPacked(name string, options WriteOptions) bool {
 // ChosenBy tells whether a file's extension chooses a format to write.
 func ChosenBy(name string) bool {
 	name, _ = packing.Cut(strings.ToLower(name))
-	return slices.ContainsFunc(table, func(format codec.Format) bool {
-		return format.NewWriter != nil && slices.ContainsFunc(format.Extensions, func(e string) bool { return strings.HasSuffix(name, e) })
-	})
+	return slices.ContainsFunc(table, func(format codec.Format) bool { return hasExtension(name, format) })
+}
+
+func hasExtension(name string, format codec.Format) bool {
+	return slices.ContainsFunc(format.Extensions, func(extension string) bool { return strings.HasSuffix(name, extension) })
 }
 
 // choice is how an output is written.
@@ -84,20 +87,16 @@ type choice struct {
 func choose(name string, options WriteOptions) (choice, error) {
 	name, byName := packing.Cut(strings.ToLower(name))
 	wanted, byFlag := packing.Cut(strings.ToLower(options.Format))
-	endsName := func(extension string) bool { return strings.HasSuffix(name, extension) }
-	c := choice{csv.Format, byName}
-	if byFlag != "" {
-		c.packing = byFlag
-	}
+	c := choice{csv.Format, cmp.Or(byFlag, byName)}
 	for _, format := range table {
-		if format.NewWriter != nil && (format.Name == wanted || wanted == "" && slices.ContainsFunc(format.Extensions, endsName)) {
+		if format.Name == wanted || wanted == "" && hasExtension(name, format) {
 			c.format = format
 			return c, nil
 		}
 	}
 	if wanted != "" {
 		return c, pipe.Usagef("--format: there is no format %q; choose from %s", options.Format,
-			formatNames(func(format codec.Format) bool { return format.NewWriter != nil }))
+			formatNames(func(codec.Format) bool { return true }))
 	}
 	return c, nil
 }
@@ -137,7 +136,8 @@ func (w packedWriter) Close() error { return errors.Join(w.Writer.Close(), w.pac
 
 // NewWire writes CSV for another command to read from a pipe, unchanged. Flush it before writing a mark.
 func NewWire(w io.Writer, schema pipe.Schema) Writer {
-	return csv.NewWire(w, schema, func(text []byte) (Reader, error) { return NewReader(bytes.NewReader(text), Origin{Live: true}) })
+	readBack := func(text []byte) (Reader, error) { return NewReader(bytes.NewReader(text), Origin{Live: true}) }
+	return csv.NewWire(w, schema, readBack)
 }
 
 // AppendMark writes a mark as it goes on the wire, between rows of CSV with the given clock.

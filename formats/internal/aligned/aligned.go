@@ -32,14 +32,15 @@ type writer struct {
 func newWriter(w io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
 	out := &writer{w: w, records: codec.NewRecords(schema)}
 	for _, name := range out.records.Names() {
-		name = shown(name)
-		out.names, out.widths, out.hasText = append(out.names, name), append(out.widths, utf8.RuneCountInString(name)), append(out.hasText, false)
+		name = escape(name)
+		out.names, out.widths = append(out.names, name), append(out.widths, utf8.RuneCountInString(name))
 	}
+	out.hasText = make([]bool, len(out.names))
 	return out, nil
 }
 
-// shown keeps a cell from moving the cursor, and from passing for two cells or a comment.
-func shown(cell string) string {
+// escape escapes control characters, and quotes a cell that would be read back as two cells or as a comment.
+func escape(cell string) string {
 	if strings.ContainsFunc(cell, unicode.IsControl) {
 		quoted := strconv.QuoteToGraphic(cell)
 		cell = strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
@@ -56,13 +57,14 @@ func (w *writer) Write(batch *pipe.Batch) error {
 		row, cells := records.Row(i), make([]string, len(w.names))
 		for column := range cells {
 			cell := row.Cell(column)
-			cells[column] = shown(string(cell))
+			cells[column] = escape(string(cell))
 			w.widths[column] = max(w.widths[column], utf8.RuneCountInString(cells[column]))
 			if _, numeric := pipe.ParseNumber(cell); !numeric && len(cell) > 0 && !w.begun {
 				w.hasText[column] = true
 			}
 		}
-		if w.held = append(w.held, cells); len(w.held) == heldRows {
+		w.held = append(w.held, cells)
+		if len(w.held) == heldRows {
 			if err := w.Flush(); err != nil {
 				return err
 			}

@@ -4,9 +4,9 @@ package ccsds
 
 import (
 	"bytes"
-	"fmt"
 	"regexp"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -46,7 +46,7 @@ type Event struct {
 
 // Errorf gives a *pipe.DataError at the event's place.
 func (e Event) Errorf(format string, args ...any) error {
-	return &pipe.DataError{Place: e.Place, Cause: fmt.Errorf(format, args...)}
+	return codec.Faultf(e.Place, "", format, args...)
 }
 
 // Number reads a field's value as a finite number.

@@ -42,7 +42,8 @@ func FormatNumber(value float64) string {
 		rounded = math.Copysign(1.797693134862315e308, value)
 	}
 	plain := string(pipe.AppendNumber(nil, rounded))
-	if digits := len(plain) - strings.Count(plain, "-") - strings.Count(plain, "."); digits <= mostDigits && !strings.Contains(plain, "e") {
+	digits := len(plain) - strings.Count(plain, "-") - strings.Count(plain, ".")
+	if digits <= mostDigits && !strings.Contains(plain, "e") {
 		return plain
 	}
 	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(rounded, 'e', -1, 64), "e")

@@ -43,7 +43,8 @@ func (r *kvnReader) Next() (Event, error) {
 }
 
 func (r *kvnReader) parse(line string) (Event, error) {
-	if text, ok := strings.CutPrefix(line, "COMMENT"); ok && (text == "" || text[0] == '=' || strings.TrimSpace(text) != text) {
+	text, ok := strings.CutPrefix(line, "COMMENT")
+	if ok && (text == "" || text[0] == '=' || strings.TrimSpace(text) != text) {
 		return Event{Kind: Comment, Value: strings.TrimSpace(text), Place: r.place}, nil
 	}
 	name, value, assigned := strings.Cut(line, "=")

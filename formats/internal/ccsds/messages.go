@@ -4,6 +4,8 @@ import (
 	"errors"
 	"io"
 	"slices"
+
+	"orbpipe/formats/internal/codec"
 )
 
 // Messages goes through a file's messages of some types, one at a time.
@@ -11,17 +13,26 @@ type Messages struct {
 	Syntax Syntax
 	// Last is the latest event read.
 	Last Event
+	// Skipped counts the messages of other types, and whatever else the caller adds.
+	Skipped Skipped
 
-	events  Reader
-	types   []string
-	skipped *Skipped
-	held    bool // Last starts a message that Start has yet to give
+	in     *codec.Input
+	events Reader
+	types  []string
+	held   bool // Last starts a message that Start has yet to give
 }
 
-// NewMessages counts the messages of other types as skipped.
-func NewMessages(text io.Reader, file string, skipped *Skipped, types ...string) *Messages {
-	events, syntax := NewReader(text, file)
-	return &Messages{Syntax: syntax, events: events, types: types, skipped: skipped}
+// NewMessages takes the types to read, such as TDM.
+func NewMessages(in *codec.Input, types ...string) *Messages {
+	events, syntax := NewReader(in.Bytes, in.Name)
+	return &Messages{Syntax: syntax, in: in, events: events, types: types}
+}
+
+// Warn tells the user what was skipped, if anything was.
+func (m *Messages) Warn() {
+	if m.Skipped.FirstLine() > 0 {
+		m.in.Warn(m.in.Name + ": skipped: " + m.Skipped.String())
+	}
 }
 
 // Start gives the event that starts the next message, or io.EOF.
@@ -32,13 +43,14 @@ func (m *Messages) Start() (Event, error) {
 				return m.Last, err
 			}
 		}
-		if m.held = false; m.Last.Kind != Message {
+		m.held = false
+		if m.Last.Kind != Message {
 			continue
 		}
 		if slices.Contains(m.types, m.Last.Name) {
 			return m.Last, nil
 		}
-		m.skipped.Add("a message of type "+m.Last.Name, m.Last.Place)
+		m.Skipped.Add("a message of type "+m.Last.Name, m.Last.Place)
 	}
 }
 
@@ -50,7 +62,8 @@ func (m *Messages) Each(take func(Event) error) error {
 		} else if err != nil {
 			return err
 		}
-		if m.held = m.Last.Kind == Message; m.held {
+		m.held = m.Last.Kind == Message
+		if m.held {
 			return nil
 		}
 		// XML shows where a message ends, so a live input need not wait for the next.

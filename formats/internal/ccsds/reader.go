@@ -11,16 +11,16 @@ const (
 	deepest     = 32      // XML elements inside each other
 )
 
-// Reader gives the events of a file. Blocks nest properly, or it gives an error.
+// Reader gives the events of a file, whose blocks nest properly.
 type Reader interface {
-	// Next gives the next event, or io.EOF after the last. A fault in the syntax is a *pipe.DataError, and ends the reading.
+	// Next gives io.EOF after the last event. A fault in the syntax is a *pipe.DataError, and ends the reading.
 	Next() (Event, error)
 }
 
 // NewReader reads UTF-8 text in either syntax. The file's name goes into each event's place.
 func NewReader(text io.Reader, file string) (Reader, Syntax) {
 	in := bufio.NewReader(text)
-	// Look no further than the first mark, so that a live input is not kept waiting.
+	// Look no further than the first character that is not a space, so that a live input is not kept waiting.
 	for n := 1; n <= in.Size(); n++ {
 		head, err := in.Peek(n)
 		if err != nil || head[n-1] > ' ' {

@@ -14,31 +14,32 @@ import (
 )
 
 type xmlReader struct {
-	in      *rationed
+	in      *limitedReader
 	decoder *xml.Decoder
 	file    string
 	depth   int
 }
 
-// rationed fails once it has given its ration, since encoding/xml has no limit on a token's size.
-type rationed struct {
+// limitedReader fails after a number of bytes, since encoding/xml has no limit on a token's size.
+type limitedReader struct {
 	*bufio.Reader
 	left int
 }
 
 var errTooLong = fmt.Errorf("an XML element is longer than %d bytes", longestItem)
 
-func (r *rationed) ReadByte() (byte, error) {
-	if r.left--; r.left < 0 {
+func (r *limitedReader) ReadByte() (byte, error) {
+	r.left--
+	if r.left < 0 {
 		return 0, errTooLong
 	}
 	return r.Reader.ReadByte()
 }
 
 func newXMLReader(in *bufio.Reader, file string) *xmlReader {
-	r := &xmlReader{in: &rationed{Reader: in}, file: file}
+	r := &xmlReader{in: &limitedReader{Reader: in}, file: file}
 	r.decoder = xml.NewDecoder(r.in)
-	// The text is UTF-8 by now, whatever its declaration says that it was.
+	// The text has been decoded to UTF-8, so the encoding in its declaration is ignored.
 	r.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	return r
 }
@@ -53,7 +54,7 @@ func (r *xmlReader) token() (xml.Token, error) {
 	if err == nil || errors.Is(err, io.EOF) {
 		return token, err
 	}
-	if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 		err = fmt.Errorf("bad XML: %s", syntax.Msg)
 	}
 	return nil, codec.Fault(r.place(), err)
@@ -74,12 +75,14 @@ func (r *xmlReader) Next() (Event, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if e, err = r.start(token, e); err != nil || e.Name != "NDM" {
+			e, err = r.start(token, e)
+			if err != nil || e.Name != "NDM" {
 				return e, err
 			}
 		case xml.EndElement:
 			r.depth--
-			if e.Kind, e.Name = End, token.Name.Local; !isEnvelope(e.Name) {
+			e.Kind, e.Name = End, token.Name.Local
+			if !isEnvelope(e.Name) {
 				return e, nil
 			}
 		case xml.CharData:
@@ -95,7 +98,8 @@ func (r *xmlReader) start(element xml.StartElement, e Event) (Event, error) {
 	if isKeyword(e.Name) {
 		return r.field(element, e)
 	}
-	if r.depth++; r.depth > deepest {
+	r.depth++
+	if r.depth > deepest {
 		return e, e.Errorf("XML elements are nested more than %d deep", deepest)
 	}
 	e.Kind = Begin

@@ -20,13 +20,13 @@ type Format struct {
 	SavedAs string
 	// Magic is how a binary format starts. Such input is not decoded as text.
 	Magic string
-	// Detect tells whether input that starts so is in this format. On live input, head may be only the first line.
+	// Detect tells from its first bytes whether an input has this format. On live input, head may be one line.
 	Detect func(head []byte) bool
-	// NewReader reads the header. It gives io.EOF where the input has not even that.
+	// NewReader reads the header. It gives io.EOF if the input is empty.
 	NewReader func(in *Input) (Reader, error)
-	// NewWriter is nil for a format that is only read.
+	// NewWriter writes the header.
 	NewWriter NewWriter
-	// NewAppender writes what can follow an earlier writer's output. It is nil where nothing can.
+	// NewAppender continues an earlier writer's output. It is nil for a format that cannot be appended to.
 	NewAppender NewWriter
 }
 
@@ -44,13 +44,13 @@ type Reader interface {
 // Writer writes tuples. It hands whole rows to its io.Writer, which does the buffering.
 type Writer interface {
 	Write(batch *pipe.Batch) error
-	// Flush writes whatever the format can of what it holds back.
+	// Flush writes the rows that are held back, as far as the format allows.
 	Flush() error
 	// Close ends the output, and leaves the io.Writer open.
 	Close() error
 }
 
-// Origin is where an input comes from, and what is to be done about its faults.
+// Origin names an input, and says how to read it and what to do with its faulty records.
 type Origin struct {
 	// Name is the input's name in messages.
 	Name string
@@ -100,6 +100,11 @@ func Fault(place pipe.Place, cause error) *pipe.DataError {
 	return &pipe.DataError{Place: place, Cause: cause}
 }
 
+// Faultf gives an error at a place, and in a column unless that is empty.
+func Faultf(place pipe.Place, column, format string, args ...any) *pipe.DataError {
+	return &pipe.DataError{Place: place, Column: column, Cause: fmt.Errorf(format, args...)}
+}
+
 // EncodingError reports bytes that are not text in the input's encoding.
 type EncodingError struct {
 	Line  int
@@ -116,11 +121,8 @@ func (in *Input) SetAside(record string, err error) error {
 	return err
 }
 
-// Limits on input, far above real use.
+// Limits on input. They are far above real use, and keep a damaged file from filling memory.
 const (
 	MaxLineBytes = 16 << 20
 	MaxColumns   = 10_000
 )
-
-// ErrLineTooLong is the refusal of a line longer than MaxLineBytes.
-var ErrLineTooLong = errors.New("the line is longer than the limit of 16 MiB")

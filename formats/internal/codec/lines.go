@@ -16,9 +16,9 @@ type Lines struct {
 	CRLF bool
 
 	buffer []byte
-	next   int // where the next line starts
-	whole  int // where the last line that has its end stops
-	keep   bool
+	next   int  // where the next line starts
+	whole  int  // where the last complete line ends
+	keep   bool // lines that were given stay in the buffer, for Return
 	err    error
 }
 
@@ -42,7 +42,8 @@ func (l *Lines) Next() ([]byte, error) {
 	end := bytes.IndexByte(line, '\n')
 	l.next += end + 1
 	l.Number++
-	if l.CRLF = end > 0 && line[end-1] == '\r'; l.CRLF {
+	l.CRLF = end > 0 && line[end-1] == '\r'
+	if l.CRLF {
 		end--
 	}
 	return line[:end], nil
@@ -51,7 +52,7 @@ func (l *Lines) Next() ([]byte, error) {
 // Ready tells whether a whole line has been read from the input and not yet given.
 func (l *Lines) Ready() bool { return l.next < l.whole }
 
-// Ahead shows as many of the ready lines as fit in some bytes, with their ends.
+// Ahead shows, without taking them, as many ready lines as fit in size bytes, with their line ends.
 func (l *Lines) Ahead(size int) []byte {
 	text := l.buffer[l.next:min(l.whole, l.next+size)]
 	return text[:bytes.LastIndexByte(text, '\n')+1]
@@ -69,7 +70,7 @@ func (l *Lines) fill() error {
 		have := len(l.buffer)
 		switch {
 		case have-l.next > MaxLineBytes:
-			return l.in.Fault(l.Number+1, ErrLineTooLong)
+			return l.in.Fault(l.Number+1, errors.New("the line is longer than the limit of 16 MiB"))
 		case l.err == nil:
 			l.read()
 		case !errors.Is(l.err, io.EOF):

@@ -1,8 +1,10 @@
 package codec
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"orbpipe/pipe"
 )
@@ -16,7 +18,7 @@ type Rows struct {
 	record     pipe.Batch
 }
 
-// NewRows takes a header, and the cells of the first record, if there is one, to tell the clock by.
+// NewRows takes a header and the first record, if there is one, whose cells show how times are written.
 func NewRows(names []string, first [][]byte, options ReadOptions) (*Rows, error) {
 	if len(names) > MaxColumns {
 		return nil, fmt.Errorf("the header has %d columns, more than the limit of %d", len(names), MaxColumns)
@@ -34,7 +36,8 @@ func NewRows(names []string, first [][]byte, options ReadOptions) (*Rows, error)
 		}
 		return nil
 	}
-	r := &Rows{width: len(names), op: slices.Index(names, pipe.OpColumn), opTime: slices.Index(names, pipe.OpTimeColumn)}
+	op, opTime := slices.Index(names, pipe.OpColumn), slices.Index(names, pipe.OpTimeColumn)
+	r := &Rows{width: len(names), op: op, opTime: opTime}
 	relation := r.op >= 0 && r.opTime >= 0
 	r.schema = pipe.NewSchema(slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		return relation && (name == pipe.OpColumn || name == pipe.OpTimeColumn)
@@ -57,6 +60,20 @@ func NewRows(names []string, first [][]byte, options ReadOptions) (*Rows, error)
 	return r, nil
 }
 
+// FixedRows is NewRows for a format, such as "a TLE", that fixes its own names and units. It warns of flags that
+// would otherwise be ignored in silence.
+func FixedRows(in *Input, format string, names []string) (*Rows, error) {
+	rows, err := NewRows(names, nil, in.Options)
+	if err != nil {
+		return nil, in.Fault(0, err)
+	}
+	if in.Options.HasTableFlags() {
+		in.Warn("--unit, --column, --time-format and --decimal do not apply to " + format +
+			", which states its own units; mend it, or pipe it through source first")
+	}
+	return rows, nil
+}
+
 // settleChangeClock gives a relation without a timestamp the clock of its op_time.
 func (r *Rows) settleChangeClock(opTime []byte) {
 	if r.schema.Clock != pipe.NoClock || opTime != nil && len(opTime) == 0 {
@@ -76,14 +93,14 @@ func (r *Rows) End(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	record := batch.Pending()
 	if record.Len() != r.width {
 		batch.DropPending()
-		return &pipe.DataError{Place: place, Cause: fmt.Errorf("the row has %d cells, but the header has %d", record.Len(), r.width)}
+		return Faultf(place, "", "the row has %d cells, but the header has %d", record.Len(), r.width)
 	}
 	if r.schema.Relation {
 		return r.endChange(batch, place)
 	}
 	stamp := pipe.Stamp{Time: pipe.NoTime, Place: place}
 	if r.time >= 0 {
-		stamp.Time, _ = r.schema.Clock.Parse(record.Cell(r.time)) // only operators that need it complain
+		stamp.Time, _ = r.schema.Clock.Parse(record.Cell(r.time)) // a bad time is refused by the operator that needs it
 	}
 	batch.EndRow(stamp)
 	return nil
@@ -96,11 +113,11 @@ func (r *Rows) endChange(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	record := r.record.Row(0)
 	op, opTime := string(record.Cell(r.op)), record.Cell(r.opTime)
 	if op != "+" && op != "-" {
-		return &pipe.DataError{Place: place, Column: pipe.OpColumn, Cause: fmt.Errorf("%q is neither + nor -", op)}
+		return Faultf(place, pipe.OpColumn, "%q is neither + nor -", op)
 	}
 	t, err := r.schema.Clock.Exact().Parse(opTime)
 	if err != nil && len(opTime) > 0 {
-		return &pipe.DataError{Place: place, Column: pipe.OpTimeColumn, Cause: fmt.Errorf("%q is not a time: %w", opTime, err)}
+		return Faultf(place, pipe.OpTimeColumn, "%q is not a time: %w", opTime, err)
 	}
 	low, high := min(r.op, r.opTime), max(r.op, r.opTime)
 	batch.AppendCells(record, 0, low)
@@ -144,4 +161,24 @@ func (r *Records) Of(batch *pipe.Batch) *pipe.Batch {
 		r.records.EndRow(stamp)
 	}
 	return &r.records
+}
+
+// Text gives a row's cell, or nothing for the position −1 of a column that is absent.
+func Text(row pipe.Row, column int) string {
+	if column < 0 {
+		return ""
+	}
+	return string(row.Cell(column))
+}
+
+// Shift multiplies a well-formed number by a power of ten. It moves the point in the text, which keeps
+// 3089121.918 m from becoming 3089.1219180000003 km.
+func Shift(number []byte, power int) float64 {
+	if e := bytes.IndexAny(number, "eE"); e >= 0 {
+		own, _ := strconv.Atoi(string(number[e+1:]))
+		number, power = number[:e], power+own
+	}
+	moved := strconv.AppendInt(append(append(make([]byte, 0, 32), number...), 'e'), int64(power), 10)
+	value, _ := strconv.ParseFloat(string(moved), 64) // an overflow gives an infinity
+	return value
 }

@@ -61,7 +61,8 @@ func appendQuoted(batch *pipe.Batch, text []byte) []byte {
 	for {
 		var part []byte
 		part, text, _ = bytes.Cut(text[1:], []byte{'"'})
-		if cell = append(cell, part...); len(text) == 0 || text[0] != '"' {
+		cell = append(cell, part...)
+		if len(text) == 0 || text[0] != '"' {
 			batch.EndCell(cell)
 			return text
 		}
@@ -109,7 +110,8 @@ func spans(line []byte, gap int) []span {
 		for open := false; at < len(line); at++ {
 			if line[at] == '"' && quoted {
 				open = !open
-			} else if !open && isPadding(line[at]) && (gap == 1 || line[at] != ' ' || at+1 == len(line) || isPadding(line[at+1])) {
+			} else if !open && isPadding(line[at]) &&
+				(gap == 1 || line[at] != ' ' || at+1 == len(line) || isPadding(line[at+1])) {
 				break
 			}
 		}
@@ -118,13 +120,14 @@ func spans(line []byte, gap int) []span {
 	return all
 }
 
-// joinParts puts together what a single space does not part: a name and its [unit], and a date and its time of day.
+// joinParts joins each date to its time of day or, if dates is false, each name to its [unit].
 func joinParts(line []byte, all []span, dates bool) []span {
 	joined := all[:0:0]
 	for i, s := range all {
 		cell := line[s.start:s.end]
 		colon := bytes.IndexByte(cell, ':')
-		if i > 0 && (!dates && (cell[0] == '[' || cell[0] == '(') || dates && (colon == 1 || colon == 2) && cell[0]-'0' <= 9) {
+		isUnit, isClock := cell[0] == '[' || cell[0] == '(', (colon == 1 || colon == 2) && cell[0]-'0' <= 9
+		if i > 0 && (!dates && isUnit || dates && isClock) {
 			joined[len(joined)-1].end = s.end
 		} else {
 			joined = append(joined, s)
@@ -170,20 +173,21 @@ func (l layout) split(line []byte) []span {
 		return narrow
 	}
 	dated := joinParts(line, narrow, true)
-	if len(wide) < width && (len(wide) > 1 || len(dated) < width && l.names[1].start-l.names[0].end > 1) && bytes.IndexByte(line, '\t') < 0 {
+	lacksCells := len(wide) < width && (len(wide) > 1 || len(dated) < width && l.names[1].start-l.names[0].end > 1)
+	if lacksCells && bytes.IndexByte(line, '\t') < 0 {
 		if placed := placeBelow(line, wide, l.names); placed != nil {
 			return placed
 		}
 	}
-	// Where the date's space is the only single one, a cell is missing, and half a date is not it.
+	// If the only single space is the one inside a date, the row lacks a cell. Half of the date must not fill in for it.
 	if len(dated) == width || len(narrow) == width && len(wide) == len(dated) {
 		return dated
 	}
 	return narrow
 }
 
-// placeBelow gives nil unless each cell is flush with one name, on the left or the right, and clear of the others.
-// The header's spans count characters.
+// placeBelow assigns each cell to the name above it. It gives nil unless each is flush with one name, on the left
+// or the right, and clear of the others. The header's spans count characters.
 func placeBelow(line []byte, cells, header []span) []span {
 	placed := make([]span, len(header))
 	column := 0
@@ -192,7 +196,8 @@ func placeBelow(line []byte, cells, header []span) []span {
 		for column < len(header) && header[column].end <= s.start {
 			column++
 		}
-		if column == len(header) || s.start != header[column].start && s.end != header[column].end || column+1 < len(header) && s.end > header[column+1].start {
+		if column == len(header) || s.start != header[column].start && s.end != header[column].end ||
+			column+1 < len(header) && s.end > header[column+1].start {
 			return nil
 		}
 		placed[column] = cell
@@ -216,13 +221,10 @@ func appendSpans(batch *pipe.Batch, line []byte, all []span) {
 	}
 }
 
-// pendingCells takes the cells of the tuple being built out of the batch.
-func pendingCells(batch *pipe.Batch) []string {
-	row := batch.Pending()
+func cellsOf(row pipe.Row) []string {
 	cells := make([]string, row.Len())
 	for i := range cells {
 		cells[i] = string(row.Cell(i))
 	}
-	batch.DropPending()
 	return cells
 }

@@ -44,11 +44,12 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 	for i >= len(s.seen) && !s.ended && (wait || !s.lines.WouldWait()) {
 		start := s.lines.Keep()
 		next, err := s.readRecord(separators + " ")
-		if errors.Is(err, errOpenQuote) { // perhaps no quote at all, once the separator is known
+		if errors.Is(err, errOpenQuote) { // with the right separator, the quote may turn out to be inside a cell
 			s.lines.Return(start)
 			next.text, err = s.lines.Next()
 		}
-		if s.ended = errors.Is(err, io.EOF); s.ended {
+		s.ended = errors.Is(err, io.EOF)
+		if s.ended {
 			break
 		} else if err != nil {
 			return nil, err
@@ -96,24 +97,26 @@ func (s *search) split(c *candidate, separator byte, header *candidate) []string
 	} else if appendCells(&s.batch, c.text, separator, math.MaxInt) != nil {
 		return nil
 	}
-	return pendingCells(&s.batch)
+	return cellsOf(s.batch.Pending())
 }
 
-// divide finds the separator of a header: one that also fits the row below, if any does, and then the one that gives most cells.
-func (s *search) divide(c, below *candidate) {
+// chooseSeparator splits a possible header. It prefers a separator that also fits the row below, then the most cells.
+func (s *search) chooseSeparator(c, below *candidate) {
 	c.separator, c.cells = ',', s.split(c, ',', nil)
+	const fitsBelow = codec.MaxLineBytes // a score that no count of cells reaches
 	best := 0
 	for _, separator := range []byte(separators) {
 		cells := s.split(c, separator, nil)
 		score := len(cells)
 		if len(s.split(below, separator, nil)) == len(cells) {
-			score += codec.MaxLineBytes
+			score += fitsBelow
 		}
 		if separator == s.separator || s.separator == 0 && len(cells) > 1 && score > best {
 			c.separator, c.cells, best = separator, cells, score
 		}
 	}
-	if best == 0 || c.separator == '\t' && best < codec.MaxLineBytes && below != nil && (hasTabPadding(c.text) || hasTabPadding(below.text)) {
+	tabsMisfit := c.separator == '\t' && best < fitsBelow && below != nil
+	if best == 0 || tabsMisfit && (hasTabPadding(c.text) || hasTabPadding(below.text)) {
 		s.align(c, below, best == 0)
 	}
 }
@@ -121,7 +124,7 @@ func (s *search) divide(c, below *candidate) {
 // hasTabPadding tells a line in which tabs may only line the columns up.
 func hasTabPadding(line []byte) bool { return bytes.Contains(trimRight(line), []byte("\t\t")) }
 
-// align takes a header for that of aligned columns if the row below fits, or if it looks like one and nothing else fits.
+// align splits a header as aligned columns if the row below fits them or, as a last resort, if it looks aligned.
 func (s *search) align(c, below *candidate, lastResort bool) {
 	var row []byte
 	if below != nil {
@@ -133,9 +136,10 @@ func (s *search) align(c, below *candidate, lastResort bool) {
 	}
 	s.batch.Reset()
 	appendSpans(&s.batch, c.text, all)
-	names := pendingCells(&s.batch)
+	names := cellsOf(s.batch.Pending())
 	aligned := newLayout(c.text, all, names)
-	if len(aligned.split(row)) == len(all) && below != nil || lastResort && (len(spans(c.text, 2)) > 1 || normal.Recognises(names, s.in.Options)) {
+	if len(aligned.split(row)) == len(all) && below != nil ||
+		lastResort && (len(spans(c.text, 2)) > 1 || normal.Recognises(names, s.in.Options)) {
 		c.separator, c.cells, c.layout = spaces, names, aligned
 	}
 }
@@ -180,7 +184,7 @@ func (s *search) find() (*candidate, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.divide(c, below)
+		s.chooseSeparator(c, below)
 		if marked := s.markedHeader(c, below); marked != nil {
 			return marked, nil
 		}
@@ -203,10 +207,11 @@ func (s *search) find() (*candidate, error) {
 	return header, nil
 }
 
-// markedHeader gives the header where a sign shows it: the quotes that mean verbatim, or a comment's.
+// markedHeader gives a header that is marked as one: by the quotes that mean verbatim, or as a comment above data.
 func (s *search) markedHeader(c, below *candidate) *candidate {
 	if c == s.seen[0] {
-		if s.verbatim = s.isVerbatim(c); s.verbatim {
+		s.verbatim = s.isVerbatim(c)
+		if s.verbatim {
 			return c
 		} else if commented := s.commentedHeader(c); commented != nil {
 			return commented
@@ -215,24 +220,25 @@ func (s *search) markedHeader(c, below *candidate) *candidate {
 	return s.remarkedHeader(c, below)
 }
 
-// unfinished tells whether what live input has brought, up to c, is no table yet, so that more must be waited for.
+// unfinished tells whether the live input up to c may still be only titles and a header, so that more is needed.
 func (s *search) unfinished(c *candidate) bool {
 	first := s.seen[0]
-	s.divide(c, nil)
+	s.chooseSeparator(c, nil)
 	if hasValue(c.cells) || hasValue(strings.Fields(string(c.text))) {
 		return false
 	}
 	return len(c.cells) > len(first.cells) || looksLikeTitle(first) || isRemark(first.text)
 }
 
-// remarkedHeader gives a remark without its sign, if it is a known header that fits the row below.
+// remarkedHeader gives a line that starts with % or //, without those, if it is a known header that fits the row below.
 func (s *search) remarkedHeader(c, below *candidate) *candidate {
 	if !isRemark(c.text) {
 		return nil
 	}
 	bare := &candidate{record: record{append([]byte("  "), c.text[2:]...), c.line}, start: c.start, end: c.end}
-	s.divide(bare, below)
-	if row := s.split(below, bare.separator, bare); len(row) == len(bare.cells) && hasValue(row) && normal.Recognises(bare.cells, s.in.Options) {
+	s.chooseSeparator(bare, below)
+	row := s.split(below, bare.separator, bare)
+	if len(row) == len(bare.cells) && hasValue(row) && normal.Recognises(bare.cells, s.in.Options) {
 		return bare
 	}
 	return nil
@@ -245,10 +251,11 @@ func isRemark(line []byte) bool {
 
 // looksLikeTitle tells a line of words that single spaces part, or that has just one cell.
 func looksLikeTitle(c *candidate) bool {
-	return bytes.Contains(c.text, []byte(" ")) && (filled(c.cells) <= 1 || c.separator == spaces && len(spans(c.text, 2)) == 1)
+	return bytes.Contains(c.text, []byte(" ")) &&
+		(filled(c.cells) <= 1 || c.separator == spaces && len(spans(c.text, 2)) == 1)
 }
 
-// mayBeTitle tells whether what is above record i can be passed over, in a table whose names say nothing.
+// mayBeTitle tells whether the records above record i can be taken for a title, in a table that is not recognised.
 func (s *search) mayBeTitle(i, widest int) bool {
 	c := s.seen[i]
 	return i > 0 && len(c.cells) > 1 && (c.afterGap && (i == 1 || widest <= 1) || widest <= 1 && c.separator != spaces)
@@ -260,9 +267,10 @@ func (s *search) commentedHeader(row *candidate) *candidate {
 	if c == nil {
 		return nil
 	}
-	s.divide(c, row)
+	s.chooseSeparator(c, row)
 	cells := s.split(row, c.separator, c)
-	if len(cells) == len(c.cells) && !hasValue(c.cells) && (isData(cells) || hasValue(cells) && normal.Recognises(c.cells, s.in.Options)) {
+	if len(cells) == len(c.cells) && !hasValue(c.cells) &&
+		(isData(cells) || hasValue(cells) && normal.Recognises(c.cells, s.in.Options)) {
 		return c
 	}
 	return nil
@@ -270,7 +278,7 @@ func (s *search) commentedHeader(row *candidate) *candidate {
 
 // isVerbatim tells the header of a stream on a pipe that asks not to be changed. See NewWire.
 func (s *search) isVerbatim(c *candidate) bool {
-	if !s.in.Live || c.line != 1 || c.text[0] != '"' || s.in.HasTableFlags() {
+	if !s.in.Live || c.line != 1 || c.text[0] != '"' || s.in.Options.HasTableFlags() {
 		return false
 	}
 	cells := s.split(c, ',', nil)
@@ -283,5 +291,6 @@ func (s *search) isVerbatim(c *candidate) bool {
 
 // isRule tells a line that only draws, such as ---+--- or |:--|:--|.
 func isRule(line []byte) bool {
-	return len(bytes.Trim(line, "-=+|: \t")) == 0 && (bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
+	return len(bytes.Trim(line, "-=+|: \t")) == 0 &&
+		(bytes.Contains(line, []byte("---")) || bytes.Contains(line, []byte("===")))
 }

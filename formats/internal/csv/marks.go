@@ -47,13 +47,15 @@ func appendLine(dst []byte, prefix, text string) []byte {
 	return append(append(dst, prefix+strings.NewReplacer("\n", " ", "\r", " ").Replace(text)...), '\n')
 }
 
+var spreadsheetErrors = []string{"#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!"}
+
 // isComment tells a comment or a mark from a row that starts with a spreadsheet's error.
 func isComment(line []byte) bool {
 	if len(line) == 0 || line[0] != '#' {
 		return false
 	}
 	end := bytes.IndexAny(line, separators)
-	return end < 0 || !slices.Contains([]string{"#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#NULL!"}, string(line[:end]))
+	return end < 0 || !slices.Contains(spreadsheetErrors, string(line[:end]))
 }
 
 func isMark(line []byte) bool {
@@ -76,9 +78,11 @@ func (r *reader) parseMark(line record) (pipe.Mark, error) {
 			return pipe.Mark{Kind: pipe.TimeMark, Time: t}, nil
 		}
 	}
-	if text := string(line.text); !r.warned && r.width > 1 && !strings.HasPrefix(text, "# ") && strings.Count(text, string(r.separator)) == r.width-1 {
+	text := string(line.text)
+	if !r.warned && r.width > 1 && !strings.HasPrefix(text, "# ") && strings.Count(text, string(r.separator)) == r.width-1 {
 		r.warned = true
-		r.in.Warn(fmt.Sprintf("%s: rows that start with # are comments; if this one is data, put its first cell in quotes", r.in.Place(line.line)))
+		r.in.Warn(r.in.Place(line.line).String() +
+			": rows that start with # are comments; if this one is data, put its first cell in quotes")
 	}
 	return pipe.Mark{}, nil
 }

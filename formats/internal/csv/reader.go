@@ -1,10 +1,11 @@
-// Package csv reads CSV and its cousins as people save them, and writes CSV, the form of streams on the wire.
+// Package csv reads delimited and aligned tables as people save them, and writes CSV.
 package csv
 
 import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"unicode/utf8"
 
@@ -29,6 +30,8 @@ const (
 	fence = "```"
 )
 
+var markup = regexp.MustCompile(`^(?i)<(?:\?xml|!doctype|html)`)
+
 var errOpenQuote = errors.New("a quote is opened and never closed")
 
 type reader struct {
@@ -39,10 +42,10 @@ type reader struct {
 	separator byte
 	layout    layout // where the separator is spaces
 	width     int
-	crlf      bool // the header's line ends so
-	fenced    bool
-	verbatim  bool
-	warned    bool
+	crlf      bool // the header ends in CRLF, so a CR inside quotes belongs to the line end
+	fenced    bool // the table is inside a Markdown fence
+	verbatim  bool // see NewWire
+	warned    bool // of a row that starts with #
 	text      []byte
 }
 
@@ -81,14 +84,13 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 
 // checkHeader refuses what is no header, unless --column names the columns of a table that has none.
 func (r *reader) checkHeader(found *candidate, header *normal.Header) error {
-	start := bytes.ToLower(found.text[:min(len(found.text), 16)])
 	switch {
 	case found.cells == nil:
 		return errAfterQuote
 	case bytes.ContainsFunc(trimRight(found.text), func(c rune) bool { return c < '\t' }):
 		return errors.New("this is not text, nor any format that can be read; " +
 			"UTF-16 needs a byte-order mark, or --encoding utf-16le")
-	case bytes.HasPrefix(start, []byte("<?xml")) || bytes.HasPrefix(start, []byte("<!doctype")) || bytes.HasPrefix(start, []byte("<html")):
+	case markup.Match(found.text):
 		return errors.New("this is XML or HTML of a kind that cannot be read")
 	case endsInQuotes(found.text, false, string(r.separator)):
 		return errOpenQuote
@@ -98,8 +100,9 @@ func (r *reader) checkHeader(found *candidate, header *normal.Header) error {
 		header.Names = make([]string, len(found.cells))
 		r.lines.Return(found.start)
 		return nil
-	case normal.IsValue(found.cells[0]): // a name and then dates can head a table
-		return errors.New("there is no header: add one, or name the columns by position, as in --column time=1 --column range=2")
+	case normal.IsValue(found.cells[0]): // a header may hold dates, but not as its first cell
+		return errors.New("there is no header: add one, or name the columns by position, " +
+			"as in --column time=1 --column range=2")
 	default:
 		return nil
 	}
@@ -114,7 +117,8 @@ func (r *reader) lookAhead(header *normal.Header) {
 	r.width, header.Sample = len(header.Names), new(pipe.Batch)
 	start := r.lines.Keep()
 	var rows pipe.Batch
-	for wait := true; rows.Len() < normal.SampleRows && r.lines.Kept(start) < mostBytesAhead && (wait || !r.lines.WouldWait()); {
+	wait := true // for the first row only
+	for rows.Len() < normal.SampleRows && r.lines.Kept(start) < mostBytesAhead && (wait || !r.lines.WouldWait()) {
 		next, err := r.readRecord(string(r.separator))
 		if err != nil || isMark(next.text) {
 			break // a fault shows when the row is read
@@ -127,7 +131,6 @@ func (r *reader) lookAhead(header *normal.Header) {
 			continue
 		}
 		if !r.appendPlain(&rows, next.text) {
-			rows.DropPending()
 			err = r.appendCells(&rows, next.text)
 		}
 		if err != nil || rows.Pending().Len() < named || rows.Pending().Len() > r.width {
@@ -151,10 +154,7 @@ func (r *reader) lookAhead(header *normal.Header) {
 }
 
 func (r *reader) takeUnits(header *normal.Header, row pipe.Row) bool {
-	cells := make([]string, row.Len())
-	for i := range cells {
-		cells[i] = string(row.Cell(i))
-	}
+	cells := cellsOf(row)
 	if r.verbatim || !normal.IsUnitsRow(header.Names, cells) || !normal.Recognises(header.Names, r.in.Options) {
 		return false
 	}
@@ -199,7 +199,7 @@ func (r *reader) finishRecord(text []byte, separators string) (record, error) {
 	r.text = append(r.text[:0], text...)
 	for open := true; open; open = endsInQuotes(text, true, separators) {
 		if r.lines.CRLF && !r.crlf && r.table != nil {
-			r.text = append(r.text, '\r') // it is the cell's own
+			r.text = append(r.text, '\r') // in a file with LF line ends, the CR is part of the cell
 		}
 		var err error
 		if text, err = r.lines.Next(); errors.Is(err, io.EOF) || len(r.text) > codec.MaxLineBytes {
@@ -216,10 +216,11 @@ func (r *reader) finishRecord(text []byte, separators string) (record, error) {
 func (r *reader) Schema() pipe.Schema { return r.table.Schema() }
 
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
-	standard := r.plainCommas() // after a row that is not, the rest of the batch goes line by line
+	standard := r.plainCommas() // after a row that needs rewriting, the rest of the batch is read line by line
 	for !batch.Full() && (batch.Len() == 0 || !r.lines.WouldWait()) {
 		if standard && r.lines.Ready() {
-			if standard = r.appendStandard(batch); standard {
+			standard = r.appendStandard(batch)
+			if standard {
 				continue
 			}
 		}
@@ -231,8 +232,9 @@ func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 		var fault *pipe.DataError
 		if r.appendPlain(batch, text) {
 			fault = r.table.End(batch, r.in.Place(next.line), true)
-		} else if batch.DropPending(); isComment(text) {
-			if mark, err := r.parseMark(next); err != nil || mark.Kind != pipe.NoMark {
+		} else if isComment(text) {
+			mark, err := r.parseMark(next)
+			if err != nil || mark.Kind != pipe.NoMark {
 				return mark, err
 			}
 		} else if next, err = r.finishRecord(text, string(r.separator)); err != nil {
@@ -260,13 +262,17 @@ func (r *reader) appendStandard(batch *pipe.Batch) bool {
 	return true
 }
 
-// appendPlain takes a row of plain CSV, and splits it as it is copied. After false, drop what it added.
+// appendPlain takes a row of plain CSV, and splits it as it is copied. For any other row it adds nothing.
 func (r *reader) appendPlain(batch *pipe.Batch, text []byte) bool {
 	if !r.plainCommas() || len(text) < r.width {
 		return false
 	}
 	cells, plain := batch.AppendLine(text)
-	return plain && cells == r.width
+	if !plain || cells != r.width {
+		batch.DropPending()
+		return false
+	}
+	return true
 }
 
 func (r *reader) plainCommas() bool { return r.separator == ',' && !r.fenced }
@@ -289,7 +295,7 @@ func (r *reader) add(batch *pipe.Batch, next record) *pipe.DataError {
 	return r.table.EndCells(batch, r.in.Place(next.line))
 }
 
-// isPlain spares tabs and semicolons the closer look at each cell, where it cannot find anything.
+// isPlain tells a row, not split by commas, whose numbers can have no decimal comma or thousands mark to rewrite.
 func (r *reader) isPlain(text []byte) bool {
 	return r.separator != ',' && !slices.ContainsFunc(text, func(c byte) bool {
 		return c == ',' || c == ' ' && r.separator != spaces || c == '\'' || c >= utf8.RuneSelf
@@ -306,7 +312,8 @@ func (r *reader) appendCells(batch *pipe.Batch, text []byte) error {
 
 // isBlank tells a row without any cell. A row of nulls on the wire has just its first cell quoted, and is not blank.
 func (r *reader) isBlank(text []byte) bool {
-	if rest, ok := bytes.CutPrefix(text, []byte(`""`)); ok && len(rest) == r.width-1 && len(bytes.Trim(rest, string(r.separator))) == 0 {
+	rest, ok := bytes.CutPrefix(text, []byte(`""`))
+	if ok && len(rest) == r.width-1 && len(bytes.Trim(rest, string(r.separator))) == 0 {
 		return false
 	}
 	for i := 0; i < len(text); i++ {

@@ -54,7 +54,7 @@ func (w *wire) begin(first *pipe.Batch) error {
 	return err
 }
 
-// survives reads the start of the output back.
+// survives tells whether a reader would give back the header and the first row unchanged.
 func (w *wire) survives(header []byte, first *pipe.Batch) bool {
 	var row []byte
 	if first.Len() > 0 {

@@ -13,13 +13,15 @@ var (
 	// Tabs is CSV with tabs for commas.
 	Tabs = codec.Format{Name: "tsv", Extensions: []string{".tsv"}, NewWriter: tabs.newWriter, NewAppender: tabs.newAppender}
 	// Spreadsheet is CSV that a spreadsheet opens as UTF-8, and in which it finds no formula.
-	Spreadsheet = codec.Format{Name: "spreadsheet", SavedAs: ".csv", NewWriter: spreadsheet.newWriter, NewAppender: spreadsheet.newAppender}
+	Spreadsheet = codec.Format{
+		Name: "spreadsheet", SavedAs: ".csv", NewWriter: spreadsheet.newWriter, NewAppender: spreadsheet.newAppender,
+	}
 )
 
 // style is a way to write records.
 type style struct {
 	separator byte
-	guarded   bool // for a spreadsheet
+	guarded   bool // text that a spreadsheet would run as a formula is escaped
 }
 
 var commas, tabs, spreadsheet = style{',', false}, style{'\t', false}, style{',', true}
@@ -56,7 +58,8 @@ func rowOf(cells []string) pipe.Row {
 func (w *writer) Write(batch *pipe.Batch) error {
 	records := w.records.Of(batch)
 	text, plain := records.PlainCSV()
-	if !plain || w.style != commas || records.Len() > 0 && records.Row(0).Len() == 1 && bytes.ContainsAny(text, separators) {
+	oneColumn := records.Len() > 0 && records.Row(0).Len() == 1
+	if !plain || w.style != commas || oneColumn && bytes.ContainsAny(text, separators) {
 		text = w.buffer[:0]
 		for i := range records.Len() {
 			text = w.appendRecord(text, records.Row(i))
@@ -95,7 +98,8 @@ func (s style) appendRecord(dst []byte, row pipe.Row) []byte {
 
 // appendCell also quotes semicolons, at which a spreadsheet in much of the world would start a cell, perhaps a formula.
 func (s style) appendCell(dst, cell []byte) []byte {
-	if len(cell) > 0 && (bytes.ContainsAny(cell, "\",;\t\r\n") || cell[0] == '#' || cell[0] == ' ' || cell[len(cell)-1] == ' ') {
+	if bytes.ContainsAny(cell, "\",;\t\r\n") ||
+		len(cell) > 0 && (cell[0] == '#' || cell[0] == ' ' || cell[len(cell)-1] == ' ') {
 		return appendInQuotes(dst, cell)
 	}
 	return append(dst, cell...)
@@ -104,10 +108,10 @@ func (s style) appendCell(dst, cell []byte) []byte {
 // guard puts an apostrophe before text that a spreadsheet would run. A number, or a sign alone, is safe.
 func (s style) guard(cell []byte) []byte {
 	start := bytes.TrimLeft(cell, " \t\r\n")
-	if !s.guarded || len(start) == 0 || strings.IndexByte("=+-@", start[0]) < 0 || string(cell) == "+" || string(cell) == "-" {
+	if !s.guarded || len(start) == 0 || strings.IndexByte("=+-@", start[0]) < 0 {
 		return cell
 	}
-	if _, numeric := pipe.ParseNumber(cell); numeric {
+	if _, numeric := pipe.ParseNumber(cell); numeric || string(cell) == "+" || string(cell) == "-" {
 		return cell
 	}
 	return append([]byte{'\''}, cell...)

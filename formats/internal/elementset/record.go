@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"orbpipe/formats/internal/ccsds"
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -176,8 +177,10 @@ func NewLayout(schema pipe.Schema) (Layout, error) {
 		return l, errors.New("element sets cannot hold the signs of a relation")
 	}
 	for f := range Fields {
-		if l[f] = schema.Index(f.Column()); l[f] < 0 && f.Required() {
-			return l, fmt.Errorf("the rows are not element sets, as they have no column %q; the tle command makes element sets from orbits", f.Column())
+		l[f] = schema.Index(f.Column())
+		if l[f] < 0 && f.Required() {
+			return l, fmt.Errorf("the rows are not element sets, as they have no column %q; "+
+				"the tle command makes element sets from orbits", f.Column())
 		}
 	}
 	return l, nil
@@ -188,10 +191,7 @@ func (l *Layout) Record(row pipe.Row, place pipe.Place) (Record, error) {
 	var r Record
 	var label string
 	for f := range Fields {
-		if l[f] < 0 {
-			continue
-		}
-		cell := string(row.Cell(l[f]))
+		cell := codec.Text(row, l[f])
 		if err := r.Set(f, cell); err != nil && f == ObjectID {
 			label = cell
 		} else if err != nil {

@@ -30,7 +30,7 @@ func appendMembers(members []member, text []byte) ([]member, error) {
 	if !ok {
 		return members, unexpected(text, "an object")
 	}
-	if rest = trimSpace(rest); string(rest) == "}" {
+	if string(trimSpace(rest)) == "}" {
 		return members, nil
 	}
 	for {
@@ -46,7 +46,8 @@ func appendMembers(members []member, text []byte) ([]member, error) {
 			return members, err
 		}
 		members = append(members, m)
-		if rest, ok = bytes.CutPrefix(trimSpace(rest), []byte(",")); !ok && string(rest) == "}" {
+		rest, ok = bytes.CutPrefix(trimSpace(rest), []byte(","))
+		if !ok && string(rest) == "}" {
 			return members, nil
 		} else if !ok {
 			return members, unexpected(rest, "a comma or }")

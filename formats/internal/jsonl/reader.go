@@ -29,20 +29,20 @@ var (
 
 var start = regexp.MustCompile(`^\s*(?:\{\s*(?:["'}]|$)|\[\s*(?:[{\]]|$))`)
 
-// object is the text of one, and the line on which it starts.
+// object is the text of a JSON object, and the line on which it starts.
 type object struct {
 	text []byte
 	line int
 }
 
 type reader struct {
+	*normal.Table
 	in      *codec.Input
-	frames  *frames
-	table   *normal.Table
+	objects *splitter
 	keys    []string
 	columns map[string]int
 	ahead   []object // read to find the keys, and still to be given
-	ended   error    // what came after those
+	ended   error    // the error, or io.EOF, that follows them
 
 	members []member
 	cells   [][]byte
@@ -52,7 +52,7 @@ type reader struct {
 const mostBytesAhead = 1 << 20
 
 func newReader(in *codec.Input) (codec.Reader, error) {
-	r := &reader{in: in, frames: newFrames(in, in.Bytes), columns: map[string]int{}}
+	r := &reader{in: in, objects: newSplitter(in, in.Bytes), columns: map[string]int{}}
 	if err := r.findKeys(); err != nil {
 		return nil, err
 	}
@@ -64,16 +64,18 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 		}
 	}
 	var err error
-	r.table, err = normal.New(in, header)
+	r.Table, err = normal.New(in, header)
 	return r, err
 }
 
-// findKeys takes the keys of all objects of a file, and of the first ones of what cannot be read twice.
+// findKeys collects the keys of all objects in a file. From a pipe, it takes those of the first objects only.
 func (r *reader) findKeys() error {
 	var firstFault error
-	for size := 0; size < mostBytesAhead && (len(r.keys) == 0 || len(r.ahead) < normal.SampleRows && !r.frames.wouldWait()); {
-		text, line, err := r.frames.next()
-		if r.ended = err; err != nil {
+	wantsMore := func() bool { return len(r.keys) == 0 || len(r.ahead) < normal.SampleRows && !r.objects.wouldWait() }
+	for size := 0; size < mostBytesAhead && wantsMore(); {
+		text, line, err := r.objects.next()
+		if err != nil {
+			r.ended = err
 			break
 		}
 		r.ahead, size = append(r.ahead, object{bytes.Clone(text), line}), size+len(text)
@@ -93,7 +95,7 @@ func (r *reader) findKeys() error {
 		if err != nil {
 			return r.in.Fault(0, err)
 		}
-		for all := newFrames(r.in, again); len(r.keys) <= codec.MaxColumns; {
+		for all := newSplitter(r.in, again); len(r.keys) <= codec.MaxColumns; {
 			text, _, err := all.next()
 			if err != nil {
 				break // a fault shows when its row is read
@@ -147,7 +149,8 @@ func (r *reader) appendCells(batch *pipe.Batch, text []byte) (some bool, err err
 	for position, m := range r.members {
 		switch i, known := r.column(position, m.key); {
 		case !known && len(m.cell) > 0:
-			return false, fmt.Errorf("the key %q is not in the first objects; announce it with --column '%[1]s=%[1]s'", m.key)
+			return false, fmt.Errorf("the key %q is not in the first objects; "+
+				"announce it with --column '%[1]s=%[1]s'", m.key)
 		case known && r.given[i]:
 			return false, fmt.Errorf("the object has the key %q twice", m.key)
 		case known:
@@ -160,8 +163,6 @@ func (r *reader) appendCells(batch *pipe.Batch, text []byte) (some bool, err err
 	return len(r.members) > 0, nil
 }
 
-func (r *reader) Schema() pipe.Schema { return r.table.Schema() }
-
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for !batch.Full() {
 		var next object
@@ -170,10 +171,11 @@ func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 			next, r.ahead = r.ahead[0], r.ahead[1:]
 		case r.ended != nil:
 			return pipe.Mark{}, r.ended
-		case batch.Len() > 0 && r.frames.wouldWait():
+		case batch.Len() > 0 && r.objects.wouldWait():
 			return pipe.Mark{}, nil
 		default:
-			if next.text, next.line, r.ended = r.frames.next(); r.ended != nil {
+			next.text, next.line, r.ended = r.objects.next()
+			if r.ended != nil {
 				continue
 			}
 		}
@@ -192,8 +194,8 @@ func (r *reader) add(batch *pipe.Batch, next object) *pipe.DataError {
 		return r.in.Fault(next.line, err)
 	}
 	if !some {
-		batch.DropPending() // as an empty line of CSV is
+		batch.DropPending() // an empty object is skipped, like an empty line of CSV
 		return nil
 	}
-	return r.table.EndCells(batch, r.in.Place(next.line))
+	return r.EndCells(batch, r.in.Place(next.line))
 }

@@ -48,7 +48,8 @@ func (w *writer) Write(batch *pipe.Batch) error {
 		for column, key := range w.keys {
 			text = appendValue(append(text, key...), row.Cell(column), w.labels[column])
 		}
-		if text = append(text, '}'); !w.array {
+		text = append(text, '}')
+		if !w.array {
 			text = append(text, '\n')
 		}
 	}

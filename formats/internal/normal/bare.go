@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
-// Sizes that nothing in Earth orbit has, in kilometres and seconds.
+// Bounds, in km and km/s, that no object in Earth orbit and no station exceeds.
 const (
 	mostRange    = 420_000   // beyond the Moon
-	mostPosition = 1_600_000 // beyond the Earth's hold
+	mostPosition = 1_600_000 // beyond the Earth's Hill sphere
 	mostSpeed    = 100
 	mostHeightKm = 9
 )
@@ -26,16 +27,18 @@ func (t *Table) checkBareUnit(c *column, sample *pipe.Batch, at int) error {
 	refuse := func(reason, other string) error {
 		return fmt.Errorf("no unit is given, and %s; %s", reason, t.unitAdvice(group, other, units[c.quantity()][0].name))
 	}
-	// A poor orbit of our own may be anywhere, and says so.
+	// Orbits with a status column are not checked, since a poor one may be anywhere.
 	checked := t.kind == detections || find(t.columns, "status") < 0
 	switch {
-	case group == "range" && t.mostly(c, sample, at, mostRange), group == "position" && checked && t.mostly(c, sample, at, mostPosition):
+	case group == "range" && t.mostly(c, sample, at, mostRange),
+		group == "position" && checked && t.mostly(c, sample, at, mostPosition):
 		return refuse(fmt.Sprintf("%s can only be metres", firstCell(sample, at)), "m")
 	case (group == "range_rate" || group == "velocity") && checked && t.mostly(c, sample, at, mostSpeed):
 		return refuse(fmt.Sprintf("%s is too fast for km/s", firstCell(sample, at)), "m/s")
 	case group == "covariance" && t.converts("x") && firstCell(sample, at) != nil:
 		return refuse("the state is not in kilometres", "m")
-	case (group == "elevation" && t.converts("azimuth") || group == "azimuth" && t.converts("elevation")) && within(t.sizes(c, sample, at), 2*math.Pi):
+	case (group == "elevation" && t.converts("azimuth") || group == "azimuth" && t.converts("elevation")) &&
+		within(t.sizes(c, sample, at), 2*math.Pi):
 		return refuse("the other angle is not in degrees", "rad")
 	case group == "height_m" && c.given != c.name && within(t.sizes(c, sample, at), mostHeightKm):
 		return refuse("the heights could be metres or kilometres", "km")
@@ -44,7 +47,7 @@ func (t *Table) checkBareUnit(c *column, sample *pipe.Batch, at int) error {
 	}
 }
 
-// unitAdvice says how to state a unit. No flag reaches the file of --stations.
+// unitAdvice says how to state a unit. The reading flags do not apply to a stations file, so there the header must.
 func (t *Table) unitAdvice(name string, choices ...string) string {
 	if t.kind == stations {
 		name = strings.TrimSuffix(name, "_m")
@@ -53,22 +56,25 @@ func (t *Table) unitAdvice(name string, choices ...string) string {
 	return "give --unit " + name + "=" + strings.Join(choices, " or --unit "+name+"=")
 }
 
+var zoneColumns = []string{"timezone", "tz", "timesystem", "timescale", "utcoffset"}
+
 // checkZoneColumn refuses times without a zone of their own, beside a column which says that they are not UTC.
 func (t *Table) checkZoneColumn(sample *pipe.Batch) *pipe.DataError {
 	stamp := slices.IndexFunc(t.columns, func(c column) bool { return c.name == "mjd" || c.dates != nil && c.dates.stamps })
 	zone := slices.IndexFunc(t.columns, func(c column) bool {
-		return c.field == nil && slices.Contains([]string{"timezone", "tz", "timesystem", "timescale", "utcoffset"}, nameKey(c.name))
+		return c.field == nil && slices.Contains(zoneColumns, nameKey(c.name))
 	})
 	if t.kind == unrelated || stamp < 0 || zone < 0 || t.columns[stamp].stated != "" {
 		return nil
 	}
 	var said dateReader
 	cell := string(firstCell(sample, zone))
-	if own, _ := scanDate(string(firstCell(sample, stamp))); own.hasZone || cell == "0" || said.setUnit(cell) && !said.shifts() {
+	own, _ := scanDate(string(firstCell(sample, stamp)))
+	if own.hasZone || cell == "0" || said.setUnit(cell) && !said.shifts() {
 		return nil
 	}
-	return &pipe.DataError{Place: sample.Stamp(0).Place, Column: t.columns[zone].given,
-		Cause: fmt.Errorf("the times are in %s, not UTC; give --unit %s=ZONE, such as +01:00, TAI, GPS or UTC", cell, t.columns[stamp].name)}
+	return codec.Faultf(sample.Stamp(0).Place, t.columns[zone].given,
+		"the times are in %s, not UTC; give --unit %s=ZONE, such as +01:00, TAI, GPS or UTC", cell, t.columns[stamp].name)
 }
 
 func (t *Table) converts(name string) bool {
@@ -92,8 +98,8 @@ func (t *Table) size(c *column, cell []byte) (float64, bool) {
 	return math.Abs(value), ok && own == nil && err == nil
 }
 
-// mostly tells whether the first row, and most of the others, are above a limit: a wild point alone proves nothing.
-// As the first row counts, a writer can tell from it that a reader will not refuse.
+// mostly tells whether the first row and the median are above a limit; one outlier proves nothing. The first row
+// must be above it, so that the writer of a pipe can tell from that row alone whether its reader will refuse.
 func (t *Table) mostly(c *column, sample *pipe.Batch, at int, limit float64) bool {
 	if first, ok := t.size(c, sample.Row(0).Cell(at)); !ok || first <= limit {
 		return false

@@ -17,13 +17,13 @@ type calendar struct {
 	hour, minute, second, nanosecond int
 	zone                             time.Duration
 	hasZone                          bool
-	// open holds the three numbers of a date whose form does not show their order.
-	open      [3]int
-	isOpen    bool
+	// unordered holds the three numbers of a date, such as 03/04/2013, whose form does not show their order.
+	unordered [3]int
+	ambiguous bool
 	shortYear bool // and none of them has four digits
 }
 
-// instant takes the zone of a date that gives none.
+// instant converts the date. The zone, east of Greenwich, is used if the date has none of its own.
 func (c *calendar) instant(zone time.Duration) (pipe.Time, error) {
 	if c.hasZone {
 		zone = c.zone
@@ -36,7 +36,7 @@ func (c *calendar) instant(zone time.Duration) (pipe.Time, error) {
 		}
 		month, day = int(date.Month()), date.Day()
 	}
-	// A leap second is at 23:59 only in UTC, so the seconds wait until the zone is applied.
+	// A leap second is at 23:59 only in UTC, so the seconds are added after the zone is applied.
 	minute, err := pipe.Date(year, month, day, c.hour, c.minute, 0, 0)
 	if err != nil {
 		return pipe.NoTime, err
@@ -82,16 +82,19 @@ func (s *scanner) decimals() (nanoseconds int) {
 }
 
 func (s *scanner) seconds(c *calendar) {
-	if c.second = s.number(1, 2); s.skip(".") || s.skip(",") {
+	c.second = s.number(1, 2)
+	if s.skip(".") || s.skip(",") {
 		c.nanosecond = s.decimals()
 	}
 }
 
 func (s *scanner) halfOfDay(c *calendar) {
 	s.skipSpaces()
-	if am, pm := s.skip("AM"), s.skip("PM"); am || pm {
+	am, pm := s.skip("AM"), s.skip("PM")
+	if am || pm {
 		s.failed = s.failed || c.hour > 12 || am == pm
-		if c.hour %= 12; pm {
+		c.hour %= 12
+		if pm {
 			c.hour += 12
 		}
 	}
@@ -109,7 +112,8 @@ func (s *scanner) zone(c *calendar) {
 	s.skip(":")
 	minutes := s.number(0, 2)
 	c.zone, c.hasZone = time.Duration(hours*60+minutes)*time.Minute, true
-	if s.failed = s.failed || hours > 14 || minutes > 59; !east {
+	s.failed = s.failed || hours > 14 || minutes > 59
+	if !east {
 		c.zone = -c.zone
 	}
 	if s.skip(" ") {
@@ -137,7 +141,8 @@ func scanDate(text string) (c calendar, ok bool) {
 	s := scanner{rest: text[len(day):]}
 	c.hour = s.number(1, 2)
 	s.failed = s.failed || !s.skip(":")
-	if c.minute = s.number(2, 2); s.skip(":") {
+	c.minute = s.number(2, 2)
+	if s.skip(":") {
 		s.seconds(&c)
 	}
 	s.halfOfDay(&c)
@@ -202,14 +207,14 @@ func (c *calendar) scanDay(text string) bool {
 		c.day, c.month, c.year = numbers[0], numbers[1], numbers[2]
 		return c.month > 0
 	default:
-		c.open, c.isOpen, c.shortYear = [3]int(numbers), true, year < 0
+		c.unordered, c.ambiguous, c.shortYear = [3]int(numbers), true, year < 0
 	}
 	return true
 }
 
-// arrange puts the numbers of an open date in an order such as dmy.
+// arrange puts the numbers of an ambiguous date in an order such as dmy.
 func (c *calendar) arrange(order string) bool {
-	at := func(letter byte) int { return c.open[strings.IndexByte(order, letter)] }
+	at := func(letter byte) int { return c.unordered[strings.IndexByte(order, letter)] }
 	c.year, c.month, c.day = at('y'), at('m'), at('d')
 	if c.shortYear {
 		c.year = fullYear(c.year)
@@ -217,7 +222,7 @@ func (c *calendar) arrange(order string) bool {
 	return c.month > 0
 }
 
-// fullYear counts from the first satellite, as element sets do.
+// fullYear puts a year of two digits between 1957 and 2056, as element sets do.
 func fullYear(short int) int { return 1957 + (short+43)%100 }
 
 // scanPattern reads a date by a pattern in the manner of strptime.

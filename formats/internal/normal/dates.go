@@ -73,12 +73,13 @@ func checkPattern(pattern string) error {
 	return nil
 }
 
-// setUnit applies what a header or --unit says of the column: a zone, a time scale, or a form. It tells whether that is known.
+// setUnit applies a zone, time scale or form from the header or --unit. It gives false if the text is none of them.
 func (d *dateReader) setUnit(unit string) bool {
 	key := nameKey(unit)
 	var c calendar
 	s := scanner{rest: unit}
-	if s.zone(&c); s.done() {
+	s.zone(&c)
+	if s.done() {
 		d.zone = c.zone
 		return true
 	}
@@ -87,7 +88,8 @@ func (d *dateReader) setUnit(unit string) bool {
 		return true
 	}
 	switch key = strings.TrimSuffix(strings.TrimPrefix(key, "utc"), "utc"); key {
-	case "", "g", "iso", "iso8601", "hhmmss", "hhmmsssss", "yyyymmdd", "yyyymmddhhmmss", "yyyymmddthhmmss", "yyyymmddthhmmssz", "yyyymmddhhmmsssss":
+	case "", "g", "iso", "iso8601", "hhmmss", "hhmmsssss", "yyyymmdd", "yyyymmddhhmmss",
+		"yyyymmddthhmmss", "yyyymmddthhmmssz", "yyyymmddhhmmsssss":
 	case "mjd", "jd":
 		d.count = key
 	case "s", "sec", "seconds", "ms", "us", "ns", "unix", "unixs", "unixms", "posix":
@@ -108,18 +110,22 @@ func (d *dateReader) shifts() bool { return d.zone != 0 || d.scale != ccsds.UTC 
 // learnOrder takes the order from a date that fits only one.
 func (d *dateReader) learnOrder(c calendar) {
 	switch {
-	case d.order != "" || !c.isOpen || c.shortYear:
-	case c.open[0] > 12 && c.open[1] <= 12:
+	case d.order != "" || !c.ambiguous || c.shortYear:
+	case c.unordered[0] > 12 && c.unordered[1] <= 12:
 		d.order = "dmy"
-	case c.open[1] > 12 && c.open[0] <= 12:
+	case c.unordered[1] > 12 && c.unordered[0] <= 12:
 		d.order = "mdy"
 	}
 }
 
 var errNotDate = errors.New("it does not fit --time-format")
 
-// doubt is the fault of a date that could be read in several ways. Unlike other faults, it is never passed over.
-type doubt struct{ error }
+// ambiguity is the fault of a date that could be read in several ways. Unlike other faults, it is never passed over.
+type ambiguity struct{ error }
+
+func ambiguous(text, problem, formats string) error {
+	return ambiguity{fmt.Errorf("%s %s; give --time-format %s", text, problem, formats)}
+}
 
 // read gives the instant of a cell that is not a number.
 func (d *dateReader) read(text string) (pipe.Time, error) {
@@ -129,17 +135,18 @@ func (d *dateReader) read(text string) (pipe.Time, error) {
 	} else {
 		c, ok = scanDate(text)
 	}
-	if ok && c.isOpen {
+	if ok && c.ambiguous {
 		d.learnOrder(c)
 		switch {
 		case d.order != "":
 			ok = c.arrange(d.order)
 		case c.shortYear:
-			return pipe.NoTime, doubt{fmt.Errorf("%q does not show which number is the year; give --time-format dmy, mdy or ymd", text)}
-		case c.open[0] == c.open[1]:
+			return pipe.NoTime, ambiguous(strconv.Quote(text), "does not show which number is the year", "dmy, mdy or ymd")
+		case c.unordered[0] == c.unordered[1]:
 			ok = c.arrange("dmy")
 		default:
-			return pipe.NoTime, doubt{fmt.Errorf("%q could have the day or the month first; give --time-format dmy or --time-format mdy", text)}
+			return pipe.NoTime, ambiguous(strconv.Quote(text),
+				"could have the day or the month first", "dmy or --time-format mdy")
 		}
 	}
 	if !ok {
@@ -152,7 +159,7 @@ func (d *dateReader) read(text string) (pipe.Time, error) {
 	return d.toUTC(t)
 }
 
-// toUTC takes a reading of the column's time scale.
+// toUTC corrects an instant that was read as UTC but is in the column's time scale.
 func (d *dateReader) toUTC(t pipe.Time) (pipe.Time, error) {
 	if d.scale == ccsds.UTC {
 		return t, nil
@@ -173,12 +180,13 @@ const (
 func (d *dateReader) guessCount(number []byte, step float64, k kind) (string, error) {
 	value, _ := pipe.ParseNumber(number)
 	for i, count := range counts[2:6] {
-		if seconds := value / math.Pow(1000, float64(i)); seconds >= firstUnix && seconds < lastUnix && d.scale == ccsds.UTC {
+		seconds := value / math.Pow(1000, float64(i))
+		if seconds >= firstUnix && seconds < lastUnix && d.scale == ccsds.UTC {
 			return count, nil
 		}
 	}
 	_, decimals, _ := bytes.Cut(number, []byte("."))
-	// Seconds of the day are as large as an MJD, but are not a fraction of 1 apart.
+	// Seconds of the day can be as large as an MJD, but MJDs of detections have many decimals and lie close together.
 	const mostDaysApart = 0.005
 	likeDays := k == orbits || k == elements || len(decimals) >= 4 && step < mostDaysApart
 	switch {
@@ -189,7 +197,8 @@ func (d *dateReader) guessCount(number []byte, step float64, k kind) (string, er
 	case k == unrelated || !d.stamps || value < leastDayNumber:
 		return notDates, nil
 	default:
-		return "", doubt{fmt.Errorf("%s does not show what it counts; give --time-format %s, or name plain seconds with --column ts=COLUMN", number, strings.Join(counts, ", "))}
+		return "", ambiguous(string(number), "does not show what it counts",
+			strings.Join(counts, ", ")+", or name plain seconds with --column ts=COLUMN")
 	}
 }
 
@@ -244,14 +253,16 @@ func (d *dateReader) dateText(row pipe.Row, cell []byte) []byte {
 func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, cell []byte) ([]byte, error) {
 	d := c.dates
 	text := d.dateText(row, cell)
-	if _, err := pipe.ISO.Parse(text); len(text) == 0 || err == nil && (!d.shifts() || d.scale == ccsds.UTC && d.pattern == "" && text[len(text)-1] == 'Z') {
+	_, err := pipe.ISO.Parse(text)
+	saysUTC := d.scale == ccsds.UTC && d.pattern == "" && bytes.HasSuffix(text, []byte("Z"))
+	if len(text) == 0 || err == nil && (saysUTC || !d.shifts()) {
 		return append(dst, text...), nil
 	}
 	instant, err := t.readDate(d, text)
 	switch {
 	case err == nil:
 		return pipe.ISO.Append(dst, instant), nil
-	case errors.As(err, new(doubt)):
+	case errors.As(err, new(ambiguity)):
 		return dst, err
 	case d.strict || d.shifts():
 		return dst, fmt.Errorf("%q is not a time: %w", text, err)
@@ -262,7 +273,8 @@ func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, cell []byte) ([]
 
 func (t *Table) readDate(d *dateReader, text []byte) (pipe.Time, error) {
 	n, numeric := scanNumeral(text)
-	if numeric = numeric && len(n.rest) == 0 && d.pattern == ""; numeric && d.count == "" {
+	numeric = numeric && len(n.rest) == 0 && d.pattern == ""
+	if numeric && d.count == "" {
 		_, compact := scanCompact(string(text))
 		numeric = !compact || text[0] > '2' || text[0] == '1' && text[1] != '9'
 	}

@@ -30,13 +30,16 @@ var stateComponents = [...]string{"x", "y", "z", "vx", "vy", "vz"}
 
 // fields lists no alias that could as well mean another column, such as id or doppler.
 var fields = append([]field{
-	newField("time", detections|orbits|elements, date, "utc timestamp datetime utctime obstime obtime timetag isotime unixtime unix posixtime jd juliandate t date"),
+	newField("time", detections|orbits|elements, date,
+		"utc timestamp datetime utctime obstime obtime timetag isotime unixtime unix posixtime jd juliandate t date"),
 	newField("mjd", detections|orbits|elements, dayNumber, "modifiedjuliandate"),
 	newField("ts", detections|orbits|elements, plain, ""),
 	newField("epoch", detections|orbits|elements, date, ""),
 	newField("tracklet_id", detections|orbits, label, "tracklet trackletno trackid track trackno tracknumber passid pass"),
-	newField("object_id", detections|orbits|elements, label, "noradcatid noradid norad satno catalognumber satelliteid satid targetid object"),
-	newField("station", detections|orbits|stations, label, "stationname stationid site sitename siteid sensor sensorname sensorid radar"),
+	newField("object_id", detections|orbits|elements, label,
+		"noradcatid noradid norad satno catalognumber satelliteid satid targetid object"),
+	newField("station", detections|orbits|stations, label,
+		"stationname stationid site sitename siteid sensor sensorname sensorid radar"),
 	newField("station", stations, label, "name id"),
 	newField("detection_id", detections, label, "detid detection"),
 
@@ -63,7 +66,8 @@ var fields = append([]field{
 	newField("vx", orbits, speed, "xdot velx velocityx"),
 	newField("vy", orbits, speed, "ydot vely velocityy"),
 	newField("vz", orbits, speed, "zdot velz velocityz"),
-	newField("frame", orbits, label, "refframe referenceframe coordinatesystem coordinateframe coordsys coordsystem coordframe referencesystem"),
+	newField("frame", orbits, label,
+		"refframe referenceframe coordinatesystem coordinateframe coordsys coordsystem coordframe referencesystem"),
 	newField("status", orbits, label, ""),
 	newField("reason", orbits, label, ""),
 	newField("method", orbits, label, ""),

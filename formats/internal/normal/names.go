@@ -56,6 +56,9 @@ type reading struct {
 	rank  int    // the lowest wins where several columns could be one field
 }
 
+// aliasRank is the step from a field's name to each further alias. The ranks between say how well the unit fits.
+const aliasRank = 4
+
 // mostWords is more than any standard name and its unit have.
 const mostWords = 8
 
@@ -70,9 +73,9 @@ func readings(name string) (all []reading) {
 		suffix := strings.TrimPrefix(strings.Join(parts[n:], "_"), "in_")
 		for _, m := range meanings[strings.Join(parts[:n], "")] {
 			if suffix != "" && !m.field.takes(suffix) {
-				continue // another column, as range_error is
+				continue // a different column, such as range_error
 			}
-			r := reading{m.field, cmp.Or(bracketed, suffix), 4 * m.rank}
+			r := reading{m.field, cmp.Or(bracketed, suffix), aliasRank * m.rank}
 			switch {
 			case name == m.field.name:
 			case m.field.quantity.unit(nameKey(r.unit)).converts():
@@ -167,9 +170,10 @@ func rename(columns []column, pair string) error {
 		if fieldNamed(from) != nil && fieldNamed(name) == nil {
 			return pipe.Usagef("--column %s: the new name comes first, as in --column %s=%s", pair, from, name)
 		} else if find(columns, name) >= 0 {
-			return nil // this file, unlike others, needs no help
+			return nil // this file already has the new name, so the flag is meant for other files
 		}
-		return fmt.Errorf("--column %s: there is no column %q; nearest: %s", pair, from, strings.Join(pipe.Nearest(from, givenNames(columns)), ", "))
+		return fmt.Errorf("--column %s: there is no column %q; nearest: %s",
+			pair, from, strings.Join(pipe.Nearest(from, givenNames(columns)), ", "))
 	}
 	for j := range columns {
 		if c := &columns[j]; j != i && c.name == name && !c.fixed {
@@ -218,7 +222,8 @@ func kindOf(columns []column) kind {
 		return detections
 	case count(stateComponents[:]...) == len(stateComponents):
 		return orbits
-	case count("station", "latitude", "longitude", "height_m") == 4 && !slices.ContainsFunc(columns, func(c column) bool { return isTimestampName(c.name) }):
+	case count("station", "latitude", "longitude", "height_m") == 4 &&
+		!slices.ContainsFunc(columns, func(c column) bool { return isTimestampName(c.name) }):
 		return stations
 	case count("mean_motion", "raan", "arg_perigee") == 3:
 		return elements
@@ -235,11 +240,14 @@ func assign(columns []column, k kind) error {
 	}
 	var claims []claim
 	stamped := slices.ContainsFunc(columns, func(c column) bool {
-		return slices.ContainsFunc(c.readings, func(r reading) bool { return r.rank < 4 && isTimestampName(r.field.name) })
+		return slices.ContainsFunc(c.readings, func(r reading) bool {
+			return r.rank < aliasRank && isTimestampName(r.field.name)
+		})
 	})
 	for i := range columns {
 		for _, r := range columns[i].readings {
-			if r.rank < 0 || r.field.kinds&k != 0 && !columns[i].fixed && (r.field.name != "time" || r.rank < 4 || !stamped) {
+			needless := r.field.name == "time" && r.rank >= aliasRank && stamped // an alias beside a real timestamp
+			if r.rank < 0 || r.field.kinds&k != 0 && !columns[i].fixed && !needless {
 				claims = append(claims, claim{&columns[i], r})
 			}
 		}
@@ -253,19 +261,21 @@ func assign(columns []column, k kind) error {
 			granted[c.field.name] = c
 			c.column.name, c.column.field, c.column.stated = c.field.name, c.field, c.unit
 		case first.rank == c.rank && first.column.given != c.column.given:
-			return fmt.Errorf("both %q and %q could be %s; choose one with --column '%[3]s=%[1]s'", first.column.given, c.column.given, c.field.name)
+			return fmt.Errorf("both %q and %q could be %s; choose one with --column '%[3]s=%[1]s'",
+				first.column.given, c.column.given, c.field.name)
 		}
 	}
-	lowerReserved(columns)
+	lowerTimestamps(columns)
 	return nil
 }
 
-// lowerReserved finds the timestamp of any table, in any letter case.
-func lowerReserved(columns []column) {
+// lowerTimestamps puts names such as Time and MJD in lower case, so that any table's timestamp is found.
+func lowerTimestamps(columns []column) {
 	for i := range columns {
 		c := &columns[i]
 		lower := strings.ToLower(c.name)
-		if !c.fixed && isTimestampName(lower) && !slices.ContainsFunc(columns, func(other column) bool { return other.name == lower }) {
+		isLower := func(other column) bool { return other.name == lower }
+		if !c.fixed && isTimestampName(lower) && !slices.ContainsFunc(columns, isLower) {
 			c.name = lower
 		}
 	}
@@ -274,7 +284,7 @@ func lowerReserved(columns []column) {
 // Recognises tells whether a header looks like that of detections, orbits, stations or element sets.
 func Recognises(names []string, options codec.ReadOptions) bool {
 	options.Column = slices.DeleteFunc(slices.Clone(options.Column), IsByPosition) // these fit any row
-	columns, _ := newColumns(names[:min(len(names), codec.MaxColumns)], options)   // a fault shows once the header is chosen
+	columns, _ := newColumns(names[:min(len(names), codec.MaxColumns)], options)   // New reports faults
 	return kindOf(columns) != unrelated
 }
 

@@ -18,8 +18,8 @@ type numeral struct {
 	rest     []byte
 	decimal  byte // the mark before the fraction, or 0
 	grouping byte // a point or comma between thousands, or 0
-	// doubtful says that the only mark could as well stand between thousands, as in 1,234.
-	doubtful bool
+	// ambiguous says that the only mark could as well stand between thousands, as in 1,234.
+	ambiguous bool
 }
 
 // thousandsSpaces are the marks that can only stand between thousands.
@@ -76,7 +76,7 @@ func scanNumeral(text []byte) (n numeral, ok bool) {
 	n.digits, n.rest = text[:end], text[end:]
 	n.cutExponent()
 	if isDecimal := lastMark == '.' || lastMark == ','; isDecimal && (marks == 1 || lastMark != firstMark) {
-		n.decimal, n.doubtful = lastMark, marks == 1 && canGroup && run == 3 && n.exponent == nil
+		n.decimal, n.ambiguous = lastMark, marks == 1 && canGroup && run == 3 && n.exponent == nil
 	} else if marks > 0 && (!canGroup || run != 3 || lastMark != firstMark) {
 		return n, false
 	}
@@ -121,7 +121,7 @@ func (n *numeral) appendPlain(dst []byte) []byte {
 type numberStyle struct {
 	forced       byte // the decimal mark, where --decimal gives it
 	point, comma markUse
-	advice       string // how to settle a doubt
+	advice       string // tells the user how to settle an ambiguous mark
 }
 
 type markUse struct{ decimal, grouping bool }
@@ -134,7 +134,7 @@ func (s *numberStyle) use(mark byte) *markUse {
 }
 
 func (s *numberStyle) learn(n numeral) {
-	if n.decimal != 0 && !n.doubtful {
+	if n.decimal != 0 && !n.ambiguous {
 		s.use(n.decimal).decimal = true
 	}
 	if n.grouping != 0 {
@@ -142,22 +142,22 @@ func (s *numberStyle) learn(n numeral) {
 	}
 }
 
-// doubtsPoints tells whether even a cell in the standard form, such as 1.234, needs a closer look.
-func (s *numberStyle) doubtsPoints() bool {
+// pointMayGroup tells whether a point may stand between thousands, so that even a cell such as 1.234 needs a look.
+func (s *numberStyle) pointMayGroup() bool {
 	return s.forced == ',' || s.forced == 0 && !s.point.decimal && (s.comma.decimal || s.point.grouping)
 }
 
-// settle decides what a doubtful mark means.
+// settle decides what an ambiguous mark means.
 func (s *numberStyle) settle(n *numeral) error {
 	use := s.use(n.decimal)
 	switch {
-	case !n.doubtful:
+	case !n.ambiguous:
 		s.learn(*n)
 	case s.forced != 0:
 		if s.forced != n.decimal {
 			n.decimal = 0
 		}
-	case n.decimal == '.' && !s.doubtsPoints(), use.decimal && !use.grouping:
+	case n.decimal == '.' && !s.pointMayGroup(), use.decimal && !use.grouping:
 	case use.grouping && !use.decimal:
 		n.decimal = 0
 	default:
@@ -194,7 +194,7 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 	if cell = bytes.TrimSpace(cell); isNull(cell) {
 		return nil, nil, nil
 	}
-	if _, ok := pipe.ParseNumber(cell); ok && !t.numbers.doubtsPoints() {
+	if _, ok := pipe.ParseNumber(cell); ok && !t.numbers.pointMayGroup() {
 		return cell, c.unit, nil
 	}
 	n, ok := scanNumeral(cell)
@@ -203,7 +203,8 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 		key := nameKey(string(n.rest))
 		own = c.quantity().unit(key)
 		// In 20°15 and 20E-, what follows the number is no unit.
-		ok = own != nil && !bytes.ContainsAny(n.rest, "-+'′") && (!n.negative || len(key) > 1 || c.quantity() < latitude || c.quantity() > longitude)
+		ok = own != nil && !bytes.ContainsAny(n.rest, "-+'′") &&
+			(!n.negative || len(key) > 1 || c.quantity() < latitude || c.quantity() > longitude)
 	}
 	if !ok {
 		if q := c.quantity(); q == latitude || q == longitude {
@@ -219,7 +220,8 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 // looseNumber is plainNumber for a column of which nothing is known, where only the marks are changed.
 func (t *Table) looseNumber(cell []byte) ([]byte, error) {
 	n, ok := scanNumeral(cell)
-	if !ok || len(n.rest) > 0 || n.decimal != ',' && (n.decimal != '.' || !n.doubtful) || t.numbers.forced == 0 && t.numbers.point.decimal {
+	if !ok || len(n.rest) > 0 || n.decimal != ',' && (n.decimal != '.' || !n.ambiguous) ||
+		t.numbers.forced == 0 && t.numbers.point.decimal {
 		return cell, nil
 	}
 	err := t.numbers.settle(&n)
@@ -227,7 +229,8 @@ func (t *Table) looseNumber(cell []byte) ([]byte, error) {
 	return t.scratch, err
 }
 
-var degreesMinutesSeconds = regexp.MustCompile(`^(-?)(\d{1,3})[°:] *([0-5]?\d(?:\.\d+)?)(?:['′:] *(?:([0-5]?\d(?:\.\d+)?)(?:"|″|'')?)?)? *([NSEW]?)$`)
+var degreesMinutesSeconds = regexp.MustCompile(`^(-?)(\d{1,3})[°:] *` +
+	`([0-5]?\d(?:\.\d+)?)(?:['′:] *(?:([0-5]?\d(?:\.\d+)?)(?:"|″|'')?)?)? *([NSEW]?)$`)
 
 // sexagesimal reads 50°37'00"N or -7:54:24 as degrees. It gives anything else as it is.
 func sexagesimal(cell []byte, q quantity) []byte {

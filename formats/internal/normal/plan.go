@@ -82,8 +82,10 @@ func (t *Table) plan(h Header) (err error) {
 	for i := range t.columns {
 		c := &t.columns[i]
 		if q := c.quantity(); q > plain && c.dates == nil && nameKey(c.stated) != "" {
-			if c.unit = q.unit(nameKey(c.stated)); c.unit == nil {
-				return fmt.Errorf("column %q: the unit %q is not one of %s; %s", c.given, c.stated, q.unitNames(), t.unitAdvice(c.name, "UNIT"))
+			c.unit = q.unit(nameKey(c.stated))
+			if c.unit == nil {
+				return fmt.Errorf("column %q: the unit %q is not one of %s; %s",
+					c.given, c.stated, q.unitNames(), t.unitAdvice(c.name, "UNIT"))
 			}
 		}
 	}
@@ -106,7 +108,8 @@ func (t *Table) stateUnit(pair string) error {
 		}
 		switch {
 		case c.field == nil || c.field.quantity == label || c.field.quantity == plain:
-			return pipe.Usagef("--unit %s: only a standard column with a unit can be converted; name it with --column", pair)
+			return pipe.Usagef("--unit %s: only a standard column with a unit can be converted; "+
+				"name it with --column", pair)
 		case c.field.quantity == date || c.field.quantity == dayNumber:
 		case !c.field.takes(unit):
 			return pipe.Usagef("--unit %s: choose from %s", pair, c.field.quantity.unitNames())
@@ -116,7 +119,8 @@ func (t *Table) stateUnit(pair string) error {
 	if !found && fieldNamed(name) != nil {
 		t.in.Warn(fmt.Sprintf("--unit %s changes nothing in input that has no column %s", pair, name))
 	} else if !found {
-		return fmt.Errorf("--unit %s: there is no column %q; nearest: %s", pair, name, strings.Join(pipe.Nearest(name, t.names()), ", "))
+		return fmt.Errorf("--unit %s: there is no column %q; nearest: %s",
+			pair, name, strings.Join(pipe.Nearest(name, t.names()), ", "))
 	}
 	return nil
 }
@@ -138,7 +142,8 @@ func (t *Table) planDates(sample *pipe.Batch) error {
 			c.dates.count = "mjd"
 		}
 		if !c.dates.setUnit(c.stated) {
-			return fmt.Errorf("column %q: %q is no zone or time scale that is known; give --unit %s=ZONE, such as UTC, +01:00, TAI, GPS or TT", c.given, c.stated, c.name)
+			return fmt.Errorf("column %q: %q is no zone or time scale that is known; "+
+				"give --unit %s=ZONE, such as UTC, +01:00, TAI, GPS or TT", c.given, c.stated, c.name)
 		}
 		if i != stamp {
 			continue
@@ -147,7 +152,8 @@ func (t *Table) planDates(sample *pipe.Batch) error {
 			_ = c.dates.setFormat(t.options.TimeFormat) // CheckOptions has passed it
 		}
 		if c.name == "mjd" || c.name == "ts" {
-			if c.name = "time"; t.options.Time != "" {
+			c.name = "time"
+			if t.options.Time != "" {
 				t.options.Time = c.name
 			}
 		}
@@ -185,7 +191,7 @@ func firstCell(sample *pipe.Batch, column int) []byte {
 	return nil
 }
 
-// study settles what only the first rows can show.
+// study learns from the first rows the decimal mark, the order of dates, and whether units are plausible.
 func (t *Table) study(sample *pipe.Batch) *pipe.DataError {
 	t.studied = true
 	for i := range t.columns {
@@ -195,9 +201,11 @@ func (t *Table) study(sample *pipe.Batch) *pipe.DataError {
 		case c.numeric():
 			t.studyNumbers(sample, i)
 		case c.field != nil:
-			c.whole = strings.HasSuffix(c.name, "_id") && firstCell(sample, i) != nil && allCells(sample, i, func(cell []byte) bool { return len(wholeNumber(cell)) < len(cell) })
+			c.whole = strings.HasSuffix(c.name, "_id") && firstCell(sample, i) != nil &&
+				allCells(sample, i, func(cell []byte) bool { return len(wholeNumber(cell)) < len(cell) })
 		case t.localNumbers:
-			if c.loose = allCells(sample, i, isNumeral); c.loose {
+			c.loose = allCells(sample, i, isNumeral)
+			if c.loose {
 				t.studyNumbers(sample, i)
 			}
 		}

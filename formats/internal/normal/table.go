@@ -45,7 +45,7 @@ type Table struct {
 	numbers      numberStyle
 	timeStep     float64 // the least gap between sampled times that are numbers
 
-	// A row of plain cells is standard if these columns end in a digit, and those hold ISO dates.
+	// A plain row is in the standard form if its numberColumns end in a digit and its dateColumns hold ISO dates.
 	numberColumns, dateColumns []int
 	stamp                      int // the column that stamps such a row, or −1
 	clock                      pipe.Clock
@@ -88,14 +88,14 @@ func New(in *codec.Input, h Header) (*Table, error) {
 	return t, nil
 }
 
-// planChecks lists what End must look at.
+// planChecks lists the columns by which End tells that a row is already in the standard form.
 func (t *Table) planChecks() {
 	if t.rows == nil {
 		return
 	}
 	schema := t.Schema()
 	t.numberColumns, t.dateColumns, t.clock = nil, nil, schema.Clock
-	t.rewritesAll = !t.studied || t.unusual || t.kind == stations || t.numbers.doubtsPoints()
+	t.rewritesAll = !t.studied || t.unusual || t.kind == stations || t.numbers.pointMayGroup()
 	for i := range t.columns {
 		c := &t.columns[i]
 		t.rewritesAll = t.rewritesAll || c.unit.converts() || c.whole || c.dates != nil && c.dates.shifts()
@@ -147,7 +147,7 @@ func (t *Table) AppendLines(batch *pipe.Batch, text []byte, place pipe.Place) bo
 		batch.AppendLines(text, len(t.columns), place, t.standardTime)
 }
 
-// standardTime gives that of a plain row which is in the standard form and not empty.
+// standardTime gives the timestamp of a plain row, and false if the row is empty or not in the standard form.
 func (t *Table) standardTime(row pipe.Row, numeric bool) (pipe.Time, bool) {
 	if !numeric && !row.EndInDigits(t.numberColumns) || t.dateColumns != nil && !t.hasStandardDates(row) {
 		return pipe.NoTime, false
@@ -187,7 +187,7 @@ func (t *Table) endRewritten(batch *pipe.Batch, place pipe.Place) *pipe.DataErro
 		fault.Place = place
 		return fault
 	}
-	t.rewritesAll = t.rewritesAll || t.numbers.doubtsPoints()
+	t.rewritesAll = t.rewritesAll || t.numbers.pointMayGroup()
 	return t.rows.End(batch, place)
 }
 
@@ -198,7 +198,8 @@ func (t *Table) isNotData(row pipe.Row, place pipe.Place) bool {
 		return false
 	}
 	if t.stamp >= 0 && slices.Contains([]string{"total", "totals", "sum"}, strings.ToLower(string(first))) {
-		if _, err := t.clock.Parse(row.Cell(t.stamp)); err != nil && (t.columns[t.stamp].dates == nil || !IsValue(string(row.Cell(t.stamp)))) {
+		_, err := t.clock.Parse(row.Cell(t.stamp))
+		if err != nil && (t.columns[t.stamp].dates == nil || !IsValue(string(row.Cell(t.stamp)))) {
 			t.in.Warn(fmt.Sprintf("%s: a row of totals is left out", place))
 			return true
 		}
@@ -221,7 +222,8 @@ func (t *Table) rewrite(batch *pipe.Batch, row pipe.Row) *pipe.DataError {
 			dst, err = t.appendDate(dst, c, row, cell)
 		case c.numeric():
 			var own *unit
-			if cell, own, err = t.plainNumber(c, cell); own.converts() {
+			cell, own, err = t.plainNumber(c, cell)
+			if own.converts() {
 				dst = own.appendStandard(dst, cell)
 			} else {
 				dst = append(dst, cell...)

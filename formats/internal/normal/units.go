@@ -1,12 +1,11 @@
 package normal
 
 import (
-	"bytes"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -55,6 +54,9 @@ func times(factor float64) func(float64) float64 {
 	return func(value float64) float64 { return value * factor }
 }
 
+func fromDecibels(level float64) float64 { return math.Pow(10, level/10) }
+func toDecibels(ratio float64) float64   { return 10 * math.Log10(ratio) }
+
 const (
 	kilometres = "kilometre kilometres kilometer kilometers"
 	metres     = "metre metres meter meters"
@@ -74,20 +76,24 @@ var units = [...][]unit{
 		decimal("km", kilometres, 0), decimal("m", metres, -3), decimal("cm", "", -5), decimal("mm", "", -6),
 		converted("ft", "feet", times(0.0003048)), converted("nmi", "", times(1.852)),
 	},
-	height:    {decimal("m", metres, 0), decimal("km", kilometres, 3), converted("ft", "feet", times(0.3048))},
-	angle:     angleUnits,
-	latitude:  append(slices.Clip(angleUnits), decimal("degN", "n north degnorth degreesnorth", 0), converted("degS", "s south degsouth", times(-1))),
-	longitude: append(slices.Clip(angleUnits), decimal("degE", "e east degeast degreeseast", 0), converted("degW", "w west degwest", times(-1))),
+	height: {decimal("m", metres, 0), decimal("km", kilometres, 3), converted("ft", "feet", times(0.3048))},
+	angle:  angleUnits,
+	latitude: append(slices.Clip(angleUnits),
+		decimal("degN", "n north degnorth degreesnorth", 0), converted("degS", "s south degsouth", times(-1))),
+	longitude: append(slices.Clip(angleUnits),
+		decimal("degE", "e east degeast degreeseast", 0), converted("degW", "w west degwest", times(-1))),
 	speed: {
 		decimal("km/s", "kmps kps kmsec kmpers kmpersec kms1", 0), decimal("m/s", "mps msec mpers mpersec ms1", -3),
-		decimal("cm/s", "", -5), decimal("mm/s", "", -6), converted("km/h", "kph", times(1.0/3600)), converted("ft/s", "", times(0.0003048)),
+		decimal("cm/s", "", -5), decimal("mm/s", "", -6),
+		converted("km/h", "kph", times(1.0/3600)), converted("ft/s", "", times(0.0003048)),
 	},
 	angleRate: {
-		decimal("deg/s", "dps degps degsec degpers degs1", 0), converted("rad/s", "radps radsec radpers rads1", times(radian)),
-		converted("mrad/s", "", times(radian/1e3)), decimal("mdeg/s", "", -3), converted("arcsec/s", "", times(1.0/3600)),
+		decimal("deg/s", "dps degps degsec degpers degs1", 0), decimal("mdeg/s", "", -3),
+		converted("rad/s", "radps radsec radpers rads1", times(radian)),
+		converted("mrad/s", "", times(radian/1e3)), converted("arcsec/s", "", times(1.0/3600)),
 	},
-	area:       {decimal("m2", "sqm", 0), decimal("cm2", "", -4), converted("dBsm", "dbm2", func(db float64) float64 { return math.Pow(10, db/10) })},
-	level:      {decimal("dB", "", 0), converted("linear", "lin", func(ratio float64) float64 { return 10 * math.Log10(ratio) })},
+	area:       {decimal("m2", "sqm", 0), decimal("cm2", "", -4), converted("dBsm", "dbm2", fromDecibels)},
+	level:      {decimal("dB", "", 0), converted("linear", "lin", toDecibels)},
 	fraction:   {decimal("0-1", "", 0), decimal("%", "percent", -2)},
 	covariance: {decimal("km", "km2 km2s km2s2", 0), decimal("m", "m2 m2s m2s2", -6)},
 	ballistic:  {decimal("m2/kg", "", 0)},
@@ -124,13 +130,5 @@ func (u *unit) appendStandard(dst, number []byte) []byte {
 	case u.convert != nil:
 		return pipe.AppendNumber(dst, u.convert(value))
 	}
-	// Moving the point in the text keeps 3089121.918 m from becoming 3089.1219180000003 km.
-	power := u.power
-	if e := bytes.IndexAny(number, "eE"); e >= 0 {
-		own, _ := strconv.Atoi(string(number[e+1:])) // it parsed as a number
-		number, power = number[:e], power+own
-	}
-	moved := strconv.AppendInt(append(append(dst, number...), 'e'), int64(power), 10)
-	value, _ = strconv.ParseFloat(string(moved[len(dst):]), 64) // an overflow is written as null
-	return pipe.AppendNumber(dst, value)
+	return pipe.AppendNumber(dst, codec.Shift(number, u.power)) // an overflow is written as null
 }

@@ -2,10 +2,10 @@ package odm
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"orbpipe/formats/internal/ccsds"
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -72,7 +72,7 @@ func (f *fields) numbers(elements []element, values []float64) error {
 		switch unit := strings.ReplaceAll(strings.ToLower(e.Unit), "^", "**"); {
 		case unit == "" || unit == wanted.unit:
 		case "k"+unit == wanted.unit && strings.HasPrefix(unit, "m"):
-			values[i] = shifted(values[i], -3*(1+strings.Count(unit, "m**2")))
+			values[i] = codec.Shift(pipe.AppendNumber(nil, values[i]), -3*(1+strings.Count(unit, "m**2")))
 		default:
 			return e.Errorf("%s is in %.40q, but must be in %s", e.Name, e.Unit, wanted.unit)
 		}
@@ -80,10 +80,8 @@ func (f *fields) numbers(elements []element, values []float64) error {
 	return nil
 }
 
-// shifted moves the decimal point, which leaves no binary noise as a division would.
-func shifted(value float64, places int) float64 {
-	moved, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', -1, 64)+"e"+strconv.Itoa(places), 64) // well formed
-	return moved
+func isStateKeyword(keyword string) bool {
+	return keyword == "EPOCH" || keyword == "COV_REF_FRAME" || isElement(stateElements[:], keyword)
 }
 
 func isElement(elements []element, keyword string) bool {

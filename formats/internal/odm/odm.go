@@ -11,7 +11,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// OPM reads both messages in both syntaxes.
+// The two messages in their two syntaxes. OPM's reader reads all four.
 var (
 	OPM = codec.Format{
 		Name:       "opm",
@@ -36,7 +36,7 @@ type state struct {
 // triangle is the lower half of a covariance, by rows.
 type triangle [21]float64
 
-// label is what the states of a segment share.
+// label is the metadata that the states of a segment share.
 type label struct {
 	object, name, frame string
 	notes               [len(noteColumns)]string
@@ -59,7 +59,8 @@ type element struct{ column, keyword, unit string }
 
 var (
 	stateElements = [6]element{
-		{"x", "X", "km"}, {"y", "Y", "km"}, {"z", "Z", "km"}, {"vx", "X_DOT", "km/s"}, {"vy", "Y_DOT", "km/s"}, {"vz", "Z_DOT", "km/s"},
+		{"x", "X", "km"}, {"y", "Y", "km"}, {"z", "Z", "km"},
+		{"vx", "X_DOT", "km/s"}, {"vy", "Y_DOT", "km/s"}, {"vz", "Z_DOT", "km/s"},
 	}
 	covarianceElements = func() (all []element) {
 		for i, a := range stateElements {

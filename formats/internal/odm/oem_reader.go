@@ -1,7 +1,6 @@
 package odm
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,7 +12,7 @@ import (
 type ephemeris struct {
 	r    *reader
 	open *segment
-	// block is the innermost one that is open, and pending and bare are what it has given so far.
+	// block names the innermost open block. Its keywords so far are pending, and its numbers without keywords bare.
 	block   string
 	pending fields
 	bare    []float64
@@ -53,7 +52,7 @@ func (m *ephemeris) take(e ccsds.Event) error {
 		return m.field(e)
 	case m.block == "covariance":
 		values, err := parseNumbers(e, strings.Fields(e.Value))
-		m.bare = append(m.bare[:min(len(m.bare), len(triangle{}))], values...) // one too many is enough to show the fault
+		m.bare = append(m.bare[:min(len(m.bare), len(triangle{}))], values...) // one extra shows the fault
 		return err
 	case m.block == "":
 		return m.r.in.SetAside(e.Value, m.open.addLine(e))
@@ -65,7 +64,7 @@ func (m *ephemeris) take(e ccsds.Event) error {
 
 func (m *ephemeris) field(e ccsds.Event) error {
 	switch {
-	case slices.Contains(idleKeywords, e.Name):
+	case slices.Contains(unusedKeywords, e.Name):
 	case m.block == "metadata" && slices.Contains(metadataKeywords, e.Name):
 		return m.open.metadata.set(e)
 	case m.block == "":
@@ -75,17 +74,17 @@ func (m *ephemeris) field(e ccsds.Event) error {
 			return err
 		}
 		return m.pending.set(e)
-	case e.Name == "EPOCH" || e.Name == "COV_REF_FRAME" || isElement(stateElements[:], e.Name) || isElement(covarianceElements, e.Name):
+	case isStateKeyword(e.Name) || isElement(covarianceElements, e.Name):
 		return m.pending.set(e)
 	default:
-		m.r.skipped.Add(e.Name, e.Place)
+		m.r.messages.Skipped.Add(e.Name, e.Place)
 	}
 	return nil
 }
 
 // endItem takes the metadata, state or covariance that has just ended.
 func (m *ephemeris) endItem() error {
-	if err := m.open.settle(); err != nil {
+	if err := m.open.readMetadata(); err != nil {
 		return err
 	}
 	f, bare := m.pending, m.bare
@@ -113,9 +112,10 @@ func (m *ephemeris) endSegment() error {
 	}
 	// KVN has no mark at the end of the states, so only this shows that a file was cut short.
 	last := s.states[len(s.states)-1]
-	if stop, err := s.metadata.time("STOP_TIME", s.system); err == nil && stop.Sub(max(last.epoch, s.states[0].epoch)) > time.Second {
-		m.r.in.Warn(fmt.Sprintf("%s: the states end before STOP_TIME; the file may have been cut short", m.r.in.Place(last.line)))
+	stop, err := s.metadata.time("STOP_TIME", s.system)
+	if err == nil && stop.Sub(max(last.epoch, s.states[0].epoch)) > time.Second {
+		m.r.in.Warn(m.r.in.Place(last.line).String() + ": the states end before STOP_TIME; the file may have been cut short")
 	}
 	m.r.ready = append(m.r.ready, s)
-	return s.finish(&m.r.skipped)
+	return s.finish(&m.r.messages.Skipped)
 }

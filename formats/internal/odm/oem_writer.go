@@ -28,7 +28,8 @@ func newOEM(out io.Writer, syntax ccsds.Syntax) messageWriter {
 func (w *oemWriter) add(l label, s state) (err error) {
 	if n := len(w.states); n > 0 {
 		step := cmp.Compare(s.epoch, w.states[n-1].epoch)
-		if l != w.label || step == 0 || n == longestSegment || n > 1 && step != cmp.Compare(w.states[1].epoch, w.states[0].epoch) {
+		turns := n > 1 && step != cmp.Compare(w.states[1].epoch, w.states[0].epoch)
+		if l != w.label || step == 0 || turns || n == longestSegment {
 			err = w.writeSegment()
 		}
 	}
@@ -38,7 +39,8 @@ func (w *oemWriter) add(l label, s state) (err error) {
 
 func (w *oemWriter) writeSegment() error {
 	states := w.states
-	if w.states = states[:0]; states[0].epoch > states[len(states)-1].epoch {
+	w.states = states[:0]
+	if states[0].epoch > states[len(states)-1].epoch {
 		slices.Reverse(states)
 	}
 	if w.text == nil {

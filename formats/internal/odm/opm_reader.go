@@ -14,7 +14,7 @@ type parameters struct {
 	segment
 	data       fields
 	covariance bool
-	// The last manoeuvre's keywords, and those before it.
+	// manoeuvres holds the keywords of each, in the message's order.
 	manoeuvres []fields
 }
 
@@ -30,7 +30,7 @@ func (r *reader) readOPM(start ccsds.Event) error {
 		if len(text) < longestText && e.Kind == ccsds.Field {
 			text = append(text, e.Name+" = "+e.Value+"\n"...)
 		}
-		fault = cmp.Or(fault, p.take(e, &r.skipped))
+		fault = cmp.Or(fault, p.take(e, &r.messages.Skipped))
 		return nil
 	})
 	if err != nil {
@@ -52,7 +52,7 @@ func (p *parameters) take(e ccsds.Event, skipped *ccsds.Skipped) error {
 		p.note(e.Value)
 	case e.Kind == ccsds.Data:
 		return e.Errorf("%.40q is not KEYWORD = value", e.Value)
-	case e.Kind != ccsds.Field || slices.Contains(idleKeywords, e.Name):
+	case e.Kind != ccsds.Field || slices.Contains(unusedKeywords, e.Name):
 	case slices.Contains(metadataKeywords, e.Name):
 		return p.metadata.set(e)
 	case e.Name == "MAN_EPOCH_IGNITION" && len(p.manoeuvres) == mostManoeuvres:
@@ -64,7 +64,7 @@ func (p *parameters) take(e ccsds.Event, skipped *ccsds.Skipped) error {
 	case isElement(covarianceElements, e.Name):
 		p.covariance = true
 		return p.data.set(e)
-	case e.Name == "EPOCH" || e.Name == "COV_REF_FRAME" || isElement(stateElements[:], e.Name) || isElement(dragElements, e.Name):
+	case isStateKeyword(e.Name) || isElement(dragElements, e.Name):
 		return p.data.set(e)
 	default:
 		skipped.Add(e.Name, e.Place)
@@ -73,7 +73,7 @@ func (p *parameters) take(e ccsds.Event, skipped *ccsds.Skipped) error {
 }
 
 func (p *parameters) complete(r *reader) error {
-	if err := p.settle(); err != nil {
+	if err := p.readMetadata(); err != nil {
 		return err
 	}
 	if err := p.addState(&p.data); err != nil {
@@ -96,7 +96,7 @@ func (p *parameters) complete(r *reader) error {
 			return err
 		}
 	}
-	return p.finish(&r.skipped)
+	return p.finish(&r.messages.Skipped)
 }
 
 // allowFor makes the orbit poor if a manoeuvre is not over by the epoch, since a prediction from it would be wrong.
@@ -112,10 +112,11 @@ func (p *parameters) allowFor(manoeuvre *fields, r *reader) error {
 		}
 	}
 	if p.states[0].epoch.Sub(ignition).Seconds() > duration[0] {
-		r.skipped.Add("a manoeuvre before the epoch, past which the orbit must not be taken back", manoeuvre.start.Place)
+		r.messages.Skipped.Add("a manoeuvre before the epoch, past which the orbit must not be taken back",
+			manoeuvre.start.Place)
 		return nil
 	}
-	r.skipped.Add("a manoeuvre, for which the orbit is marked as poor", manoeuvre.start.Place)
+	r.messages.Skipped.Add("a manoeuvre, for which the orbit is marked as poor", manoeuvre.start.Place)
 	if p.notes[noteStatus] != "poor" {
 		p.notes[noteStatus], p.notes[noteReason] = "poor", "the orbit holds only until a manoeuvre at "+ignition.String()
 	}

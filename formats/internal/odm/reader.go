@@ -3,7 +3,6 @@ package odm
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -13,10 +12,9 @@ import (
 )
 
 type reader struct {
+	*codec.Rows
 	in       *codec.Input
 	messages *ccsds.Messages
-	rows     *codec.Rows
-	skipped  ccsds.Skipped
 	ready    []*segment
 }
 
@@ -25,17 +23,9 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 	for _, e := range slices.Concat(stateElements[:], covarianceElements) {
 		columns = append(columns, e.column)
 	}
-	rows, err := codec.NewRows(append(columns, noteColumns[noteDrag]), nil, in.Options)
-	if err != nil {
-		return nil, in.Fault(0, err)
-	}
-	in.WarnOfTableFlags("an OPM or OEM")
-	r := &reader{in: in, rows: rows}
-	r.messages = ccsds.NewMessages(in.Bytes, in.Name, &r.skipped, "OPM", "OEM")
-	return r, nil
+	rows, err := codec.FixedRows(in, "an OPM or OEM", append(columns, noteColumns[noteDrag]))
+	return &reader{Rows: rows, in: in, messages: ccsds.NewMessages(in, "OPM", "OEM")}, err
 }
-
-func (r *reader) Schema() pipe.Schema { return r.rows.Schema() }
 
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for !batch.Full() {
@@ -61,10 +51,10 @@ func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 
 func (r *reader) readMessage() error {
 	start, err := r.messages.Start()
-	if errors.Is(err, io.EOF) && r.skipped.FirstLine() > 0 {
-		r.in.Warn(fmt.Sprintf("%s: skipped: %s", r.in.Name, &r.skipped))
-	}
 	switch {
+	case errors.Is(err, io.EOF):
+		r.messages.Warn()
+		return err
 	case err != nil:
 		return err
 	case start.Name == "OPM":
@@ -94,5 +84,5 @@ func (r *reader) append(batch *pipe.Batch, l *label, s *state) *pipe.DataError {
 		}
 	}
 	batch.AppendString(l.notes[noteDrag])
-	return r.rows.End(batch, r.in.Place(s.line))
+	return r.End(batch, r.in.Place(s.line))
 }

@@ -15,8 +15,8 @@ const mostStates = 10_000_000
 var (
 	metadataKeywords = strings.Fields(`OBJECT_NAME OBJECT_ID CENTER_NAME REF_FRAME REF_FRAME_EPOCH TIME_SYSTEM
 		START_TIME STOP_TIME USEABLE_START_TIME USEABLE_STOP_TIME`)
-	// idleKeywords are the standard's, and say nothing that an orbit row needs.
-	idleKeywords = strings.Fields(`CREATION_DATE ORIGINATOR MESSAGE_ID CLASSIFICATION INTERPOLATION INTERPOLATION_DEGREE
+	// unusedKeywords are in the standard, but an orbit row does not need them.
+	unusedKeywords = strings.Fields(`CREATION_DATE ORIGINATOR MESSAGE_ID CLASSIFICATION INTERPOLATION INTERPOLATION_DEGREE
 		SEMI_MAJOR_AXIS ECCENTRICITY INCLINATION RA_OF_ASC_NODE ARG_OF_PERICENTER TRUE_ANOMALY MEAN_ANOMALY GM
 		X_DDOT Y_DDOT Z_DDOT MAN_DELTA_MASS MAN_REF_FRAME MAN_DV_1 MAN_DV_2 MAN_DV_3`)
 	dragElements = []element{{keyword: "DRAG_COEFF"}, {keyword: "DRAG_AREA", unit: "m**2"}, {keyword: "MASS", unit: "kg"}}
@@ -50,8 +50,8 @@ func (s *segment) note(comment string) {
 	}
 }
 
-// settle checks the metadata, once.
-func (s *segment) settle() error {
+// readMetadata checks the metadata, once.
+func (s *segment) readMetadata() error {
 	if s.settled {
 		return nil
 	}
@@ -73,7 +73,8 @@ func (s *segment) settle() error {
 	if s.system, err = ccsds.ParseTimeSystem(system.Value); err != nil {
 		return system.Errorf("%w", err)
 	}
-	s.object, s.name, s.settled = ccsds.Known(s.metadata.text("OBJECT_ID")), ccsds.Known(s.metadata.text("OBJECT_NAME")), true
+	s.object, s.name = ccsds.Known(s.metadata.text("OBJECT_ID")), ccsds.Known(s.metadata.text("OBJECT_NAME"))
+	s.settled = true
 	return nil
 }
 
@@ -106,13 +107,14 @@ func (s *segment) addLine(e ccsds.Event) error {
 	return err
 }
 
-// addMatrix takes a covariance whose numbers are bare ones or, if there are none, among the fields.
+// addMatrix takes a covariance from numbers without keywords, as KVN has them in an OEM, or else from the fields.
 func (s *segment) addMatrix(f *fields, bare []float64) (err error) {
 	m := matrix{frame: f.text("COV_REF_FRAME"), place: f.start.Place}
 	if m.epoch, err = f.time("EPOCH", s.system); err != nil {
 		return err
 	}
-	if copy(m.values[:], bare); len(bare) == 0 {
+	copy(m.values[:], bare)
+	if len(bare) == 0 {
 		err = f.numbers(covarianceElements, m.values[:])
 	} else if len(bare) != len(m.values) {
 		err = f.start.Errorf("the covariance does not have %d numbers", len(m.values))
@@ -123,17 +125,21 @@ func (s *segment) addMatrix(f *fields, bare []float64) (err error) {
 	return err
 }
 
-// finish gives the states their covariances, and drops those that the metadata disown.
+// finish gives the states their covariances, and drops the states outside the useable times.
 func (s *segment) finish(skipped *ccsds.Skipped) error {
 	if err := s.checkFrameEpoch(); err != nil {
 		return err
 	}
-	slices.SortStableFunc(s.states, func(a, b state) int { return cmp.Compare(a.epoch, b.epoch) })
+	byEpoch := func(a, b state) int { return cmp.Compare(a.epoch, b.epoch) }
+	slices.SortStableFunc(s.states, byEpoch)
 	for _, m := range s.matrices {
-		i, found := slices.BinarySearchFunc(s.states, m.epoch, func(a state, t pipe.Time) int { return cmp.Compare(a.epoch, t) })
+		i, found := slices.BinarySearchFunc(s.states, state{epoch: m.epoch}, byEpoch)
 		if !found {
 			skipped.Add("a covariance at a time that has no state", m.place)
-		} else if s.states[i].covariance = m.values.inFrame(m.frame, s.frame, s.states[i].vector); s.states[i].covariance == nil {
+			continue
+		}
+		s.states[i].covariance = m.values.inFrame(m.frame, s.frame, s.states[i].vector)
+		if s.states[i].covariance == nil {
 			skipped.Add("a covariance in "+m.frame+" of a state in "+s.frame, m.place)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// messageWriter writes the states that are fit to be written.
+// messageWriter writes states as an OPM or as an OEM.
 type messageWriter interface {
 	add(l label, s state) error
 	close() error
@@ -55,9 +55,11 @@ func writerOf(start func(io.Writer, ccsds.Syntax) messageWriter, syntax ccsds.Sy
 		}
 		switch {
 		case w.epoch < 0 || slices.Contains(w.vector, -1):
-			return nil, errors.New("an OPM or OEM needs the columns epoch, x, y, z, vx, vy and vz; propagate makes them of element sets")
+			return nil, errors.New("an OPM or OEM needs the columns epoch, x, y, z, vx, vy and vz; " +
+				"propagate makes them of element sets")
 		case schema.Relation:
-			return nil, errors.New("an OPM or OEM cannot take an orbit back; make a stream of the relation, as istream does")
+			return nil, errors.New("an OPM or OEM cannot take an orbit back; " +
+				"make a stream of the relation, as istream does")
 		}
 		return w, nil
 	}
@@ -115,7 +117,7 @@ func (w *writer) numbers(row pipe.Row, columns []int, values []float64) *pipe.Da
 	for i, column := range columns {
 		var ok bool
 		if values[i], ok = pipe.ParseNumber(row.Cell(column)); !ok {
-			return &pipe.DataError{Column: w.schema.Columns[column].Name, Cause: fmt.Errorf("%.40q is not a number", row.Cell(column))}
+			return codec.Faultf(pipe.Place{}, w.schema.Columns[column].Name, "%.40q is not a number", row.Cell(column))
 		}
 	}
 	return nil

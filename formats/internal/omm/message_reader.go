@@ -13,10 +13,9 @@ import (
 )
 
 type messageReader struct {
+	*codec.Rows
 	in       *codec.Input
 	messages *ccsds.Messages
-	rows     *codec.Rows
-	skipped  ccsds.Skipped
 }
 
 type message struct {
@@ -31,23 +30,15 @@ type message struct {
 const longestText = 16 << 10
 
 func newMessageReader(in *codec.Input) (codec.Reader, error) {
-	rows, err := codec.NewRows(elementset.Columns(), nil, in.Options)
-	if err != nil {
-		return nil, in.Fault(0, err)
-	}
-	in.WarnOfTableFlags("an OMM")
-	r := &messageReader{in: in, rows: rows}
-	r.messages = ccsds.NewMessages(in.Bytes, in.Name, &r.skipped, "OMM")
-	return r, nil
+	rows, err := codec.FixedRows(in, "an OMM", elementset.Columns())
+	return &messageReader{Rows: rows, in: in, messages: ccsds.NewMessages(in, "OMM")}, err
 }
-
-func (r *messageReader) Schema() pipe.Schema { return r.rows.Schema() }
 
 func (r *messageReader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for !batch.Full() && (batch.Len() == 0 || !r.in.Live) {
 		start, err := r.messages.Start()
-		if errors.Is(err, io.EOF) && r.skipped.FirstLine() > 0 {
-			r.in.Warn(fmt.Sprintf("%s: skipped: %s", r.in.Name, &r.skipped))
+		if errors.Is(err, io.EOF) {
+			r.messages.Warn()
 		}
 		if err != nil {
 			return pipe.Mark{}, err
@@ -80,8 +71,8 @@ func (m *message) set(event ccsds.Event) error {
 	if event.Kind == ccsds.Data {
 		return fmt.Errorf("%.40q is not KEYWORD = value", event.Value)
 	}
-	if i := premiseOf(event.Name); i >= 0 {
-		return premises[i].check(event.Value)
+	if i := assumptionOf(event.Name); i >= 0 {
+		return assumptions[i].check(event.Value)
 	}
 	f, known := elementset.ByKeyword(event.Name)
 	switch {
@@ -102,7 +93,7 @@ func (r *messageReader) finish(m *message, batch *pipe.Batch) error {
 	}
 	if m.fault == nil {
 		m.record.AppendTo(batch)
-		m.fault = r.rows.End(batch, m.place)
+		m.fault = r.End(batch, m.place)
 	}
 	if m.fault != nil {
 		return r.in.Reject(m.text, m.fault)

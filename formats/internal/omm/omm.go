@@ -12,7 +12,7 @@ import (
 	"orbpipe/formats/internal/elementset"
 )
 
-// KVN also reads XML. JSON and CSV are read by those formats' own readers, and then by FromTable.
+// The message in its four syntaxes. KVN's reader also reads XML. JSON and CSV are read as tables, then by FromTable.
 var (
 	KVN = codec.Format{
 		Name:       "omm",
@@ -26,25 +26,25 @@ var (
 	CSV  = codec.Format{Name: "omm-csv", SavedAs: ".csv", NewWriter: newCSVWriter}
 )
 
-// premise is a keyword on whose value it depends whether SGP4 may be used.
-type premise struct {
+// assumption is a keyword that must have one of some values for the elements to be those of SGP4.
+type assumption struct {
 	keyword string
 	values  []string // the first is the one written
 }
 
-var premises = []premise{
+var assumptions = []assumption{
 	{"CENTER_NAME", []string{"EARTH"}},
 	{"REF_FRAME", []string{"TEME", "TEME OF DATE", "TEMEOFDATE"}},
 	{"TIME_SYSTEM", []string{"UTC"}},
 	{"MEAN_ELEMENT_THEORY", []string{"SGP4", "SGP/SGP4", "SDP4", "SGP4/SDP4", "TLE"}},
 }
 
-func premiseOf(keyword string) int {
+func assumptionOf(keyword string) int {
 	keyword = strings.ReplaceAll(keyword, " ", "_")
-	return slices.IndexFunc(premises, func(p premise) bool { return strings.EqualFold(p.keyword, keyword) })
+	return slices.IndexFunc(assumptions, func(p assumption) bool { return strings.EqualFold(p.keyword, keyword) })
 }
 
-func (p premise) check(value string) error {
+func (p assumption) check(value string) error {
 	if value == "" || slices.Contains(p.values, strings.ToUpper(value)) {
 		return nil
 	}

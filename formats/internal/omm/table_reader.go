@@ -10,19 +10,19 @@ import (
 
 // tableReader renames and checks the rows of a table whose columns are an OMM's keywords.
 type tableReader struct {
-	in       *codec.Input
-	table    codec.Reader
-	rows     *codec.Rows
-	layout   elementset.Layout
-	premises map[int]premise // by column
-	others   []int           // the columns that are passed on after the element set's
-	read     pipe.Batch
+	*codec.Rows
+	in          *codec.Input
+	table       codec.Reader
+	layout      elementset.Layout
+	assumptions map[int]assumption // by column
+	others      []int              // the columns that are passed on after the element set's
+	read        pipe.Batch
 }
 
-// FromTable gives a reader of element sets where a table's columns are an OMM's keywords, and otherwise the table itself.
+// FromTable reads a table as element sets if its columns are an OMM's keywords. Any other table is given back.
 func FromTable(table codec.Reader, in *codec.Input) (codec.Reader, error) {
 	schema := table.Schema()
-	r := &tableReader{in: in, table: table, premises: map[int]premise{}}
+	r := &tableReader{in: in, table: table, assumptions: map[int]assumption{}}
 	for f := range r.layout {
 		r.layout[f] = -1
 	}
@@ -30,23 +30,22 @@ func FromTable(table codec.Reader, in *codec.Input) (codec.Reader, error) {
 	for i, name := range schema.Names() {
 		if f, ok := elementset.ByKeyword(name); ok {
 			r.layout[f] = i
-		} else if p := premiseOf(name); p >= 0 {
-			r.premises[i] = premises[p]
+		} else if p := assumptionOf(name); p >= 0 {
+			r.assumptions[i] = assumptions[p]
 		} else {
-			names, r.others = append(names, strings.TrimPrefix(strings.ToLower(name), "user_defined_")), append(r.others, i)
+			names = append(names, strings.TrimPrefix(strings.ToLower(name), "user_defined_"))
+			r.others = append(r.others, i)
 		}
 	}
-	if min(r.layout[elementset.MeanMotion], r.layout[elementset.RAAN], r.layout[elementset.ArgPerigee]) < 0 || schema.Relation {
+	if l := r.layout; schema.Relation || min(l[elementset.MeanMotion], l[elementset.RAAN], l[elementset.ArgPerigee]) < 0 {
 		return table, nil
 	}
 	var err error
-	if r.rows, err = codec.NewRows(names, nil, in.Options); err != nil {
+	if r.Rows, err = codec.NewRows(names, nil, in.Options); err != nil {
 		return nil, in.Fault(0, err)
 	}
 	return r, nil
 }
-
-func (r *tableReader) Schema() pipe.Schema { return r.rows.Schema() }
 
 func (r *tableReader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	r.read.Reset()
@@ -71,22 +70,19 @@ func (r *tableReader) add(batch *pipe.Batch, row pipe.Row, place pipe.Place) *pi
 	for _, column := range r.others {
 		batch.Append(row.Cell(column))
 	}
-	return r.rows.End(batch, place)
+	return r.End(batch, place)
 }
 
 func (r *tableReader) record(row pipe.Row) (record elementset.Record, err error) {
 	for column := range row.Len() {
-		if p, ok := r.premises[column]; ok {
+		if p, ok := r.assumptions[column]; ok {
 			if err := p.check(string(row.Cell(column))); err != nil {
 				return record, err
 			}
 		}
 	}
 	for f, column := range r.layout {
-		if column < 0 {
-			continue
-		}
-		if err := setField(&record, elementset.Field(f), string(row.Cell(column))); err != nil {
+		if err := setField(&record, elementset.Field(f), codec.Text(row, column)); err != nil {
 			return record, err
 		}
 	}

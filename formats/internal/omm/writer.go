@@ -63,7 +63,7 @@ func (w *writer) Write(batch *pipe.Batch) error {
 }
 
 func (w *writer) content(record elementset.Record, cell func(column int) []byte) *content {
-	record[elementset.Epoch] = epochText(record.Time())
+	record[elementset.Epoch] = strings.TrimSuffix(record[elementset.Epoch], "Z") // which some readers refuse
 	// Other programs' readers need every one of the TLE's parameters.
 	record[elementset.Classification] = cmp.Or(record[elementset.Classification], "U")
 	var c content
@@ -87,18 +87,11 @@ func (w *writer) content(record elementset.Record, cell func(column int) []byte)
 	return &c
 }
 
-func epochText(t pipe.Time) string {
-	if t == pipe.NoTime {
-		return ""
-	}
-	return ccsds.FormatTime(t)
-}
-
 func (*writer) Flush() error { return nil }
 
 func (w *writer) Close() error { return w.close() }
 
-func messageWriterOf(syntax ccsds.Syntax) func(io.Writer, pipe.Schema, codec.WriteOptions) (codec.Writer, error) {
+func messageWriterOf(syntax ccsds.Syntax) codec.NewWriter {
 	return func(out io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
 		w, err := newWriter(schema)
 		text := ccsds.NewWriter(out, syntax, true)
@@ -114,7 +107,7 @@ func writeMessage(text *ccsds.Writer, c *content) error {
 	for _, e := range c[0] {
 		text.Field(e.keyword, ccsds.OrUnknown(e.value), "")
 	}
-	for _, p := range premises {
+	for _, p := range assumptions {
 		text.Field(p.keyword, p.values[0], "")
 	}
 	text.End()

@@ -22,8 +22,8 @@ const (
 
 // Unpack gives the content of r, and tells whether it was packed.
 func Unpack(r io.Reader) (content *bufio.Reader, packed bool, err error) {
-	raw := bufio.NewReaderSize(&steady{from: r}, bufferBytes)
-	unpacker := new(steady)
+	raw := bufio.NewReaderSize(&stickyReader{from: r}, bufferBytes)
+	unpacker := new(stickyReader)
 	switch {
 	case codec.StartsWith(raw, "\x1f\x8b"):
 		unpacker.packing = "gzip"
@@ -38,14 +38,14 @@ func Unpack(r io.Reader) (content *bufio.Reader, packed bool, err error) {
 	return bufio.NewReaderSize(unpacker, bufferBytes), true, unpacker.explain(err)
 }
 
-// steady repeats its first error, which a bufio.Reader gives only once, perhaps to a mere Peek.
-type steady struct {
+// stickyReader repeats its first error. A bufio.Reader reports an error only once, so a Peek would swallow it.
+type stickyReader struct {
 	from    io.Reader
 	packing string
 	err     error
 }
 
-func (s *steady) Read(p []byte) (n int, err error) {
+func (s *stickyReader) Read(p []byte) (n int, err error) {
 	if s.err == nil {
 		n, err = s.from.Read(p)
 		s.err = s.explain(err)
@@ -53,7 +53,7 @@ func (s *steady) Read(p []byte) (n int, err error) {
 	return n, s.err
 }
 
-func (s *steady) explain(err error) error {
+func (s *stickyReader) explain(err error) error {
 	switch {
 	case err == nil || s.packing == "" || errors.Is(err, io.EOF):
 		return err

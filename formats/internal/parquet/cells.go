@@ -18,7 +18,7 @@ import (
 // appender writes a value that is not null as a cell.
 type appender func(dst []byte, value parquet.Value) []byte
 
-// appenderOf gives nil for a type that makes no cell.
+// appenderOf gives nil for a type that cannot be read.
 func appenderOf(t parquet.Type) appender {
 	var logical format.LogicalTypeValue
 	if l := t.LogicalType(); l != nil {
@@ -83,7 +83,8 @@ func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 		unscaled.SetInt64(integer(v))
 	} else if bytes := v.ByteArray(); len(bytes) > 0 {
 		// Two's complement, with the highest byte first.
-		if unscaled.SetBytes(bytes); bytes[0] >= 0x80 {
+		unscaled.SetBytes(bytes)
+		if bytes[0] >= 0x80 {
 			unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), 8*uint(len(bytes))))
 		}
 	}

@@ -62,12 +62,14 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 			return err
 		}
 		var page format.PageHeader
-		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(bufio.NewReaderSize(io.NewSectionReader(content, at, length), 256))).Decode(&page); err != nil {
+		header := bufio.NewReaderSize(io.NewSectionReader(content, at, length), 256)
+		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(header)).Decode(&page); err != nil {
 			return err
 		}
 		within := func(n int32, most int64) bool { return n >= 0 && int64(n) <= most }
 		if !within(page.CompressedPageSize, end-at-length) || !within(page.UncompressedPageSize, mostPageBytes) ||
-			!within(page.DataPageHeader.V.NumValues, chunk.NumValues) || !within(page.DataPageHeaderV2.V.NumValues, chunk.NumValues) ||
+			!within(page.DataPageHeader.V.NumValues, chunk.NumValues) ||
+			!within(page.DataPageHeaderV2.V.NumValues, chunk.NumValues) ||
 			!within(page.DictionaryPageHeader.V.NumValues, 8*int64(page.UncompressedPageSize)) {
 			return errLength
 		}
@@ -80,7 +82,8 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 func structLength(content *io.SectionReader, start, end int64) (int64, error) {
 	section := io.NewSectionReader(content, start, end-start)
 	w := walker{bytes: bufio.NewReaderSize(section, 512)}
-	if w.value(typeStruct, 0); w.failed {
+	w.value(typeStruct, 0)
+	if w.failed {
 		return 0, errLength
 	}
 	read, err := section.Seek(0, io.SeekCurrent)
@@ -126,7 +129,8 @@ func (w *walker) skip(n uint64) {
 }
 
 func (w *walker) value(kind byte, depth int) {
-	switch w.failed = w.failed || depth > mostDepth; kind {
+	w.failed = w.failed || depth > mostDepth
+	switch kind {
 	case typeTrue, typeFalse, typeByte:
 		w.byte()
 	case typeInt16, typeInt32, typeInt64:
@@ -149,7 +153,7 @@ func (w *walker) value(kind byte, depth int) {
 			if header>>4 == 0 {
 				w.number() // the field's own number
 			}
-			if kind := header & 15; kind != typeTrue && kind != typeFalse { // whose type is their value
+			if kind := header & 15; kind != typeTrue && kind != typeFalse { // a boolean field has no bytes of its own
 				w.value(kind, depth+1)
 			}
 		}

@@ -24,8 +24,8 @@ var Format = codec.Format{
 }
 
 type reader struct {
+	*normal.Table
 	in        *codec.Input
-	table     *normal.Table
 	copied    spool.Buffer // the input, where that cannot be read at any offset
 	appenders []appender
 	groups    []parquet.RowGroup // still to be opened
@@ -38,7 +38,7 @@ type reader struct {
 	ended     error
 }
 
-// guarded names a fault of the library's, which also panics on some damaged files.
+// guarded reports any error of f as damage to the file. It recovers, since the library panics on some files.
 func guarded(in *codec.Input, f func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -77,7 +77,7 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 	}
 	r.fetch()
 	var err error
-	r.table, err = normal.New(in, normal.Header{Names: names, Sample: &r.cells})
+	r.Table, err = normal.New(in, normal.Header{Names: names, Sample: &r.cells})
 	return r, err
 }
 
@@ -134,27 +134,28 @@ func (r *reader) fetchFromGroup() error {
 		r.count++
 		r.cells.EndRow(pipe.Stamp{Place: r.in.Place(r.count)})
 	}
-	if r.left -= int64(n); errors.Is(err, io.EOF) || err == nil && n == 0 {
-		if err, r.rows = r.rows.Close(), nil; r.left != 0 {
+	r.left -= int64(n)
+	if errors.Is(err, io.EOF) || err == nil && n == 0 {
+		err, r.rows = r.rows.Close(), nil
+		if r.left != 0 {
 			return errors.New("it has not as many rows as its footer says")
 		}
 	}
 	return err
 }
 
-func (r *reader) Schema() pipe.Schema { return r.table.Schema() }
-
-// Read gives each tuple the number of its row for a line.
+// Read reports a row's number where other formats report a line.
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for ; !batch.Full(); r.next++ {
 		if r.next == r.cells.Len() {
-			if r.fetch(); r.ended != nil {
+			r.fetch()
+			if r.ended != nil {
 				return pipe.Mark{}, r.ended
 			}
 		}
 		row := r.cells.Row(r.next)
 		batch.AppendCells(row, 0, row.Len())
-		if fault := r.table.EndCells(batch, r.cells.Stamp(r.next).Place); fault != nil {
+		if fault := r.EndCells(batch, r.cells.Stamp(r.next).Place); fault != nil {
 			if err := r.in.Reject(row.AppendCSV(nil), fault); err != nil {
 				return pipe.Mark{}, err
 			}

@@ -84,17 +84,15 @@ func typesOfNumber(cell []byte, value float64) (fits types) {
 	return fits
 }
 
+type toValue func(cell []byte) parquet.Value
+
 // settle gives the column's type, and the function that makes a value of a cell.
-func (c *column) settle() (parquet.Node, func(cell []byte) parquet.Value) {
+func (c *column) settle() (parquet.Node, toValue) {
 	fits := c.fits
 	if !c.filled && !normal.IsMeasure(c.name) {
 		fits = asText
 	}
-	instant := func(cell []byte) time.Time {
-		t, _ := pipe.ISO.Parse(cell)
-		return t.UTC()
-	}
-	// Each cell was seen to parse.
+	// The cells cannot fail to parse, since their type was chosen from them.
 	switch {
 	case fits&asInteger != 0:
 		return parquet.Int(64), func(cell []byte) parquet.Value {
@@ -107,15 +105,24 @@ func (c *column) settle() (parquet.Node, func(cell []byte) parquet.Value) {
 			return parquet.DoubleValue(value)
 		}
 	case fits&asMicroseconds != 0:
-		return parquet.Timestamp(parquet.Microsecond), func(cell []byte) parquet.Value { return parquet.Int64Value(instant(cell).UnixMicro()) }
+		return parquet.Timestamp(parquet.Microsecond), timestampValue(time.Time.UnixMicro)
 	case fits&asNanoseconds != 0:
-		return parquet.Timestamp(parquet.Nanosecond), func(cell []byte) parquet.Value { return parquet.Int64Value(instant(cell).UnixNano()) }
+		return parquet.Timestamp(parquet.Nanosecond), timestampValue(time.Time.UnixNano)
 	case fits&asBoolean != 0:
-		return parquet.Leaf(parquet.BooleanType), func(cell []byte) parquet.Value { return parquet.BooleanValue(cell[0] == 't') }
+		return parquet.Leaf(parquet.BooleanType), func(cell []byte) parquet.Value {
+			return parquet.BooleanValue(cell[0] == 't')
+		}
 	default:
 		return parquet.String(), func(cell []byte) parquet.Value {
 			return parquet.ByteArrayValue(bytes.ToValidUTF8(cell, []byte("\ufffd")))
 		}
+	}
+}
+
+func timestampValue(count func(time.Time) int64) toValue {
+	return func(cell []byte) parquet.Value {
+		t, _ := pipe.ISO.Parse(cell)
+		return parquet.Int64Value(count(t.UTC()))
 	}
 }
 

@@ -60,14 +60,15 @@ func (*writer) Flush() error { return nil }
 func (w *writer) Close() (err error) {
 	defer w.held.Reset()
 	root := ordered{Group: parquet.Group{}}
-	values := make([]func([]byte) parquet.Value, len(w.columns))
+	values := make([]toValue, len(w.columns))
 	for i, c := range w.columns {
 		var node parquet.Node
 		node, values[i] = c.settle()
 		root.Group[c.name] = parquet.Optional(node)
 		root.fields = append(root.fields, field{parquet.Optional(node), c.name})
 	}
-	file := parquet.NewWriter(w.w, parquet.NewSchema("orbpipe", root), parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
+	file := parquet.NewWriter(w.w, parquet.NewSchema("orbpipe", root),
+		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
 	held, rows := bufio.NewReaderSize(w.held.Section(0, w.held.Len()), 64<<10), make([]parquet.Row, 64)
 	for left := w.count; left > 0; left -= len(rows) {
 		rows = rows[:min(left, len(rows))]
@@ -83,7 +84,7 @@ func (w *writer) Close() (err error) {
 	return file.Close()
 }
 
-func (w *writer) appendHeldRow(row parquet.Row, held *bufio.Reader, values []func([]byte) parquet.Value) (parquet.Row, error) {
+func (w *writer) appendHeldRow(row parquet.Row, held *bufio.Reader, values []toValue) (parquet.Row, error) {
 	for i, value := range values {
 		size, err := binary.ReadUvarint(held)
 		if err != nil {

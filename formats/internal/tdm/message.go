@@ -16,12 +16,12 @@ type message struct {
 	in      *codec.Input
 	syntax  ccsds.Syntax
 	skipped *ccsds.Skipped
-	doubt   func(error)
+	warn    func(error)
 
 	metadata metadata // nil outside that block
 	segment  *segment // nil until the metadata end, and after the data
 	inData   bool
-	// observation holds the fields so far of that XML element.
+	// observation holds the fields read so far of the open <observation> element.
 	observation []ccsds.Event
 	tracks      []*track
 	records     int
@@ -90,13 +90,14 @@ func (m *message) endObservation(end ccsds.Event) error {
 	if len(fields) == 2 && fields[1].Name == "EPOCH" {
 		fields[0], fields[1] = fields[1], fields[0]
 	}
-	fault := error(nil)
+	var fault error
 	if len(fields) == 2 && fields[0].Name == "EPOCH" && fields[1].Name != "EPOCH" {
-		if fault = m.add(fields[0].Value, fields[1]); fault == nil {
-			return nil
-		}
+		fault = m.add(fields[0].Value, fields[1])
 	} else {
 		fault = end.Errorf("an observation must hold an EPOCH and one measurement")
+	}
+	if fault == nil {
+		return nil
 	}
 	var text []string
 	for _, e := range fields {
@@ -138,11 +139,12 @@ func (m *message) add(date string, e ccsds.Event) error {
 	case e.Unit != "" && !strings.EqualFold(e.Unit, r.unit):
 		return e.Errorf("%s is in %.20q, but the segment's is in %s", e.Name, e.Unit, r.unit)
 	}
-	for _, doubt := range r.doubts {
-		m.doubt(doubt)
+	for _, warning := range r.warnings {
+		m.warn(warning)
 	}
-	r.doubts = nil
-	if value = r.apply(value); math.IsInf(value, 0) {
+	r.warnings = nil
+	value = r.apply(value)
+	if math.IsInf(value, 0) {
 		return e.Errorf("%s is too large", e.Name)
 	}
 	m.records++

@@ -15,9 +15,9 @@ var (
 	textKeywords = strings.Fields(`TRACK_ID DATA_TYPES TIME_SYSTEM START_TIME STOP_TIME PARTICIPANT MODE PATH EPHEMERIS_NAME
 		TRANSMIT_BAND RECEIVE_BAND TIMETAG_REF INTEGRATION_REF RANGE_MODE RANGE_UNITS ANGLE_TYPE REFERENCE_FRAME
 		INTERPOLATION DOPPLER_COUNT_ROLLOVER DATA_QUALITY CORRECTIONS_APPLIED`)
-	numberKeywords = strings.Fields(`TURNAROUND_NUMERATOR TURNAROUND_DENOMINATOR INTEGRATION_INTERVAL FREQ_OFFSET RANGE_MODULUS
-		INTERPOLATION_DEGREE DOPPLER_COUNT_BIAS DOPPLER_COUNT_SCALE TRANSMIT_DELAY RECEIVE_DELAY CORRECTION_ANGLE
-		CORRECTION_DOPPLER CORRECTION_MAG CORRECTION_RANGE CORRECTION_RCS CORRECTION_RECEIVE CORRECTION_TRANSMIT
+	numberKeywords = strings.Fields(`TURNAROUND_NUMERATOR TURNAROUND_DENOMINATOR INTEGRATION_INTERVAL FREQ_OFFSET
+		RANGE_MODULUS INTERPOLATION_DEGREE DOPPLER_COUNT_BIAS DOPPLER_COUNT_SCALE TRANSMIT_DELAY RECEIVE_DELAY
+		CORRECTION_ANGLE CORRECTION_DOPPLER CORRECTION_MAG CORRECTION_RANGE CORRECTION_RCS CORRECTION_RECEIVE CORRECTION_TRANSMIT
 		CORRECTION_ABERRATION_YEARLY CORRECTION_ABERRATION_DIURNAL`)
 	choices = map[string][]string{
 		"TIMETAG_REF":         {"RECEIVE", "TRANSMIT"},
@@ -72,8 +72,12 @@ type rule struct {
 	unit string
 	// unusable says why the values cannot be used, if so.
 	unusable string
-	// doubts are given as warnings, if the rule is ever used.
-	doubts []error
+	// warnings are given only if the rule is ever used.
+	warnings []error
+}
+
+func (r *rule) warnf(at ccsds.Event, format string, args ...any) {
+	r.warnings = append(r.warnings, at.Errorf(format, args...))
 }
 
 func (r *rule) apply(value float64) float64 {
@@ -82,7 +86,7 @@ func (r *rule) apply(value float64) float64 {
 		converted += 360
 	}
 	if converted != value && math.Abs(converted) < 1e6 {
-		return math.Round(converted*1e9) / 1e9 // or binary noise would show
+		return math.Round(converted*1e9) / 1e9 // rounding hides the noise of binary arithmetic
 	}
 	return converted
 }
@@ -161,10 +165,10 @@ func (m metadata) restrict(r *rule, path []string, end ccsds.Event) {
 		r.unusable = "between two stations, PATH = " + m["PATH"].Value
 	}
 	if m.word("PATH") == "" && m.word("PARTICIPANT_2") != "" {
-		r.doubts = append(r.doubts, end.Errorf("there is no PATH, so PARTICIPANT_1 is taken as the station"))
+		r.warnf(end, "there is no PATH, so PARTICIPANT_1 is taken as the station")
 	}
 	if m.word("DATA_QUALITY") == "DEGRADED" {
-		r.doubts = append(r.doubts, m["DATA_QUALITY"].Errorf("the data are marked as DEGRADED"))
+		r.warnf(m["DATA_QUALITY"], "the data are marked as DEGRADED")
 	}
 }
 
@@ -205,13 +209,13 @@ func (m metadata) rangeRule(roundTrip bool) *rule {
 	}
 	const beyondGeostationary = 50_000 // km
 	if modulus := m.number("RANGE_MODULUS") * r.scale; modulus > 0 && modulus < beyondGeostationary {
-		r.doubts = append(r.doubts, m["RANGE_MODULUS"].Errorf("ranges are known only modulo %g km, and are taken as they stand", modulus))
+		r.warnf(m["RANGE_MODULUS"], "ranges are known only modulo %g km, and are taken as they stand", modulus)
 	}
 	for n := 1; n <= 9; n++ {
 		for _, stem := range [...]string{"TRANSMIT_DELAY_", "RECEIVE_DELAY_"} {
 			if keyword := stem + strconv.Itoa(n); m.number(keyword) != 0 {
-				r.doubts = append(r.doubts, m[keyword].Errorf("%s is not taken off the ranges; if they include it, add %.4f km to the station's bias_range",
-					keyword, m.number(keyword)*lightSpeed/2))
+				r.warnf(m[keyword], "%s is not taken off the ranges; if they include it, "+
+					"add %.4f km to the station's bias_range", keyword, m.number(keyword)*lightSpeed/2)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package tdm
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -14,11 +13,10 @@ import (
 )
 
 type reader struct {
+	*codec.Rows
 	in       *codec.Input
 	messages *ccsds.Messages
-	rows     *codec.Rows
-	skipped  ccsds.Skipped
-	doubted  map[string]bool
+	warned   map[string]bool
 	ready    []detection
 	used     bool // some record has made a detection
 }
@@ -34,17 +32,9 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 	for _, m := range measurements {
 		columns = append(columns, m.column)
 	}
-	rows, err := codec.NewRows(columns, nil, in.Options)
-	if err != nil {
-		return nil, in.Fault(0, err)
-	}
-	in.WarnOfTableFlags("a TDM")
-	r := &reader{in: in, rows: rows, doubted: map[string]bool{}}
-	r.messages = ccsds.NewMessages(in.Bytes, in.Name, &r.skipped, "TDM")
-	return r, nil
+	rows, err := codec.FixedRows(in, "a TDM", columns)
+	return &reader{Rows: rows, in: in, messages: ccsds.NewMessages(in, "TDM"), warned: map[string]bool{}}, err
 }
-
-func (r *reader) Schema() pipe.Schema { return r.rows.Schema() }
 
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 	for len(r.ready) == 0 {
@@ -66,7 +56,7 @@ func (r *reader) readMessage() error {
 	if _, err := r.messages.Start(); err != nil {
 		return err
 	}
-	m := message{in: r.in, syntax: r.messages.Syntax, skipped: &r.skipped, doubt: r.doubt}
+	m := message{in: r.in, syntax: r.messages.Syntax, skipped: &r.messages.Skipped, warn: r.warnOnce}
 	err := r.messages.Each(func(e ccsds.Event) error {
 		if m.records > mostRecords {
 			return e.Errorf("the message has more than the limit of %d records", mostRecords)
@@ -83,7 +73,8 @@ func (r *reader) readMessage() error {
 		if t.tagAtReception() {
 			r.ready = t.appendDetections(r.ready)
 		} else {
-			r.skipped.Add("a track with TIMETAG_REF = TRANSMIT and no range to give its light time", r.in.Place(int(t.records[0].line)))
+			r.messages.Skipped.Add("a track with TIMETAG_REF = TRANSMIT and no range to give its light time",
+				r.in.Place(int(t.records[0].line)))
 		}
 	}
 	slices.SortStableFunc(r.ready, func(a, b detection) int { return byTime(a.records[0], b.records[0]) })
@@ -102,7 +93,8 @@ func (t *track) appendDetections(all []detection) []detection {
 		first := len(all)
 		for _, r := range rest[:n] {
 			i := first + counts[r.kind]
-			if counts[r.kind]++; i == len(all) {
+			counts[r.kind]++
+			if i == len(all) {
 				all = append(all, detection{t, make([]record, 0, min(n, int(kinds)))})
 			}
 			all[i].records = append(all[i].records, r)
@@ -124,25 +116,23 @@ func (r *reader) append(batch *pipe.Batch, d detection) *pipe.DataError {
 		}
 		batch.AppendNumber(value)
 	}
-	return r.rows.End(batch, r.in.Place(int(d.records[0].line)))
+	return r.End(batch, r.in.Place(int(d.records[0].line)))
 }
 
-// doubt warns of each thing once, however many segments repeat it.
-func (r *reader) doubt(err error) {
+// warnOnce gives each warning once, however many segments repeat it.
+func (r *reader) warnOnce(err error) {
 	const most = 20
-	if cause := cmp.Or(errors.Unwrap(err), err).Error(); !r.doubted[cause] && len(r.doubted) < most {
-		r.doubted[cause] = true
+	if cause := cmp.Or(errors.Unwrap(err), err).Error(); !r.warned[cause] && len(r.warned) < most {
+		r.warned[cause] = true
 		r.in.Warn(err.Error())
 	}
 }
 
 func (r *reader) finish() error {
-	switch line := r.skipped.FirstLine(); {
-	case line == 0:
-	case r.used:
-		r.in.Warn(fmt.Sprintf("%s: skipped: %s", r.in.Name, &r.skipped))
-	default:
-		return r.in.Fault(line, fmt.Errorf("there is no usable range, range rate, azimuth or elevation, only %s", &r.skipped))
+	if skipped := &r.messages.Skipped; !r.used && skipped.FirstLine() > 0 {
+		return codec.Faultf(r.in.Place(skipped.FirstLine()), "",
+			"there is no usable range, range rate, azimuth or elevation, only %s", skipped)
 	}
+	r.messages.Warn()
 	return io.EOF
 }

@@ -9,7 +9,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// KVN also reads XML.
+// The message in its two syntaxes. KVN's reader reads both.
 var (
 	KVN = codec.Format{
 		Name:       "tdm",
@@ -41,7 +41,7 @@ var measurements = [kinds]struct{ column, keyword string }{
 	crossSection: {"rcs", "RCS"},
 }
 
-// identity says whose records these are. Any part may be empty.
+// identity names the track, station and object of some records. Any part may be empty.
 type identity struct{ track, station, object string }
 
 // record is one measurement, in its column's unit.
@@ -56,6 +56,6 @@ type record struct {
 
 const (
 	lightSpeed = 299792.458 // km/s
-	// passGap is a silence that a station does not keep within a pass, nor an orbit break between two.
+	// passGap is longer than any pause within a pass, and shorter than the time between two passes of an object.
 	passGap = 10 * time.Minute
 )

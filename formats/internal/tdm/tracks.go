@@ -14,7 +14,7 @@ type track struct {
 	identity
 	records     []record
 	first, last pipe.Time
-	has         [kinds]bool
+	has         uint // a bit for each kind among the records
 }
 
 func byTime(a, b record) int { return cmp.Compare(a.time, b.time) }
@@ -53,17 +53,18 @@ func tracklets(segments []*track) []*track {
 // passes cuts a segment at its long silences, unless a TRACK_ID says that it is one track.
 func (t *track) passes() (pieces []*track) {
 	slices.SortStableFunc(t.records, byTime)
-	// Data that are sparse throughout, as of a high orbit, are not a pass for each point.
+	// A gap must also be several usual steps long, or sparse data of a high orbit would give a pass for each point.
 	const usualStepsInGap = 5
 	step := usualStep(t.records)
+	isGap := func(pause time.Duration) bool { return pause > passGap && pause/usualStepsInGap > step }
 	var piece *track
 	for i, r := range t.records {
-		if piece == nil || t.track == "" && r.time.Sub(piece.last) > passGap && r.time.Sub(piece.last)/usualStepsInGap > step {
+		if piece == nil || t.track == "" && isGap(r.time.Sub(piece.last)) {
 			piece = &track{identity: t.identity, first: r.time}
 			pieces = append(pieces, piece)
 		}
 		piece.records = t.records[i-len(piece.records) : i+1 : i+1]
-		piece.last, piece.has[r.kind] = r.time, true
+		piece.last, piece.has = r.time, piece.has|1<<r.kind
 	}
 	return pieces
 }
@@ -95,7 +96,7 @@ func (t *track) continues(near []*track) *track {
 	// With no name in common, it is the one track that lacks these kinds of measurement at this time.
 	var found *track
 	for _, other := range near {
-		if t.first <= other.last && !t.sharesKind(other) {
+		if t.first <= other.last && t.has&other.has == 0 {
 			if found != nil {
 				return nil
 			}
@@ -105,24 +106,12 @@ func (t *track) continues(near []*track) *track {
 	return found
 }
 
-func (t *track) sharesKind(other *track) bool {
-	for k := range kinds {
-		if t.has[k] && other.has[k] {
-			return true
-		}
-	}
-	return false
-}
-
 func (t *track) join(later *track) {
 	t.records = append(t.records, later.records...)
-	t.track, t.last = cmp.Or(t.track, later.track), max(t.last, later.last)
-	for k := range kinds {
-		t.has[k] = t.has[k] || later.has[k]
-	}
+	t.track, t.last, t.has = cmp.Or(t.track, later.track), max(t.last, later.last), t.has|later.has
 }
 
-// name gives an id that the passes of other files will not have.
+// name makes an id of the station, the object and the start, so that passes in other files get other ids.
 func (t *track) name(taken map[string]int) {
 	for _, part := range [...]string{t.station, t.object} {
 		if part != "" {
@@ -130,12 +119,13 @@ func (t *track) name(taken map[string]int) {
 		}
 	}
 	t.track += t.first.UTC().Format("20060102T150405")
-	if taken[t.track]++; taken[t.track] > 1 {
+	taken[t.track]++
+	if taken[t.track] > 1 {
 		t.track += fmt.Sprintf("-%d", taken[t.track])
 	}
 }
 
-// tagAtReception adds the light time to records that are tagged at transmission. It fails if there is no range to tell it by.
+// tagAtReception adds the light time to records tagged at transmission. It gives false if the track has no range.
 func (t *track) tagAtReception() bool {
 	if !slices.ContainsFunc(t.records, func(r record) bool { return r.legs > 0 }) {
 		return true

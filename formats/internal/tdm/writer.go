@@ -2,7 +2,6 @@ package tdm
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// mostHeld bounds the records that wait for their tracklets to end. A tracklet that is cut for it goes on in another segment.
+// mostHeld bounds the records that wait for their tracklets to end. Beyond it, a tracklet is split in two.
 const mostHeld = 1_000_000
 
 // writer gives each tracklet a segment.
@@ -77,7 +76,7 @@ func (w *writer) hold(row pipe.Row, stamp pipe.Stamp) error {
 		}
 		value, ok := pipe.ParseNumber(row.Cell(w.values[k]))
 		if !ok {
-			return &pipe.DataError{Place: stamp.Place, Column: measurements[k].column, Cause: fmt.Errorf("%.40q is not a number", row.Cell(w.values[k]))}
+			return codec.Faultf(stamp.Place, measurements[k].column, "%.40q is not a number", row.Cell(w.values[k]))
 		}
 		if t == nil {
 			t = &track{identity: id}
@@ -122,9 +121,11 @@ func (w *writer) writeMetadata(t *track) {
 	w.text.Begin("metadata", "META")
 	w.text.Comment("RANGE is half the round trip.")
 	for _, field := range [...][2]string{
-		{"TRACK_ID", t.track}, {"TIME_SYSTEM", "UTC"}, {"START_TIME", ccsds.FormatTime(t.first)}, {"STOP_TIME", ccsds.FormatTime(t.last)},
+		{"TRACK_ID", t.track}, {"TIME_SYSTEM", "UTC"},
+		{"START_TIME", ccsds.FormatTime(t.first)}, {"STOP_TIME", ccsds.FormatTime(t.last)},
 		{"PARTICIPANT_1", ccsds.OrUnknown(t.station)}, {"PARTICIPANT_2", ccsds.OrUnknown(t.object)},
-		{"MODE", "SEQUENTIAL"}, {"PATH", "1,2,1"}, {"TIMETAG_REF", "RECEIVE"}, {"RANGE_UNITS", "km"}, {"ANGLE_TYPE", "AZEL"},
+		{"MODE", "SEQUENTIAL"}, {"PATH", "1,2,1"}, {"TIMETAG_REF", "RECEIVE"},
+		{"RANGE_UNITS", "km"}, {"ANGLE_TYPE", "AZEL"},
 	} {
 		if field[1] != "" {
 			w.text.Field(field[0], field[1], "")

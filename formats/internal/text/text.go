@@ -138,7 +138,7 @@ func (r *reader) firstFault(text []byte) (int, error) {
 	}
 }
 
-// convertLineEnds turns CR into LF if the first line ends in CR alone. In any other file a lone CR may belong to a cell.
+// convertLineEnds turns CR into LF if the first line ends in CR alone. Elsewhere a lone CR may be part of a cell.
 func (r *reader) convertLineEnds(text []byte) {
 	if r.lineEnd == 0 {
 		end := bytes.IndexAny(text, "\r\n")

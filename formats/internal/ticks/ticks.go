@@ -31,7 +31,8 @@ func (w *writer) Write(batch *pipe.Batch) error {
 		if stamp.Retract {
 			sign = "]:-:"
 		}
-		if lines = append(lines, '['); stamp.Time == pipe.NoTime {
+		lines = append(lines, '[')
+		if stamp.Time == pipe.NoTime {
 			lines = append(lines, '0')
 		}
 		lines = append(w.schema.Clock.Exact().Append(lines, stamp.Time), sign...)
@@ -48,7 +49,7 @@ func (w *writer) Write(batch *pipe.Batch) error {
 	return err
 }
 
-// appendCell writes a float as C's %.6g does. The format has no quotes of its own, so text that would break a line gets Go's.
+// appendCell writes a float as C's %.6g does. The format has no quoting, so awkward text is quoted as in Go.
 func appendCell(dst, cell []byte, declared pipe.Type) []byte {
 	if declared == pipe.Float {
 		if value, ok := pipe.ParseNumber(cell); ok {

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"time"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/elementset"
 	"orbpipe/pipe"
 )
 
 // appendSet writes a record's two lines, after a line for its name if it has one.
 func appendSet(dst []byte, r *elementset.Record, place pipe.Place) ([]byte, error) {
-	start := len(dst)
 	if name := strings.Join(strings.Fields(r[elementset.Name]), " "); name != "" {
 		// The prefix keeps a name from being read as a comment, an element line or a prefix.
 		if name[0] == '#' || lineNumber(name) != 0 || strings.HasPrefix(name, "0 ") {
@@ -31,7 +31,7 @@ func appendSet(dst []byte, r *elementset.Record, place pipe.Place) ([]byte, erro
 			width := s.last - s.first + 1
 			text, ok := s.notation.write(r, s.field, width)
 			if !ok || len(text) != width {
-				return dst[:start], &pipe.DataError{Place: place, Column: s.field.Column(), Cause: fmt.Errorf("a TLE cannot hold %q, but an OMM can", r[s.field])}
+				return nil, codec.Faultf(place, s.field.Column(), "a TLE cannot hold %q, but an OMM can", r[s.field])
 			}
 			copy(line[s.first-1:], text)
 		}
@@ -73,7 +73,8 @@ func writeDesignator(r *elementset.Record, f elementset.Field, width int) (strin
 func writeEpoch(r *elementset.Record, _ elementset.Field, _ int) (string, bool) {
 	t := r.Time().UTC().Round(dayUnit)
 	units := t.Sub(t.Truncate(24*time.Hour)) / dayUnit
-	return fmt.Sprintf("%02d%03d.%08d", t.Year()%100, t.YearDay(), int64(units)), t.Year() >= firstYear && t.Year() < firstYear+100
+	return fmt.Sprintf("%02d%03d.%08d", t.Year()%100, t.YearDay(), int64(units)),
+		t.Year() >= firstYear && t.Year() < firstYear+100
 }
 
 func signOf(value float64) string {
@@ -83,7 +84,7 @@ func signOf(value float64) string {
 	return " "
 }
 
-// writeSignedFraction stops at the field's largest value, as published sets do in their last hours. SGP4 does not read it.
+// writeSignedFraction clamps the value, as published sets do just before reentry. SGP4 does not use this field.
 func writeSignedFraction(r *elementset.Record, f elementset.Field, _ int) (string, bool) {
 	value := math.Round(r.Number(f) * 1e8)
 	return fmt.Sprintf("%s.%08.0f", signOf(value), min(math.Abs(value), 1e8-1)), true
@@ -108,13 +109,15 @@ func writeExponential(r *elementset.Record, f elementset.Field, _ int) (string, 
 
 // writeCounter lets a count roll over, as published sets do.
 func writeCounter(r *elementset.Record, f elementset.Field, width int) (string, bool) {
-	return fmt.Sprintf("%*.0f", width, math.Mod(r.Number(f), math.Pow10(width))), f != elementset.EphemerisType || r.Number(f) < 10
+	return fmt.Sprintf("%*.0f", width, math.Mod(r.Number(f), math.Pow10(width))),
+		f != elementset.EphemerisType || r.Number(f) < 10
 }
 
 func writeAngle(r *elementset.Record, f elementset.Field, width int) (string, bool) {
 	const turn = 360e4
 	units := math.Mod(math.Mod(math.Round(r.Number(f)*1e4), turn)+turn, turn)
-	return fmt.Sprintf("%*.4f", width, units/1e4), !math.IsNaN(units) && (f != elementset.Inclination || r.Number(f) >= 0)
+	return fmt.Sprintf("%*.4f", width, units/1e4),
+		!math.IsNaN(units) && (f != elementset.Inclination || r.Number(f) >= 0)
 }
 
 func writeMeanMotion(r *elementset.Record, f elementset.Field, width int) (string, bool) {

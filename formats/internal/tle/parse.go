@@ -10,7 +10,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// parseLine reads line 1 or 2 (which is 0 or 1) into the record. What follows the checksum is ignored.
+// parseLine reads line 1 (which = 0) or line 2 (which = 1) into the record. What follows the checksum is ignored.
 func parseLine(r *elementset.Record, which int, line string, verify bool) error {
 	if err := checkLine(line, verify); err != nil {
 		return err
@@ -42,7 +42,8 @@ func checkLine(line string, verify bool) error {
 	case len(line) < lineLength:
 		return fmt.Errorf("the line has no checksum in column %d (--no-checksum reads it anyway)", lineLength)
 	case line[lineLength-1] != checksum(line):
-		return fmt.Errorf("the checksum is %q, but the line adds up to %c (--no-checksum reads it anyway)", line[lineLength-1:lineLength], checksum(line))
+		return fmt.Errorf("the checksum is %q, but the line adds up to %c (--no-checksum reads it anyway)",
+			line[lineLength-1:lineLength], checksum(line))
 	}
 	return nil
 }
@@ -111,5 +112,6 @@ func readEpoch(text string) (string, bool) {
 	units, _ := strconv.Atoi(fraction)
 	// Day 0, and day 366 of a common year, are found in sets made at the turn of the year.
 	midnight := time.Date(fullYear(year), 1, days, 0, 0, 0, 0, time.UTC)
-	return pipe.FromUTC(midnight.Add(time.Duration(units) * dayUnit)).String(), allDigits(year+day+fraction) && text[5] == '.' && days <= 366
+	return pipe.FromUTC(midnight.Add(time.Duration(units) * dayUnit)).String(),
+		allDigits(year+day+fraction) && text[5] == '.' && days <= 366
 }

@@ -23,9 +23,11 @@ var Format = codec.Format{
 }
 
 // elementLine matches the start of a line 1 or 2, even one that is damaged, and no line of a table.
-var elementLine = regexp.MustCompile(`(?m)^[ \t]*(?:1[ \x{A0}]+[0-9A-Z]?\d{1,4}[A-Z ][ \x{A0}].{0,14}\d\.\d{8}(?:[ \x{A0}]+[-+]?0?\.\d{8}|\r?$)|2[ \x{A0}]+[0-9A-Z]?\d{1,4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d{7}[ \x{A0}])`)
+var elementLine = regexp.MustCompile(`(?m)^[ \t]*(?:` +
+	`1[ \x{A0}]+[0-9A-Z]?\d{1,4}[A-Z ][ \x{A0}].{0,14}\d\.\d{8}(?:[ \x{A0}]+[-+]?0?\.\d{8}|\r?$)|` +
+	`2[ \x{A0}]+[0-9A-Z]?\d{1,4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d+\.\d{4}[ \x{A0}]+\d{7}[ \x{A0}])`)
 
-// detect spares the expression the rows of CSV, which are most of what it would be tried on.
+// detect skips lines with commas, since most inputs are CSV and the regular expression is slow.
 func detect(head []byte) bool {
 	for line := range bytes.Lines(head) {
 		if bytes.IndexByte(line, ',') < 0 && elementLine.Match(line) {
@@ -50,26 +52,20 @@ type line struct {
 }
 
 type reader struct {
+	*codec.Rows
 	in    *codec.Input
 	lines *codec.Lines
-	rows  *codec.Rows
-	begun bool // an element line has been seen, so the time for titles is over
+	begun bool // an element line has been seen, so a stray line is a fault and not a title
 
 	name, first line // the part of a set that has been read
 }
 
 func newReader(in *codec.Input) (codec.Reader, error) {
-	rows, err := codec.NewRows(elementset.Columns(), nil, in.Options)
-	if err != nil {
-		return nil, in.Fault(0, err)
-	}
-	in.WarnOfTableFlags("a TLE")
-	return &reader{in: in, lines: codec.NewLines(in), rows: rows}, nil
+	rows, err := codec.FixedRows(in, "a TLE", elementset.Columns())
+	return &reader{Rows: rows, in: in, lines: codec.NewLines(in)}, err
 }
 
-func (r *reader) Schema() pipe.Schema { return r.rows.Schema() }
-
-// cleaner undoes what joining files, and copying from a web page, leave behind.
+// cleaner removes the no-break spaces of web pages, and the end-of-file mark of DOS.
 var cleaner = strings.NewReplacer("\u00A0", " ", "\x1a", "")
 
 func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
@@ -125,7 +121,7 @@ func (r *reader) finish(second line, batch *pipe.Batch) error {
 	record.AppendTo(batch)
 	place := r.in.Place(r.first.number)
 	r.name, r.first = line{}, line{}
-	if fault := r.rows.End(batch, place); fault != nil {
+	if fault := r.End(batch, place); fault != nil {
 		return fault
 	}
 	return nil

@@ -20,10 +20,8 @@ type writer struct {
 
 func newWriter(out io.Writer, schema pipe.Schema, options codec.WriteOptions) (codec.Writer, error) {
 	layout, err := elementset.NewLayout(schema)
-	if err != nil {
-		return nil, err
-	}
-	return &writer{out: out, layout: layout, note: options.Note, rms: schema.Index(elementset.FitRMS), worst: schema.Index(elementset.FitMax)}, nil
+	rms, worst := schema.Index(elementset.FitRMS), schema.Index(elementset.FitMax)
+	return &writer{out: out, layout: layout, note: options.Note, rms: rms, worst: worst}, err
 }
 
 func (w *writer) Write(batch *pipe.Batch) error {

@@ -9,9 +9,9 @@ import (
 // markInterval is the time between the time marks of a quiet source, and the allowance for jitter in a feed.
 const markInterval = time.Second
 
-// LiveClock tells how far a live feed's time has come. While the feed is quiet that runs on with
-// the wall clock, so that windows expire; but only once the next delivery is overdue, since data
-// that come in lumps are as old as a lump is long. The zero value has seen nothing.
+// LiveClock estimates how far the time of a live feed has come. While the feed is quiet, the estimate advances
+// with the wall clock, so that windows expire. It first waits for as long as the last delivery spanned, since a feed
+// that sends a minute of data at a time is quiet for a minute without being late. The zero value has seen nothing.
 type LiveClock struct {
 	// Delay is how long the source itself holds data back.
 	Delay time.Duration
@@ -66,8 +66,8 @@ func (c *LiveClock) Due(now time.Time) (pipe.Mark, bool) {
 		return pipe.Mark{}, false
 	}
 	reached := c.latest
-	if overdue, lump := now.Sub(c.arrived)-c.Delay-markInterval, c.latest.Sub(c.first); overdue > lump {
-		reached = reached.Add((overdue - lump).Truncate(time.Millisecond))
+	if overdue, span := now.Sub(c.arrived)-c.Delay-markInterval, c.latest.Sub(c.first); overdue > span {
+		reached = reached.Add((overdue - span).Truncate(time.Millisecond))
 	}
 	if !c.toldAt.IsZero() && reached <= c.told {
 		return pipe.Mark{}, false

@@ -44,7 +44,7 @@ func (f *Files) Run(_ context.Context, feed *pipe.Feed) error {
 		return err
 	}
 	origin := FeedOrigin(feed, f.Options)
-	parts, err := survey(listed, origin, len(listed) == 1 || f.Merge && !f.Sort)
+	parts, err := readHeaders(listed, origin, len(listed) == 1 || f.Merge && !f.Sort)
 	defer func() {
 		for _, p := range parts {
 			p.close()
@@ -53,11 +53,16 @@ func (f *Files) Run(_ context.Context, feed *pipe.Feed) error {
 	if err != nil || len(parts) == 0 {
 		return err
 	}
-	r := &reading{feed: feed, origin: origin, parts: parts, schema: unite(parts), alone: len(listed) == 1 && listed[0].path == f.paths()[0]}
+	alone := len(listed) == 1 && listed[0].path == f.paths()[0]
+	r := &reading{feed: feed, origin: origin, parts: parts, schema: unite(parts), alone: alone}
 	if err := feed.Open(r.schema, pipe.Place{File: parts[0].name}); err != nil {
 		return err
 	}
-	r.progress = NewProgress(f.Host, totalSize(parts), true)
+	var total int64
+	for _, p := range parts {
+		total += p.size
+	}
+	r.progress = NewProgress(f.Host, total, true)
 	defer r.progress.Clear()
 	switch {
 	case f.Sort:
@@ -116,13 +121,6 @@ func (f *Files) listFolder(path string) (parts []*part, err error) {
 	return parts, err
 }
 
-func totalSize(parts []*part) (total int64) {
-	for _, p := range parts {
-		total += p.size
-	}
-	return total
-}
-
 // reading is a run of Files once the headers are known.
 type reading struct {
 	feed     *pipe.Feed
@@ -171,7 +169,7 @@ func (r *reading) inTurn() error {
 
 func (r *reading) end(p *part) error {
 	if p.path == Stdin && r.alone {
-		return nil // its ends, if it has any, came as marks
+		return nil // any ends of inputs were in the stream, as marks
 	}
 	return r.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: p.input}, Quiet: r.alone})
 }

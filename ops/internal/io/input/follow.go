@@ -35,7 +35,7 @@ func (f *Follow) Run(ctx context.Context, feed *pipe.Feed) error {
 		} else if err != nil {
 			return err
 		}
-		// Rotation is no end of input, for a tracklet may lie across it; but other columns need one.
+		// Rotation does not end the input, since a tracklet may span both files. A change of columns must end it.
 		if schema != nil && !schema.Equal(reader.Schema()) {
 			if err := feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: f.Path}}); err != nil {
 				return err

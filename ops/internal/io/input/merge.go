@@ -13,7 +13,7 @@ func merge(feed *pipe.Feed, parts []*part, schema pipe.Schema) error {
 	readers := make([]formats.Reader, len(parts))
 	for i, p := range parts {
 		if p.schema.Clock == pipe.NoClock {
-			return &pipe.DataError{Place: pipe.Place{File: p.name}, Cause: pipe.ErrNoTimestamp}
+			return p.fault(pipe.ErrNoTimestamp)
 		}
 		var err error
 		if readers[i], err = p.open(formats.Origin{}, schema); err != nil {
@@ -34,7 +34,8 @@ type Merger struct {
 func NewMerger(readers []formats.Reader, reject func([]byte, *pipe.DataError) error) *Merger {
 	m := &Merger{schema: readers[0].Schema()}
 	for rank, reader := range readers {
-		m.unread = append(m.unread, &cursor{reader: reader, reject: reject, rank: rank, order: pipe.NewOrder(m.schema), row: -1})
+		c := &cursor{reader: reader, reject: reject, rank: rank, order: pipe.NewOrder(m.schema), row: -1}
+		m.unread = append(m.unread, c)
 	}
 	return m
 }
@@ -95,7 +96,8 @@ func (c *cursor) advance() error {
 			_, c.err = c.reader.Read(&c.batch)
 		}
 		var fault *pipe.DataError
-		if c.time, fault = c.order.Admit(&c.batch, c.row); fault == nil {
+		c.time, fault = c.order.Admit(&c.batch, c.row)
+		if fault == nil {
 			return nil
 		}
 		if err := c.reject(c.batch.Row(c.row).AppendCSV(nil), fault); err != nil {

@@ -9,23 +9,24 @@ import (
 	"orbpipe/pipe"
 )
 
-// part is one file of the list that has at least a header.
+// part is one of the files that are read together.
 type part struct {
 	path, name string
 	input      string // its name in marks
 	size       int64
-	found      bool // in a folder
+	found      bool // by listing a folder
 	schema     pipe.Schema
 	file       *File // nil while it is closed
 }
 
-// survey reads every header. To spare descriptors it closes the files that can be opened again, unless told to keep them.
-func survey(listed []*part, origin formats.Origin, keep bool) ([]*part, error) {
+// readHeaders leaves out empty files. Unless told to keep them open, it closes those that can be opened again,
+// so that a long list does not use up the file descriptors.
+func readHeaders(listed []*part, origin formats.Origin, keep bool) ([]*part, error) {
 	var parts []*part
 	for _, p := range listed {
 		stays, trial := keep || p.path == Stdin || isLive(p.path), origin
 		if !stays {
-			trial.Reject = func([]byte, *pipe.DataError) error { return nil } // they are refused when read for good
+			trial.Reject = func([]byte, *pipe.DataError) error { return nil } // the second reading reports it
 		}
 		file, err := Open(p.path, trial)
 		if errors.Is(err, io.EOF) {
@@ -34,7 +35,8 @@ func survey(listed []*part, origin formats.Origin, keep bool) ([]*part, error) {
 			return parts, err
 		}
 		p.name, p.schema, p.file = file.Name, file.Schema(), file
-		if parts = append(parts, p); !stays {
+		parts = append(parts, p)
+		if !stays {
 			p.close()
 		}
 	}
@@ -53,7 +55,7 @@ func (p *part) open(origin formats.Origin, schema pipe.Schema) (formats.Reader, 
 	var err error
 	if p.file == nil {
 		if p.file, err = Open(p.path, origin); errors.Is(err, io.EOF) {
-			return nil, &pipe.DataError{Place: pipe.Place{File: p.name}, Cause: errors.New("the file was emptied while others were read")}
+			return nil, p.fault(errors.New("the file was emptied while others were read"))
 		} else if err != nil {
 			return nil, err
 		}
@@ -63,9 +65,19 @@ func (p *part) open(origin formats.Origin, schema pipe.Schema) (formats.Reader, 
 	}
 	match, err := pipe.NewMatch(p.file.Schema(), schema)
 	if err != nil {
-		return nil, &pipe.DataError{Place: pipe.Place{File: p.name}, Cause: err}
+		return nil, p.fault(err)
 	}
-	return &matchedReader{from: p.file, match: match, schema: schema}, nil
+	var read pipe.Batch
+	return readerFunc{schema, func(batch *pipe.Batch) (pipe.Mark, error) {
+		read.Reset()
+		mark, err := p.file.Read(&read)
+		match.Append(batch, &read)
+		return mark, err
+	}}, nil
+}
+
+func (p *part) fault(cause error) error {
+	return &pipe.DataError{Place: pipe.Place{File: p.name}, Cause: cause}
 }
 
 // unite gives a schema with every column of the parts, in the order in which they first appear.
@@ -84,20 +96,4 @@ func unite(parts []*part) pipe.Schema {
 		}
 	}
 	return schema
-}
-
-type matchedReader struct {
-	from   formats.Reader
-	match  *pipe.Match
-	schema pipe.Schema
-	read   pipe.Batch
-}
-
-func (r *matchedReader) Schema() pipe.Schema { return r.schema }
-
-func (r *matchedReader) Read(batch *pipe.Batch) (pipe.Mark, error) {
-	r.read.Reset()
-	mark, err := r.from.Read(&r.read)
-	r.match.Append(batch, &r.read)
-	return mark, err
 }

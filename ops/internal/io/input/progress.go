@@ -12,7 +12,7 @@ import (
 type Host interface {
 	// Written lists the files and folders that the chain writes.
 	Written() []string
-	// ShowsProgress tells whether a bar would be in nothing's way.
+	// ShowsProgress tells whether a progress bar can be drawn without garbling other output.
 	ShowsProgress() bool
 }
 
@@ -26,7 +26,7 @@ type Progress struct {
 	bar   *progressbar.ProgressBar
 }
 
-// NewProgress starts on a total of bytes, or else of files.
+// NewProgress takes the total to be done, which counts bytes or else files.
 func NewProgress(host Host, total int64, bytes bool) *Progress {
 	if host == nil || total <= 0 || !host.ShowsProgress() || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return nil
@@ -40,8 +40,9 @@ func (p *Progress) Set(done int64) {
 		return
 	}
 	if p.bar == nil {
-		p.bar = progressbar.NewOptions64(p.total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionShowBytes(p.bytes), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
+		p.bar = progressbar.NewOptions64(p.total, progressbar.OptionSetWriter(os.Stderr),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionShowBytes(p.bytes),
+			progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
 	}
 	_ = p.bar.Set64(min(done, p.total)) // a terminal that has gone away is no reason to stop
 }

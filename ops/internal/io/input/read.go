@@ -25,8 +25,7 @@ type File struct {
 	file *os.File
 }
 
-// Open reads the header of a file. It gives io.EOF where there is not even that. The origin's name
-// and liveness are filled in.
+// Open reads the header of a file. It gives io.EOF if the file is empty. It fills in the origin's Name and Live.
 func Open(path string, origin formats.Origin) (*File, error) {
 	f := &File{Name: stdinName, file: os.Stdin}
 	var err error
@@ -68,8 +67,7 @@ func (f *File) position() int64 {
 
 // plainError leaves out the name of the system call.
 func plainError(path string, err error) error {
-	var pathError *fs.PathError
-	if errors.As(err, &pathError) {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err
 	}
 	return fmt.Errorf("%s: %w", path, err)
@@ -115,22 +113,25 @@ func SkipMark(pipe.Mark) error { return nil }
 
 // Observe shows each batch that a reader fills to a function, whose error ends the reading.
 func Observe(reader formats.Reader, see func(*pipe.Batch) error) formats.Reader {
-	return observed{reader, see}
+	return readerFunc{reader.Schema(), func(batch *pipe.Batch) (pipe.Mark, error) {
+		mark, err := reader.Read(batch)
+		return mark, cmp.Or(see(batch), err)
+	}}
 }
 
-type observed struct {
-	formats.Reader
-	see func(*pipe.Batch) error
+// readerFunc makes a formats.Reader of a function.
+type readerFunc struct {
+	schema pipe.Schema
+	read   func(*pipe.Batch) (pipe.Mark, error)
 }
 
-func (o observed) Read(batch *pipe.Batch) (pipe.Mark, error) {
-	mark, err := o.Reader.Read(batch)
-	return mark, cmp.Or(o.see(batch), err)
-}
+func (r readerFunc) Schema() pipe.Schema                       { return r.schema }
+func (r readerFunc) Read(batch *pipe.Batch) (pipe.Mark, error) { return r.read(batch) }
 
-// EachRow reads a whole file outside a graph, for small tables such as stations. It calls open
-// with the schema, unless the file is empty, and then each with every tuple.
-func EachRow(path string, origin formats.Origin, open func(pipe.Schema) error, each func(pipe.Row, pipe.Stamp) error) error {
+// EachRow reads a whole file outside a graph. It calls open with
+// the schema, unless the file is empty, and then each with every tuple.
+func EachRow(path string, origin formats.Origin,
+	open func(pipe.Schema) error, each func(pipe.Row, pipe.Stamp) error) error {
 	file, err := Open(path, origin)
 	if errors.Is(err, io.EOF) {
 		return nil

@@ -12,8 +12,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// InFolder starts the name of an input that was found in a sub-folder. It tells sink --dir, even
-// across a pipe, that the rest of the name is to be kept, and is not just the way to a listed file.
+// InFolder starts the name of an input that was found in a sub-folder. It tells sink --dir, even across a pipe,
+// to keep the sub-folders in the name of its output. Of a file that the user listed, only the base name is kept.
 const InFolder = "./"
 
 // ErrWithdrawn is the failure of an input that is not at fault, and will be read again.
@@ -29,8 +29,9 @@ func NameInFolder(below string) string {
 
 // Selection says which files of a folder are inputs.
 type Selection struct {
-	Glob      []string `placeholder:"PATTERN" sep:"none" help:"Read only the files whose name matches; a pattern with a slash matches the path below the folder. May be repeated."`
-	Recursive bool     `help:"Read sub-folders too."`
+	Glob []string `placeholder:"PATTERN" sep:"none" help:"Read only names, or with a / paths, that match. Repeatable."`
+
+	Recursive bool `help:"Read sub-folders too."`
 }
 
 // Check refuses a pattern that is malformed.
@@ -60,7 +61,8 @@ func NewFolder(root string, selection Selection, written []string) (*Folder, err
 		for _, place := range []string{RealPath(name), link} {
 			below, err := filepath.Rel(f.Real, place)
 			if below == "." {
-				return nil, pipe.Usagef("%s is the folder being read, so what is put there would be read again; choose another, which may lie inside it", name)
+				return nil, pipe.Usagef("%s is the folder being read, so what is put there would be read again; "+
+					"choose another, which may lie inside it", name)
 			}
 			if err == nil && filepath.IsLocal(below) {
 				for _, companion := range []string{"", ".lock", "-wal", "-shm", "-journal"} {

@@ -42,7 +42,7 @@ func NewSorter(schema pipe.Schema, reject func([]byte, *pipe.DataError) error) *
 func (s *Sorter) Add(reader formats.Reader) error { return eachBatch(reader, s.take) }
 
 func (s *Sorter) take(batch *pipe.Batch) error {
-	const perTuple, perCell = 56, 4 // the stamp and the key; a cell's bound
+	const perTuple, perCell = 56, 4 // bytes of a stamp and a sort key, and of a cell's offset
 	for i := range batch.Len() {
 		stamp := batch.Stamp(i)
 		switch {
@@ -60,34 +60,39 @@ func (s *Sorter) take(batch *pipe.Batch) error {
 		return nil
 	}
 	s.batches = append(s.batches, batch.Clone())
-	if s.size += batch.Size() + batch.Len()*(perTuple+perCell*len(s.schema.Columns)); s.size < s.limit {
+	s.size += batch.Size() + batch.Len()*(perTuple+perCell*len(s.schema.Columns))
+	if s.size < s.limit {
 		return nil
 	}
 	return s.spillRun()
 }
 
+// spillRun moves the tuples in memory to the temporary file, in order.
 func (s *Sorter) spillRun() error {
-	var batch pipe.Batch
-	for run := s.takeRun(); len(run.keys) > 0; batch.Reset() {
-		run.fill(&batch)
-		if err := s.runs.Add(&batch); err != nil {
-			return err
-		}
-	}
+	err := eachBatch(s.takeRun(), s.runs.Add)
 	s.ends = append(s.ends, s.runs.End())
-	return nil
+	return err
 }
 
-func (s *Sorter) takeRun() *memoryRun {
+// takeRun gives the tuples in memory, in order. Read them before adding more.
+func (s *Sorter) takeRun() formats.Reader {
 	slices.SortFunc(s.keys, func(a, b sortKey) int {
 		if a.time != b.time {
 			return cmp.Compare(a.time, b.time)
 		}
 		return cmp.Or(int(a.batch-b.batch), int(a.row-b.row))
 	})
-	run := &memoryRun{s.schema, s.batches, s.keys}
+	batches, keys := s.batches, s.keys
 	s.batches, s.keys, s.size = nil, s.keys[:0], 0
-	return run
+	return readerFunc{s.schema, func(batch *pipe.Batch) (pipe.Mark, error) {
+		for ; len(keys) > 0 && !batch.Full(); keys = keys[1:] {
+			batch.AppendRows(batches[keys[0].batch], int(keys[0].row), int(keys[0].row)+1)
+		}
+		if len(keys) == 0 {
+			return pipe.Mark{}, io.EOF
+		}
+		return pipe.Mark{}, nil
+	}}
 }
 
 // Sorted gives all the tuples added. Nothing may be added after it.
@@ -98,43 +103,12 @@ func (s *Sorter) Sorted() formats.Reader {
 	var runs []formats.Reader
 	var start int64
 	for _, end := range s.ends {
-		runs, start = append(runs, diskRun{s.schema, s.runs.Section(start, end)}), end
+		section := s.runs.Section(start, end)
+		read := func(batch *pipe.Batch) (pipe.Mark, error) { return pipe.Mark{}, section.Next(batch) }
+		runs, start = append(runs, readerFunc{s.schema, read}), end
 	}
 	return NewMerger(append(runs, s.takeRun()), s.reject)
 }
 
 // Close gives the temporary file's space back.
 func (s *Sorter) Close() { s.runs.Reset() }
-
-type memoryRun struct {
-	schema  pipe.Schema
-	batches []*pipe.Batch
-	keys    []sortKey
-}
-
-func (r *memoryRun) Schema() pipe.Schema { return r.schema }
-
-func (r *memoryRun) Read(batch *pipe.Batch) (pipe.Mark, error) {
-	if r.fill(batch); len(r.keys) == 0 {
-		return pipe.Mark{}, io.EOF
-	}
-	return pipe.Mark{}, nil
-}
-
-func (r *memoryRun) fill(batch *pipe.Batch) {
-	for ; len(r.keys) > 0 && !batch.Full(); r.keys = r.keys[1:] {
-		key := r.keys[0]
-		batch.AppendRows(r.batches[key.batch], int(key.row), int(key.row)+1)
-	}
-}
-
-type diskRun struct {
-	schema  pipe.Schema
-	section *spill.Section
-}
-
-func (r diskRun) Schema() pipe.Schema { return r.schema }
-
-func (r diskRun) Read(batch *pipe.Batch) (pipe.Mark, error) {
-	return pipe.Mark{}, r.section.Next(batch)
-}

@@ -17,7 +17,7 @@ const (
 	chunkBytes   = 64 << 10
 	// A line longer than this is passed on unfinished, for the reader of its format to refuse.
 	longestHeldLine = 32 << 20
-	witnessBytes    = 256
+	recentBytes     = 256
 )
 
 // tail reads whole lines from a file that grows. It gives io.EOF when the file has been rotated or
@@ -30,18 +30,18 @@ type tail struct {
 
 	file    *os.File
 	offset  int64
-	witness []byte // the bytes before offset, which change if the file is written anew
+	recent  []byte // the last bytes before offset; if the file has others there, it was rewritten
 	chunk   []byte
 	partial []byte // a line whose end has not come
 	ready   []byte
 	ended   bool
 
 	// A new file may lack the header, and may start with the rest of the old one's last line.
-	header   []byte
-	inHeader bool
-	fresh    bool // no line of this file has been seen
-	cutLine  []byte
-	commas   int // in the last whole line
+	header     []byte
+	inHeader   bool
+	fresh      bool // no line of this file has been seen
+	cutLine    []byte
+	separators int // in the last whole line
 }
 
 func (t *tail) close() {
@@ -56,7 +56,7 @@ func (t *tail) restart() {
 	if len(t.partial) > 0 {
 		t.cutLine = t.partial
 	}
-	t.offset, t.witness, t.partial, t.ready, t.ended, t.fresh = 0, nil, nil, nil, false, true
+	t.offset, t.recent, t.partial, t.ready, t.ended, t.fresh = 0, nil, nil, nil, false, true
 }
 
 func (t *tail) Read(p []byte) (int, error) {
@@ -64,7 +64,8 @@ func (t *tail) Read(p []byte) (int, error) {
 		if t.ended || t.ctx.Err() != nil {
 			return 0, io.EOF
 		}
-		if progressed, err := t.poll(); err != nil {
+		progressed, err := t.poll()
+		if err != nil {
 			return 0, err
 		} else if progressed {
 			continue
@@ -93,18 +94,18 @@ func (t *tail) poll() (progressed bool, err error) {
 	}
 	// Look before reading, so that the old file is read to its end after the writer has left it.
 	replaced := t.replaced()
-	known := len(t.witness)
+	known := len(t.recent)
 	t.chunk = slices.Grow(t.chunk[:0], known+chunkBytes)[:known+chunkBytes]
 	n, err := t.file.ReadAt(t.chunk, t.offset-int64(known))
 	if err != nil && !errors.Is(err, io.EOF) {
 		return false, errors.Unwrap(err)
 	}
-	if truncated := !bytes.HasPrefix(t.chunk[:n], t.witness); truncated || n == known {
+	if truncated := !bytes.HasPrefix(t.chunk[:n], t.recent); truncated || n == known {
 		t.ended = truncated || replaced
 		return t.ended, nil
 	}
 	t.offset += int64(n - known)
-	t.witness = append(t.witness[:0], t.chunk[max(0, n-witnessBytes):n]...)
+	t.recent = append(t.recent[:0], t.chunk[max(0, n-recentBytes):n]...)
 	t.take(t.chunk[known:n])
 	return true, nil
 }
@@ -131,12 +132,13 @@ func (t *tail) take(text []byte) {
 		t.fresh, lines = false, t.resume(lines)
 	}
 	for line := range bytes.Lines(lines) {
-		if t.inHeader = t.inHeader && !isData(line) && len(t.header) < chunkBytes; !t.inHeader {
+		t.inHeader = t.inHeader && !isData(line) && len(t.header) < chunkBytes
+		if !t.inHeader {
 			break
 		}
 		t.header = append(t.header, line...)
 	}
-	t.commas = countSeparators(lines[bytes.LastIndexByte(lines[:len(lines)-1], '\n')+1:])
+	t.separators = countSeparators(lines[bytes.LastIndexByte(lines[:len(lines)-1], '\n')+1:])
 	t.ready = lines
 }
 
@@ -145,8 +147,9 @@ func (t *tail) resume(lines []byte) []byte {
 	first, _, _ := bytes.Cut(lines, []byte{'\n'})
 	cut := t.cutLine
 	t.cutLine = nil
-	if len(cut) > 0 && countSeparators(cut)+countSeparators(first) == t.commas && !bytes.HasPrefix(t.header, lines[:min(len(lines), len(first)+1)]) &&
-		(countSeparators(first) < t.commas || isData(first)) {
+	completesCut := len(cut) > 0 && countSeparators(cut)+countSeparators(first) == t.separators
+	repeatsHeader := bytes.HasPrefix(t.header, lines[:min(len(lines), len(first)+1)])
+	if completesCut && !repeatsHeader && (countSeparators(first) < t.separators || isData(first)) {
 		return t.withHeader(slices.Concat(cut, lines))
 	}
 	if len(cut) > 0 {

@@ -9,25 +9,25 @@ import (
 	"orbpipe/formats/internal/codec"
 )
 
-// frames cuts JSON into its objects, whether they stand one to a line, run over many, or are the elements of an array.
-type frames struct {
+// splitter cuts JSON into its objects, whether they stand one to a line, run over many, or are the elements of an array.
+type splitter struct {
 	in      *codec.Input
 	bytes   *bufio.Reader
 	line    int
 	inArray bool
-	byLine  bool // the first object was a line, so a damaged one ends with its line
+	byLine  bool // the input is JSON Lines, so a damaged object ends with its line
 	begun   bool
 	text    []byte
 }
 
 var errCutShort = errors.New("the JSON is cut short")
 
-func newFrames(in *codec.Input, from *bufio.Reader) *frames {
-	return &frames{in: in, bytes: from, line: 1}
+func newSplitter(in *codec.Input, from *bufio.Reader) *splitter {
+	return &splitter{in: in, bytes: from, line: 1}
 }
 
 // wouldWait tells whether next might have to wait for live input.
-func (f *frames) wouldWait() bool {
+func (f *splitter) wouldWait() bool {
 	if !f.in.Live {
 		return false
 	}
@@ -37,7 +37,7 @@ func (f *frames) wouldWait() bool {
 }
 
 // skipBetween passes over what stands between objects.
-func (f *frames) skipBetween() error {
+func (f *splitter) skipBetween() error {
 	for {
 		c, err := f.bytes.ReadByte()
 		switch {
@@ -58,7 +58,7 @@ func (f *frames) skipBetween() error {
 }
 
 // next gives an object's text, valid until the next call, and the line on which it starts.
-func (f *frames) next() (text []byte, line int, err error) {
+func (f *splitter) next() (text []byte, line int, err error) {
 	if err := f.skipBetween(); err != nil {
 		return nil, 0, err
 	}
@@ -75,7 +75,8 @@ func (f *frames) next() (text []byte, line int, err error) {
 		buffered, _ := f.bytes.Peek(f.bytes.Buffered())
 		var n int
 		n, complete = state.scan(buffered, f.byLine)
-		if f.text = append(f.text, buffered[:n]...); len(f.text) > codec.MaxLineBytes {
+		f.text = append(f.text, buffered[:n]...)
+		if len(f.text) > codec.MaxLineBytes {
 			return nil, line, f.in.Fault(line, errors.New("the object is longer than the limit of 16 MiB"))
 		}
 		_, _ = f.bytes.Discard(n)
@@ -87,7 +88,7 @@ func (f *frames) next() (text []byte, line int, err error) {
 	return f.text, line, nil
 }
 
-// nesting follows brackets and strings.
+// nesting keeps track of open brackets and strings across pieces of text.
 type nesting struct {
 	depth             int
 	inString, escaped bool
@@ -106,7 +107,8 @@ func (s *nesting) scan(text []byte, stopAtLineEnd bool) (int, bool) {
 		case c == '{' || c == '[':
 			s.depth++
 		case c == '}' || c == ']':
-			if s.depth--; s.depth <= 0 {
+			s.depth--
+			if s.depth <= 0 {
 				return i + 1, true
 			}
 		}
