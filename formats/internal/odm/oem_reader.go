@@ -114,7 +114,8 @@ func (m *ephemeris) endSegment() error {
 	last := s.states[len(s.states)-1]
 	stop, err := s.metadata.time("STOP_TIME", s.system)
 	if err == nil && stop.Sub(max(last.epoch, s.states[0].epoch)) > time.Second {
-		m.r.in.Warn(m.r.in.Place(last.line).String() + ": the states end before STOP_TIME; the file may have been cut short")
+		m.r.in.Warn(m.r.in.Place(last.line).String() +
+			": the states end before STOP_TIME; the file may have been cut short")
 	}
 	m.r.ready = append(m.r.ready, s)
 	return s.finish(&m.r.messages.Skipped)
