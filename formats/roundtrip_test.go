@@ -44,7 +44,8 @@ func TestTheWireChangesNothing(t *testing.T) {
 		if err := errors.Join(writer.Write(&want.rows), writer.Close()); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := readTable(bytes.NewReader(wire.Bytes()), formats.Origin{Live: true}); err != nil || got.String() != want.String() {
+		got, err := readTable(bytes.NewReader(wire.Bytes()), formats.Origin{Live: true})
+		if err != nil || got.String() != want.String() {
 			t.Fatalf("%q comes back as %q, error %v", &wire, got, err)
 		}
 	})
@@ -64,7 +65,8 @@ func TestFormatsGiveBackWhatTheyWereGiven(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got, err := readTable(bytes.NewReader(saved), formats.Origin{}); err != nil || got.String() != want.String() {
+			got, err := readTable(bytes.NewReader(saved), formats.Origin{})
+			if err != nil || got.String() != want.String() {
 				t.Fatalf("%s: %q comes back as %q, error %v", format, want, got, err)
 			}
 		})
@@ -82,7 +84,8 @@ func TestTablesForPeopleCanBeReadBack(t *testing.T) {
 			}
 			want := tableOf(names, rows)
 			saved, _ := want.save(format)
-			if got, err := readTable(bytes.NewReader(saved), formats.Origin{}); err != nil || got.String() != want.String() {
+			got, err := readTable(bytes.NewReader(saved), formats.Origin{})
+			if err != nil || got.String() != want.String() {
 				t.Fatalf("\n%s comes back as %q, error %v", saved, got, err)
 			}
 		})
@@ -99,7 +102,8 @@ func TestAppendedOutputReadsAsOneFile(t *testing.T) {
 				t.Fatal(name, err)
 			}
 		}
-		if got, err := readTable(&file, formats.Origin{}); err != nil || got.String() != clean+body {
+		got, err := readTable(&file, formats.Origin{})
+		if err != nil || got.String() != clean+body {
 			t.Errorf("%s: got %q, error %v", name, got, err)
 		}
 	}

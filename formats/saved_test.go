@@ -258,7 +258,8 @@ func TestFilesCutShortAreRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 		for size := 5; size < len(saved)-1; size += 7 {
-			if _, err := readTable(bytes.NewReader(saved[:size]), formats.Origin{}); err == nil || !strings.Contains(err.Error(), "cut short") {
+			_, err := readTable(bytes.NewReader(saved[:size]), formats.Origin{})
+			if err == nil || !strings.Contains(err.Error(), "cut short") {
 				t.Fatalf("%s cut to %d of %d bytes: error %v", format, size, len(saved), err)
 			}
 		}
