@@ -1,12 +1,8 @@
 package pipe
 
-import (
-	"embed"
-	"io/fs"
-)
+import "embed"
 
-//go:embed clock.go decimal.go leap.go number.go time.go
-var portable embed.FS
-
-// Portable gives the source of times and numbers, for generated programs that must read and write them as this package does.
-func Portable() fs.FS { return portable }
+// Portable is this package's source, which orbpipe copies into the module of each generated network program.
+//
+//go:embed *.go *.s
+var Portable embed.FS

@@ -53,7 +53,7 @@
   </PATH>
   <PATH NAME="conditions" TYPE="type">
     <OPERATION NAME="project" SELECT="a = b, a &lt;= b, a >= k, not a &lt; b, a > 0 and b > 0, a > 0 or b > 0, a is null, name is not null, (a > b) is null,
-      a between b and 10, k in (1, 2, null), name = '', name &lt;> '', name > 'b', name in ('plain', 'a,b'), time > '2024-01-01T00:01:00Z', true,
+      a between b and 10, k in (1, 2, null), name = '', name &lt;> '', name > 'b', name in ('plain', 'a,b'), time > '2024-01-01T00:01:00Z', true, upper(name),
       coalesce(name, '&quot;); panic(1) //') as `&quot;}; panic(2) //`, if(k = 1, time, null) as moment, case when k = 0 then name else 'no' end"/>
     <OUTPUT FILE="conditions.out"/>
   </PATH>

@@ -7,7 +7,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// analyse checks and completes what only the network as a whole shows.
+// analyse divides the paths among the stages, and makes the checks that need the whole network.
 func (c *compiler) analyse() {
 	owners := &owners{map[*Path]*Stage{}, map[*Container]*Stage{}, map[*Exit]*Stage{}}
 	for i := 0; i < len(c.network.Stages); i++ {
@@ -17,7 +17,7 @@ func (c *compiler) analyse() {
 		}
 	}
 	for _, path := range c.allPaths {
-		if owners.paths[path] == nil && path.written {
+		if owners.paths[path] == nil && path.declared {
 			c.warnings.Addf(path.Line, "nothing leads to path %s", path.Name)
 		}
 	}
@@ -26,11 +26,13 @@ func (c *compiler) analyse() {
 		deferCycles(stage)
 		for _, w := range stage.Containers {
 			if w.Retracts != nil {
-				reach([]*Branch{w.Retracts}, true, func(path *Path) { path.Signed = true })
+				markSigned(w.Retracts.Path)
 			}
 		}
 		for _, path := range stage.Paths {
-			c.checkSteps(stage, path)
+			if path.Signed {
+				c.checkSignedPath(stage, path)
+			}
 		}
 	}
 	for _, w := range c.containers {
@@ -44,11 +46,12 @@ type owners struct {
 	exits      map[*Exit]*Stage
 }
 
-// own gives a thing to a stage, and tells whether it is new to it.
+// own records the stage that a path, container or exit belongs to. It gives false if that had an owner already.
 func own[T comparable](c *compiler, owners map[T]*Stage, stage *Stage, thing T, what string, line int) bool {
 	if owner := owners[thing]; owner != nil {
 		if owner != stage {
-			c.Addf(line, "%s is used both before and after %s on line %d, whose results come in their own time", what, stage.Ports[0].Name, stage.Ports[0].Line)
+			c.Addf(line, "%s is used both before and after %s on line %d, whose results come in their own time",
+				what, stage.Ports[0].Name, stage.Ports[0].Line)
 		}
 		return false
 	}
@@ -67,12 +70,15 @@ func (c *compiler) claim(stage *Stage, path *Path, o *owners) {
 			if own(c, o.containers, stage, w, w.Name, step.Line) {
 				stage.Containers = append(stage.Containers, w)
 			}
-			if w.read = w.read || !step.Stores(); step.Stores() {
+			if step.Stores() {
 				w.writers++
+			} else {
+				w.read = true
 			}
 		}
 		if exit := step.Exit; exit != nil && own(c, o.exits, stage, exit, "this output", step.Line) {
-			if stage.Exits = append(stage.Exits, exit); exit.Results != nil {
+			stage.Exits = append(stage.Exits, exit)
+			if exit.Results != nil {
 				c.network.Stages = append(c.network.Stages, exit.Results)
 			}
 		}
@@ -82,18 +88,15 @@ func (c *compiler) claim(stage *Stage, path *Path, o *owners) {
 	}
 }
 
-// reach visits each path that some branches lead to, in the end.
-func reach(branches []*Branch, deferred bool, visit func(*Path)) {
-	seen := map[*Path]bool{}
-	for len(branches) > 0 {
-		branch := branches[0]
-		if branches = branches[1:]; seen[branch.Path] || branch.Deferred && !deferred {
-			continue
-		}
-		seen[branch.Path] = true
-		visit(branch.Path)
-		for _, step := range branch.Path.Steps {
-			branches = append(branches, step.Branches()...)
+// markSigned records that retractions can reach a path, and all that it leads to.
+func markSigned(path *Path) {
+	if path.Signed {
+		return
+	}
+	path.Signed = true
+	for _, step := range path.Steps {
+		for _, branch := range step.Branches() {
+			markSigned(branch.Path)
 		}
 	}
 }
@@ -120,12 +123,13 @@ func deferCycles(stage *Stage) {
 	}
 }
 
-// mayStop tells whether a step can give nothing for an item, by what the item holds.
+// mayStop tells whether a step has a condition that some items may fail.
 func (s *Step) mayStop() bool {
 	return s.Op == User || s.Where != nil && s.Op != SortedWrite
 }
 
-// findEndlessCycles keeps the paths whose every item comes to another such path, whatever the conditions say.
+// findEndlessCycles reports a cycle that no item can leave. A path is trapped if all its items come to a trapped
+// path, whatever the conditions say. It starts with all paths, and frees them until no more can be freed.
 func (c *compiler) findEndlessCycles(stage *Stage) {
 	trapped := map[*Path]bool{}
 	for _, path := range stage.Paths {
@@ -143,7 +147,8 @@ func (c *compiler) findEndlessCycles(stage *Stage) {
 		var names []string
 		for line := 0; trapped[path]; path, line = trap(path.Steps, trapped) {
 			if at := slices.Index(names, path.Name); at >= 0 {
-				c.Addf(line, "the cycle %s cannot end: put a filter on it", strings.Join(append(names[at:], path.Name), " → "))
+				cycle := strings.Join(append(names[at:], path.Name), " → ")
+				c.Addf(line, "the cycle %s cannot end: put a filter on it", cycle)
 				return
 			}
 			names = append(names, path.Name)
@@ -151,7 +156,7 @@ func (c *compiler) findEndlessCycles(stage *Stage) {
 	}
 }
 
-// trap gives a trapped path, and the line that leads there, if no item gets through the steps without coming to one.
+// trap gives the trapped path that every item of some steps must come to, and the line that leads there, or nil.
 func trap(steps []*Step, trapped map[*Path]bool) (*Path, int) {
 	caught := func(b *Branch) bool { return trapped[b.Path] }
 	for _, step := range steps {
@@ -165,33 +170,19 @@ func trap(steps []*Step, trapped map[*Path]bool) (*Path, int) {
 	return nil, 0
 }
 
-func (c *compiler) checkSteps(stage *Stage, path *Path) {
-	for i, step := range path.Steps {
-		w := step.Container
-		if path.Signed && step.Stores() && (w.Window || w.Rows > 0) {
-			c.Addf(step.Line, "items that may be retracted can only be written to a materialization that keeps all, and %s is none", w.Name)
+func (c *compiler) checkSignedPath(stage *Stage, path *Path) {
+	for _, step := range path.Steps {
+		if w := step.Container; step.Stores() && (w.Window || w.Rows > 0) {
+			c.Addf(step.Line, "items that may be retracted can only be written to a materialization that keeps all, "+
+				"and %s is none", w.Name)
 		}
-		if path.Signed && step.Exit != nil {
-			if step.Exit.Signed = true; stage.Clock == pipe.NoClock {
-				c.Addf(step.Line, "items that may be retracted need a time to be written with, but no port has a timestamp")
-			}
+		if step.Exit != nil {
+			step.Exit.Signed = true
 		}
-		if w != nil && !step.Stores() {
-			step.Rewrites = rewrites(path.Steps[i:], w)
+		if step.Exit != nil && stage.Clock == pipe.NoClock {
+			c.Addf(step.Line, "items that may be retracted need a time to be written with, but no port has a timestamp")
 		}
 	}
-}
-
-// rewrites tells whether some steps, or the paths that they lead straight to, write a container.
-func rewrites(steps []*Step, w *Container) bool {
-	writes := func(step *Step) bool { return step.Stores() && step.Container == w }
-	found := slices.ContainsFunc(steps, writes)
-	var branches []*Branch
-	for _, step := range steps {
-		branches = append(branches, step.Branches()...)
-	}
-	reach(branches, false, func(path *Path) { found = found || slices.ContainsFunc(path.Steps, writes) })
-	return found
 }
 
 func (c *compiler) checkContainer(w *Container, stage *Stage) {

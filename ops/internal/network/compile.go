@@ -3,7 +3,6 @@ package network
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,46 +13,35 @@ import (
 	"orbpipe/pipe"
 )
 
-// Commands tells why a chain of rows of the operator table cannot be parsed, or gives nil.
+// Commands checks the words of an orbpipe command.
 type Commands func(args []string) error
 
-// Load reads and checks a network. Warnings are about what is harmless, but likely a mistake.
-func Load(file string, commands Commands) (n *Network, warnings error, err error) {
-	in, err := os.Open(file)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() { _ = in.Close() }() // it was only read
-	root, err := document.Read(in, file)
-	if err != nil {
-		return nil, nil, err
-	}
-	return Compile(root, file, commands)
-}
-
-// Compile checks a document that keeps to the grammar.
+// Compile checks a document that keeps to the grammar. Warnings are about what is harmless, but likely a mistake.
 func Compile(root *document.Element, file string, commands Commands) (n *Network, warnings error, err error) {
 	c := &compiler{
 		Faults: &document.Faults{File: file}, warnings: &document.Faults{File: file}, commands: commands,
-		network: &Network{File: file, Name: cmp.Or(root.Get("NAME"), "network"), Comment: root.Comment()},
+		network: &Network{File: file, Root: root, Name: cmp.Or(root.Get("NAME"), "network"), Comment: root.Comment()},
 		types:   map[string]*Type{}, modules: map[string]*document.Element{}, targets: map[Endpoint]*Exit{},
 	}
 	for _, e := range root.All("DATA-TYPE") {
 		declare(c, c.types, e, c.dataType(e))
 	}
 	for _, e := range root.All("MODULE") {
-		if declare(c, c.modules, e, e); operations()[e.Get("NAME")].build != nil {
+		declare(c, c.modules, e, e)
+		if operations()[e.Get("NAME")].build != nil {
 			c.Addf(e.Line, "%s is an elementary operation, so a module needs another name", e.Get("NAME"))
 		}
 	}
 	top := newScope("")
-	if c.declareIn(top, root); c.Err() != nil {
+	c.declareIn(top, root)
+	if c.Err() != nil {
 		return nil, nil, c.Err()
 	}
 	first := &Stage{ByArrival: root.Get("ORDER") == "arrival"}
 	c.network.Stages = []*Stage{first}
 	c.ports(first, root, top)
-	if c.paths(top, root); c.Err() == nil {
+	c.paths(top, root)
+	if c.Err() == nil {
 		c.analyse()
 	}
 	for name, e := range c.modules {
@@ -101,18 +89,21 @@ func declare[T any](c *compiler, names map[string]T, e *document.Element, value 
 	names[name] = value
 }
 
-// find gives what an attribute names, or nil.
+// find looks up the name in an attribute. If that is unknown, it records a fault and gives nil.
 func find[T any](c *compiler, names map[string]*T, what string, e *document.Element, attribute string) *T {
 	name := e.Get(attribute)
-	found := names[name]
-	if found == nil {
-		hint := ""
-		if len(names) > 0 {
-			hint = "; nearest: " + strings.Join(pipe.Nearest(name[:min(len(name), 64)], slices.Sorted(maps.Keys(names))), ", ")
-		}
-		c.Addf(e.Line, "there is no %s %q%s", what, name, hint)
+	if names[name] == nil {
+		c.Addf(e.Line, "there is no %s %q%s", what, name, nearest(name, slices.Sorted(maps.Keys(names))))
 	}
-	return found
+	return names[name]
+}
+
+// nearest ends the message about an unknown name with the known ones that are most like it.
+func nearest(name string, known []string) string {
+	if len(known) == 0 {
+		return ""
+	}
+	return "; nearest: " + strings.Join(pipe.Nearest(name[:min(len(name), 64)], known), ", ")
 }
 
 func (c *compiler) dataType(e *document.Element) *Type {
@@ -134,19 +125,22 @@ func (c *compiler) checkFields(t *Type, line int) {
 	}
 	for i, field := range t.Fields {
 		switch {
-		case slices.ContainsFunc(t.Fields[:i], func(other Field) bool { return strings.EqualFold(other.Name, field.Name) }):
+		case slices.ContainsFunc(t.Fields[:i], func(f Field) bool { return strings.EqualFold(f.Name, field.Name) }):
 			c.Addf(line, "two fields are named %s", field.Name)
 		case strings.Contains(field.Name, ".") || field.Name == pipe.OpColumn || field.Name == pipe.OpTimeColumn:
 			c.Addf(line, "a field cannot be named %q: op, op_time and names with a point have other uses", field.Name)
 		}
 	}
 	wire := t.Wire()
-	if at := wire.TimeIndex(); at >= 0 && (t.Fields[at].Kind == Text || (t.Fields[at].Kind == Time) != (wire.Clock == pipe.ISO)) {
-		c.Addf(line, "%s is the timestamp, so it cannot be %s: time and epoch are of type time, and mjd and ts are numbers", wire.Timestamp, t.Fields[at].Kind)
+	if at := wire.TimeIndex(); at >= 0 {
+		if kind := t.Fields[at].Kind; kind == Text || (kind == Time) != (wire.Clock == pipe.ISO) {
+			c.Addf(line, "%s is the timestamp, so it cannot be %s: time and epoch are of type time, "+
+				"and mjd and ts are numbers", wire.Timestamp, kind)
+		}
 	}
 }
 
-// declareIn enters the containers and paths of the network or of a module.
+// declareIn adds to a scope the containers and paths of the network or of a module.
 func (c *compiler) declareIn(s *scope, parent *document.Element) {
 	for _, windows := range parent.All("WINDOWS") {
 		for _, e := range slices.Concat(windows.All("WINDOW"), windows.All("MATERIALIZATION")) {
@@ -155,7 +149,7 @@ func (c *compiler) declareIn(s *scope, parent *document.Element) {
 	}
 	for _, e := range parent.All("PATH") {
 		path := c.newPath(s.prefix+e.Get("NAME"), e.Line, find(c, c.types, "data type", e, "TYPE"))
-		path.Comment, path.written = e.Comment(), true
+		path.Comment, path.declared = e.Comment(), true
 		declare(c, s.paths, e, path)
 	}
 }
@@ -167,9 +161,9 @@ func (c *compiler) newPath(name string, line int, t *Type) *Path {
 }
 
 func (c *compiler) container(s *scope, e *document.Element) *Container {
-	w := &Container{Name: s.prefix + e.Get("NAME"), Line: e.Line, Type: find(c, c.types, "data type", e, "TYPE"), Window: e.Name == "WINDOW"}
-	c.containers = append(c.containers, w)
-	if w.Rows = count(e, "ROWS", 0); e.Get("KEEP") == "latest" {
+	w := &Container{Name: s.prefix + e.Get("NAME"), Line: e.Line, Window: e.Name == "WINDOW", Rows: count(e, "ROWS", 0)}
+	w.Type, c.containers = find(c, c.types, "data type", e, "TYPE"), append(c.containers, w)
+	if e.Get("KEEP") == "latest" {
 		w.Rows = 1
 	}
 	if text := e.Get("RANGE"); text != "" {
@@ -181,7 +175,8 @@ func (c *compiler) container(s *scope, e *document.Element) *Container {
 	if w.Window && (e.Get("ROWS") == "") == (e.Get("RANGE") == "") {
 		c.Addf(e.Line, "a window has either ROWS or a RANGE")
 	}
-	if w.sortedBy, w.better = e.Get("LARGEST"), ">"; w.sortedBy == "" {
+	w.sortedBy, w.better = e.Get("LARGEST"), ">"
+	if w.sortedBy == "" {
 		w.sortedBy, w.better = e.Get("SMALLEST"), "<"
 	}
 	if w.sortedBy != "" && (w.Rows == 0 || w.better == ">" && e.Get("SMALLEST") != "") {
@@ -190,7 +185,7 @@ func (c *compiler) container(s *scope, e *document.Element) *Container {
 	return w
 }
 
-// count reads an attribute that the grammar holds to a whole number.
+// count reads an optional attribute, which the grammar has checked to be a whole number.
 func count(e *document.Element, attribute string, otherwise int) int {
 	if n, err := strconv.Atoi(e.Get(attribute)); err == nil {
 		return n
@@ -221,8 +216,9 @@ func (c *compiler) ports(stage *Stage, root *document.Element, s *scope) {
 	}
 	for i, e := range root.All("PORT") {
 		p := &Port{
-			Name: cmp.Or(e.Get("NAME"), "port"+strconv.Itoa(i+1)), Line: e.Line, Type: find(c, c.types, "data type", e, "TYPE"),
-			Endpoint: c.endpoint(e), Listen: e.Get("MODE") != "connect", Once: e.Get("ONCE") == "true",
+			Name: cmp.Or(e.Get("NAME"), "port"+strconv.Itoa(i+1)), Line: e.Line,
+			Type: find(c, c.types, "data type", e, "TYPE"), Endpoint: c.endpoint(e),
+			Listen: e.Get("MODE") != "connect", Once: e.Get("ONCE") == "true",
 		}
 		if e.Get("IP") == "" && e.Get("MODE")+e.Get("ONCE") != "" {
 			c.Addf(e.Line, "MODE and ONCE go with IP")
@@ -230,11 +226,12 @@ func (c *compiler) ports(stage *Stage, root *document.Element, s *scope) {
 		for _, other := range stage.Ports {
 			if other.Name == p.Name {
 				c.Addf(e.Line, "the name %s is taken already", p.Name)
-			} else if other.Endpoint == (Endpoint{}) && p.Endpoint == (Endpoint{}) {
+			} else if other.IsStandard() && p.IsStandard() {
 				c.Addf(e.Line, "port %s reads standard input already; give this one a FILE or an IP", other.Name)
 			}
 		}
-		if stage.Ports = append(stage.Ports, p); p.Type != nil {
+		stage.Ports = append(stage.Ports, p)
+		if p.Type != nil {
 			p.To = c.branch(p.Type, find(c, s.paths, "path", e, "TO-PATH"), e.Line)
 			c.addClock(stage, p)
 		}
@@ -252,7 +249,7 @@ func (c *compiler) addClock(stage *Stage, p *Port) {
 	}
 }
 
-// branch leads items of a type to a path. It gives nil for no path.
+// branch checks that items of a type fit a path, and connects them to it. It gives nil if the path is nil.
 func (c *compiler) branch(from *Type, to *Path, line int) *Branch {
 	if to == nil {
 		return nil

@@ -1,13 +1,12 @@
 package network
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 )
 
-// Label gives a step as the paper would write it, such as write(w_x).
-func (s *Step) Label() string {
+// label gives a step in the notation of Kwan, Getta and Vossough, such as write(w_x).
+func (s *Step) label() string {
 	switch {
 	case s.Exit != nil && s.Exit.Command != nil:
 		return strings.Join(s.Exit.Command, " ")
@@ -19,17 +18,17 @@ func (s *Step) Label() string {
 }
 
 func endpointLabel(e Endpoint, standard string) string {
-	if e.Address != "" {
-		return "tcp://" + e.Address
+	if e.IsStandard() {
+		return standard
 	}
-	return cmp.Or(e.File, standard)
+	return e.String()
 }
 
 // Dot draws the network in the language of Graphviz.
 func (n *Network) Dot() string {
 	d := &drawing{ids: map[any]int{}}
 	fmt.Fprintf(&d.Builder, "digraph %s {\n  rankdir=LR;\n  node [shape=box];\n", quoted(n.Name))
-	for _, port := range n.Stages[0].Ports {
+	for _, port := range n.Ports() {
 		d.node(port, "cds", port.Name, endpointLabel(port.Endpoint, "standard input"))
 	}
 	for _, stage := range n.Stages {
@@ -51,7 +50,7 @@ func (d *drawing) id(part any) string {
 	return fmt.Sprintf("n%d", d.ids[part])
 }
 
-// quoted gives lines of text as one string, in which nothing has a meaning to Graphviz.
+// quoted gives lines of text as one Graphviz string, with its special characters escaped.
 func quoted(lines ...string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;", "\n", " ", "\r", " ")
 	var kept []string
@@ -103,7 +102,7 @@ func (d *drawing) stage(stage *Stage) {
 }
 
 func (d *drawing) step(step *Step) {
-	lines := []string{step.Label()}
+	lines := []string{step.label()}
 	if step.Where != nil {
 		lines = append(lines, strings.ReplaceAll(step.Where.String(), "`", ""))
 	}

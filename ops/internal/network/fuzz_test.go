@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/codegen"
 	"orbpipe/ops/internal/network/document"
@@ -17,7 +18,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// FuzzNetwork holds that any text is either refused with its name, or can be drawn, made ready to run, and generated as valid Go.
+// FuzzNetwork checks that any text is either refused with its name, or can be drawn, compiled and generated.
 func FuzzNetwork(f *testing.F) {
 	examples, err := filepath.Glob("../../../testdata/examples/networks/*.xml")
 	if err != nil || len(examples) == 0 {
@@ -38,10 +39,11 @@ func FuzzNetwork(f *testing.F) {
 	})
 }
 
-// TestRewiredNetworks swaps the parts of valid networks about, which gets past the grammar where changed bytes seldom do.
+// TestRewiredNetworks swaps the parts of valid networks. That gets past the grammar, as changed bytes seldom do.
 func TestRewiredNetworks(t *testing.T) {
 	accepted := 0
-	for _, name := range []string{"examples/networks/modules.xml", "examples/networks/products.xml", "networks/results.xml"} {
+	names := []string{"examples/networks/modules.xml", "examples/networks/products.xml", "networks/results.xml"}
+	for _, name := range names {
 		text, err := os.ReadFile("../../../testdata/" + name)
 		if err != nil {
 			t.Fatal(err)
@@ -79,7 +81,8 @@ func rewire(random *rand.Rand, root *document.Element) {
 	from := all[random.IntN(len(all))]
 	switch {
 	case len(from.Children) > 0 && random.IntN(2) == 0:
-		to.Children = slices.Insert(to.Children, random.IntN(len(to.Children)+1), from.Children[random.IntN(len(from.Children))])
+		at := random.IntN(len(to.Children) + 1)
+		to.Children = slices.Insert(to.Children, at, from.Children[random.IntN(len(from.Children))])
 	case len(to.Attributes) > 0:
 		changed := &to.Attributes[random.IntN(len(to.Attributes))]
 		changed.Value = cmp.Or(from.Get(changed.Name), changed.Value)
@@ -97,7 +100,12 @@ func use(text []byte) error {
 	}
 	n.Dot()
 	for _, stage := range n.Stages {
-		machine.New(stage)
+		graph, functions := new(pipe.Graph), machine.Functions{}
+		for _, step := range stage.Steps() {
+			functions[step.Name] = machine.User(func(_, _ *struct{}) bool { return true })
+		}
+		streams := machine.AddSources(graph, stage, func(*network.Port) pipe.Source { return new(input.Files) })
+		machine.Add(graph, stage, streams, functions)
 	}
 	_, err = codegen.Generate(n)
 	return err

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"orbpipe/ops/internal/network/edge"
+	"orbpipe/ops/internal/network/document"
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
@@ -14,6 +14,7 @@ import (
 // Network is a checked application, with its modules expanded.
 type Network struct {
 	File, Name, Comment string
+	Root                *document.Element
 	Types               []*Type
 	// The first stage reads the ports. Each other one reads the results of a command.
 	Stages []*Stage
@@ -30,9 +31,6 @@ type Stage struct {
 	Exits      []*Exit
 }
 
-// Endpoint is where a port reads or an output writes, here as in a generated program.
-type Endpoint = edge.Target
-
 // Port pipes a stream into a path.
 type Port struct {
 	Name string
@@ -47,8 +45,8 @@ type Port struct {
 type Exit struct {
 	Line   int
 	Type   *Type
-	Signed bool
-	// Command is a chain of rows of the operator table. Its results go to Results, to Target, or nowhere.
+	Signed bool // retractions can reach it
+	// Command is the words of a chain of orbpipe commands, or nil. Its results go to Results, to Target, or nowhere.
 	Command []string
 	Results *Stage
 	Target  *Endpoint
@@ -65,7 +63,7 @@ type Container struct {
 	// Retracts, if not nil, takes the items that leave the window, with a negative sign.
 	Retracts *Branch
 
-	sortedBy, better string // of a sorted window: a field, and > or <
+	sortedBy, better string // of a sorted window: the field, and the comparison (> or <) that puts an item earlier
 	writers          int
 	read             bool
 }
@@ -76,10 +74,10 @@ type Path struct {
 	Line          int
 	Type          *Type
 	Steps         []*Step
-	// Signed says that items may withdraw earlier ones.
+	// Signed says that retractions can reach the path.
 	Signed bool
 
-	written bool // it is a PATH of the document, and not the rest of one
+	declared bool // it is a PATH element, and not the part of one that follows a split
 }
 
 // Branch leads to a path.
@@ -87,7 +85,7 @@ type Branch struct {
 	Path *Path
 	// Fields has, for each field of the path's type, its position in the item. It is nil if they are the same.
 	Fields []int
-	// Deferred says that the branch closes a cycle, so that its items wait for the one at hand.
+	// Deferred says that the branch closes a cycle, so its items are queued until the current one is done.
 	Deferred bool
 }
 
@@ -125,8 +123,6 @@ type Step struct {
 	Summaries    []*expr.Node // bound to the container's own Schema
 	// Keys are the pairs of the item's and the container's fields that Where equates.
 	Keys [][2]int
-	// Rewrites says that what the step gives may be written to its container.
-	Rewrites bool
 
 	Passed, Failed []*Branch
 	Exit           *Exit
@@ -147,7 +143,10 @@ func (s *Stage) Steps() []*Step {
 	return steps
 }
 
+// Ports lists the PORT elements, which are the ports of the first stage.
+func (n *Network) Ports() []*Port { return n.Stages[0].Ports }
+
 // Endless tells whether the network runs until it is stopped.
 func (n *Network) Endless() bool {
-	return slices.ContainsFunc(n.Stages[0].Ports, func(p *Port) bool { return p.Address != "" && !p.Once })
+	return slices.ContainsFunc(n.Ports(), func(p *Port) bool { return p.Address != "" && !p.Once })
 }

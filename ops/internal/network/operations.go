@@ -15,7 +15,7 @@ import (
 // operation is one row of the table of elementary operations.
 type operation struct {
 	op           Op
-	needs, takes string // attributes and children
+	needs, takes string // the names of its required and optional attributes and children
 	outputs      int
 	build        func(b *binding) error
 }
@@ -62,7 +62,8 @@ func (w *walk) elementary(e *document.Element) {
 		w.Addf(e.Line, "%s: %v", b.Name, err)
 		return
 	}
-	if w.item = b.Out; b.Items != nil {
+	w.item = b.Out
+	if b.Items != nil {
 		w.checkFields(b.Out, e.Line)
 	}
 	if e.Get("RETRACT") == "true" {
@@ -89,7 +90,8 @@ func (w *walk) complete(b *binding, row operation) bool {
 		w.Addf(uses[1].Line, "an operation takes at most one container")
 		return false
 	}
-	if b.Container = find(w.compiler, w.scope.containers, "container", uses[0], "NAME"); b.Container == nil {
+	b.Container = find(w.compiler, w.scope.containers, "container", uses[0], "NAME")
+	if b.Container == nil {
 		return false
 	}
 	b.alias = uses[0].Get("NAME")
@@ -124,7 +126,8 @@ func (b *binding) sorted() error {
 func (b *binding) compare(field, symbol string) (err error) {
 	own := expr.ColumnNamed(field)
 	held := &expr.Node{Op: expr.Column, Table: b.alias, Text: field}
-	if b.Where, err = b.bound(&expr.Node{Op: expr.Comparison, Text: symbol, Args: []*expr.Node{own, held}}); err == nil {
+	b.Where, err = b.bound(&expr.Node{Op: expr.Comparison, Text: symbol, Args: []*expr.Node{own, held}})
+	if err == nil {
 		b.Guard = &expr.Node{Op: expr.Not, Args: []*expr.Node{{Op: expr.IsNull, Args: b.Where.Args[:1]}}}
 	}
 	return err
@@ -147,8 +150,10 @@ func (b *binding) condition() (err error) {
 	if b.Where, err = b.bound(b.Where); err != nil {
 		return err
 	}
+	// An equality between a field of the item and one of the container becomes a key of a hash index.
 	for _, part := range b.Where.Conjuncts() {
-		if part.Op != expr.Comparison || part.Text != "=" || part.Args[0].Op != expr.Column || part.Args[1].Op != expr.Column {
+		isEquality := part.Op == expr.Comparison && part.Text == "="
+		if !isEquality || part.Args[0].Op != expr.Column || part.Args[1].Op != expr.Column {
 			continue
 		}
 		i, j, width := b.names.Index(part.Args[0].Text), b.names.Index(part.Args[1].Text), len(b.In.Fields)
@@ -168,7 +173,7 @@ func (b *binding) selected(list string, stamped bool) error {
 	return b.give(items, stamped)
 }
 
-// give binds what the step gives. If stamped, the item's timestamp travels whether listed or not.
+// give binds the step's select list. If stamped, the item's timestamp is added to a list that has none.
 func (b *binding) give(items []expr.Item, stamped bool) (err error) {
 	if b.Items, err = expr.BindItems(items, b.names); err != nil {
 		return err
@@ -178,13 +183,15 @@ func (b *binding) give(items []expr.Item, stamped bool) (err error) {
 	for _, item := range b.Items {
 		// A container's field keeps its own name, unless that is taken.
 		name := strings.TrimPrefix(item.Name, b.alias+".")
-		if name != item.Name && slices.ContainsFunc(b.Items, func(other expr.Item) bool { return strings.EqualFold(other.Name, name) }) {
+		if slices.ContainsFunc(b.Items, func(other expr.Item) bool { return strings.EqualFold(other.Name, name) }) {
 			name = item.Name
 		}
-		b.Out.Fields = append(b.Out.Fields, Field{strings.ReplaceAll(name, ".", "_"), KindOf(item.Value, c.Compile(item.Value))})
+		kind := KindOf(item.Value, c.Compile(item.Value))
+		b.Out.Fields = append(b.Out.Fields, Field{strings.ReplaceAll(name, ".", "_"), kind})
 	}
 	if at := b.In.Wire().TimeIndex(); stamped && at >= 0 && b.Out.Wire().Timestamp == "" {
-		b.Items, b.Out.Fields = slices.Insert(b.Items, 0, expr.Item{Value: b.In.Column(at)}), slices.Insert(b.Out.Fields, 0, b.In.Fields[at])
+		b.Items = slices.Insert(b.Items, 0, expr.Item{Value: b.In.Column(at)})
+		b.Out.Fields = slices.Insert(b.Out.Fields, 0, b.In.Fields[at])
 	}
 	if len(b.Items) == 0 {
 		return errors.New("no field is left")
@@ -237,8 +244,9 @@ func (b *binding) aggregate() error {
 			if call, err = expr.Bind(b.unqualified(n), held); err != nil {
 				return nil
 			}
+			relational.NewRunning(c, call) // only to record its faults in c
 			kind := Integer
-			if relational.NewRunning(c, call); len(call.Args) > 0 {
+			if len(call.Args) > 0 {
 				kind = SummaryKind(call.Text, KindOf(call.Args[0], c.Compile(call.Args[0])))
 			}
 			b.Summaries = append(b.Summaries, call)
@@ -253,7 +261,7 @@ func (b *binding) aggregate() error {
 	return b.give(items, false)
 }
 
-// unqualified drops the container's name from the columns of an aggregate function, which can only be its own.
+// unqualified drops the container's name from the columns in an aggregate call, which all belong to the container.
 func (b *binding) unqualified(call *expr.Node) *expr.Node {
 	return call.Rewrite(func(n *expr.Node) *expr.Node {
 		if n.Op != expr.Column || !strings.EqualFold(n.Table, b.alias) {

@@ -11,14 +11,15 @@ import (
 // mostOperations bounds the expansion of modules that call modules.
 const mostOperations = 5000
 
-// walk compiles one PATH. A command, a module or a write that retracts ends the Path at hand, and the rest is another.
+// walk compiles one PATH element. A command, a module or a write with RETRACT splits it: what follows becomes a Path
+// of its own.
 type walk struct {
 	*compiler
 	scope *scope
 	name  string
 	path  *Path
-	item  *Type
-	rest  []*document.Element
+	item  *Type               // of the item at this point; nil after a fault
+	rest  []*document.Element // the elements still to compile
 }
 
 func (c *compiler) paths(s *scope, parent *document.Element) {
@@ -26,7 +27,7 @@ func (c *compiler) paths(s *scope, parent *document.Element) {
 		path := s.paths[e.Get("NAME")]
 		w := &walk{compiler: c, scope: s, name: path.Name, path: path, item: path.Type, rest: slices.Clone(e.Children)}
 		w.rest = slices.DeleteFunc(w.rest, func(child *document.Element) bool { return child.Name == "COMMENTS" })
-		for len(w.rest) > 0 && w.item != nil { // after a fault the item's type is unknown
+		for len(w.rest) > 0 && w.item != nil {
 			w.element(w.take())
 		}
 	}
@@ -39,7 +40,8 @@ func (w *walk) take() *document.Element {
 }
 
 func (w *walk) element(e *document.Element) {
-	if w.expanded++; w.expanded > mostOperations {
+	w.expanded++
+	if w.expanded > mostOperations {
 		w.Addf(1, "the network has more than %d operations", mostOperations)
 		w.item = nil
 		return
@@ -138,19 +140,22 @@ func (w *walk) exitTo(e *document.Element, exit *Exit) *Exit {
 		exit.Target, w.targets[target] = &target, exit
 		return exit
 	case earlier.Command != nil || exit.Command != nil:
-		w.Addf(e.Line, "line %d writes there already, and the results of a command need an output of their own", earlier.Line)
+		w.Addf(e.Line, "line %d writes there already, and the results of a command need an output of their own",
+			earlier.Line)
 	case !slices.Equal(earlier.Type.Fields, exit.Type.Fields):
-		w.Addf(e.Line, "wrong type for this output: line %d writes %v there, and this %v", earlier.Line, earlier.Type.Fields, exit.Type.Fields)
+		w.Addf(e.Line, "wrong type for this output: line %d writes %v there, and this %v",
+			earlier.Line, earlier.Type.Fields, exit.Type.Fields)
 	}
 	return earlier
 }
 
 func (w *walk) isCommand(e *document.Element) bool {
 	name := e.Get("NAME")
-	return e.Name == "OPERATION" && e.Get("USER") != "true" && w.modules[name] == nil && (operations()[name].build == nil || len(e.All("ARG")) > 0)
+	return e.Name == "OPERATION" && e.Get("USER") != "true" && w.modules[name] == nil &&
+		(operations()[name].build == nil || len(e.All("ARG")) > 0)
 }
 
-// command compiles a run of rows of the operator table, as one chain.
+// command compiles consecutive orbpipe commands as one chain.
 func (w *walk) command(e *document.Element) {
 	step := w.add(Emit, e)
 	step.Exit = &Exit{Line: e.Line, Type: w.item, Command: w.words(e)}
@@ -187,7 +192,8 @@ func (w *walk) words(e *document.Element) []string {
 
 // results starts the stage that reads a command's results.
 func (w *walk) results(e *document.Element, exit *Exit) {
-	if w.item = w.resultType(e); w.item == nil {
+	w.item = w.resultType(e)
+	if w.item == nil {
 		return
 	}
 	port := &Port{Name: e.Get("NAME"), Line: e.Line, Type: w.item, To: &Branch{Path: w.split(e, w.item)}}
@@ -213,7 +219,8 @@ func (w *walk) call(e, module *document.Element) {
 		if number > 1 && !hasOutput(module, number) {
 			w.Addf(child.Line, "%s has no output %d", e.Get("NAME"), number)
 		}
-		inner.outputs[number] = append(inner.outputs[number], find(w.compiler, w.scope.paths, "path", child, "TO-PATH"))
+		to := find(w.compiler, w.scope.paths, "path", child, "TO-PATH")
+		inner.outputs[number] = append(inner.outputs[number], to)
 	}
 	entry, result := find(w.compiler, inner.paths, "path", module, "TO-PATH"), w.resultType(e)
 	if w.Err() != nil {
@@ -231,8 +238,9 @@ func (w *walk) call(e, module *document.Element) {
 }
 
 func hasOutput(module *document.Element, number int) bool {
+	numbered := func(output *document.Element) bool { return count(output, "NUMBER", 0) == number }
 	return slices.ContainsFunc(module.All("PATH"), func(path *document.Element) bool {
-		return slices.ContainsFunc(path.All("OUTPUT"), func(e *document.Element) bool { return count(e, "NUMBER", 0) == number })
+		return slices.ContainsFunc(path.All("OUTPUT"), numbered)
 	})
 }
 
@@ -243,7 +251,8 @@ func (w *walk) bind(e, module *document.Element, inner *scope) {
 	}
 	for _, bind := range e.All("BIND") {
 		declare(w.compiler, bound, bind, true)
-		switch parameter := find(w.compiler, parameters, "parameter", bind, "NAME"); {
+		parameter := find(w.compiler, parameters, "parameter", bind, "NAME")
+		switch {
 		case parameter == nil:
 		case parameter.Get("KIND") == "path":
 			inner.paths[bind.Get("NAME")] = find(w.compiler, w.scope.paths, "path", bind, "TO")

@@ -31,7 +31,7 @@ type Field struct {
 
 func (f Field) String() string { return "(" + f.Name + " " + string(f.Kind) + ")" }
 
-// Type describes items. One that follows from an operation has no name.
+// Type is the list of an item's fields. The type of an operation's result has no name.
 type Type struct {
 	Name, Comment string
 	Fields        []Field
@@ -75,20 +75,22 @@ func (t *Type) Column(i int) *expr.Node {
 
 // Resolve implements expr.Namespace.
 func (t *Type) Resolve(column *expr.Node) (*expr.Node, error) {
-	i, err := t.Schema().Find(column.ColumnName())
+	name := column.ColumnName()
+	i, err := t.Schema().Find(name)
 	if err != nil {
-		return nil, column.Pos.Errorf("there is no field %q; nearest: %s", column.ColumnName(), strings.Join(pipe.Nearest(column.ColumnName(), t.Names()), ", "))
+		return nil, column.Pos.Errorf("there is no field %q%s", name, nearest(name, t.Names()))
 	}
 	bound := t.Column(i)
 	bound.Pos = column.Pos
 	return bound, nil
 }
 
-// Star implements expr.Namespace. A bare star leaves out the fields of a container, which have a point in their names.
+// Star implements expr.Namespace. A bare star leaves out a container's fields, which are named CONTAINER.FIELD.
 func (t *Type) Star(star expr.Item) ([]*expr.Node, error) {
 	var columns []*expr.Node
 	for i, field := range t.Fields {
-		if table, _, qualified := strings.Cut(field.Name, "."); qualified && strings.EqualFold(table, star.Table) || !qualified && star.Table == "" {
+		table, _, qualified := strings.Cut(field.Name, ".")
+		if qualified && strings.EqualFold(table, star.Table) || !qualified && star.Table == "" {
 			columns = append(columns, t.Column(i))
 		}
 	}
@@ -98,7 +100,7 @@ func (t *Type) Star(star expr.Item) ([]*expr.Node, error) {
 	return columns, nil
 }
 
-// beside gives the fields of t, then those of other with a name and a point before them.
+// beside gives the fields of t, followed by those of other as NAME.FIELD.
 func (t *Type) beside(name string, other *Type) *Type {
 	both := &Type{Fields: slices.Clone(t.Fields)}
 	for _, field := range other.Fields {
@@ -133,7 +135,8 @@ func KindOf(n *expr.Node, e *expr.Expr) Kind {
 		return Time
 	case e.Kind != expr.NumberKind && e.Kind != expr.NullKind:
 		return Text
-	case e.Declared == pipe.Integer, n.Op == expr.Cast && n.Text == "integer", n.Op == expr.NumberLiteral && !strings.ContainsAny(n.Text, ".eEd"):
+	case e.Declared == pipe.Integer, n.Op == expr.Cast && n.Text == "integer",
+		n.Op == expr.NumberLiteral && !strings.ContainsAny(n.Text, ".eEd"):
 		return Integer
 	default:
 		return Double

@@ -21,12 +21,13 @@ import (
 )
 
 type planOptions struct {
-	Text   string            `arg:"" name:"expression" help:"An expression over streams, such as '(x * y) + (x * z)', or a CQL join."`
-	Stream map[string]string `placeholder:"NAME=SOURCE" mapsep:"none" help:"Where a stream comes from: a file, - or tcp://HOST:PORT to listen at (default: NAME.csv). May be repeated."`
-	Fields map[string]string `placeholder:"NAME=FIELDS" mapsep:"none" help:"A stream's fields, as in x='ts, id integer, site text' (default: those of its file, or else ts and value). May be repeated."`
-	Rows   map[string]int    `placeholder:"NAME=N" mapsep:"none" help:"Take an expression's aggregate functions over the last N items of this stream. May be repeated."`
+	Text string `arg:"" name:"expression" help:"An expression over streams, such as 'x * y', or a CQL join."`
 
-	asked []string
+	Stream map[string]string `placeholder:"NAME=SOURCE" mapsep:"none" help:"A stream's source (default: NAME.csv)."`
+	Fields map[string]string `placeholder:"NAME=FIELDS" mapsep:"none" help:"Its fields, as in x='ts, id integer'."`
+	Rows   map[string]int    `placeholder:"NAME=N" mapsep:"none" help:"Take its aggregates over its last N items."`
+
+	asked []string // the streams that the text names
 }
 
 var queryPattern = regexp.MustCompile(`(?i)^[\s(]*(select\b|[idr]stream\s*\()`)
@@ -34,7 +35,8 @@ var queryPattern = regexp.MustCompile(`(?i)^[\s(]*(select\b|[idr]stream\s*\()`)
 func (o *planOptions) Build(plan *stage.Plan) error {
 	write := planner.Expression
 	if queryPattern.MatchString(o.Text) {
-		if write = planner.Query; len(o.Rows) > 0 {
+		write = planner.Query
+		if len(o.Rows) > 0 {
 			return pipe.Usagef("--rows is for an expression; a query gives its windows itself, as in x [rows 10]")
 		}
 	}
@@ -42,13 +44,15 @@ func (o *planOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return &pipe.UsageError{Cause: err}
 	}
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(o.Stream)), slices.Sorted(maps.Keys(o.Fields)), slices.Sorted(maps.Keys(o.Rows))) {
+	flagged := slices.Concat(slices.Sorted(maps.Keys(o.Stream)), slices.Sorted(maps.Keys(o.Fields)))
+	for _, name := range append(flagged, slices.Sorted(maps.Keys(o.Rows))...) {
 		if !slices.Contains(o.asked, name) {
 			return pipe.Usagef("a flag names the stream %s, but the streams are %s", name, strings.Join(o.asked, ", "))
 		}
 	}
 	text := root.XML()
-	if root, err = document.Read(strings.NewReader(text), "plan"); err == nil {
+	root, err = document.Read(strings.NewReader(text), "plan")
+	if err == nil {
 		_, _, err = network.Compile(root, "plan", commands(plan))
 	}
 	if err != nil {
@@ -63,7 +67,7 @@ func (o *planOptions) stream(name string) (s *planner.Stream, err error) {
 		return nil, fmt.Errorf("%q cannot name a stream: use A-Z, a-z, 0-9 and _", name)
 	}
 	o.asked, s = append(o.asked, name), &planner.Stream{Name: name, Rows: o.Rows[name]}
-	if s.Endpoint, err = endpoint(cmp.Or(o.Stream[name], name+".csv")); err != nil {
+	if s.Endpoint, err = network.ParseEndpoint(cmp.Or(o.Stream[name], name+".csv")); err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(s.File); o.Fields[name] == "" && err == nil && info.Mode().IsRegular() {
@@ -84,13 +88,18 @@ func field(p *expr.Parser) network.Field {
 	if p.At("double", "integer", "text", "time") {
 		return network.Field{Name: name, Kind: network.Kind(strings.ToLower(p.Take().Text))}
 	}
-	if pipe.NewSchema(name).Clock == pipe.ISO {
-		return network.Field{Name: name, Kind: network.Time}
-	}
-	return network.Field{Name: name, Kind: network.Double}
+	return network.Field{Name: name, Kind: defaultKind(name)}
 }
 
-// fieldsOf tells the fields of a file from its first rows.
+// defaultKind gives the kind of a field of which only the name is known.
+func defaultKind(name string) network.Kind {
+	if pipe.NewSchema(name).Clock == pipe.ISO {
+		return network.Time
+	}
+	return network.Double
+}
+
+// fieldsOf infers the fields of a file from its first rows.
 func fieldsOf(file string) ([]network.Field, error) {
 	const sample = 1000
 	var fields []network.Field
@@ -104,7 +113,8 @@ func fieldsOf(file string) ([]network.Field, error) {
 		for i := range fields {
 			fields[i].Kind = widen(fields[i].Kind, row.Cell(i))
 		}
-		if rows++; rows == sample {
+		rows++
+		if rows == sample {
 			return enough
 		}
 		return nil
@@ -116,21 +126,21 @@ func fieldsOf(file string) ([]network.Field, error) {
 		return nil, fmt.Errorf("%s has no header; give --fields", file)
 	}
 	for i, f := range fields {
-		if fields[i].Kind = cmp.Or(f.Kind, network.Double); f.Kind == "" && pipe.NewSchema(f.Name).Clock == pipe.ISO {
-			fields[i].Kind = network.Time
-		}
+		fields[i].Kind = cmp.Or(f.Kind, defaultKind(f.Name))
 	}
 	return fields, nil
 }
 
-// widen gives the kind that also holds a cell. A number with leading zeros is an id, and so text.
+// widen gives the kind that holds both a cell and the earlier cells of its column.
+// A number with leading zeros is an id, and so text.
 func widen(kind network.Kind, cell []byte) network.Kind {
 	if len(cell) == 0 {
 		return kind
 	}
 	own := network.Text
 	var value expr.Value
-	switch value.Read(cell); {
+	value.Read(cell)
+	switch {
 	case value.Class == expr.TimeClass:
 		own = network.Time
 	case value.Class == expr.NumberClass && (len(cell) == 1 || cell[0] != '0' || cell[1]-'0' > 9):

@@ -1,5 +1,5 @@
-// Package container holds the windows and materializations of a path network. Their memory is used
-// again, so one that has reached its size allocates nothing.
+// Package container holds the windows and materializations of a path network. They reuse their memory, so one that
+// has reached its size allocates nothing.
 package container
 
 import (
@@ -10,24 +10,24 @@ import (
 	"orbpipe/pipe"
 )
 
-// Container holds items in the order of their arrival, unless they are inserted elsewhere.
+// Container is a doubly linked list of items, with hash indexes.
 type Container[T any] struct {
-	// Copy makes to equal to from, in to's own memory.
+	// Copy makes a deep copy of from, reusing the buffers that to has.
 	Copy func(to, from *T)
 
 	first, last, spare *Slot[T]
 	count              int
 	indexes            []*Index[T]
-	watchers           []func(sign int, item *T)
+	watchers           []func(sign int, s *Slot[T])
 }
 
 // Slot is the place of one item.
 type Slot[T any] struct {
 	Item T
 
-	leaves     pipe.Time
+	expiry     pipe.Time
 	prev, next *Slot[T]
-	links      []link[T] // by index
+	links      []link[T] // one for each index
 }
 
 // Len gives the number of items.
@@ -51,30 +51,43 @@ func (c *Container[T]) All() iter.Seq[*T] {
 	}
 }
 
-// Watch has a function told of each item that enters (+1) or leaves (−1).
-func (c *Container[T]) Watch(watcher func(sign int, item *T)) {
+// Watch calls a function for each item that enters (+1) or leaves (−1).
+func (c *Container[T]) Watch(watcher func(sign int, s *Slot[T])) {
 	c.watchers = append(c.watchers, watcher)
+}
+
+// Mirror gives a container that follows an empty one, with each item converted. A converted item may point into
+// the original, as the two leave together.
+func Mirror[T, From any](original *Container[From], convert func(to *T, from *From)) *Container[T] {
+	mirror := &Container[T]{Copy: func(to, from *T) { *to = *from }}
+	twins, converted := map[*Slot[From]]*Slot[T]{}, new(T)
+	original.Watch(func(sign int, s *Slot[From]) {
+		if sign < 0 {
+			mirror.Take(twins[s])
+			return
+		}
+		convert(converted, &s.Item)
+		twins[s] = mirror.Insert(converted, twins[s.next])
+	})
+	return mirror
 }
 
 // Add puts a copy of an item last.
 func (c *Container[T]) Add(item *T) { c.Insert(item, nil) }
 
-// AddUntil is Add for an item that is due to leave at a time.
-func (c *Container[T]) AddUntil(item *T, leaves pipe.Time) {
-	c.Insert(item, nil)
-	c.last.leaves = leaves
-}
+// AddUntil is Add for an item that expires at a time.
+func (c *Container[T]) AddUntil(item *T, expiry pipe.Time) { c.Insert(item, nil).expiry = expiry }
 
-// Due gives the time at which the first item is to leave, or Forever.
-func (c *Container[T]) Due() pipe.Time {
+// nextExpiry gives the time at which the first item expires, or Forever.
+func (c *Container[T]) nextExpiry() pipe.Time {
 	if c.first == nil {
 		return pipe.Forever
 	}
-	return c.first.leaves
+	return c.first.expiry
 }
 
-// Insert puts a copy of an item before a slot, or last for nil.
-func (c *Container[T]) Insert(item *T, before *Slot[T]) {
+// Insert puts a copy of an item before a slot, or last for nil, and gives its slot.
+func (c *Container[T]) Insert(item *T, before *Slot[T]) *Slot[T] {
 	s := c.spare
 	if s != nil {
 		c.spare = s.next
@@ -82,17 +95,19 @@ func (c *Container[T]) Insert(item *T, before *Slot[T]) {
 		s = &Slot[T]{links: make([]link[T], len(c.indexes))}
 	}
 	c.Copy(&s.Item, item)
-	s.leaves, s.prev, s.next = pipe.Forever, *c.before(before), before
+	s.expiry, s.prev, s.next = pipe.Forever, *c.before(before), before
 	*c.after(s.prev), *c.before(s.next) = s, s
 	c.count++
 	for _, index := range c.indexes {
 		index.enter(s)
 	}
 	for _, watcher := range c.watchers {
-		watcher(1, &s.Item)
+		watcher(1, s)
 	}
+	return s
 }
 
+// before and after give the pointers to a slot's neighbours. Nil stands for the place beyond both ends.
 func (c *Container[T]) before(s *Slot[T]) **Slot[T] {
 	if s == nil {
 		return &c.last
@@ -115,19 +130,19 @@ func (c *Container[T]) Take(s *Slot[T]) *T {
 		index.leave(s)
 	}
 	for _, watcher := range c.watchers {
-		watcher(-1, &s.Item)
+		watcher(-1, s)
 	}
 	s.next, c.spare = c.spare, s
 	return &s.Item
 }
 
-// Index finds items by a key, in the order of their arrival.
+// Index is a hash table with chaining. It finds the items that have a key in the order of their arrival.
 type Index[T any] struct {
 	container   *Container[T]
-	number      int
+	number      int // its position in each slot's links
 	keyOf       func(key []byte, item *T) []byte
 	seed        maphash.Seed
-	buckets     []link[T] // whose next is the first of a chain, and prev the last
+	buckets     []link[T] // next is the first slot of a chain, and prev the last
 	key, wanted []byte
 }
 
@@ -136,9 +151,10 @@ type link[T any] struct {
 	prev, next *Slot[T]
 }
 
-// Index adds an index to a container that has had no item yet. KeyOf appends an item's key.
+// Index adds an index to a container that has never held an item. KeyOf appends an item's key.
 func (c *Container[T]) Index(keyOf func(key []byte, item *T) []byte) *Index[T] {
-	index := &Index[T]{container: c, number: len(c.indexes), keyOf: keyOf, seed: maphash.MakeSeed(), buckets: make([]link[T], 8)}
+	index := &Index[T]{container: c, number: len(c.indexes), keyOf: keyOf, seed: maphash.MakeSeed()}
+	index.buckets = make([]link[T], 8)
 	c.indexes = append(c.indexes, index)
 	return index
 }
@@ -176,10 +192,10 @@ func (x *Index[T]) leave(s *Slot[T]) {
 	x.linkOf(own.prev, own.hash).next, x.linkOf(own.next, own.hash).prev = own.next, own.prev
 }
 
-// Find gives the first slot whose item may have a key, or nil. Rarely it has another, with the same hash.
+// Find gives the first slot whose key has the same hash as this one, or nil. The caller must compare the keys.
 func (x *Index[T]) Find(key []byte) *Slot[T] { return x.following(nil, maphash.Bytes(x.seed, key)) }
 
-// Next gives the next slot whose item may have the key of s, or nil.
+// Next gives the next slot with the same hash as s, or nil.
 func (x *Index[T]) Next(s *Slot[T]) *Slot[T] { return x.following(s, s.links[x.number].hash) }
 
 func (x *Index[T]) following(s *Slot[T], hash uint64) *Slot[T] {
@@ -198,7 +214,8 @@ func (x *Index[T]) Change(sign int, item *T) {
 	}
 	x.wanted = x.keyOf(x.wanted[:0], item)
 	for s := x.Find(x.wanted); s != nil; s = x.Next(s) {
-		if x.key = x.keyOf(x.key[:0], &s.Item); bytes.Equal(x.key, x.wanted) {
+		x.key = x.keyOf(x.key[:0], &s.Item)
+		if bytes.Equal(x.key, x.wanted) {
 			x.container.Take(s)
 			return
 		}

@@ -6,9 +6,9 @@ import (
 	"orbpipe/pipe"
 )
 
-// Schedule keeps the time of a stage, and does what is not done at once: items leave windows, and go round cycles.
+// Schedule is the clock of a stage. It expires the items of windows, and queues the items that go round a cycle.
 type Schedule struct {
-	// Now is the time of the item at hand, or at which an item leaves. It starts as NoTime.
+	// Now is the time of the current item, or of its expiry. It starts as NoTime.
 	Now pipe.Time
 
 	timers  []timer
@@ -20,22 +20,17 @@ type timer struct {
 	expire func()
 }
 
-// mostLaps bounds how often items go round cycles on account of one.
+// mostLaps bounds the number of queued items that one input item may cause.
 const mostLaps = 100_000
 
-// ErrEndlessCycle is the failure of a network in which an item keeps going round.
-var ErrEndlessCycle = fmt.Errorf("an item went round a cycle %d times, and so seems never to end", mostLaps)
+var errEndlessCycle = fmt.Errorf("an item went round a cycle %d times, and so seems never to end", mostLaps)
 
-// Expire has the items of a window leave when they are due, and gives each to leave, which may be nil.
+// Expire removes the items of a window as their time comes, and passes each to leave.
 func Expire[T any](s *Schedule, window *Container[T], leave func(item *T)) {
-	s.timers = append(s.timers, timer{window.Due, func() {
-		if item := window.Take(window.First()); leave != nil {
-			leave(item)
-		}
-	}})
+	s.timers = append(s.timers, timer{window.nextExpiry, func() { leave(window.Take(window.First())) }})
 }
 
-// Defer gives a function that queues an item for a path, to be handled once the one at hand is done.
+// Defer gives a function that queues an item for a path, until Settle is called.
 func Defer[T any](s *Schedule, clone func(to, from *T), path func(item *T, sign int)) func(item *T, sign int) {
 	queue := &Container[T]{Copy: clone}
 	handle := func(sign int) func() {
@@ -46,7 +41,8 @@ func Defer[T any](s *Schedule, clone func(to, from *T), path func(item *T, sign 
 	}
 	enter, withdraw := handle(1), handle(-1)
 	return func(item *T, sign int) {
-		if queue.Add(item); sign > 0 {
+		queue.Add(item)
+		if sign > 0 {
 			s.waiting = append(s.waiting, enter)
 		} else {
 			s.waiting = append(s.waiting, withdraw)
@@ -54,11 +50,11 @@ func Defer[T any](s *Schedule, clone func(to, from *T), path func(item *T, sign 
 	}
 }
 
-// Settle handles the items that wait, first come first served.
+// Settle handles the queued items in order, and any that they queue in turn.
 func (s *Schedule) Settle() error {
 	for i := 0; i < len(s.waiting); i++ {
 		if len(s.waiting) > mostLaps {
-			return ErrEndlessCycle
+			return errEndlessCycle
 		}
 		s.waiting[i]()
 	}
@@ -66,7 +62,7 @@ func (s *Schedule) Settle() error {
 	return nil
 }
 
-// Advance lets the items go that are due by a time, the earliest first. Time never runs back.
+// Advance moves the clock forward, and expires the items that are due by then, the earliest first.
 func (s *Schedule) Advance(to pipe.Time) error {
 	for {
 		first, due := -1, pipe.Forever

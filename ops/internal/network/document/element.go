@@ -72,9 +72,13 @@ func (e *Element) XML() string {
 	return out.String()
 }
 
+// escape leaves ' and > as they are, unlike encoding/xml, so that conditions stay readable.
+func escape(text string) string {
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "]]>", "]]&gt;",
+		"\n", "&#10;", "\r", "&#13;", "\t", "&#9;").Replace(text)
+}
+
 func (e *Element) write(out *strings.Builder, indent string) {
-	// Unlike encoding/xml this leaves ' and > alone, which conditions are full of.
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", `"`, "&quot;", "]]>", "]]&gt;", "\n", "&#10;", "\r", "&#13;", "\t", "&#9;").Replace
 	out.WriteString(indent + "<" + e.Name)
 	for _, attribute := range e.Attributes {
 		out.WriteString(" " + attribute.Name + `="` + escape(attribute.Value) + `"`)
@@ -93,7 +97,7 @@ func (e *Element) write(out *strings.Builder, indent string) {
 	}
 }
 
-// Faults collects what is wrong with a document, so that all of it is told at once.
+// Faults collects what is wrong with a document, so that all of it can be reported at once.
 type Faults struct {
 	File string
 	list []fault
@@ -106,7 +110,8 @@ type fault struct {
 
 // Addf records a fault at a line, once however often it is found.
 func (f *Faults) Addf(line int, format string, args ...any) {
-	if found := (fault{line, fmt.Sprintf(format, args...)}); len(f.list) < mostFaults && !slices.Contains(f.list, found) {
+	found := fault{line, fmt.Sprintf(format, args...)}
+	if len(f.list) < mostFaults && !slices.Contains(f.list, found) {
 		f.list = append(f.list, found)
 	}
 }
@@ -124,7 +129,8 @@ func (f *Faults) Err() error {
 // Error gives a line for each fault, in the order of the document.
 func (f *Faults) Error() string {
 	var lines []string
-	for _, found := range slices.SortedStableFunc(slices.Values(f.list), func(a, b fault) int { return cmp.Compare(a.line, b.line) }) {
+	slices.SortStableFunc(f.list, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+	for _, found := range f.list {
 		lines = append(lines, fmt.Sprintf("%s:%d: %s", f.File, found.line, found.text))
 	}
 	return strings.Join(lines, "\n")

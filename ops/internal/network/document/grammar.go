@@ -18,7 +18,13 @@ type rule struct {
 }
 
 var rules = map[string]rule{
-	"NETWORK":         {required: "VERSION", optional: "NAME ORDER", children: "COMMENTS DATA-TYPE PORT WINDOWS PATH MODULE"},
+	"NETWORK": {
+		required: "VERSION", optional: "NAME ORDER", children: "COMMENTS DATA-TYPE PORT WINDOWS PATH MODULE",
+	},
+	"OPERATION": {
+		required: "NAME", optional: "WHERE SELECT COMPUTE BY RETRACT TYPE USER",
+		children: "COMMENTS GET STORE BRANCH ARG BIND",
+	},
 	"DATA-TYPE":       {required: "NAME", children: "COMMENTS FIELD"},
 	"FIELD":           {required: "NAME TYPE"},
 	"PORT":            {required: "TYPE TO-PATH", optional: "NAME FILE IP MODE ONCE", children: "COMMENTS"},
@@ -26,7 +32,6 @@ var rules = map[string]rule{
 	"WINDOW":          {required: "NAME TYPE", optional: "ROWS RANGE LARGEST SMALLEST", children: "COMMENTS"},
 	"MATERIALIZATION": {required: "NAME TYPE", optional: "KEEP", children: "COMMENTS"},
 	"PATH":            {required: "NAME TYPE", children: "COMMENTS OPERATION OUTPUT"},
-	"OPERATION":       {required: "NAME", optional: "WHERE SELECT COMPUTE BY RETRACT TYPE USER", children: "COMMENTS GET STORE BRANCH ARG BIND"},
 	"GET":             {required: "NAME"},
 	"STORE":           {required: "NAME"},
 	"BRANCH":          {required: "TO-PATH", optional: "OUTPUT"},
@@ -38,6 +43,7 @@ var rules = map[string]rule{
 	"COMMENTS":        {text: true},
 }
 
+// choices lists the values of those attributes that have only a few.
 var choices = map[string]string{
 	"NETWORK VERSION":      Version,
 	"NETWORK ORDER":        "time arrival",
@@ -84,7 +90,8 @@ func validate(e *Element, faults *Faults) {
 		if slices.Contains(children, child.Name) {
 			validate(child, faults)
 		} else {
-			faults.Addf(child.Line, "%s cannot stand in %s, which takes %s", child.Name, e.Name, listed(pipe.Nearest(child.Name, children)))
+			faults.Addf(child.Line, "%s cannot stand in %s, which takes %s",
+				child.Name, e.Name, listed(pipe.Nearest(child.Name, children)))
 		}
 	}
 }

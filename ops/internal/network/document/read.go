@@ -6,35 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-// Bounds on what one document may cost.
+// These bound the memory that one document can take.
 const (
 	mostBytes = 4 << 20
 	deepest   = 16
 )
 
-// Read gives the root of a document that keeps to the grammar.
+// Read parses a document in UTF-8, and checks it against the grammar.
 func Read(r io.Reader, file string) (*Element, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(encoding.Nop.NewDecoder())), mostBytes+1))
+	text, err := io.ReadAll(io.LimitReader(r, mostBytes+1))
 	if err == nil && len(text) > mostBytes {
 		err = fmt.Errorf("a network is at most %d MiB long", mostBytes>>20)
-	}
-	if err == nil && !utf8.Valid(text) {
-		text, err = charmap.Windows1252.NewDecoder().Bytes(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	faults := &Faults{File: file}
-	switch top := parse(text, faults); {
+	top := parse(text, faults)
+	switch {
 	case faults.Err() != nil:
 	case len(top.Children) != 1 || top.Children[0].Name != "NETWORK" || len(bytes.TrimSpace([]byte(top.Text))) > 0:
 		faults.Addf(1, "this is no network: the document must be one element, NETWORK")
@@ -48,7 +39,7 @@ func Read(r io.Reader, file string) (*Element, error) {
 // parse gives a nameless element that holds the whole document.
 func parse(text []byte, faults *Faults) *Element {
 	decoder := xml.NewDecoder(bytes.NewReader(text))
-	// The text is UTF-8 by now, whatever its declaration says that it was.
+	// The caller has decoded the text, so its declared encoding is not applied a second time.
 	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	open, texts := []*Element{{}}, [][]byte{nil}
 	for {
@@ -70,7 +61,7 @@ func parse(text []byte, faults *Faults) *Element {
 			open[last].Text = string(texts[last])
 			open, texts = open[:last], texts[:last]
 		}
-		if syntax := (*xml.SyntaxError)(nil); errors.As(err, &syntax) {
+		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			faults.Addf(syntax.Line, "bad XML: %s", syntax.Msg)
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			faults.Addf(line, "bad XML: %v", err)

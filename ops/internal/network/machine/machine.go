@@ -9,30 +9,32 @@ import (
 	"orbpipe/pipe"
 )
 
-// flow takes an item, with +1, or withdraws one, with −1.
+// flow is the rest of a path. It takes an item with the sign +1, or the retraction of one with −1.
 type flow func(item pipe.Row, sign int)
 
 type rows = container.Container[pipe.Row]
 
-// Machine is the operator of one stage. It has an input for each port, and an output for each exit.
-type Machine struct {
+// machine is the operator of one stage. It has an input for each port, and an output for each exit.
+type machine struct {
+	functions  Functions
 	stage      *network.Stage
 	schedule   container.Schedule
 	ports      []flow
 	paths      map[*network.Path]flow
 	containers map[*network.Container]*rows
-	wholes     map[*network.Container]*container.Index[pipe.Row] // to find the item that is withdrawn
+	byItem     map[*network.Container]*container.Index[pipe.Row] // to find the item that is retracted
 
 	out   *pipe.Output
-	place pipe.Place
+	place pipe.Place // where the current item was read
 	err   error
 }
 
-// New gives the operator of a stage that has no operation of the user's own.
-func New(stage *network.Stage) *Machine {
-	m := &Machine{
-		stage: stage, schedule: container.Schedule{Now: pipe.NoTime}, paths: map[*network.Path]flow{},
-		containers: map[*network.Container]*rows{}, wholes: map[*network.Container]*container.Index[pipe.Row]{},
+func newMachine(stage *network.Stage, functions Functions) *machine {
+	m := &machine{
+		stage: stage, functions: functions, schedule: container.Schedule{Now: pipe.NoTime},
+		paths:      map[*network.Path]flow{},
+		containers: map[*network.Container]*rows{},
+		byItem:     map[*network.Container]*container.Index[pipe.Row]{},
 	}
 	for _, w := range stage.Containers {
 		m.containers[w] = &rows{Copy: cloneRow}
@@ -46,7 +48,7 @@ func New(stage *network.Stage) *Machine {
 	for _, port := range stage.Ports {
 		m.ports = append(m.ports, m.branch(port.To))
 	}
-	for _, path := range stage.Paths { // a cycle may be the only way to some
+	for _, path := range stage.Paths { // a deferred branch does not build the path that it leads to
 		m.path(path)
 	}
 	return m
@@ -54,11 +56,10 @@ func New(stage *network.Stage) *Machine {
 
 func cloneRow(to, from *pipe.Row) { *to = from.CloneInto(*to) }
 
-// ByArrival implements pipe.Unordered.
-func (m *Machine) ByArrival() bool { return m.stage.ByArrival }
+func (m *machine) ByArrival() bool { return m.stage.ByArrival }
 
-// Open implements pipe.Operator. The outputs name no timestamp, as the command that reads each finds it by name.
-func (m *Machine) Open([]pipe.Schema) ([]pipe.Schema, error) {
+// Open names no timestamp in the outputs, as the command that reads each finds it by name.
+func (m *machine) Open([]pipe.Schema) ([]pipe.Schema, error) {
 	var schemas []pipe.Schema
 	for _, exit := range m.stage.Exits {
 		schema := pipe.Schema{Columns: exit.Type.Wire().Columns, Relation: exit.Signed}
@@ -70,8 +71,7 @@ func (m *Machine) Open([]pipe.Schema) ([]pipe.Schema, error) {
 	return schemas, nil
 }
 
-// Push implements pipe.Operator.
-func (m *Machine) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
+func (m *machine) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	m.out, m.err = out, nil
 	for i := range batch.Len() {
 		stamp := batch.Stamp(i)
@@ -91,8 +91,7 @@ func (m *Machine) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-// Advance implements pipe.Advancer.
-func (m *Machine) Advance(mark pipe.Mark, out *pipe.Output) error {
+func (m *machine) Advance(mark pipe.Mark, out *pipe.Output) error {
 	if m.stage.ByArrival {
 		return nil
 	}
@@ -102,14 +101,13 @@ func (m *Machine) Advance(mark pipe.Mark, out *pipe.Output) error {
 	return cmp.Or(err, m.err)
 }
 
-// Finish implements pipe.Finisher: time runs on until the windows with a range are empty.
-func (m *Machine) Finish(out *pipe.Output) error {
+// Finish lets time run on until the windows with a range are empty.
+func (m *machine) Finish(out *pipe.Output) error {
 	m.out, m.err = out, nil
 	return cmp.Or(m.schedule.Advance(pipe.Forever), m.err)
 }
 
-// Size implements pipe.Sizer.
-func (m *Machine) Size() int {
+func (m *machine) Size() int {
 	size := 0
 	for _, held := range m.containers {
 		size += held.Len()
@@ -117,14 +115,14 @@ func (m *Machine) Size() int {
 	return size
 }
 
-func (m *Machine) path(path *network.Path) flow {
+func (m *machine) path(path *network.Path) flow {
 	if m.paths[path] == nil {
 		m.paths[path] = m.steps(path, path.Steps)
 	}
 	return m.paths[path]
 }
 
-func (m *Machine) steps(path *network.Path, steps []*network.Step) flow {
+func (m *machine) steps(path *network.Path, steps []*network.Step) flow {
 	if len(steps) == 0 {
 		return inTurn(nil)
 	}
@@ -135,7 +133,7 @@ func (m *Machine) steps(path *network.Path, steps []*network.Step) flow {
 	return m.step(path, steps[0], inTurn(passed), inTurn(m.branches(steps[0].Failed)))
 }
 
-func (m *Machine) branches(branches []*network.Branch) []flow {
+func (m *machine) branches(branches []*network.Branch) []flow {
 	var flows []flow
 	for _, branch := range branches {
 		flows = append(flows, m.branch(branch))
@@ -143,6 +141,7 @@ func (m *Machine) branches(branches []*network.Branch) []flow {
 	return flows
 }
 
+// inTurn gives a flow that passes each item to several, one after another.
 func inTurn(flows []flow) flow {
 	if len(flows) == 1 {
 		return flows[0]
@@ -154,10 +153,11 @@ func inTurn(flows []flow) flow {
 	}
 }
 
-func (m *Machine) branch(branch *network.Branch) flow {
+func (m *machine) branch(branch *network.Branch) flow {
 	pick := picker(branch.Fields)
 	if branch.Deferred {
-		queue := container.Defer(&m.schedule, cloneRow, func(item *pipe.Row, sign int) { m.paths[branch.Path](*item, sign) })
+		later := func(item *pipe.Row, sign int) { m.paths[branch.Path](*item, sign) }
+		queue := container.Defer(&m.schedule, cloneRow, later)
 		return func(item pipe.Row, sign int) { queue(pick(item), sign) }
 	}
 	path := m.path(branch.Path)
@@ -167,12 +167,13 @@ func (m *Machine) branch(branch *network.Branch) flow {
 	return func(item pipe.Row, sign int) { path(*pick(item), sign) }
 }
 
-// picker gives a function that gives some fields of an item, or all for nil, until it is next called.
+// picker gives a function that cuts an item to some fields, or to all for nil. Each result is valid until the next.
 func picker(fields []int) func(pipe.Row) *pipe.Row {
 	var scratch pipe.Batch
 	var picked pipe.Row
 	return func(item pipe.Row) *pipe.Row {
-		if picked = item; fields != nil {
+		picked = item
+		if fields != nil {
 			scratch.Reset()
 			for _, i := range fields {
 				scratch.Append(item.Cell(i))
@@ -183,8 +184,8 @@ func picker(fields []int) func(pipe.Row) *pipe.Row {
 	}
 }
 
-// leaving gives where the items go that leave a window.
-func (m *Machine) leaving(w *network.Container) flow {
+// leaving gives the flow that takes the items that leave a window.
+func (m *machine) leaving(w *network.Container) flow {
 	if w.Retracts == nil {
 		return inTurn(nil)
 	}

@@ -16,7 +16,7 @@ type slot = container.Slot[pipe.Row]
 // step is one operation, with its expressions compiled.
 type step struct {
 	*network.Step
-	machine      *Machine
+	machine      *machine
 	held         *rows
 	index        *container.Index[pipe.Row] // by the step's Keys
 	guard, where func(*expr.Tuple) expr.Truth
@@ -27,7 +27,7 @@ type step struct {
 	key           []byte
 }
 
-func (m *Machine) step(path *network.Path, of *network.Step, passed, failed flow) flow {
+func (m *machine) step(path *network.Path, of *network.Step, passed, failed flow) flow {
 	s := m.compile(of)
 	switch s.Op {
 	case network.Write:
@@ -39,11 +39,13 @@ func (m *Machine) step(path *network.Path, of *network.Step, passed, failed flow
 	case network.Extreme:
 		return s.choose(s.beatsAll, passed, failed)
 	case network.Find:
-		return s.choose(s.ranks, passed, failed)
+		return s.choose(s.wouldEnter, passed, failed)
 	case network.Compute:
 		return s.compute(passed)
 	case network.Aggregate:
 		return s.aggregate(passed)
+	case network.User:
+		return m.functions[s.Name](s, passed, failed)
 	case network.Emit:
 		return s.emit(passed)
 	default:
@@ -51,8 +53,8 @@ func (m *Machine) step(path *network.Path, of *network.Step, passed, failed flow
 	}
 }
 
-// compile cannot fail, as the network is checked.
-func (m *Machine) compile(of *network.Step) *step {
+// compile compiles a step's expressions. That cannot fail, as network.Compile has checked them.
+func (m *machine) compile(of *network.Step) *step {
 	s := &step{Step: of, machine: m, held: m.containers[of.Container]}
 	c := expr.NewCompiler(s.Schema, false)
 	if s.Guard != nil {
@@ -74,7 +76,8 @@ func (m *Machine) compile(of *network.Step) *step {
 	return s
 }
 
-// appendKey takes cells as they are, since equal values have one spelling.
+// appendKey adds the join key of the item (side 0) or of one of the container's (side 1). Cells can be hashed as
+// text, since equal values have equal bytes.
 func (s *step) appendKey(key []byte, item pipe.Row, side int) []byte {
 	for _, pair := range s.Keys {
 		key = expr.AppendCellKey(key, item.Cell(pair[side]), pipe.Text)
@@ -107,7 +110,8 @@ func (s *step) next(at *slot) *slot {
 
 // load gives the tuple of an item and, unless at is nil, one of the container's.
 func (s *step) load(item pipe.Row, at *slot) *expr.Tuple {
-	if s.tuple.Row = item; at != nil {
+	s.tuple.Row = item
+	if at != nil {
 		s.pair.Reset()
 		s.pair.AppendCells(item, 0, item.Len())
 		s.pair.AppendCells(at.Item, 0, at.Item.Len())
@@ -116,7 +120,7 @@ func (s *step) load(item pipe.Row, at *slot) *expr.Tuple {
 	return &s.tuple
 }
 
-// refused tells whether an expression could not read the item, which is reported as it enters, and not as it leaves.
+// refused tells whether an expression failed on the item. The fault is reported once: not again for its retraction.
 func (s *step) refused(item pipe.Row, sign int) bool {
 	fault, m := s.tuple.Fault(), s.machine
 	if fault != nil && sign > 0 {
@@ -128,14 +132,14 @@ func (s *step) refused(item pipe.Row, sign int) bool {
 
 func (s *step) write(signed bool, passed flow) flow {
 	m, w, pick := s.machine, s.Container, picker(s.Fields)
-	if signed && m.wholes[w] == nil {
-		m.wholes[w] = s.held.Index(appendWholeKey)
+	if signed && m.byItem[w] == nil {
+		m.byItem[w] = s.held.Index(appendWholeKey)
 	}
-	whole, leave := m.wholes[w], m.leaving(w)
+	byItem, leave := m.byItem[w], m.leaving(w)
 	return func(item pipe.Row, sign int) {
 		switch {
 		case signed:
-			whole.Change(sign, pick(item))
+			byItem.Change(sign, pick(item))
 		case w.Range > 0:
 			s.held.AddUntil(pick(item), m.schedule.Now.Add(w.Range))
 		default:
@@ -156,7 +160,8 @@ func (s *step) sortedWrite(passed flow) flow {
 			for at != nil && s.where(s.load(item, at)) != expr.True {
 				at = at.Next()
 			}
-			if s.held.Insert(pick(item), at); s.held.Len() > s.Container.Rows {
+			s.held.Insert(pick(item), at)
+			if s.held.Len() > s.Container.Rows {
 				s.held.Take(s.held.Last())
 			}
 		}
@@ -168,7 +173,8 @@ func (s *step) sortedWrite(passed flow) flow {
 
 func (s *step) choose(passes func(pipe.Row) bool, passed, failed flow) flow {
 	return func(item pipe.Row, sign int) {
-		switch ok := (s.guard == nil || s.guard(s.load(item, nil)) == expr.True) && passes(item); {
+		ok := (s.guard == nil || s.guard(s.load(item, nil)) == expr.True) && passes(item)
+		switch {
 		case s.refused(item, sign):
 		case ok:
 			passed(item, sign)
@@ -187,6 +193,7 @@ func (s *step) matches(item pipe.Row) bool {
 
 func (s *step) beatsAll(item pipe.Row) bool { return !s.any(item, expr.False) }
 
+// any tells whether Where has a truth value for any of the container's items.
 func (s *step) any(item pipe.Row, truth expr.Truth) bool {
 	for at := s.first(item); at != nil; at = s.next(at) {
 		if s.where(s.load(item, at)) == truth {
@@ -196,14 +203,16 @@ func (s *step) any(item pipe.Row, truth expr.Truth) bool {
 	return false
 }
 
-func (s *step) ranks(item pipe.Row) bool {
+// wouldEnter tells whether a sorted window has room for the item, or holds one that it beats.
+func (s *step) wouldEnter(item pipe.Row) bool {
 	return s.held.Len() < s.Container.Rows || s.where(s.load(item, s.held.Last())) == expr.True
 }
 
-// compute has all its results before it passes on the first, as they may change the container.
+// compute makes all its results before it passes on the first, as later steps may write to the container.
 func (s *step) compute(passed flow) flow {
 	return func(item pipe.Row, sign int) {
-		if s.results.Reset(); s.held == nil {
+		s.results.Reset()
+		if s.held == nil {
 			s.give(s.load(item, nil), item, sign)
 		} else {
 			for at := s.first(item); at != nil; at = s.next(at) {
@@ -216,6 +225,7 @@ func (s *step) compute(passed flow) flow {
 	}
 }
 
+// give adds a result for the tuple, if that meets Where.
 func (s *step) give(t *expr.Tuple, item pipe.Row, sign int) {
 	if s.where != nil && s.where(t) != expr.True {
 		s.refused(item, sign)
@@ -235,18 +245,18 @@ func (s *step) give(t *expr.Tuple, item pipe.Row, sign int) {
 	}
 }
 
-// aggregate keeps its summaries up to date as the container changes, and so never goes through it.
+// aggregate updates its functions as the container changes, and so never scans it.
 func (s *step) aggregate(passed flow) flow {
 	c := expr.NewCompiler(s.Container.Type.Schema(), false)
 	var summaries []*relational.Running
 	for _, call := range s.Summaries {
 		summaries = append(summaries, relational.NewRunning(c, call))
 	}
-	s.held.Watch(func(sign int, item *pipe.Row) {
+	s.held.Watch(func(sign int, at *slot) {
 		for _, summary := range summaries {
-			summary.Change(sign, s.load(*item, nil))
+			summary.Change(sign, s.load(at.Item, nil))
 		}
-		s.refused(*item, sign)
+		s.refused(at.Item, sign)
 	})
 	return func(item pipe.Row, sign int) {
 		s.pair.Reset()
@@ -255,7 +265,8 @@ func (s *step) aggregate(passed flow) flow {
 			s.pair.EndCell(summary.Append(s.pair.BeginCell()))
 		}
 		s.results.Reset()
-		if s.give(s.load(s.pair.Pending(), nil), item, sign); s.results.Len() > 0 {
+		s.give(s.load(s.pair.Pending(), nil), item, sign)
+		if s.results.Len() > 0 {
 			passed(s.results.Row(0), sign)
 		}
 	}

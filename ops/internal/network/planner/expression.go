@@ -15,14 +15,14 @@ import (
 
 // unit is a stream, or a part of the expression that is computed in one go and may be materialized.
 type unit struct {
-	stream  *Stream // set for a stream
-	node    *expr.Node
-	field   network.Field
-	inputs  []*unit
-	streams []*unit  // those that it depends on
-	holder  *element // the container of its latest value
-	window  *element // of a stream, for aggregate functions
-	kind    string   // the name of a stream's type
+	stream   *Stream // set for a stream
+	node     *expr.Node
+	field    network.Field
+	inputs   []*unit
+	streams  []*unit  // those that it depends on
+	holder   *element // the container of its latest value
+	window   *element // of a stream, for aggregate functions
+	itemType string   // the name of a stream's type
 }
 
 // feeds tells whether another unit is computed from this one, directly or not.
@@ -30,7 +30,7 @@ func (u *unit) feeds(other *unit) bool {
 	return slices.Contains(other.inputs, u) || slices.ContainsFunc(other.inputs, u.feeds)
 }
 
-// formula plans an expression. Its columns are bound to STREAM.FIELD, and the results of aggregate functions to their units' fields.
+// formula plans an expression. It binds columns to STREAM.FIELD, and aggregate calls to their units' fields.
 type formula struct {
 	draft
 	find    Streams
@@ -83,7 +83,8 @@ func (f *formula) Resolve(column *expr.Node) (*expr.Node, error) {
 		case own.Index(name) < 0 && own.Index("value") >= 0:
 			name = "value"
 		case own.Index(name) < 0:
-			return nil, column.Pos.Errorf("say which field of %s is meant, as in %[1]s.%s", name, own.Fields[len(own.Fields)-1].Name)
+			last := own.Fields[len(own.Fields)-1]
+			return nil, column.Pos.Errorf("say which field of %s is meant, as in %[1]s.%s", name, last.Name)
 		}
 	}
 	bound, err := own.Resolve(&expr.Node{Op: expr.Column, Text: name, Pos: column.Pos})
@@ -103,10 +104,10 @@ func (f *formula) streamNamed(name string) (*unit, error) {
 	if err != nil {
 		return nil, err
 	}
-	u := &unit{stream: s, kind: f.dataType(s.Name+"_item", s.Fields)}
-	u.streams, u.holder = []*unit{u}, f.container("WINDOW", "w_"+s.Name, u.kind, "ROWS", "1")
+	u := &unit{stream: s, itemType: f.dataType(s.Name+"_item", s.Fields)}
+	u.streams, u.holder = []*unit{u}, f.container("WINDOW", "w_"+s.Name, u.itemType, "ROWS", "1")
 	if s.Rows > 0 {
-		u.window = f.container("WINDOW", "last_"+s.Name, u.kind, "ROWS", strconv.Itoa(s.Rows))
+		u.window = f.container("WINDOW", "last_"+s.Name, u.itemType, "ROWS", strconv.Itoa(s.Rows))
 	}
 	for _, field := range s.Fields {
 		f.fields.Fields = append(f.fields.Fields, network.Field{Name: s.Name + "." + field.Name, Kind: field.Kind})
@@ -119,16 +120,11 @@ func (f *formula) streamNamed(name string) (*unit, error) {
 // streamsOf lists the streams that a bound expression reads.
 func (f *formula) streamsOf(n *expr.Node) []*unit {
 	return slices.DeleteFunc(slices.Clone(f.streams), func(u *unit) bool {
-		found := false
-		n.Walk(func(below *expr.Node) bool {
-			found = found || below.Op == expr.Column && below.Table == u.stream.Name
-			return !found
-		})
-		return !found
+		return !n.Has(func(below *expr.Node) bool { return below.Op == expr.Column && below.Table == u.stream.Name })
 	})
 }
 
-// typeOf gives the kind of an expression, and whether a field of that kind would behave just as it does.
+// typeOf gives the kind of an expression, and whether its value can pass through a field without changing the result.
 func (f *formula) typeOf(n *expr.Node) (kind network.Kind, storable bool) {
 	n = n.Rewrite(func(below *expr.Node) *expr.Node {
 		if below.Op != expr.Summary {
@@ -155,7 +151,8 @@ func (f *formula) unitOf(n *expr.Node) *unit {
 		f.findInputs(u)
 	}
 	u.field.Name = f.name("m" + strconv.Itoa(len(f.parts)+1))
-	u.holder = f.container("MATERIALIZATION", "w_"+u.field.Name, f.dataType(u.field.Name+"_item", []network.Field{u.field}), "KEEP", "latest")
+	dataType := f.dataType(u.field.Name+"_item", []network.Field{u.field})
+	u.holder = f.container("MATERIALIZATION", "w_"+u.field.Name, dataType, "KEEP", "latest")
 	u.holder.Add(document.Comments(n.String()))
 	f.parts, f.fields.Fields = append(f.parts, u), append(f.fields.Fields, u.field)
 	return u
@@ -174,7 +171,7 @@ func (f *formula) summary(u *unit) {
 	}
 }
 
-// findInputs splits a node below its top. What depends on one stream alone stays in one piece.
+// findInputs makes units of a node's operands. A part that depends on only one stream is not split further.
 func (f *formula) findInputs(u *unit) {
 	u.node.Walk(func(n *expr.Node) bool {
 		var input *unit
@@ -195,27 +192,28 @@ func (f *formula) findInputs(u *unit) {
 	})
 }
 
-// reaction writes what an item of one stream sets off.
+// reaction collects the operations that an item of one stream causes.
 type reaction struct {
 	stream    *unit
 	done      map[*unit]bool
 	sequences [][]*element
 }
 
-// sequence is operations after which the item has some units' values as fields.
+// sequence is a list of operations, with the units whose values the item carries as fields after them.
 type sequence struct {
 	operations []*element
 	carries    []*unit
 }
 
 func (f *formula) pathOf(s, root *unit, name string) {
-	path := f.port(s.stream, s.kind).Add(write(s.holder))
+	path := f.port(s.stream, s.itemType).Add(write(s.holder))
 	if s.window != nil {
 		path.Add(write(s.window))
 	}
 	r := &reaction{stream: s, done: map[*unit]bool{s: true}}
 	last := r.compute(root).operations
-	last = append(last, operation("project", "SELECT", root.field.Name+" as "+expr.QuoteName(name)), document.New("OUTPUT"))
+	result := root.field.Name + " as " + expr.QuoteName(name)
+	last = append(last, operation("project", "SELECT", result), document.New("OUTPUT"))
 	f.fork(path, append(r.sequences, last))
 }
 
@@ -241,11 +239,14 @@ func (r *reaction) compute(u *unit) sequence {
 // operations computes a unit from the item and its inputs' containers. As an operation reads at
 // most one, the values of all but the last are first added to the item.
 func (r *reaction) operations(u *unit, carried []*unit) []*element {
-	held := slices.DeleteFunc(slices.Clone(u.inputs), func(input *unit) bool { return input == r.stream || slices.Contains(carried, input) })
+	held := slices.DeleteFunc(slices.Clone(u.inputs), func(input *unit) bool {
+		return input == r.stream || slices.Contains(carried, input)
+	})
 	fetched := map[*unit][]expr.Item{}
 	rewrite := func(n *expr.Node) *expr.Node {
 		i := slices.IndexFunc(u.inputs, func(input *unit) bool {
-			return input.stream != nil && n.Op == expr.Column && n.Table == input.stream.Name || input.stream == nil && input.node.Equal(n)
+			return input.stream != nil && n.Op == expr.Column && n.Table == input.stream.Name ||
+				input.stream == nil && input.node.Equal(n)
 		})
 		if i < 0 {
 			return nil
@@ -274,7 +275,8 @@ func (r *reaction) operations(u *unit, carried []*unit) []*element {
 	}
 	var operations []*element
 	for _, input := range held {
-		operations = append(operations, operation("arithmetic", "COMPUTE", cmp.Or(expr.List(fetched[input]), compute)).Add(get(input.holder)))
+		list := cmp.Or(expr.List(fetched[input]), compute)
+		operations = append(operations, operation("arithmetic", "COMPUTE", list).Add(get(input.holder)))
 	}
 	return operations
 }

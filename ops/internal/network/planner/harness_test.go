@@ -15,7 +15,9 @@ import (
 
 var streamNames = []string{"x", "y", "z"}
 
-var itemType = &network.Type{Fields: []network.Field{{Name: "ts", Kind: network.Double}, {Name: "k", Kind: network.Integer}, {Name: "v", Kind: network.Double}}}
+var itemType = &network.Type{Fields: []network.Field{
+	{Name: "ts", Kind: network.Double}, {Name: "k", Kind: network.Integer}, {Name: "v", Kind: network.Double},
+}}
 
 // event is an item of one stream. Its time is its position among all events.
 type event struct {
@@ -84,11 +86,8 @@ func (o observer) Push(_ int, batch *pipe.Batch, _ *pipe.Output) error {
 
 func runPaths(t fataler, stage *network.Stage, events []event, see observer) {
 	graph := new(pipe.Graph)
-	var streams []pipe.Stream
-	for _, port := range stage.Ports {
-		streams = append(streams, graph.Operator("", &machine.Port{Port: port, Ordered: true}, graph.Source(port.Name, eventSource{port.Name, events})))
-	}
-	graph.Operator("", see, graph.Operator("", machine.New(stage), streams...))
+	source := func(port *network.Port) pipe.Source { return eventSource{port.Name, events} }
+	graph.Operator("", see, machine.Add(graph, stage, machine.AddSources(graph, stage, source), nil))
 	if _, err := graph.Run(context.Background(), pipe.Options{Log: slog.Default()}); err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -23,7 +23,7 @@ type side struct {
 	enter   []*element // the operations that bring a stream's item into the holder
 }
 
-// join plans a select as a tree that leans left: the first two entries are joined, then that with the third, and so on.
+// join plans a select as a left-deep tree: the first two entries are joined, then that with the third, and so on.
 type join struct {
 	draft
 	sides      []*side
@@ -32,7 +32,7 @@ type join struct {
 	conditions []*expr.Node // those still to be placed
 }
 
-// Query plans a CQL select over windows of streams. Its result is the relation, or what istream, dstream or rstream makes of it.
+// Query plans a CQL select over windows of streams, perhaps within istream, dstream or rstream.
 func Query(text string, streams Streams) (*document.Element, error) {
 	q, err := cql.Parse(text)
 	if err != nil {
@@ -66,8 +66,10 @@ func Query(text string, streams Streams) (*document.Element, error) {
 
 func plannable(q *cql.Query) error {
 	summed := slices.ContainsFunc(q.Items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil })
-	if q.Form != cql.Select || q.Distinct || summed || len(q.GroupBy) > 0 || q.Having != nil || q.Processing != nil || len(q.From) < 2 {
-		return q.Pos.Errorf("only a join of two or more streams can be planned: select … from … where …; do the rest in a later operation")
+	grouped := summed || len(q.GroupBy) > 0 || q.Having != nil
+	if q.Form != cql.Select || q.Distinct || grouped || q.Processing != nil || len(q.From) < 2 {
+		return q.Pos.Errorf("only a join of two or more streams can be planned: select … from … where …; " +
+			"do the rest in a later operation")
 	}
 	for _, source := range q.From {
 		if source.Query.Form != cql.Named {
@@ -119,7 +121,8 @@ func (j *join) Resolve(column *expr.Node) (*expr.Node, error) {
 	var found []*expr.Node
 	for _, candidate := range all {
 		known.Fields = append(known.Fields, network.Field{Name: candidate.ColumnName()})
-		if strings.EqualFold(candidate.Text, column.Text) && (column.Table == "" || strings.EqualFold(candidate.Table, column.Table)) {
+		inTable := column.Table == "" || strings.EqualFold(candidate.Table, column.Table)
+		if inTable && strings.EqualFold(candidate.Text, column.Text) {
 			found = append(found, candidate)
 		}
 	}
@@ -150,9 +153,9 @@ func (j *join) Star(star expr.Item) ([]*expr.Node, error) {
 func (j *join) plan(items []expr.Item, ending []*element) {
 	// Each side's operations lead into the path of the join above it, which the two sides share.
 	sequences := map[*Stream][][]*element{}
-	left := j.sides[0]
+	first, left := j.sides[0], j.sides[0]
 	finishLeft := func(operations ...*element) {
-		sequences[j.sides[0].stream] = slices.Insert(sequences[j.sides[0].stream], 0, append(j.sides[0].enter, operations...))
+		sequences[first.stream] = slices.Insert(sequences[first.stream], 0, append(first.enter, operations...))
 	}
 	for i, right := range j.sides[1:] {
 		where := j.take(j.sides[:i+2])
@@ -162,7 +165,8 @@ func (j *join) plan(items []expr.Item, ending []*element) {
 		shared := j.path(joined.alias, dataType).Add(write(joined.holder))
 		onward := document.New("OUTPUT", "TO-PATH", shared.Get("NAME"))
 		finishLeft(pair(left, right, where, selected), onward)
-		sequences[right.stream] = append(sequences[right.stream], append(right.enter, pair(right, left, where, selected), onward))
+		fromRight := append(right.enter, pair(right, left, where, selected), onward)
+		sequences[right.stream] = append(sequences[right.stream], fromRight)
 		left, finishLeft = joined, func(operations ...*element) { shared.Add(operations...) }
 	}
 	finishLeft(ending...)
@@ -174,14 +178,12 @@ func (j *join) plan(items []expr.Item, ending []*element) {
 	j.paths = append(j.paths, shared...)
 }
 
-// take gives the conditions that need no later side than these.
+// take removes the conditions that refer only to these sides, and gives their conjunction.
 func (j *join) take(sides []*side) *expr.Node {
 	var taken []*expr.Node
 	j.conditions = slices.DeleteFunc(j.conditions, func(condition *expr.Node) bool {
-		within := true
-		condition.Walk(func(n *expr.Node) bool {
-			within = within && (n.Op != expr.Column || slices.ContainsFunc(sides, func(s *side) bool { return s.alias == n.Table }))
-			return within
+		within := !condition.Has(func(n *expr.Node) bool {
+			return n.Op == expr.Column && !slices.ContainsFunc(sides, func(s *side) bool { return s.alias == n.Table })
 		})
 		if within {
 			taken = append(taken, condition)
@@ -191,10 +193,12 @@ func (j *join) take(sides []*side) *expr.Node {
 	return expr.AllOf(taken)
 }
 
-// joined gives the join of two sides and its select list: the query's own at the top, and below it the columns that are still needed.
+// joined gives the join of two sides, and its select list. At the top of the tree that is the query's own, and below
+// it the columns that are still needed.
 func (j *join) joined(left, right *side, items []expr.Item, top bool) (*side, []expr.Item) {
 	joined := &side{alias: left.alias + "_" + right.alias}
-	columns, both := slices.Concat(left.columns, right.columns), network.Type{Fields: slices.Concat(left.fields, right.fields)}
+	columns := slices.Concat(left.columns, right.columns)
+	both := network.Type{Fields: slices.Concat(left.fields, right.fields)}
 	for i, column := range columns {
 		both.Fields[i].Name = column.ColumnName()
 	}
@@ -202,7 +206,8 @@ func (j *join) joined(left, right *side, items []expr.Item, top bool) (*side, []
 		c := expr.NewCompiler(both.Schema(), false) // its faults show when the network is checked
 		for _, item := range items {
 			value, _ := expr.Bind(item.Value, &both)
-			joined.fields = append(joined.fields, network.Field{Name: item.Name, Kind: network.KindOf(value, c.Compile(value))})
+			kind := network.KindOf(value, c.Compile(value))
+			joined.fields = append(joined.fields, network.Field{Name: item.Name, Kind: kind})
 		}
 		return joined, items
 	}
@@ -217,16 +222,10 @@ func (j *join) joined(left, right *side, items []expr.Item, top bool) (*side, []
 	return joined, selected
 }
 
+// needs tells whether a column is in the select list, or in a condition that is still to be placed.
 func (j *join) needs(column *expr.Node, items []expr.Item) bool {
-	found, users := false, slices.Clone(j.conditions)
-	for _, item := range items {
-		users = append(users, item.Value)
-	}
-	expr.AllOf(users).Walk(func(n *expr.Node) bool {
-		found = found || n.Equal(column)
-		return !found
-	})
-	return found
+	return expr.AllOf(j.conditions).Has(column.Equal) ||
+		slices.ContainsFunc(items, func(item expr.Item) bool { return item.Value.Has(column.Equal) })
 }
 
 // pair gives the operation that joins an item of one side with the container of the other.

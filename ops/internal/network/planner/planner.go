@@ -71,11 +71,12 @@ func (d *draft) path(wanted, dataType string) *element {
 // port pipes a stream into a new path.
 func (d *draft) port(s *Stream, dataType string) *element {
 	path := d.path(s.Name, dataType)
-	d.ports = append(d.ports, document.New("PORT", "NAME", s.Name, "TYPE", dataType, "FILE", s.File, "IP", s.Address, "TO-PATH", path.Get("NAME")))
+	d.ports = append(d.ports, document.New("PORT", "NAME", s.Name, "TYPE", dataType,
+		"FILE", s.File, "IP", s.Address, "TO-PATH", path.Get("NAME")))
 	return path
 }
 
-// fork has a path do some sequences of operations, each on its own copy of the item and one after another.
+// fork ends a path with several sequences of operations. Each in turn gets its own copy of the item.
 func (d *draft) fork(path *element, sequences [][]*element) {
 	if len(sequences) == 1 {
 		path.Add(sequences[0]...)
@@ -112,7 +113,9 @@ func (d *draft) network(comment string) *element {
 	}
 	unneeded := func(e *element) bool { return !needed[e.Get("NAME")] }
 	for _, path := range d.paths {
-		path.Children = slices.DeleteFunc(path.Children, func(op *element) bool { return slices.ContainsFunc(op.All("STORE"), unneeded) })
+		path.Children = slices.DeleteFunc(path.Children, func(op *element) bool {
+			return slices.ContainsFunc(op.All("STORE"), unneeded)
+		})
 	}
 	d.containers = slices.DeleteFunc(d.containers, unneeded)
 	for _, e := range slices.Concat(d.containers, d.paths) {

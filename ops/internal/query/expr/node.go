@@ -70,6 +70,11 @@ func (n *Node) Find(op Op) *Node {
 	return found
 }
 
+// Has tells whether any node of the tree meets a condition.
+func (n *Node) Has(meets func(*Node) bool) bool {
+	return n != nil && (meets(n) || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Has(meets) }))
+}
+
 // Size counts the nodes of the tree.
 func (n *Node) Size() (size int) {
 	n.Walk(func(*Node) bool { size++; return true })

@@ -6,8 +6,8 @@ import (
 	"orbpipe/ops/internal/query/expr"
 )
 
-// expansion is a sum held without rounding, as floats that do not overlap, smallest first. So taking
-// a term away leaves no trace of it. See Shewchuk, Adaptive Precision Floating-Point Arithmetic (1997).
+// expansion is an exact sum: floats whose bits do not overlap, smallest first. Subtracting a term therefore leaves no
+// rounding error behind. See Shewchuk, Adaptive Precision Floating-Point Arithmetic (1997).
 type expansion []float64
 
 // twoSum gives the rounded sum and what rounding left out.
@@ -21,7 +21,8 @@ func (e *expansion) add(x float64) {
 	kept := (*e)[:0]
 	for _, part := range *e {
 		var rest float64
-		if x, rest = twoSum(x, part); rest != 0 {
+		x, rest = twoSum(x, part)
+		if rest != 0 {
 			kept = append(kept, rest)
 		}
 	}
@@ -58,7 +59,7 @@ type total struct {
 	mean       bool
 	count      int
 	fractional int       // how many terms are not integers
-	sum, huge  expansion // huge is scaled down, so that it cannot overflow
+	sum, huge  expansion // huge holds the terms from hugeTerm up, over hugeScale, so that it cannot overflow
 }
 
 const (
@@ -68,14 +69,16 @@ const (
 
 func (t *total) change(sign int, x *operand) bool {
 	n, s := x.Number, float64(sign)
-	if t.count += sign; n.Float != math.Trunc(n.Float) {
+	t.count += sign
+	if n.Float != math.Trunc(n.Float) {
 		t.fractional += sign
 	}
 	if math.Abs(n.Float) >= hugeTerm {
 		t.huge.add(s * n.Float / hugeScale)
 		return true
 	}
-	if t.sum.add(s * n.Float); n.Rest != 0 {
+	t.sum.add(s * n.Float)
+	if n.Rest != 0 {
 		t.sum.add(s * n.Rest)
 	}
 	return true
@@ -104,8 +107,8 @@ func (t *total) append(dst []byte) []byte {
 
 func (t *total) reset() { *t = total{mean: t.mean, sum: t.sum[:0]} }
 
-// spread is the variance or its root, of a sample or of a population.
-type spread struct {
+// variance is the variance of a sample or of a population, or with root the standard deviation.
+type variance struct {
 	root, sample bool
 	count        int
 	huge         int // how many terms are too large to square
@@ -113,9 +116,10 @@ type spread struct {
 	scratch      expansion
 }
 
-func (s *spread) change(sign int, x *operand) bool {
+func (s *variance) change(sign int, x *operand) bool {
 	value := x.Number.Float
-	if s.count += sign; math.Abs(value) > 1e140 {
+	s.count += sign
+	if math.Abs(value) > 1e140 {
 		s.huge += sign
 	} else {
 		s.sum.add(float64(sign) * value)
@@ -125,13 +129,13 @@ func (s *spread) change(sign int, x *operand) bool {
 }
 
 // append takes n·Σx² − (Σx)² without rounding, so nothing is lost where the mean is far larger than the spread.
-func (s *spread) append(dst []byte) []byte {
+func (s *variance) append(dst []byte) []byte {
 	n := float64(s.count)
-	freedom := n
+	degreesOfFreedom := n
 	if s.sample {
-		freedom--
+		degreesOfFreedom--
 	}
-	if freedom < 1 || s.huge > 0 {
+	if degreesOfFreedom < 1 || s.huge > 0 {
 		return dst
 	}
 	s.scratch = s.scratch[:0]
@@ -143,14 +147,14 @@ func (s *spread) append(dst []byte) []byte {
 			s.scratch.addProduct(-a, b)
 		}
 	}
-	result := max(0, s.scratch.rounded()/(n*freedom))
+	result := max(0, s.scratch.rounded()/(n*degreesOfFreedom))
 	if s.root {
 		result = math.Sqrt(result)
 	}
 	return expr.Real(result).Append(dst)
 }
 
-func (s *spread) reset() { s.count, s.huge, s.sum, s.squares = 0, 0, s.sum[:0], s.squares[:0] }
+func (s *variance) reset() { s.count, s.huge, s.sum, s.squares = 0, 0, s.sum[:0], s.squares[:0] }
 
 // circularMean is the direction of the sum of unit vectors, in degrees from 0 up to 360.
 type circularMean struct {
@@ -166,7 +170,7 @@ func (c *circularMean) change(sign int, x *operand) bool {
 }
 
 func (c *circularMean) append(dst []byte) []byte {
-	const resolution = 1e12 // rounding noise lies below its inverse
+	const resolution = 1e12 // the result is rounded to 1e-12°, which hides the rounding of the sines
 	y, x := c.sines.rounded(), c.coses.rounded()
 	if math.Hypot(x, y)*resolution <= float64(c.count) {
 		return dst // the directions cancel

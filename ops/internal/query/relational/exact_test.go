@@ -36,7 +36,7 @@ func TestSlidingSumIsTheExactSumRoundedOnce(t *testing.T) {
 }
 
 func TestWhatHasLeftLeavesNoTrace(t *testing.T) {
-	for want, a := range map[string]accumulator{"3000000006": &total{}, "1": &spread{root: true, sample: true}, "282": &circularMean{}} {
+	for want, a := range map[string]accumulator{"3000000006": &total{}, "1": &variance{root: true, sample: true}, "282": &circularMean{}} {
 		for _, value := range []float64{1e308, 1e308, 1e9 + 1, 1e-300, 1e9 + 2, 1e9 + 3} {
 			a.change(1, operandOf(value))
 		}

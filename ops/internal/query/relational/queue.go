@@ -10,7 +10,7 @@ type ring[T any] struct {
 
 func (r *ring[T]) at(i int) *T { return &r.slots[(r.head+i)&(len(r.slots)-1)] }
 
-// push gives a slot at the back, as it was last left.
+// push adds a slot at the back. It still holds what it held before.
 func (r *ring[T]) push() *T {
 	if r.count == len(r.slots) {
 		grown := make([]T, max(1, 2*r.count))
@@ -29,7 +29,7 @@ func (r *ring[T]) popBack() { r.count-- }
 type queue struct {
 	chunks ring[pipe.Batch]
 	last   *pipe.Batch
-	first  int // in the first chunk
+	first  int // the position of the front tuple in the first chunk
 	count  int
 }
 
@@ -56,7 +56,8 @@ func (q *queue) pop() (pipe.Row, pipe.Stamp) {
 	chunk := q.chunks.at(0)
 	row, stamp := chunk.Row(q.first), chunk.Stamp(q.first)
 	q.count--
-	if q.first++; q.first == chunk.Len() {
+	q.first++
+	if q.first == chunk.Len() {
 		q.chunks.popFront()
 		q.first = 0
 	}

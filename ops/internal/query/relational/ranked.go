@@ -8,12 +8,12 @@ import (
 	"orbpipe/ops/internal/query/expr"
 )
 
-// keep copies a value, with its text, into memory of the keeper's own.
+// keep makes a deep copy of a value, reusing the buffer that to has.
 func keep(to, from *expr.Value) {
 	to.Class, to.Number, to.Text = from.Class, from.Number, append(to.Text[:0], from.Text...)
 }
 
-// ranking is a sorted bag of values, in which any rank is found in logarithmic time: a treap with subtree sizes.
+// ranking is an order-statistic tree: a treap with subtree sizes, which finds any rank in logarithmic time.
 type ranking struct {
 	state       *state
 	root, spare *rankNode
@@ -35,8 +35,8 @@ func (n *rankNode) total() int {
 
 func (n *rankNode) resize() { n.size = n.count + n.below[0].total() + n.below[1].total() }
 
-// raise puts the child on one side in its parent's place.
-func (n *rankNode) raise(side int) *rankNode {
+// rotate puts the child on one side in its parent's place.
+func (n *rankNode) rotate(side int) *rankNode {
 	child := n.below[side]
 	n.below[side], child.below[1-side] = child.below[1-side], n
 	n.resize()
@@ -60,7 +60,8 @@ func (r *ranking) changed(n *rankNode, sign int, value *expr.Value) *rankNode {
 	}
 	order := value.Compare(&n.value)
 	if order == 0 {
-		if n.count += sign; n.count == 0 {
+		n.count += sign
+		if n.count == 0 {
 			return r.without(n)
 		}
 		n.resize()
@@ -68,8 +69,9 @@ func (r *ranking) changed(n *rankNode, sign int, value *expr.Value) *rankNode {
 	}
 	side := max(order, 0)
 	child := r.changed(n.below[side], sign, value)
-	if n.below[side] = child; child != nil && child.priority > n.priority {
-		return n.raise(side)
+	n.below[side] = child
+	if child != nil && child.priority > n.priority {
+		return n.rotate(side)
 	}
 	n.resize()
 	return n
@@ -154,7 +156,7 @@ func (q *quantile) append(dst []byte) []byte {
 	return expr.Real(low.Float + float64(share*(high.Float-low.Float))).Append(dst)
 }
 
-// best keeps one value of a stream, from which nothing ever leaves.
+// best is min, max, first or last over a stream. Nothing is retracted, so it need keep only one value.
 type best struct {
 	replaces func(next, kept *expr.Value) bool
 	value    expr.Value
@@ -171,8 +173,8 @@ func (b *best) append(dst []byte) []byte { return append(dst, b.value.Text...) }
 
 func (b *best) reset() { b.value.Text = b.value.Text[:0] }
 
-// extreme is min or max of a relation. While values leave in the order in which they came, each costs
-// constant time. Once one does not, they go into a ranking, until that is empty again.
+// extreme is min or max over a relation. While values leave in the order in which they came, it is a monotonic queue,
+// with constant time for each. Once one leaves out of turn, all move to a ranking, until that is empty again.
 type extreme struct {
 	sign       int // 1 for max, −1 for min
 	values     ring[expr.Value]

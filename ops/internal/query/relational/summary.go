@@ -3,6 +3,7 @@ package relational
 import (
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
+	"strings"
 )
 
 // accumulator is the state of one aggregate function for one group. It never sees a null.
@@ -85,14 +86,25 @@ func (s summaries) statistic(call *expr.Node, arg *expr.Expr) summary {
 	if compiled.declared == pipe.Text || compiled.declared == pipe.Integer && call.Text != "sum" {
 		compiled.declared = pipe.Float
 	}
-	fraction := Fraction(s.compiler, call)
-	compiled.start = func() accumulator { return newStatistic(call.Text, fraction, s.store.state) }
+	fraction := fractionOf(s.compiler, call)
+	compiled.start = func() accumulator {
+		switch name := call.Text; name {
+		case "sum", "avg":
+			return &total{mean: name == "avg"}
+		case "circular_mean":
+			return new(circularMean)
+		case "median", "percentile", "quantile":
+			return &quantile{fraction, ranking{state: s.store.state}}
+		default:
+			return &variance{root: strings.HasPrefix(name, "stddev"), sample: !strings.HasSuffix(name, "_pop")}
+		}
+	}
 	return compiled
 }
 
-// Fraction gives the share of values below a median, a percentile or a quantile, and zero for other functions.
+// fractionOf gives the share of values below a median, a percentile or a quantile, and zero for other functions.
 // Tools differ on whether a percentile is asked for as 95 or as 0.95, so both are taken.
-func Fraction(c *expr.Compiler, call *expr.Node) float64 {
+func fractionOf(c *expr.Compiler, call *expr.Node) float64 {
 	if call.Text == "median" {
 		return 0.5
 	}
@@ -101,7 +113,8 @@ func Fraction(c *expr.Compiler, call *expr.Node) float64 {
 	}
 	given := call.Args[1]
 	p, ok := pipe.ParseNumber([]byte(given.Text))
-	switch ok = ok && given.Op == expr.NumberLiteral; {
+	ok = ok && given.Op == expr.NumberLiteral
+	switch {
 	case call.Text == "quantile" && (!ok || p > 1):
 		c.Failf(given, "a quantile is a number from 0 to 1")
 	case !ok || p > 100:
@@ -114,12 +127,13 @@ func Fraction(c *expr.Compiler, call *expr.Node) float64 {
 	return p
 }
 
-// pick compiles a function whose result is one of its values, as that was written.
+// pick compiles min, max, first or last. The result is one of the input cells, byte for byte.
 func (s summaries) pick(name string, arg *expr.Expr) summary {
 	text, ranked := arg.Text(), (name == "min" || name == "max") && arg.Kind != expr.TextKind
 	compiled := summary{declared: arg.Declared, clock: arg.Clock, read: func(t *expr.Tuple, into *operand) {
 		cell := text(t)
-		if into.null = len(cell) == 0; ranked && !into.null {
+		into.null = len(cell) == 0
+		if ranked && !into.null {
 			into.Read(cell)
 		}
 		into.Text, into.tuple = cell, t
@@ -142,6 +156,7 @@ func (s summaries) pick(name string, arg *expr.Expr) summary {
 	return compiled
 }
 
+// tally is count.
 type tally struct{ count int }
 
 func (t *tally) change(sign int, _ *operand) bool {
@@ -153,7 +168,7 @@ func (t *tally) append(dst []byte) []byte { return expr.Whole(int64(t.count)).Ap
 
 func (t *tally) reset() { t.count = 0 }
 
-// endmost is first or last of a relation. It holds whole tuples, as the value alone does not say which one leaves.
+// endmost is first or last over a relation. It holds whole tuples, as a value alone does not say which is retracted.
 type endmost struct {
 	last  bool
 	store *store
@@ -188,7 +203,7 @@ func (e *endmost) reset() {
 	}
 }
 
-// once shows each value to an accumulator only once, however often the group has it.
+// once is an aggregate with distinct. It passes each value to its accumulator once, however often the group has it.
 type once struct {
 	accumulator
 	state  *state
@@ -201,7 +216,8 @@ func (o *once) change(sign int, x *operand) bool {
 		e.value = 0
 		o.state.hold(1, len(e.key))
 	}
-	if e.value += sign; e.value <= 0 {
+	e.value += sign
+	if e.value <= 0 {
 		o.drop(e)
 		return !added && o.accumulator.change(sign, x)
 	}
