@@ -6,38 +6,38 @@ import (
 	"slices"
 )
 
-// aligner merges the inputs of a node by time. It holds back each tuple until no other input can
-// bring an earlier one, so the order that the operator sees does not depend on how input arrives.
+// aligner merges the inputs of a node in timestamp order. It holds each tuple until no other input can bring an earlier
+// one, so that what the operator sees does not depend on how the input happens to arrive.
 type aligner struct {
-	node    *node
-	lanes   []lane
-	ready   bool // every input has given its schema, or has ended
-	ordered bool // several inputs have clocks, so each must be in order of time
-	passing []passingEnd
-	told    Time // the latest time mark given to the operator
-	loud    bool // a mark that belongs on the wire has come since
-	run     Batch
-	spare   []*Batch
+	node        *node
+	lanes       []lane
+	ready       bool // every input has given its schema, or has ended
+	ordered     bool // several inputs have clocks, so each must be in order of time
+	pendingEnds []pendingEnd
+	lastMark    Time // the latest time mark given to the operator
+	visible     bool // a mark that is not Quiet has arrived since then
+	run         Batch
+	spare       []*Batch
 }
 
-// lane is the queue of one input.
+// lane is the queue of one input port.
 type lane struct {
 	queue   []emission
 	next    int // the first tuple of queue[0] still to go
 	backlog int
 	order   Order
-	reached Time // by what has left the queue
+	reached Time // the time of the latest tuple or mark that has left the queue
 	closed  bool
 }
 
-// passingEnd is the end of an input file that has come by some lanes, and is due by others.
-type passingEnd struct {
+// pendingEnd is an EndMark that has arrived on some lanes and is still expected on others.
+type pendingEnd struct {
 	input *Input
 	due   []bool // by lane
 }
 
 func newAligner(n *node) *aligner {
-	a := &aligner{node: n, lanes: make([]lane, len(n.inlets)), told: NoTime}
+	a := &aligner{node: n, lanes: make([]lane, len(n.inlets)), lastMark: NoTime}
 	for i := range a.lanes {
 		a.lanes[i].reached, a.lanes[i].order = NoTime, NewOrder(Schema{})
 	}
@@ -54,6 +54,7 @@ func (a *aligner) push(port int, batch *Batch) {
 	a.release()
 }
 
+// hold queues a copy of a batch. Where order matters, it rejects the tuples that are out of order.
 func (a *aligner) hold(port int, batch *Batch) {
 	l, held := &a.lanes[port], new(Batch)
 	if last := len(a.spare) - 1; last >= 0 {
@@ -83,12 +84,14 @@ func (a *aligner) hold(port int, batch *Batch) {
 	}
 }
 
-// charge counts a batch that starts to wait, or for a sign of −1 one that has gone.
+// charge adds a queued batch to the bytes counted against Options.MaxWaiting, or with a sign of −1 takes it off.
 func (a *aligner) charge(sign int, batch *Batch) {
 	const perStamp, perBound = 48, 4
 	r := a.node.run
-	if r.waiting += sign * (len(batch.data) + perStamp*len(batch.stamps) + perBound*len(batch.bounds)); r.maxWaiting > 0 && r.waiting > r.maxWaiting {
-		r.fail(fmt.Errorf("more than the limit of %d bytes of rows wait for the other side of a join or a set operation", r.maxWaiting), false)
+	r.waiting += sign * (len(batch.data) + perStamp*len(batch.stamps) + perBound*len(batch.bounds))
+	if r.maxWaiting > 0 && r.waiting > r.maxWaiting {
+		r.fail(fmt.Errorf("more than the limit of %d bytes of rows wait for the other side of a join or a set operation",
+			r.maxWaiting))
 	}
 }
 
@@ -111,7 +114,7 @@ func (a *aligner) finish(port int) {
 	}
 }
 
-// release gives the operator all that can go.
+// release passes the operator every queued tuple and mark that no other input can precede.
 func (a *aligner) release() {
 	if !a.ready && !a.openNode() {
 		return
@@ -128,27 +131,28 @@ func (a *aligner) release() {
 	if a.node.opened && a.node.run.err == nil {
 		a.node.checkOperator(nil)
 	}
-	a.tellTime()
+	a.sendTime()
 }
 
-// tellTime gives the operator a mark of how far all its inputs have come.
-func (a *aligner) tellTime() {
+// sendTime sends the operator a time mark for the earliest time that any input can still bring.
+func (a *aligner) sendTime() {
 	reached, furthest, backlog := Forever, NoTime, 0
 	for port := range a.lanes {
 		l := &a.lanes[port]
-		reached, furthest, backlog = min(reached, l.horizon()), max(furthest, l.reached), max(backlog, l.backlog)
+		reached, furthest, backlog = min(reached, l.watermark()), max(furthest, l.reached), max(backlog, l.backlog)
 	}
 	if reached == Forever {
 		reached = furthest // so that every input's clock stops at the last tuple of any
 	}
 	a.node.gauge.queued(backlog, fullRows)
-	if reached > a.told && reached != Forever && a.node.run.err == nil {
-		mark := Mark{Kind: TimeMark, Time: reached, Quiet: !a.loud}
-		a.told, a.loud = reached, false
+	if reached > a.lastMark && reached != Forever && a.node.run.err == nil {
+		mark := Mark{Kind: TimeMark, Time: reached, Quiet: !a.visible}
+		a.lastMark, a.visible = reached, false
 		a.node.mark(mark)
 	}
 }
 
+// openNode opens the operator once every input has a schema or has ended, and reports whether it got that far.
 func (a *aligner) openNode() bool {
 	clock, anySchema, ordered := NoClock, false, false
 	for port, in := range a.node.inlets {
@@ -158,7 +162,8 @@ func (a *aligner) openNode() bool {
 		anySchema = anySchema || in.hasSchema
 		if own := in.schema.Clock.Exact(); own != NoClock {
 			if clock != NoClock && own != clock {
-				a.node.run.fail(errors.New("one input is stamped with dates and another with plain seconds, so their times cannot be compared"), false)
+				a.node.run.fail(errors.New("one input is stamped with dates and another with plain seconds, " +
+					"so their times cannot be compared"))
 				return false
 			}
 			ordered, clock = clock != NoClock, own
@@ -169,13 +174,13 @@ func (a *aligner) openNode() bool {
 		a.node.open()
 	}
 	for port := range a.lanes {
-		a.holdAgain(port)
+		a.requeue(port)
 	}
 	return true
 }
 
-// holdAgain checks what a lane took before it was known whether order matters.
-func (a *aligner) holdAgain(port int) {
+// requeue checks the order of what a lane queued before the clocks of all inputs were known.
+func (a *aligner) requeue(port int) {
 	l := &a.lanes[port]
 	early := l.queue
 	l.queue, l.backlog = nil, 0
@@ -185,19 +190,20 @@ func (a *aligner) holdAgain(port int) {
 			a.hold(port, e.batch)
 			continue
 		}
-		if l.queue, l.backlog = append(l.queue, e), l.backlog+1; e.mark.Kind == TimeMark {
+		l.queue, l.backlog = append(l.queue, e), l.backlog+1
+		if e.mark.Kind == TimeMark {
 			l.order.Advance(e.mark.Time)
 		}
 	}
 }
 
-// horizon gives the earliest time that the lane's next tuple can have.
-func (l *lane) horizon() Time {
+// watermark returns the earliest time that the lane's next tuple can have.
+func (l *lane) watermark() Time {
 	switch {
 	case len(l.queue) == 0 && l.closed:
 		return Forever
 	case l.order.schema.Clock == NoClock && len(l.queue) == 0 && l.reached != NoTime:
-		return Forever // an aligner upstream lets time start only once such an input is whole
+		return Forever // an upstream aligner sends time marks only after its untimed inputs have ended
 	case l.order.schema.Clock == NoClock:
 		return NoTime
 	case len(l.queue) > 0 && l.queue[0].batch != nil:
@@ -213,8 +219,8 @@ func (l *lane) pop() {
 
 func (l *lane) atEnd() bool { return len(l.queue) > 0 && l.queue[0].mark.Kind == EndMark }
 
-// endWaits tells whether a lane is at the end of a file while another source may still bring tuples
-// of that file's last instant. Operators report at an end, and would report half an instant.
+// endWaits reports whether a lane's EndMark must wait, as another source may still bring tuples of the file's last
+// instant. Operators emit their results at an EndMark, and would emit those of half an instant.
 func (a *aligner) endWaits(port int) bool {
 	l := &a.lanes[port]
 	if !a.ordered || !l.atEnd() || l.queue[0].mark.Input.ID != "" || l.reached == NoTime {
@@ -222,7 +228,7 @@ func (a *aligner) endWaits(port int) bool {
 	}
 	for other := range a.lanes {
 		o := &a.lanes[other]
-		if horizon := o.horizon(); (horizon < l.reached || horizon == l.reached && !o.atEnd()) &&
+		if watermark := o.watermark(); (watermark < l.reached || watermark == l.reached && !o.atEnd()) &&
 			!slices.Contains(a.node.inlets[other].origins, l.queue[0].mark.Input.origin) {
 			return true
 		}
@@ -234,12 +240,12 @@ func (a *aligner) takeMarks(port int) (took bool) {
 	for l := &a.lanes[port]; len(l.queue) > 0 && l.queue[0].batch == nil && !a.endWaits(port); took = true {
 		mark := l.queue[0].mark
 		if mark.Kind == EndMark {
-			a.tellTime() // so that no branch downstream passes this end with its clock behind
+			a.sendTime() // so that no branch downstream sees the EndMark before the time it has reached
 		}
 		l.pop()
 		l.backlog--
 		if mark.Kind == TimeMark {
-			l.reached, a.loud = max(l.reached, mark.Time), a.loud || !mark.Quiet
+			l.reached, a.visible = max(l.reached, mark.Time), a.visible || !mark.Quiet
 		} else {
 			a.takeEnd(port, mark)
 		}
@@ -247,29 +253,30 @@ func (a *aligner) takeMarks(port int) (took bool) {
 	return took
 }
 
-// takeEnd passes the end of an input on once, when it has come by every lane that its source feeds.
+// takeEnd forwards an EndMark once, when it has arrived on every lane that its source feeds.
 func (a *aligner) takeEnd(port int, mark Mark) {
 	origin := mark.Input.origin
 	if origin != nil {
 		origin.endsHeld--
 	}
-	at := slices.IndexFunc(a.passing, func(end passingEnd) bool { return end.input == mark.Input })
+	at := slices.IndexFunc(a.pendingEnds, func(end pendingEnd) bool { return end.input == mark.Input })
 	if at < 0 {
 		due := make([]bool, len(a.lanes))
 		for i, in := range a.node.inlets {
 			due[i] = slices.Contains(in.origins, origin)
 		}
-		at, a.passing = len(a.passing), append(a.passing, passingEnd{mark.Input, due})
+		at, a.pendingEnds = len(a.pendingEnds), append(a.pendingEnds, pendingEnd{mark.Input, due})
 	}
-	if a.passing[at].due[port] = false; !slices.Contains(a.passing[at].due, true) {
-		a.passing = slices.Delete(a.passing, at, at+1)
+	a.pendingEnds[at].due[port] = false
+	if !slices.Contains(a.pendingEnds[at].due, true) {
+		a.pendingEnds = slices.Delete(a.pendingEnds, at, at+1)
 		a.node.mark(mark)
 	}
 }
 
-// ahead tells whether a lane has left behind an input file that another lane is still in.
+// ahead reports whether a lane has passed the end of an input file that the other lane is still reading.
 func (a *aligner) ahead(port, other int) bool {
-	for _, end := range a.passing {
+	for _, end := range a.pendingEnds {
 		if end.due[other] && !end.due[port] && slices.Contains(a.node.inlets[port].origins, end.input.origin) {
 			return true
 		}
@@ -277,30 +284,30 @@ func (a *aligner) ahead(port, other int) bool {
 	return false
 }
 
-// latest gives the latest time at which a tuple of the lane may go now, or false if none may.
-func (a *aligner) latest(port int) (Time, bool) {
+// releaseLimit returns the latest timestamp that the lane may release, or false if it may release nothing.
+func (a *aligner) releaseLimit(port int) (Time, bool) {
 	limit := Forever
 	for other := range a.lanes {
 		l := &a.lanes[other]
 		if other == port || len(l.queue) == 0 && a.ahead(other, port) {
 			continue
 		}
-		horizon := l.horizon()
-		if horizon == NoTime && l.order.schema.Clock == NoClock && a.lanes[port].order.schema.Clock != NoClock {
+		watermark := l.watermark()
+		if watermark == NoTime && l.order.schema.Clock == NoClock && a.lanes[port].order.schema.Clock != NoClock {
 			return NoTime, false
 		}
-		if other < port && horizon != Forever && !l.atEnd() {
-			if horizon == NoTime {
+		if other < port && watermark != Forever && !l.atEnd() {
+			if watermark == NoTime {
 				return NoTime, false
 			}
-			horizon--
+			watermark--
 		}
-		limit = min(limit, horizon)
+		limit = min(limit, watermark)
 	}
 	return limit, true
 }
 
-// releaseRun gives the operator the longest run of tuples from one lane that may go, if there is one.
+// releaseRun pushes the longest run of releasable tuples from one lane, and reports whether there was one.
 func (a *aligner) releaseRun() bool {
 	for port := range a.lanes {
 		l := &a.lanes[port]
@@ -308,8 +315,8 @@ func (a *aligner) releaseRun() bool {
 			continue
 		}
 		batch, end := l.queue[0].batch, l.next
-		limit, ok := a.latest(port)
-		if l.order.schema.Clock == NoClock && (ok || !a.timelessBefore(port)) {
+		limit, ok := a.releaseLimit(port)
+		if l.order.schema.Clock == NoClock && (ok || !a.untimedBefore(port)) {
 			end = batch.Len()
 		}
 		for ok && end < batch.Len() && batch.stamps[end].Time <= limit {
@@ -321,11 +328,13 @@ func (a *aligner) releaseRun() bool {
 		a.run.view(batch, l.next, end)
 		l.reached, l.backlog = max(l.reached, batch.stamps[end-1].Time), l.backlog-(end-l.next)
 		spent := end == batch.Len()
-		if l.next = end; spent {
+		l.next = end
+		if spent {
 			l.pop()
 			a.charge(-1, batch)
 		}
-		if a.node.push(port, &a.run); spent {
+		a.node.push(port, &a.run)
+		if spent {
 			batch.Reset()
 			a.spare = append(a.spare, batch)
 		}
@@ -334,32 +343,25 @@ func (a *aligner) releaseRun() bool {
 	return false
 }
 
-// timelessBefore tells whether an earlier lane without a clock has still to be read.
-func (a *aligner) timelessBefore(port int) bool {
+// untimedBefore reports whether an earlier lane without timestamps has not ended yet.
+func (a *aligner) untimedBefore(port int) bool {
 	for other := range port {
-		if l := &a.lanes[other]; l.order.schema.Clock == NoClock && l.horizon() != Forever && !a.ahead(other, port) {
+		if l := &a.lanes[other]; l.order.schema.Clock == NoClock && l.watermark() != Forever && !a.ahead(other, port) {
 			return true
 		}
 	}
 	return false
 }
 
-// steer holds back the sources of lanes that are full, and asks for those of the lanes they wait for.
-func (a *aligner) steer() {
-	full := false
+// throttle applies back-pressure: it pauses the sources of full lanes, and favours those of the empty lanes they wait
+// for.
+func (a *aligner) throttle() {
+	full := slices.ContainsFunc(a.lanes, func(l lane) bool { return l.backlog >= fullRows })
 	for port := range a.lanes {
-		if a.lanes[port].backlog >= fullRows {
-			full = true
-			for _, origin := range a.node.inlets[port].origins {
-				origin.held = true
-			}
-		}
-	}
-	for port := range a.lanes {
-		if l := &a.lanes[port]; full && l.backlog == 0 && !l.closed {
-			for _, origin := range a.node.inlets[port].origins {
-				origin.needed = true
-			}
+		l := &a.lanes[port]
+		for _, origin := range a.node.inlets[port].origins {
+			origin.held = origin.held || l.backlog >= fullRows
+			origin.needed = origin.needed || full && l.backlog == 0 && !l.closed
 		}
 	}
 }

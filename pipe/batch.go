@@ -9,8 +9,8 @@ import (
 //
 // Build a tuple by appending its cells in order and then calling EndRow.
 type Batch struct {
-	// Cells lie end to end, each followed by a comma, or by a newline if it is the last of its
-	// row. A batch of plain cells is thus its own CSV.
+	// The cells are stored end to end. Each is followed by a comma, or by a newline if it ends its row, so a batch
+	// whose cells need no quotes is already CSV.
 	data   []byte
 	bounds []uint32 // where each cell starts, and where the next would
 	stamps []Stamp
@@ -23,28 +23,28 @@ const (
 	fullRows  = 2048
 )
 
-// Len gives the number of tuples.
+// Len returns the number of tuples.
 func (b *Batch) Len() int { return len(b.stamps) }
 
-// Size gives the number of bytes in the cells.
+// Size returns the number of bytes in the cells.
 func (b *Batch) Size() int { return len(b.data) }
 
-// Full tells whether the batch is large enough to be passed on.
+// Full reports whether the batch is large enough to be passed on.
 func (b *Batch) Full() bool { return len(b.data) >= fullBytes || len(b.stamps) >= fullRows }
 
-// Row gives the cells of tuple i.
+// Row returns the cells of tuple i.
 func (b *Batch) Row(i int) Row { return newRow(b.data, b.bounds[i*b.width:(i+1)*b.width+1]) }
 
-// Stamp gives the time, sign and place of tuple i.
+// Stamp returns the time, sign and place of tuple i.
 func (b *Batch) Stamp(i int) Stamp { return b.stamps[i] }
 
-// SetStamp replaces the stamp of tuple i, in a batch of the caller's own.
+// SetStamp replaces the stamp of tuple i. Use it only on a batch that the caller owns.
 func (b *Batch) SetStamp(i int, stamp Stamp) { b.stamps[i] = stamp }
 
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() { b.data, b.bounds, b.stamps = b.data[:0], b.bounds[:0], b.stamps[:0] }
 
-// Clone gives a copy that shares nothing with b.
+// Clone returns a copy that shares nothing with b.
 func (b *Batch) Clone() *Batch {
 	return &Batch{slices.Clone(b.data), slices.Clone(b.bounds), slices.Clone(b.stamps), b.width}
 }
@@ -61,7 +61,7 @@ func (b *Batch) AppendNumber(value float64) { b.EndCell(AppendNumber(b.data, val
 // AppendTime adds an instant in the clock's form, or a null for NoTime.
 func (b *Batch) AppendTime(clock Clock, t Time) { b.EndCell(clock.Append(b.data, t)) }
 
-// BeginCell gives a buffer to append a cell's bytes to, and then to hand to EndCell.
+// BeginCell returns a buffer to which the caller appends one cell's bytes, before passing it to EndCell.
 func (b *Batch) BeginCell() []byte { return b.data }
 
 // EndCell adds as one cell whatever was appended to the buffer from BeginCell.
@@ -102,13 +102,13 @@ func (b *Batch) appendSpan(data []byte, bounds []uint32) {
 	}
 }
 
-// Pending gives the cells of the tuple being built.
+// Pending returns the cells of the tuple being built.
 func (b *Batch) Pending() Row {
 	b.begin()
 	return newRow(b.data, b.bounds[len(b.stamps)*b.width:])
 }
 
-// DropPending takes back the cells of the tuple being built.
+// DropPending discards the cells of the tuple being built.
 func (b *Batch) DropPending() {
 	b.begin()
 	b.bounds = b.bounds[:len(b.stamps)*b.width+1]
@@ -121,7 +121,7 @@ func (b *Batch) EndRow(stamp Stamp) {
 	if len(b.stamps) == 0 {
 		b.width = len(b.bounds) - 1
 	}
-	// Field by field: a copy of the whole would stall on the caller's stores.
+	// Copy field by field: one wide copy would stall the processor on the caller's recent narrow stores.
 	b.stamps = append(b.stamps, Stamp{})
 	added := &b.stamps[len(b.stamps)-1]
 	added.Time, added.Retract, added.Place = stamp.Time, stamp.Retract, stamp.Place
@@ -136,12 +136,13 @@ func (b *Batch) EndRow(stamp Stamp) {
 // AppendRow adds a whole tuple.
 func (b *Batch) AppendRow(row Row, stamp Stamp) {
 	bounds, width, count := row.bounds(), row.Len(), len(b.stamps)
-	if width != b.width || width == 0 || len(b.bounds) != count*width+1 || cap(b.bounds)-len(b.bounds) < width || count == cap(b.stamps) {
+	if width != b.width || width == 0 || len(b.bounds) != count*width+1 || cap(b.bounds)-len(b.bounds) < width ||
+		count == cap(b.stamps) {
 		b.appendSpan(row.data(), bounds)
 		b.EndRow(stamp)
 		return
 	}
-	// A tuple like those before it, with room to spare, is most of the work of a window.
+	// Fast path, for a tuple of the usual width that fits the capacity. Windows spend most of their time here.
 	shift := uint32(len(b.data)) - bounds[0]
 	b.bounds, b.stamps = b.bounds[:len(b.bounds)+width], b.stamps[:count+1]
 	b.stamps[count].Time, b.stamps[count].Retract, b.stamps[count].Place = stamp.Time, stamp.Retract, stamp.Place
@@ -167,7 +168,7 @@ func (b *Batch) AppendRows(from *Batch, first, end int) {
 	}
 }
 
-// AppendColumns adds all the tuples of from, each cut to the cells at some positions, of which there is at least one.
+// AppendColumns adds every tuple of from, keeping only the cells at the given positions. Positions must not be empty.
 func (b *Batch) AppendColumns(from *Batch, positions []int) {
 	b.begin()
 	data, bounds := b.data, slices.Grow(b.bounds, from.Len()*len(positions))
@@ -175,7 +176,7 @@ func (b *Batch) AppendColumns(from *Batch, positions []int) {
 		row := from.bounds[i*from.width:]
 		for _, position := range positions {
 			start, end, at := int(row[position]), int(row[position+1]), len(data)
-			// A short cell goes as two blocks of the largest size that the compiler copies without a call.
+			// Copy a short cell as two 16-byte blocks, the largest that the compiler copies without calling memmove.
 			if end-start <= 32 && at+32 <= cap(data) && start+32 <= len(from.data) {
 				to, cell := (*[32]byte)(data[at:at+32]), (*[32]byte)(from.data[start:])
 				*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(cell[:]), [16]byte(cell[16:])
@@ -191,14 +192,13 @@ func (b *Batch) AppendColumns(from *Batch, positions []int) {
 	b.data, b.bounds, b.stamps, b.width = data, bounds, append(b.stamps, from.stamps...), len(positions)
 }
 
-// view makes b show some tuples of another batch, without a copy. Its data start with the earlier tuples'.
+// view makes b share the tuples [first, end) of another batch. Its data still start with the bytes of earlier tuples.
 func (b *Batch) view(of *Batch, first, end int) {
 	b.bounds, b.stamps, b.width = of.bounds[first*of.width:end*of.width+1], of.stamps[first:end], of.width
 	b.data = of.data[:of.bounds[end*of.width]]
 }
 
-// PlainCSV gives the tuples as lines of CSV at no cost, or false where a cell may need quotes or
-// a row may look empty.
+// PlainCSV returns the batch's own bytes as CSV, or false if a cell may need quotes or a row has only empty cells.
 func (b *Batch) PlainCSV() ([]byte, bool) {
 	if b.width == 0 || len(b.bounds) == 0 {
 		return nil, b.width > 0

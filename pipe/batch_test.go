@@ -40,7 +40,8 @@ func TestCellsSurviveCopyingAndCSV(t *testing.T) {
 		for i := range copied.Len() {
 			text = append(copied.Row(i).AppendCSV(text), '\n')
 		}
-		if got, err := csv.NewReader(strings.NewReader(string(text))).ReadAll(); err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+		if got, err := csv.NewReader(strings.NewReader(string(text))).ReadAll(); err != nil ||
+			!slices.EqualFunc(got, want, slices.Equal) {
 			t.Fatalf("%q reads as %q, %v", text, got, err)
 		}
 		if plain, ok := copied.PlainCSV(); ok && string(plain) != string(text) {

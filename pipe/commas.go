@@ -2,7 +2,7 @@ package pipe
 
 import "encoding/binary"
 
-// findCommasPortably gives a bit for each comma of a block, each byte that is below "(" or outside ASCII, and each digit.
+// findCommasPortably classifies 64 bytes, with a bit for each. Odd bytes are those below "(" or outside ASCII.
 func findCommasPortably(block *[64]byte) (commas, odd, digits uint64) {
 	const each, high = 0x0101010101010101, 0x8080808080808080
 	const gather = 0x0002040810204081 // takes the high bit of each byte to the top byte

@@ -8,7 +8,8 @@ import (
 
 func TestCommasAreFoundAlikeOnEveryProcessor(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		block := [64]byte(rapid.SliceOfN(rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte(",'(/09:\xac\xb0"))), 64, 64).Draw(t, "block"))
+		anyByte := rapid.OneOf(rapid.Byte(), rapid.SampledFrom([]byte(",'(/09:\xac\xb0")))
+		block := [64]byte(rapid.SliceOfN(anyByte, 64, 64).Draw(t, "block"))
 		var wantCommas, wantOdd, wantDigits uint64
 		for i, c := range block {
 			switch {

@@ -25,10 +25,10 @@ func (e *DataError) Error() string {
 	return strings.Join(append(parts, e.Cause.Error()), ": ")
 }
 
-// Unwrap gives the cause.
+// Unwrap returns the cause.
 func (e *DataError) Unwrap() error { return e.Cause }
 
-// UsageError is a fault in what the user asked for, which no other input would mend.
+// UsageError is a fault in the command line or the query, which no other input data would cure.
 type UsageError struct{ Cause error }
 
 // Usagef makes a UsageError as fmt.Errorf makes an error.
@@ -36,7 +36,7 @@ func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(fo
 
 func (e *UsageError) Error() string { return e.Cause.Error() }
 
-// Unwrap gives the cause.
+// Unwrap returns the cause.
 func (e *UsageError) Unwrap() error { return e.Cause }
 
 // ErrInterrupted is the failure of a run that was cancelled before its input ended.
@@ -52,7 +52,7 @@ func Guard(f func() error) (err error) {
 	return f()
 }
 
-// panicSite gives the first file and line below the panic that is not the runtime's own.
+// panicSite returns the first file and line below the panic that is not the runtime's own.
 func panicSite() string {
 	_, below, _ := strings.Cut(string(debug.Stack()), "\npanic(")
 	for line := range strings.Lines(below) {
@@ -61,4 +61,10 @@ func panicSite() string {
 		}
 	}
 	return "an unknown place"
+}
+
+// is reports whether err wraps an error of type E.
+func is[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Feed takes what a source reads. Its methods wait while the graph is behind, and give an error
-// once the run has failed. Only one goroutine at a time may use it.
+// Feed is how a source sends to the graph. Its methods block while the graph is behind, and return an error once the
+// run has failed. Only one goroutine at a time may use it.
 type Feed struct {
 	feeder *feeder
 	tap    Tap
@@ -20,7 +20,7 @@ type Tap interface {
 	Mark(mark Mark) error
 }
 
-// Through gives a feed that hands its schemas, tuples and marks to tap, which is to pass them on to f.
+// Through returns a feed that hands its schemas, tuples and marks to tap, which is to pass them on to f.
 func (f *Feed) Through(tap Tap) *Feed { return &Feed{f.feeder, tap} }
 
 // feeder is the runner's side of a source.
@@ -30,8 +30,8 @@ type feeder struct {
 	traits Traits
 	events chan event
 	spare  chan *Batch
-	// Waking a core takes as long as a tenth of a batch does. So a source that never goes quiet and its runner each
-	// let the other sleep until there are several batches to work on, and drained wakes the source.
+	// Waking a goroutine costs a tenth of a batch's work. So for a bulk source (neither live nor stoppable), source and
+	// runner wake each other only every few batches. The runner signals on drained when the queue is nearly empty.
 	bulk    bool
 	drained chan struct{}
 	due     time.Time // belongs to the source's goroutine
@@ -41,7 +41,7 @@ type feeder struct {
 	failure      error  // of the input being read
 	ending       *Input // the input whose end is being passed on
 	commit       chan<- struct{}
-	endsHeld     int // ends of its inputs that wait in aligners
+	endsHeld     int // its EndMarks that wait in aligners
 	held, needed bool
 	ended        bool
 }
@@ -58,14 +58,14 @@ type event struct {
 	arrival time.Time // set only if the run is measured
 }
 
-// A bulk source sleeps from a full queue until it is down to the low level, and its runner from an empty one up to the high.
+// With a full queue, a bulk source sleeps until lowLevel events are left. It wakes the runner at highLevel.
 const sourceQueue, lowLevel, highLevel = 8, 1, 6
 
 func newFeeder(n *node, source Source) *feeder {
 	traits := source.Traits()
 	return &feeder{
-		node: n, source: source, traits: traits, events: make(chan event, sourceQueue), spare: make(chan *Batch, sourceQueue+2),
-		bulk: !traits.Live && !traits.Stoppable, drained: make(chan struct{}, 1),
+		node: n, source: source, traits: traits, bulk: !traits.Live && !traits.Stoppable,
+		events: make(chan event, sourceQueue), spare: make(chan *Batch, sourceQueue+2), drained: make(chan struct{}, 1),
 	}
 }
 
@@ -78,42 +78,26 @@ func (f *feeder) send(e event) error {
 		g.read(e.emission)
 		g.queued(len(f.events), sourceQueue)
 	}
-	if f.bulk && len(f.events) == sourceQueue {
-		f.awaitDrain()
+	for full := f.bulk && len(f.events) == sourceQueue; full; {
+		select {
+		case <-f.drained:
+			full = len(f.events) > lowLevel
+		case <-r.abort.Done():
+			full = false
+		}
 	}
 	select {
 	case f.events <- e:
 		if !f.bulk || e.batch == nil || len(f.events) >= highLevel {
-			r.wake()
+			signal(r.wakeUp)
 		}
 	case <-r.abort.Done():
 	}
 	return r.aborted()
 }
 
-func (f *feeder) awaitDrain() {
-	for len(f.events) > lowLevel {
-		select {
-		case <-f.drained:
-		case <-f.node.run.abort.Done():
-			return
-		}
-	}
-}
-
-// took is told of each event that the runner has taken from the queue.
-func (f *feeder) took() {
-	f.node.gauge.queued(len(f.events), sourceQueue)
-	if len(f.events) <= lowLevel {
-		select {
-		case f.drained <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// Open gives the schema of the tuples that follow, and where their header was read. It may be
-// called again after the end of an input.
+// Open announces the schema of the tuples that follow, and where their header was read. It may be called again after
+// the end of an input.
 func (f *Feed) Open(schema Schema, header Place) error {
 	if f.tap != nil {
 		return f.tap.Open(schema, header)
@@ -121,7 +105,7 @@ func (f *Feed) Open(schema Schema, header Place) error {
 	return f.feeder.send(event{schema: &schema, header: header})
 }
 
-// Batch gives an empty batch to fill and Send.
+// Batch returns an empty batch to fill and Send.
 func (f *Feed) Batch() *Batch {
 	select {
 	case batch := <-f.feeder.spare:
@@ -163,7 +147,7 @@ func (f *Feed) Mark(mark Mark) error {
 	return f.feeder.send(event{emission: emission{mark: mark}})
 }
 
-// Reject refuses a record that makes no tuple, as Output.Reject refuses a tuple.
+// Reject refuses a record that cannot be parsed, as Output.Reject refuses a tuple.
 func (f *Feed) Reject(record []byte, fault *DataError) error {
 	if !f.feeder.node.run.setsAside() {
 		return fault
@@ -197,17 +181,17 @@ func (f *Feed) Drop(count int) {
 	n.gauge.update(func() { n.gauge.reading.Dropped += int64(count) })
 }
 
-// SetClock gives the stream's present, against which lags are measured. Now must be safe for any goroutine.
+// SetClock supplies the current stream time, against which lags are measured. Any goroutine may call now.
 func (f *Feed) SetClock(now func() Time) {
 	g := f.feeder.node.gauge
 	g.update(func() { g.meter.clock = now })
 }
 
-// SetDue says that what is sent from now on should have arrived at this time, from which delays then count.
+// SetDue sets the wall-clock time at which the next tuples count as having arrived. Delays are measured from it.
 func (f *Feed) SetDue(due time.Time) { f.feeder.due = due }
 
-// Warn tells the user something, once however often it is said.
+// Warn logs a warning. Repeats of the same message are dropped.
 func (f *Feed) Warn(message string) { f.feeder.node.run.warn(message) }
 
-// Log gives the run's logger.
+// Log returns the run's logger.
 func (f *Feed) Log() *slog.Logger { return f.feeder.node.run.log }

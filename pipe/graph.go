@@ -15,7 +15,7 @@ type Stream struct {
 	port int
 }
 
-// Output gives another output of the same node; a node's own Stream is output 0.
+// Output returns another output of the same node; a node's own Stream is output 0.
 func (s Stream) Output(port int) Stream { return Stream{s.node, port} }
 
 // Source adds a source. The name appears in plans and metrics.
@@ -38,15 +38,15 @@ func (g *Graph) Sink(name string, sink Sink, input Stream) {
 // Expand adds a part of the graph that can be planned only once the inputs' schemas are known.
 // Build then adds operators and sinks that read the streams it is given, and returns the result.
 func (g *Graph) Expand(build func(inputs []Stream, schemas []Schema) (Stream, error), inputs ...Stream) Stream {
-	entry := &gate{build: build}
+	entry := &expansion{build: build}
 	entry.node = g.Operator("", entry, inputs...).node
-	// Until the part is built, its end hangs on a spare output of the gate, so that marks get through.
+	// Until the part is built, its result reads an unused output of the entry node, so that marks get through.
 	result := g.Operator("", &relay{}, Stream{entry.node, len(inputs)})
 	entry.exit = result.node.inlets[0]
 	return result
 }
 
-// Rejects gives the stream of rows that readers and operators refuse, with the columns file, line,
+// Rejects returns the stream of rows that readers and operators refuse, with the columns file, line,
 // column, reason and row. In a graph that never asks for it, such a row is an error.
 func (g *Graph) Rejects() Stream {
 	if g.rejects == nil {
@@ -56,7 +56,7 @@ func (g *Graph) Rejects() Stream {
 }
 
 func (g *Graph) add(n *node, inputs ...Stream) *node {
-	n.id, n.out.node = len(g.nodes), n
+	n.id, n.out.node, n.tasks.latest = len(g.nodes), n, map[string]*task{}
 	for port, input := range inputs {
 		in := &inlet{node: n, port: port}
 		in.connect(input)
@@ -101,20 +101,17 @@ func (g *Graph) Steps() []Step {
 	return steps
 }
 
-// namedOrigins looks through unnamed nodes, whose output i is taken to come from their input i.
-func (s Stream) namedOrigins() []int {
-	switch n := s.node; {
-	case n.name != "":
-		return []int{n.id}
-	case s.port < len(n.inlets):
-		return n.inlets[s.port].from.namedOrigins()
-	default:
-		var ids []int
-		for _, in := range n.inlets {
+// namedOrigins returns the IDs of the nearest named nodes upstream. An unnamed node's output i counts as its input i.
+func (s Stream) namedOrigins() (ids []int) {
+	if s.node.name != "" {
+		return []int{s.node.id}
+	}
+	for port, in := range s.node.inlets {
+		if port == s.port || s.port >= len(s.node.inlets) {
 			ids = append(ids, in.from.namedOrigins()...)
 		}
-		return ids
 	}
+	return ids
 }
 
 // relay passes each input to the output of the same number.
@@ -127,15 +124,15 @@ func (*relay) Push(input int, batch *Batch, out *Output) error {
 	return nil
 }
 
-// gate is a relay that builds the rest of an expansion when it opens.
-type gate struct {
+// expansion is the entry node of an Expand. It builds the rest of the subgraph when it opens.
+type expansion struct {
 	relay
 	build func([]Stream, []Schema) (Stream, error)
 	node  *node
 	exit  *inlet
 }
 
-func (g *gate) Open(schemas []Schema) ([]Schema, error) {
+func (g *expansion) Open(schemas []Schema) ([]Schema, error) {
 	streams := make([]Stream, len(schemas))
 	for port := range streams {
 		streams[port] = Stream{g.node, port}
@@ -144,7 +141,7 @@ func (g *gate) Open(schemas []Schema) ([]Schema, error) {
 	before := len(graph.nodes)
 	result, err := g.build(streams, schemas)
 	if err != nil {
-		// The next file may suit the plan, so leave no half of this attempt in the graph.
+		// The next file's columns may suit the query, so remove the nodes of this failed attempt.
 		for _, n := range graph.nodes[before:] {
 			for _, in := range n.inlets {
 				in.disconnect()
@@ -155,7 +152,7 @@ func (g *gate) Open(schemas []Schema) ([]Schema, error) {
 	}
 	g.exit.disconnect()
 	g.exit.connect(result)
-	g.node.run.tellWaiters(graph.nodes[before:])
-	g.node.run.survey()
+	g.node.run.startWaiters(graph.nodes[before:])
+	g.node.run.findOrigins()
 	return schemas, nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// inlet is one input of a node. It keeps the columns steady for a node that cannot open again.
+// inlet is one input port of a node. If the node cannot reopen, it maps later files' columns to those of the first.
 type inlet struct {
 	node *node
 	port int
@@ -23,15 +23,19 @@ type inlet struct {
 }
 
 func (in *inlet) connect(from Stream) {
-	in.from = from
-	readers := append(slices.Clone(from.node.readers), in)
-	// Sinks come last, so that they see the end of an input only after operators could have failed it.
-	slices.SortStableFunc(readers, func(a, b *inlet) int { return a.node.rank() - b.node.rank() })
-	from.node.readers = readers
+	// Sinks come last, so that they see the end of an input only after every operator could have failed it.
+	readers := from.node.readers
+	at := slices.IndexFunc(readers, func(other *inlet) bool { return other.node.sink != nil })
+	if at < 0 || in.node.sink != nil {
+		at = len(readers)
+	}
+	in.from, from.node.readers = from, slices.Insert(slices.Clone(readers), at, in)
 }
 
+// disconnect, like connect, copies the list of readers, since the runner may be iterating over it.
 func (in *inlet) disconnect() {
-	in.from.node.readers = slices.DeleteFunc(slices.Clone(in.from.node.readers), func(other *inlet) bool { return other == in })
+	from := in.from.node
+	from.readers = slices.DeleteFunc(slices.Clone(from.readers), func(other *inlet) bool { return other == in })
 }
 
 func (in *inlet) open(schema Schema) {
@@ -90,9 +94,10 @@ func (in *inlet) mark(mark Mark) {
 }
 
 func (in *inlet) finish() {
+	in.ended = true
 	if in.node.aligner != nil {
 		in.node.aligner.finish(in.port)
-	} else if in.ended = true; !slices.ContainsFunc(in.node.inlets, func(other *inlet) bool { return !other.ended }) {
+	} else if !slices.ContainsFunc(in.node.inlets, func(other *inlet) bool { return !other.ended }) {
 		in.node.finish()
 	}
 }

@@ -8,8 +8,8 @@ import (
 // block is how many bytes findCommas takes.
 const block = 64
 
-// AppendLine adds the cells of a line that has no quotes, split at its commas, and gives their number. The line is
-// plain if it has no byte outside ASCII or below "(", as a quote, a space and "#" are.
+// AppendLine splits a line that has no quotes at its commas, adds the cells and returns their number. The line is plain
+// if it has no byte outside ASCII or below "(", such as a quote, a space or "#".
 func (b *Batch) AppendLine(line []byte) (cells int, plain bool) {
 	b.begin()
 	start, end := len(b.data), len(b.data)+len(line)
@@ -19,7 +19,7 @@ func (b *Batch) AppendLine(line []byte) (cells int, plain bool) {
 	for at := start; at <= end; at += block {
 		from := data[at:]
 		if at-start+block <= len(line) {
-			from = line[at-start:] // as reading bytes that were only just written stalls the processor
+			from = line[at-start:] // reading the bytes that were just written would stall the processor
 		}
 		commas, others, _ := findCommas((*[block]byte)(from[:block]))
 		if beyond := at + block - 1 - end; beyond > 0 {
@@ -32,9 +32,9 @@ func (b *Batch) AppendLine(line []byte) (cells int, plain bool) {
 	return cells, odd == 0
 }
 
-// AppendLines adds a tuple for each line of text, or else gives false and adds none. Each must be plain, have width
-// cells, and end in a newline. The first is at place. Check gives each one's time or refuses it; numeric tells it
-// that every cell is null or ends in a digit.
+// AppendLines adds a tuple for each line of text, or returns false and adds none. Each line must be plain, have width
+// cells and end in a newline. The first is at place. Check returns a line's time or refuses the line; its numeric
+// argument says that every cell is null or ends in a digit.
 func (b *Batch) AppendLines(text []byte, width int, place Place, check func(row Row, numeric bool) (Time, bool)) bool {
 	b.begin()
 	start, first := len(b.data), len(b.bounds)-1
@@ -49,7 +49,7 @@ func (b *Batch) AppendLines(text []byte, width int, place Place, check func(row 
 	stamps := slices.Grow(b.stamps, lines)[:len(b.stamps)+lines]
 	for i := range lines {
 		own := bounds[first+i*width:][:width+1]
-		// If each line's last end is a newline, none of the odd bytes is anything else.
+		// The odd bytes were counted as lines. If every line ends in a newline, there is no other odd byte.
 		if data[own[width]-1] != '\n' {
 			return false
 		}
@@ -64,10 +64,10 @@ func (b *Batch) AppendLines(text []byte, width int, place Place, check func(row 
 	return true
 }
 
-// appendEnds adds a bound after each comma and odd byte of data from start on. It counts the odd bytes, and tells
-// whether each end follows a digit or another end. Data must have a block of room to spare.
+// appendEnds adds a bound after each comma and odd byte of data[start:]. It counts the odd bytes, and reports whether
+// every cell is empty or ends in a digit. Data must have a block of spare capacity.
 func appendEnds(bounds []uint32, data []byte, start int) (_ []uint32, oddCount int, numeric bool) {
-	var wordy, carry uint64
+	var nonNumeric, carry uint64
 	for at := start; at < len(data); at += block {
 		commas, odd, digits := findCommas((*[block]byte)(data[at : at+block]))
 		if left := len(data) - at; left < block {
@@ -75,28 +75,29 @@ func appendEnds(bounds []uint32, data []byte, start int) (_ []uint32, oddCount i
 		}
 		ends := commas | odd
 		text := ^(ends | digits)
-		wordy, carry = wordy|ends&(text<<1|carry), text>>63
+		nonNumeric, carry = nonNumeric|ends&(text<<1|carry), text>>63
 		bounds, oddCount = appendBounds(bounds, at, ends), oddCount+bits.OnesCount64(odd)
 	}
-	return bounds, oddCount, wordy == 0
+	return bounds, oddCount, nonNumeric == 0
 }
 
-// appendBounds adds the position after each end of the block that starts at a position.
+// appendBounds adds, for each set bit of ends, the position after that byte of the block at data[at:].
 func appendBounds(bounds []uint32, at int, ends uint64) []uint32 {
 	had, count, after := len(bounds), bits.OnesCount64(ends), uint32(at+1)
 	bounds = slices.Grow(bounds, block)
 	added := (*[block]uint32)(bounds[had : had+block])
-	// Spare bounds cost less than a branch on the count, which the processor would often guess wrong.
+	// Writing surplus bounds costs less than a branch on the count, which would often be mispredicted.
 	for n := 0; n < 12 || n < count; n += 4 {
 		four := added[n&60:][:4]
 		second := ends & (ends - 1)
 		third := second & (second - 1)
 		fourth := third & (third - 1)
-		four[0], four[1], four[2], four[3] = after+lowest(ends), after+lowest(second), after+lowest(third), after+lowest(fourth)
+		four[0], four[1] = after+lowest(ends), after+lowest(second)
+		four[2], four[3] = after+lowest(third), after+lowest(fourth)
 		ends = fourth & (fourth - 1)
 	}
 	return bounds[:had+count]
 }
 
-// lowest gives the place of the lowest bit that is set, or 63.
+// lowest returns the place of the lowest bit that is set, or 63.
 func lowest(word uint64) uint32 { return uint32(bits.TrailingZeros64(word | 1<<63)) }

@@ -14,11 +14,13 @@ const oddRunes = "' ¬\x00\r"
 
 func TestAppendLineSplitsAtCommas(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		line := strings.Repeat("1,", rapid.IntRange(0, 70).Draw(t, "lead")) + rapid.StringOf(rapid.RuneFrom([]rune(",,,111-+a("+oddRunes))).Draw(t, "line")
+		line := strings.Repeat("1,", rapid.IntRange(0, 70).Draw(t, "lead")) +
+			rapid.StringOf(rapid.RuneFrom([]rune(",,,111-+a("+oddRunes))).Draw(t, "line")
 		var batch pipe.Batch
 		for range 2 {
 			count, plain := batch.AppendLine([]byte(line))
-			if got, want := cells(batch.Pending()), strings.Split(line, ","); count != len(want) || !slices.Equal(got, want) || plain == strings.ContainsAny(line, oddRunes) {
+			if got, want := cells(batch.Pending()), strings.Split(line, ","); count != len(want) ||
+				!slices.Equal(got, want) || plain == strings.ContainsAny(line, oddRunes) {
 				t.Fatalf("got %q, plain %v", got, plain)
 			}
 			batch.EndRow(pipe.Stamp{})
@@ -29,7 +31,8 @@ func TestAppendLineSplitsAtCommas(t *testing.T) {
 func TestAppendLinesTakesAllOrNone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		width := rapid.IntRange(1, 70).Draw(t, "width")
-		cell := rapid.SampledFrom([]string{"", "1", "-1.5", "56618.39164351852", "NaN"}[:rapid.IntRange(1, 5).Draw(t, "kinds")])
+		kinds := []string{"", "1", "-1.5", "56618.39164351852", "NaN"}
+		cell := rapid.SampledFrom(kinds[:rapid.IntRange(1, 5).Draw(t, "kinds")])
 		var text []byte
 		for _, row := range rapid.SliceOfN(rapid.SliceOfN(cell, width, width), 1, 6).Draw(t, "rows") {
 			text = append(append(text, strings.Join(row, ",")...), '\n')
@@ -38,11 +41,14 @@ func TestAppendLinesTakesAllOrNone(t *testing.T) {
 			text[rapid.IntRange(0, len(text)-1).Draw(t, "at")] = rapid.SampledFrom([]byte(",\n1"+oddRunes)).Draw(t, "byte")
 		}
 		lines, ended := strings.CutSuffix(string(text), "\n")
-		want, sound, numeric := [][]string{make([]string, width)}, ended && strings.Trim(lines, ",\n0123456789.-Na") == "", true
+		want := [][]string{make([]string, width)}
+		sound, numeric := ended && strings.Trim(lines, ",\n0123456789.-Na") == "", true
 		for line := range strings.SplitSeq(lines, "\n") {
 			row := strings.Split(line, ",")
 			want, sound = append(want, row), sound && len(row) == width
-			numeric = numeric && !slices.ContainsFunc(row, func(cell string) bool { return strings.TrimRight(cell, "-.Na") != cell })
+			numeric = numeric && !slices.ContainsFunc(row, func(cell string) bool {
+				return strings.TrimRight(cell, "-.Na") != cell
+			})
 		}
 		refused := rapid.IntRange(1, 20).Draw(t, "refused")
 		if sound = sound && refused >= len(want); !sound {
@@ -63,7 +69,8 @@ func TestAppendLinesTakesAllOrNone(t *testing.T) {
 			t.Fatalf("%q: took is %v, with %d tuples", text, took, batch.Len())
 		}
 		for i, row := range want {
-			if got, stamp := cells(batch.Row(i)), batch.Stamp(i); !slices.Equal(got, row) || stamp != (pipe.Stamp{Time: pipe.Time(i), Place: pipe.Place{Line: i}}) {
+			if got, stamp := cells(batch.Row(i)), batch.Stamp(i); !slices.Equal(got, row) ||
+				stamp != (pipe.Stamp{Time: pipe.Time(i), Place: pipe.Place{Line: i}}) {
 				t.Fatalf("%q: tuple %d is %q, %v", text, i, got, stamp)
 			}
 		}

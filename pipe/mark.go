@@ -6,18 +6,18 @@ type MarkKind uint8
 const (
 	// NoMark is the kind of the zero Mark.
 	NoMark MarkKind = iota
-	// TimeMark says that no later tuple is stamped before Mark.Time.
+	// TimeMark is a watermark (a heartbeat in STREAM): no later tuple has a time before Mark.Time.
 	TimeMark
 	// EndMark says that Mark.Input has ended.
 	EndMark
 )
 
-// Mark travels in order with the tuples.
+// Mark is a punctuation: a statement about the stream that travels in order with its tuples.
 type Mark struct {
 	Kind  MarkKind
 	Time  Time
 	Input *Input
-	// Quiet marks stay inside the process: they are not written on the wire.
+	// Quiet marks stay inside the process: they are not written to a pipe or a file.
 	Quiet bool
 	// Sender is not zero for a time mark that follows the clock of one of several inputs that are read at once.
 	Sender int
@@ -29,11 +29,11 @@ type Input struct {
 	Name string
 	// ID differs for each version of each input of an acknowledging source, and is the same when one is read again.
 	ID string
-	// Failure is why the input was given up. Whatever was made of it is to be dropped.
+	// Failure is why the input was abandoned. Any output made from it is to be discarded.
 	Failure error
 	// Sender is not zero for one of several inputs that are read at once. Only its own tuples end with it.
 	Sender int
-	// Fragment says that the input was cut from a stream at any row, so that a tracklet may lie across its end.
+	// Fragment says that the input is an arbitrary slice of a stream, so a tracklet may continue past its end.
 	Fragment bool
 
 	origin *feeder

@@ -2,14 +2,14 @@ package pipe
 
 import "fmt"
 
-// Match brings tuples of one schema to the columns of another, by name. A column that is missing
-// is null, but for the timestamp, which is rewritten from the one there is.
+// Match maps the tuples of one schema to the columns of another, by name. A missing column is null, except for the
+// timestamp, which is converted from the other schema's timestamp column.
 type Match struct {
 	from, to Schema
 	columns  []int // the position in from of each column of to, or −1
 }
 
-// NewMatch gives an error where the two schemas' times or signs are not of one kind.
+// NewMatch returns an error if the schemas have different kinds of time, or only one is a relation.
 func NewMatch(from, to Schema) (*Match, error) {
 	if from.Relation != to.Relation || from.Clock.Exact() != to.Clock.Exact() && from.Clock != NoClock {
 		return nil, fmt.Errorf("its timestamp or its %s column is not of the same kind as the other inputs'", OpColumn)
@@ -31,7 +31,11 @@ func (m *Match) Append(to, from *Batch) {
 			case column >= 0:
 				to.Append(row.Cell(column))
 			case position == target && source >= 0:
-				m.appendTime(to, row.Cell(source))
+				if t, err := m.from.Clock.Parse(row.Cell(source)); err == nil {
+					to.AppendTime(m.to.Clock, t)
+				} else {
+					to.Append(row.Cell(source)) // unchanged, so that the later error can quote it
+				}
 			default:
 				to.Append(nil)
 			}
@@ -41,14 +45,5 @@ func (m *Match) Append(to, from *Batch) {
 			stamp.Time, _ = m.to.Clock.Parse(to.Pending().Cell(target))
 		}
 		to.EndRow(stamp)
-	}
-}
-
-// appendTime keeps a cell that cannot be read as it is, so that the error about it shows it.
-func (m *Match) appendTime(to *Batch, cell []byte) {
-	if t, err := m.from.Clock.Parse(cell); err == nil {
-		to.AppendTime(m.to.Clock, t)
-	} else {
-		to.Append(cell)
 	}
 }

@@ -6,20 +6,20 @@ import (
 	"time"
 )
 
-// Sizer is an operator that can say, at no cost, how many tuples or groups it holds.
+// Sizer is an operator that can report cheaply how many tuples or groups it holds.
 type Sizer interface {
 	Size() int
 }
 
-// Parallel is an operator that says that it uses Output.Go, so that its queue is measured from the start.
+// Parallel is an operator that declares its use of Output.Go, so that its task queue is measured from the start.
 type Parallel interface {
 	UsesAllCores() bool
 }
 
 // Meter measures one run. Put it in the run's Options, and call Sample from any goroutine.
 type Meter struct {
-	// Label picks the results whose delay is wanted. Given the schema of what an operator makes with
-	// Output.Go, it gives nil, or a function that names a result or passes it over. It may be nil.
+	// Label selects the results whose delay is measured, and may be nil. It is called with the output schema of each
+	// operator, and returns nil or a function that names a result of Output.Go, or returns false to skip it.
 	Label func(Schema) func(Row) (string, bool)
 
 	mutex  sync.Mutex
@@ -45,9 +45,8 @@ type Reading struct {
 	// QueueLoad is the fullest that the step's queue was since the sample before, from 0 to 1. It is
 	// −1 for a step without a queue: only sources, steps with several inputs and users of Output.Go have one.
 	QueueLoad float64
-	// Lag is how far the last tuple that the step gave is behind the stream's present, in stream time.
-	// The present is a source's own clock, or else the latest time read. Until the step gives a tuple,
-	// its lag counts from the first that was read. It is valid if HasLag.
+	// Lag is how far the step's last output is behind the current stream time: the source's own clock, or else the
+	// latest time read. Until the step emits a tuple, it counts from the first tuple read. It is valid if HasLag.
 	Lag    time.Duration
 	HasLag bool
 	// Size is what a Sizer holds, or −1.
@@ -106,20 +105,16 @@ func (m *Meter) attach(graph *Graph) {
 	for _, step := range graph.Steps() {
 		n := graph.nodes[step.ID]
 		if n.gauge == nil {
-			n.gauge = &gauge{meter: m, last: NoTime, load: -1, reading: Reading{QueueLoad: -1, Size: -1}}
-			if n.hasQueue() {
-				n.gauge.load, n.gauge.reading.QueueLoad = 0, 0
+			n.gauge = &gauge{meter: m, last: NoTime, load: -1}
+			if parallel, ok := n.operator.(Parallel); ok && parallel.UsesAllCores() || n.aligner != nil {
+				n.gauge.load = 0
 			}
+			n.gauge.reading = Reading{QueueLoad: n.gauge.load, Size: -1}
 		}
 		n.gauge.fed = slices.ContainsFunc(n.inlets, func(in *inlet) bool { return len(in.origins) > 0 })
 		n.gauge.reading.Step = step
 		m.gauges = append(m.gauges, n.gauge)
 	}
-}
-
-func (n *node) hasQueue() bool {
-	parallel, ok := n.operator.(Parallel)
-	return ok && parallel.UsesAllCores() || n.aligner != nil
 }
 
 func (g *gauge) update(change func()) {
@@ -179,7 +174,7 @@ func (g *gauge) read(e emission) {
 	})
 }
 
-// delivered notes the delay of what a task gave.
+// delivered records the delay of each labelled result of a task.
 func (g *gauge) delivered(e emission, arrival time.Time) {
 	if g == nil || g.label == nil || e.batch == nil || e.port != 0 {
 		return

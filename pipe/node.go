@@ -21,15 +21,8 @@ type node struct {
 	gauge   *gauge // nil unless the run is measured
 
 	opened, finished bool
-	started          bool // it has opened once, so it may hold something even if it has failed to open again
+	started          bool // it has opened at least once, so it may hold state even if reopening failed
 	openFailure      error
-}
-
-func (n *node) rank() int {
-	if n.sink != nil {
-		return 1
-	}
-	return 0
 }
 
 func (n *node) reopens() bool {
@@ -48,30 +41,32 @@ func (n *node) committer() Committer {
 	return committer
 }
 
-// check takes the result of a call into the node. An operator does no I/O, so its error is due to
-// the data unless it says otherwise; a writer's is due to its disk unless it says otherwise.
+// check handles the error of a call into the node. An operator does no I/O, so its error counts as a fault in the data,
+// unless it is a UsageError. A writer's error counts as one only if it is a DataError.
 func (n *node) check(err error) {
-	if err == nil {
-		return
+	switch {
+	case err == nil:
+	case !is[*UsageError](err) && (n.committer() == nil || is[*DataError](err)):
+		n.run.failInput(err)
+	default:
+		n.run.fail(err)
 	}
-	var usage *UsageError
-	var data *DataError
-	n.run.fail(err, !errors.As(err, &usage) && (n.committer() == nil || errors.As(err, &data)))
 }
 
-// refuse takes tuples whose columns the node cannot use.
+// refuse handles a batch whose columns the node cannot use. With a Shared source, its rows are set aside.
 func (n *node) refuse(batch *Batch, err error) {
-	var fault *DataError
-	if !n.run.shared || !errors.As(err, &fault) {
+	fault, ok := errors.AsType[*DataError](err)
+	if !n.run.shared || !ok {
 		n.check(err)
 		return
 	}
 	for i := range batch.Len() {
-		n.run.setAside(&rejection{&DataError{Place: batch.Stamp(i).Place, Cause: fault.Cause}, string(batch.Row(i).AppendCSV(nil))})
+		own := &DataError{Place: batch.Stamp(i).Place, Cause: fault.Cause}
+		n.run.setAside(&rejection{own, string(batch.Row(i).AppendCSV(nil))})
 	}
 }
 
-// checkOperator also passes on what the operator gave.
+// checkOperator is check, after delivering the operator's complete tuples.
 func (n *node) checkOperator(err error) {
 	for _, batch := range n.out.batches {
 		batch.DropPending()
@@ -95,7 +90,7 @@ func (n *node) open() {
 	}
 	n.opened, n.run.unflushed = n.openFailure == nil, true
 	if !n.opened {
-		n.check(n.whyClosed())
+		n.check(n.openError())
 		return
 	}
 	n.started = true
@@ -103,17 +98,21 @@ func (n *node) open() {
 	n.announce(outputs...)
 }
 
-// whyClosed blames the failure to open on the input at hand, since a later one may have the same columns.
-func (n *node) whyClosed() error {
-	if n.committer() != nil || n.openFailure == nil {
-		// A writer that finds fault with the columns says so, but does not know where they were read.
-		var data *DataError
-		if errors.As(n.openFailure, &data) && data.Place == (Place{}) && n.sink == nil && n.run.current != nil {
-			data.Place = n.run.current.header
-		}
-		return n.openFailure
+// openError returns the error of Open, placed at the header of the current input. It does so anew for each input, since
+// a later file with the same columns fails for the same reason.
+func (n *node) openError() error {
+	err, source := n.openFailure, n.run.current
+	if err == nil || source == nil || n.sink != nil {
+		return err
 	}
-	return n.run.locate(n.openFailure)
+	data, isData := errors.AsType[*DataError](err)
+	switch writes := n.committer() != nil; {
+	case writes && isData && data.Place == (Place{}):
+		data.Place = source.header
+	case !writes && !isData && !is[*UsageError](err) && len(n.run.graph.feeders) == 1:
+		return &DataError{Place: source.header, Cause: err}
+	}
+	return err
 }
 
 func (n *node) announce(outputs ...Schema) {
@@ -128,13 +127,13 @@ func (n *node) push(input int, batch *Batch) {
 	n.gauge.took(batch)
 	switch {
 	case !n.opened:
-		n.refuse(batch, n.whyClosed())
+		n.refuse(batch, n.openError())
 	case n.sink != nil:
 		n.run.unflushed = true
 		n.check(n.sink.Write(batch))
 		n.gauge.gave(batch)
 	default:
-		// Inputs that take turns come a tuple at a time, so their aligner passes the output on.
+		// Interleaved inputs arrive a tuple at a time, so their aligner flushes the output, once for many pushes.
 		if err := n.operator.Push(input, batch, &n.out); err != nil || n.aligner == nil {
 			n.checkOperator(err)
 		}
@@ -179,7 +178,7 @@ func (n *node) finish() {
 	}
 }
 
-// emission is one thing that a node gives: tuples, a mark, or a refused row.
+// emission is one output of a node: a batch, a mark or a rejected row.
 type emission struct {
 	port     int
 	batch    *Batch
@@ -195,9 +194,9 @@ func (n *node) deliver(e emission) {
 	}
 	if e.batch != nil {
 		n.gauge.gave(e.batch)
-		// One batch of input can give any number, as in a join of joins, so an interruption cannot wait for the next.
+		// One input batch can yield any number of batches, as in a join of joins, so check for interruption at each.
 		if err := n.run.aborted(); err != nil {
-			n.run.fail(err, false)
+			n.run.fail(err)
 		}
 	}
 	for _, reader := range n.readers {

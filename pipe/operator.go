@@ -5,20 +5,20 @@ import (
 	"time"
 )
 
-// Operator turns batches into batches. It does no I/O and starts no goroutine, and its methods are
-// called one at a time. It may also be an Advancer, InputEnder, Finisher, Idler, Reopener, Sizer, Parallel or Committer.
+// Operator turns batches into batches. It does no I/O and starts no goroutine, and its methods are called one at a
+// time. It may also be an Advancer, InputEnder, Finisher, Idler, Reopener, Sizer, Parallel or Committer.
 type Operator interface {
-	// Open gives the schema of each output from that of each input. It is not called where no input
-	// has even a header; where only some lack one, their schemas have no columns.
+	// Open returns the schema of each output, given that of each input. It is not called if no input has even a header.
+	// If only some lack one, their schemas have no columns.
 	Open(inputs []Schema) ([]Schema, error)
-	// Push takes tuples of one input. The batch is valid only during the call, and must not be changed.
-	// An operator with several inputs gets their tuples in time order, ties in order of input, and
-	// first of all the whole of any input that has no clock. If only one has a clock, it may be in any order.
+	// Push processes tuples of one input. The batch is valid only during the call, and must not be changed. An operator
+	// with several inputs first gets all of any input without timestamps, and then the others' tuples in time order,
+	// with ties in order of input. If only one input has timestamps, its tuples may be in any order.
 	Push(input int, batch *Batch, out *Output) error
 }
 
-// Advancer is an operator that acts on time marks. It passes them on itself, with Output.Mark, so
-// that it can hold them behind results still to come. Other operators' marks are passed on for them.
+// Advancer is an operator that acts on time marks. It must forward them itself, with Output.Mark, and so can hold one
+// back until its earlier results are out. The runner forwards the marks of other operators.
 type Advancer interface {
 	Advance(mark Mark, out *Output) error
 }
@@ -28,17 +28,17 @@ type InputEnder interface {
 	EndInput(input *Input, out *Output) error
 }
 
-// Finisher is an operator that has something to give when all of its input has ended.
+// Finisher is an operator that emits results when all of its input has ended.
 type Finisher interface {
 	Finish(out *Output) error
 }
 
-// Idler is an operator that acts on silence. While a live source sends no tuples, Idle is called a few times a second.
+// Idler is an operator with timeouts. While a live source sends no tuples, Idle is called a few times a second.
 type Idler interface {
 	Idle(silence time.Duration, out *Output) error
 }
 
-// IdleSink is a sink that acts on silence, as an Idler does.
+// IdleSink is a sink with timeouts, called as an Idler is.
 type IdleSink interface {
 	Idle(silence time.Duration) error
 }
@@ -49,37 +49,37 @@ type Reopener interface {
 	Reopens() bool
 }
 
-// Unordered is an operator of several inputs that may ask for their tuples and marks as they come, so
-// that a silent input holds up no other. Its Open is then called as each input gives its first schema.
+// Unordered is an operator of several inputs that can opt out of time order and take tuples and marks as they arrive,
+// so that a silent input holds up no other. Its Open is then called as each input announces its first schema.
 type Unordered interface {
 	ByArrival() bool
 }
 
-// Committer is whatever writes: a sink, or an operator with a store of its own.
+// Committer is a node that writes: a sink, or an operator with a store of its own.
 type Committer interface {
-	// Commit makes safe what has been written for the inputs that have ended well. Every committer
-	// commits before a source records an input as done, and once more when the run has succeeded.
+	// Commit makes durable what was written for the inputs that ended without a fault. Every committer commits before a
+	// source records an input as done, and once more when the run has succeeded.
 	Commit() error
 	// Close is called once, whether or not Open was. Failure is nil if the run has succeeded.
 	Close(failure error) error
 }
 
-// Waiter is a sink that can wait a long time, as for a peer to come back. Before the run starts it
-// is given a context that is done once it should wait no more.
+// Waiter is a sink that may block for long, for example until a peer reconnects. Before the run starts, it gets a
+// context that is done once it should stop waiting.
 type Waiter interface {
 	WaitUntil(ctx context.Context)
 }
 
 type interruptionKey struct{}
 
-// Interruption gives, from a Waiter's context, a channel that is closed only once the run's caller has
-// cancelled it. The context itself is also done when the run has failed, and before Close.
+// Interruption returns, from a Waiter's context, a channel that is closed only when the run's caller cancels it. The
+// context itself is also done when the run has failed, and before Close.
 func Interruption(ctx context.Context) <-chan struct{} {
 	done, _ := ctx.Value(interruptionKey{}).(<-chan struct{})
 	return done
 }
 
-// Sink writes a stream. A DataError from it fails the input at hand; any other error ends the run.
+// Sink writes a stream. A DataError from it fails the current input; any other error ends the run.
 type Sink interface {
 	Open(schema Schema) error
 	// Write takes tuples. The batch is valid only during the call.
@@ -93,7 +93,7 @@ type Sink interface {
 // Source reads a stream, in a goroutine of its own.
 type Source interface {
 	Traits() Traits
-	// Run returns when the input has ended, the context is done, or the feed gives an error.
+	// Run returns when the input has ended, the context is done, or the feed returns an error.
 	Run(ctx context.Context, feed *Feed) error
 }
 
@@ -106,7 +106,7 @@ type Traits struct {
 	// Acknowledges says that the source records each input as done, after Feed.Commit. A fault in
 	// the data then fails one input, and the run goes on.
 	Acknowledges bool
-	// Shared says that the source serves senders who must not harm each other. A fault in the data
-	// then sets the rows at fault aside, with a warning, and the run goes on.
+	// Shared says that the source serves independent senders. A fault in the data then only sets the faulty rows aside,
+	// with a warning, so that one sender cannot stop the others.
 	Shared bool
 }

@@ -6,9 +6,10 @@ import (
 )
 
 // ErrNoTimestamp is the error of an operator that needs time on a stream that has none.
-var ErrNoTimestamp = errors.New("the input has no timestamp: it needs a column time, mjd, ts or epoch, or --time to name another")
+var ErrNoTimestamp = errors.New("the input has no timestamp: it needs a column time, mjd, ts or epoch, " +
+	"or --time to name another")
 
-// TimeError says why a tuple's stamp holds NoTime.
+// TimeError explains why a tuple has no valid timestamp.
 func (s Schema) TimeError(row Row, stamp Stamp) *DataError {
 	column := s.TimeIndex()
 	if column < 0 {
@@ -27,23 +28,23 @@ func (s Schema) TimeError(row Row, stamp Stamp) *DataError {
 	return &DataError{stamp.Place, s.Timestamp, cause}
 }
 
-// Order holds a stream to time order, for operators that need it.
+// Order checks that a stream is in timestamp order, for operators that need it.
 type Order struct {
 	schema      Schema
 	last, clock Time
 }
 
-// NewOrder starts before every instant.
+// NewOrder returns an Order that has seen no time yet.
 func NewOrder(schema Schema) Order { return Order{schema, NoTime, NoTime} }
 
-// Now gives the latest time that a tuple or a mark has brought.
+// Now returns the latest time that a tuple or a mark has brought.
 func (o *Order) Now() Time { return o.clock }
 
 // Advance takes a time mark.
 func (o *Order) Advance(t Time) { o.clock = max(o.clock, t) }
 
-// Admit gives the instant at which tuple i takes effect, or the fault to pass to Output.Reject.
-// A live source's marks are its best guess, so a tuple that is only behind a mark enters at the mark's time.
+// Admit returns the instant at which tuple i takes effect, or the fault to pass to Output.Reject. A live source's time
+// marks are only estimates, so a tuple that is later than its predecessor but behind a mark takes the mark's time.
 func (o *Order) Admit(batch *Batch, i int) (Time, *DataError) {
 	t := batch.stamps[i].Time
 	if t < o.last || t == NoTime {

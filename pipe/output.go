@@ -1,6 +1,6 @@
 package pipe
 
-// Output takes what an operator gives.
+// Output collects what an operator emits.
 type Output struct {
 	node    *node
 	task    *task    // set where this is a task's output
@@ -8,7 +8,7 @@ type Output struct {
 	run     Batch    // a view, for Pass
 }
 
-// Next gives the batch to add one tuple, or a few, to on output 0. Ask again for each, so that full batches move on.
+// Next returns the batch of output 0 to append a tuple to. Call it again for each tuple, so that full batches are sent.
 func (o *Output) Next() *Batch {
 	if len(o.batches) > 0 && !o.batches[0].Full() {
 		return o.batches[0]
@@ -27,7 +27,7 @@ func (o *Output) NextOn(port int) *Batch {
 	return o.batches[port]
 }
 
-// Forward passes on a whole batch, as a rule without copying it.
+// Forward emits a whole batch, usually without copying it.
 func (o *Output) Forward(port int, batch *Batch) {
 	o.flush()
 	if batch.Len() > 0 {
@@ -35,8 +35,8 @@ func (o *Output) Forward(port int, batch *Batch) {
 	}
 }
 
-// Pass gives the tuples of a batch from first up to, but not including, end. A long run goes without
-// a copy, and short ones, such as an operator with several inputs gets, are gathered.
+// Pass emits the tuples [first, end) of a batch. A long run is sent without a copy. Short runs, such as an operator
+// with several inputs gets, are gathered into one batch.
 func (o *Output) Pass(port int, batch *Batch, first, end int) {
 	if end-first >= fullRows/16 {
 		o.run.view(batch, first, end)
@@ -52,8 +52,8 @@ func (o *Output) Mark(mark Mark) {
 	o.emit(emission{mark: mark})
 }
 
-// Reject refuses a tuple. It gives nil if the graph sets such tuples aside, and the operator then
-// carries on; otherwise it gives the fault, for the operator to return.
+// Reject refuses a tuple. It returns nil if the graph sets such tuples aside, and the operator then carries on.
+// Otherwise it returns the fault, for the operator to return.
 func (o *Output) Reject(row Row, fault *DataError) error {
 	if !o.node.run.setsAside() {
 		return fault
@@ -62,21 +62,22 @@ func (o *Output) Reject(row Row, fault *DataError) error {
 	return nil
 }
 
-// Warn tells the user something, once however often it is said.
+// Warn logs a warning. Repeats of the same message are dropped.
 func (o *Output) Warn(message string) { o.node.run.warn(message) }
 
 // Err is not nil once the run has failed or was interrupted. A long loop should return it.
 func (o *Output) Err() error { return o.node.run.aborted() }
 
-// Go runs work on another core. What work gives appears where it would if it were called here and
-// now. Calls with the same key, if that is not empty, run one after another, and so may share state.
-// Work must not use the batch being pushed, nor call Go.
+// Go runs work on another core. Its output keeps the position that it would have if work were called directly. Calls
+// with the same non-empty key run one after another, and so may share state. Work must not use the batch being pushed,
+// nor call Go.
 func (o *Output) Go(key string, work func(out *Output) error) {
 	o.flush()
 	o.node.startTask(key, work)
 }
 
-// Wait returns once all the work given to Go has ended, or with an error once the run has failed. Work must not call it.
+// Wait returns once all the work given to Go has ended, or with an error once the run has failed. Work must not call
+// it.
 func (o *Output) Wait() error {
 	o.node.awaitTasks(0)
 	return o.Err()
@@ -103,9 +104,13 @@ func (o *Output) emit(e emission) {
 	if e.batch != nil {
 		e.batch = e.batch.Clone()
 	}
-	if o.task != nil {
-		o.task.send(e, o.node.run)
-	} else {
+	if o.task == nil {
 		o.node.queueBehindTasks(e)
+		return
+	}
+	select {
+	case o.task.emissions <- e:
+		signal(o.node.run.wakeUp)
+	case <-o.node.run.abort.Done():
 	}
 }

@@ -15,7 +15,7 @@ type Place struct {
 	Sender int
 }
 
-// String gives file:line.
+// String returns file:line.
 func (p Place) String() string {
 	if p.Line == 0 {
 		return p.File
@@ -35,8 +35,8 @@ type Stamp struct {
 
 // Row is a view of one tuple's cells, valid until its batch is reset. An empty cell is null.
 type Row struct {
-	// These are two slices, data and bounds. The compiler keeps four words in registers, but would
-	// copy six through memory at every call.
+	// These four words stand for two slices, data and bounds. The compiler passes up to four words in registers, but
+	// would copy the six words of real slices through memory at every call.
 	firstByte  *byte
 	byteCount  int
 	firstBound *uint32
@@ -52,16 +52,16 @@ func (r Row) data() []byte { return unsafe.Slice(r.firstByte, r.byteCount) }
 // bounds puts cell i at data[bounds[i]:bounds[i+1]-1].
 func (r Row) bounds() []uint32 { return unsafe.Slice(r.firstBound, r.boundCount) }
 
-// Len gives the number of cells.
+// Len returns the number of cells.
 func (r Row) Len() int { return r.boundCount - 1 }
 
-// Cell gives the bytes of cell i, which the caller must not change.
+// Cell returns the bytes of cell i, which the caller must not change.
 func (r Row) Cell(i int) []byte {
 	bounds := r.bounds()
 	return r.data()[bounds[i] : bounds[i+1]-1]
 }
 
-// EndInDigits tells whether each of the given cells is null or ends in a digit, as numbers do and NaN does not.
+// EndInDigits reports whether each of the given cells is null or ends in a digit, as numbers do and NaN does not.
 func (r Row) EndInDigits(cells []int) bool {
 	data, bounds := r.data(), r.bounds()
 	for _, i := range cells {
@@ -72,7 +72,7 @@ func (r Row) EndInDigits(cells []int) bool {
 	return true
 }
 
-// Clone gives a copy that outlives the batch.
+// Clone returns a copy that outlives the batch.
 func (r Row) Clone() Row { return r.CloneInto(Row{}) }
 
 // CloneInto is Clone, in the memory of an earlier clone that is no longer needed.
@@ -85,10 +85,10 @@ func (r Row) CloneInto(spent Row) Row {
 	return newRow(append(spent.data()[:0], r.data()[own[0]:own[r.Len()]]...), bounds)
 }
 
-// Size gives the number of bytes in the cells.
+// Size returns the number of bytes in the cells.
 func (r Row) Size() int { return int(r.bounds()[r.Len()] - r.bounds()[0]) }
 
-// Equal tells whether two rows have the same bytes in each cell.
+// Equal reports whether two rows have the same bytes in each cell.
 func (r Row) Equal(other Row) bool {
 	if r.Len() != other.Len() {
 		return false
@@ -103,7 +103,7 @@ func (r Row) Equal(other Row) bool {
 	return bytes.Equal(r.data()[own[0]:own[0]+size], other.data()[others[0]:others[0]+size])
 }
 
-// AppendCSV writes the cells as they go on the wire, without an end of line.
+// AppendCSV appends the cells as a CSV record, without a line ending.
 func (r Row) AppendCSV(dst []byte) []byte {
 	for i := range r.Len() {
 		if i > 0 {

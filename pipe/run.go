@@ -3,7 +3,6 @@ package pipe
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -17,7 +16,8 @@ type Options struct {
 	Log *slog.Logger
 	// Meter, if set, measures the run.
 	Meter *Meter
-	// MaxWaiting, if not zero, bounds the bytes of tuples that wait for an operator's other inputs. Beyond it the run fails.
+	// MaxWaiting, if not zero, bounds the bytes of tuples that wait for an operator's other inputs. Beyond it the run
+	// fails.
 	MaxWaiting int
 }
 
@@ -33,13 +33,13 @@ type run struct {
 	graph  *Graph
 	log    *slog.Logger
 	meter  *Meter
-	shared bool // some source is
+	shared bool // some source has Traits.Shared
 
-	abort    context.Context // done once the run has failed
-	cancel   context.CancelCauseFunc
-	patience context.Context // for each Waiter
-	wakeUp   chan struct{}
-	workers  sync.WaitGroup
+	abort         context.Context // done once the run has failed
+	cancel        context.CancelCauseFunc
+	waiterContext context.Context // for each Waiter
+	wakeUp        chan struct{}
+	workers       sync.WaitGroup
 
 	inputsSetAside atomic.Int64
 	rowsDropped    atomic.Int64
@@ -59,7 +59,8 @@ type run struct {
 // Run runs the graph until its sources end or something fails, and then closes its writers.
 // Cancelling the context stops a graph with a Stoppable source cleanly, and fails any other.
 func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
-	r := &run{graph: g, meter: options.Meter, maxWaiting: options.MaxWaiting, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), wakeUp: make(chan struct{}, 1), warned: map[string]bool{}}
+	r := &run{graph: g, meter: options.Meter, maxWaiting: options.MaxWaiting, warned: map[string]bool{}}
+	r.log, r.wakeUp = cmp.Or(options.Log, slog.New(slog.DiscardHandler)), make(chan struct{}, 1)
 	r.abort, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.shared = slices.ContainsFunc(g.feeders, func(f *feeder) bool { return f.traits.Shared })
 	reading, stopReading := context.WithCancel(r.abort)
@@ -67,16 +68,16 @@ func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	for _, n := range g.nodes {
 		n.run = r
 	}
-	r.patience = context.WithValue(reading, interruptionKey{}, ctx.Done())
-	r.tellWaiters(g.nodes)
-	r.survey()
+	r.waiterContext = context.WithValue(reading, interruptionKey{}, ctx.Done())
+	r.startWaiters(g.nodes)
+	r.findOrigins()
 
 	// A source that is not stoppable may be stuck in a read, so the run does not wait for it.
 	var stoppable sync.WaitGroup
 	interrupt := func() { r.cancel(ErrInterrupted) }
 	for _, f := range g.feeders {
 		if f.traits.Stoppable {
-			interrupt = func() { stopReading(); r.wake() }
+			interrupt = func() { stopReading(); signal(r.wakeUp) }
 			stoppable.Go(func() { f.read(reading) })
 		} else {
 			go f.read(r.abort)
@@ -92,7 +93,7 @@ func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	r.cancel(err)
 	r.workers.Wait()
 	stoppable.Wait()
-	summary := Summary{RowsSetAside: r.rowsSetAside, InputsSetAside: int(r.inputsSetAside.Load()), RowsDropped: int(r.rowsDropped.Load())}
+	summary := Summary{r.rowsSetAside, int(r.inputsSetAside.Load()), int(r.rowsDropped.Load()), 0}
 	for _, n := range g.nodes {
 		if committer := n.committer(); committer != nil {
 			summary.Writers++
@@ -102,10 +103,10 @@ func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	return summary, err
 }
 
-func (r *run) tellWaiters(nodes []*node) {
+func (r *run) startWaiters(nodes []*node) {
 	for _, n := range nodes {
 		if waiter, ok := n.sink.(Waiter); ok {
-			waiter.WaitUntil(r.patience)
+			waiter.WaitUntil(r.waiterContext)
 		}
 	}
 }
@@ -115,63 +116,54 @@ func (f *feeder) read(ctx context.Context) {
 	_ = f.send(event{ended: true, err: err}) // it fails only if the run already has
 }
 
-// survey takes in the shape of the graph: which sources lie upstream of each input, and what is to be measured.
-func (r *run) survey() {
-	origins := map[*node][]*feeder{}
-	for _, f := range r.graph.feeders {
-		origins[f.node] = []*feeder{f}
-	}
-	var find func(n *node) []*feeder
-	find = func(n *node) []*feeder {
-		found, known := origins[n]
-		if known {
-			return found
-		}
-		for _, in := range n.inlets {
-			in.origins = find(in.from.node)
-			for _, origin := range in.origins {
-				if !slices.Contains(found, origin) {
-					found = append(found, origin)
-				}
-			}
-		}
-		origins[n] = found
-		return found
-	}
+// findOrigins finds the sources upstream of each inlet, and attaches the meter. It is repeated whenever the graph
+// grows.
+func (r *run) findOrigins() {
 	for _, n := range r.graph.nodes {
-		find(n)
+		for _, in := range n.inlets {
+			in.origins = nil
+		}
+	}
+	for _, f := range r.graph.feeders {
+		f.node.addOrigin(f)
 	}
 	if r.meter != nil {
 		r.meter.attach(r.graph)
 	}
 }
 
-// fail ends the run, or only the input at hand if the fault is in its data and its source can carry on.
-func (r *run) fail(err error, dueToData bool) {
-	switch f := r.current; {
-	case r.err != nil:
-	case dueToData && f != nil && f.traits.Acknowledges && r.aborted() == nil:
-		if f.ending != nil {
-			f.ending.Failure = cmp.Or(f.ending.Failure, err)
-		} else {
-			f.failure = cmp.Or(f.failure, err)
+// addOrigin records a source in every inlet downstream of the node.
+func (n *node) addOrigin(f *feeder) {
+	for _, in := range n.readers {
+		if !slices.Contains(in.origins, f) {
+			in.origins = append(in.origins, f)
+			in.node.addOrigin(f)
 		}
-	case dueToData && r.shared && r.aborted() == nil:
-		r.warn(err.Error())
-	default:
+	}
+}
+
+// fail ends the run, unless err is nil. The first error stands.
+func (r *run) fail(err error) {
+	if r.err == nil && err != nil {
 		r.err = err
 		r.cancel(err)
 	}
 }
 
-// locate blames an operator's refusal of its columns on the header that brought them.
-func (r *run) locate(err error) error {
-	var usage *UsageError
-	var data *DataError
-	if r.current == nil || len(r.graph.feeders) > 1 || errors.As(err, &usage) || errors.As(err, &data) {
-		return err
+// failInput handles a fault in the data. It fails only the current input if its source can carry on, or else the run.
+func (r *run) failInput(err error) {
+	f := r.current
+	acknowledges := f != nil && f.traits.Acknowledges
+	switch {
+	case r.err != nil || r.aborted() != nil || !acknowledges && !r.shared:
+		r.fail(err)
+	case !acknowledges:
+		r.warn(err.Error())
+	case f.ending != nil:
+		f.ending.Failure = cmp.Or(f.ending.Failure, err)
+	default:
+		f.failure = cmp.Or(f.failure, err)
 	}
-	return &DataError{Place: r.current.header, Cause: err}
 }
 
 func (r *run) aborted() error {
@@ -181,9 +173,10 @@ func (r *run) aborted() error {
 	return context.Cause(r.abort)
 }
 
-func (r *run) wake() {
+// signal wakes the receiver of a channel of capacity one, without blocking.
+func signal(wake chan<- struct{}) {
 	select {
-	case r.wakeUp <- struct{}{}:
+	case wake <- struct{}{}:
 	default:
 	}
 }
@@ -191,7 +184,7 @@ func (r *run) wake() {
 func (r *run) warn(message string) { r.warnOnce(message, message) }
 
 func (r *run) warnOnce(topic, message string) {
-	const remembered = 4096 // so that a run of years holds no more
+	const remembered = 4096 // bounds the memory of a run that lasts for years
 	r.warningsMutex.Lock()
 	defer r.warningsMutex.Unlock()
 	if r.warned[topic] {
@@ -207,9 +200,7 @@ func (r *run) warnOnce(topic, message string) {
 func (r *run) commit() {
 	for _, n := range r.graph.nodes {
 		if committer := n.committer(); committer != nil && r.err == nil {
-			if err := committer.Commit(); err != nil {
-				r.fail(err, false)
-			}
+			r.fail(committer.Commit())
 		}
 	}
 }
@@ -226,7 +217,8 @@ func (r *run) setAside(rejected *rejection) {
 	r.rowsSetAside++
 	fault, row := rejected.fault, &r.rejected
 	if r.graph.rejects == nil {
-		r.warnOnce("rows of "+fault.Place.File, fault.Error()+" (this input's faulty rows are left out; --bad-rows FILE keeps them)")
+		r.warnOnce("rows of "+fault.Place.File,
+			fault.Error()+" (this input's faulty rows are left out; --bad-rows FILE keeps them)")
 		return
 	}
 	row.Reset()

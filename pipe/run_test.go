@@ -75,7 +75,8 @@ func TestTasksKeepTheirOrder(t *testing.T) {
 		})
 		return nil
 	})
-	wantEvents(t, collect(t, &graph, graph.Operator("work", work, graph.Source("a", batches("a", []int{1, 2, 3})))), "a1 a2 a3")
+	wantEvents(t, collect(t, &graph, graph.Operator("work", work, graph.Source("a", batches("a", []int{1, 2, 3})))),
+		"a1 a2 a3")
 }
 
 func TestTasksWithOneKeyShareState(t *testing.T) {
@@ -92,7 +93,8 @@ func TestTasksWithOneKeyShareState(t *testing.T) {
 	for i := range times {
 		times[i] = i
 	}
-	if collect(t, &graph, graph.Operator("work", work, graph.Source("a", batches("a", times)))); !slices.Equal(seen, times) {
+	collect(t, &graph, graph.Operator("work", work, graph.Source("a", batches("a", times))))
+	if !slices.Equal(seen, times) {
 		t.Errorf("got %v", seen)
 	}
 }
@@ -103,7 +105,8 @@ func TestAFaultFailsOnlyOneInputOfAnAcknowledgingSource(t *testing.T) {
 	source := graph.Source("inbox", script{pipe.Traits{Acknowledges: true}, func(_ context.Context, feed *pipe.Feed) error {
 		var errs []error
 		for i, input := range inputs {
-			errs = append(errs, feed.Open(ticks, pipe.Place{}), send(feed, input.Name, i), feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: input}))
+			errs = append(errs, feed.Open(ticks, pipe.Place{}), send(feed, input.Name, i),
+				feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: input}))
 		}
 		return errors.Join(append(errs, feed.Commit())...)
 	}})
@@ -118,7 +121,8 @@ func TestAFaultFailsOnlyOneInputOfAnAcknowledgingSource(t *testing.T) {
 		return nil
 	}), source)
 	// The two branches join again, and still each end comes once.
-	joined := graph.Operator("join", keep(always), faulty, graph.Operator("none", keep(func(pipe.Time) bool { return false }), source))
+	joined := graph.Operator("join", keep(always), faulty,
+		graph.Operator("none", keep(func(pipe.Time) bool { return false }), source))
 	wantEvents(t, collect(t, &graph, joined), "a0 end a failed b c2 end c")
 	if failure := inputs[1].Failure; failure == nil || !strings.Contains(failure.Error(), "a fault in b, at ") {
 		t.Errorf("the failure is %v", failure)
@@ -128,9 +132,11 @@ func TestAFaultFailsOnlyOneInputOfAnAcknowledgingSource(t *testing.T) {
 func TestAFaultElsewhereFailsTheRunAndItsSinks(t *testing.T) {
 	var graph pipe.Graph
 	var sink record
-	graph.Sink("record", &sink, graph.Operator("merge", keep(always), graph.Source("a", batches("a", []int{2, 1})), graph.Source("b", batches("b"))))
+	graph.Sink("record", &sink, graph.Operator("merge", keep(always), graph.Source("a", batches("a", []int{2, 1})),
+		graph.Source("b", batches("b"))))
 	_, err := graph.Run(t.Context(), pipe.Options{})
-	if err == nil || !strings.HasPrefix(err.Error(), "a:1: column ts: 0.000000001 is out of order") || !errors.Is(sink.failure, err) {
+	if err == nil || !strings.HasPrefix(err.Error(), "a:1: column ts: 0.000000001 is out of order") ||
+		!errors.Is(sink.failure, err) {
 		t.Errorf("the run gives %v, and the sink got %v", err, sink.failure)
 	}
 }
@@ -150,13 +156,14 @@ func TestCancelling(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		flushed := make(chan struct{})
 		var graph pipe.Graph
-		graph.Sink("record", &record{flushed: flushed}, graph.Source("live", script{pipe.Traits{Live: true, Stoppable: stoppable}, func(ctx context.Context, feed *pipe.Feed) error {
-			err := batches("a", []int{1}).run(ctx, feed)
-			<-flushed // which only quiet input brings about
-			cancel()
-			<-ctx.Done()
-			return err
-		}}))
+		graph.Sink("record", &record{flushed: flushed}, graph.Source("live",
+			script{pipe.Traits{Live: true, Stoppable: stoppable}, func(ctx context.Context, feed *pipe.Feed) error {
+				err := batches("a", []int{1}).run(ctx, feed)
+				<-flushed // which only quiet input brings about
+				cancel()
+				<-ctx.Done()
+				return err
+			}}))
 		if _, err := graph.Run(ctx, pipe.Options{}); !errors.Is(err, want) {
 			t.Errorf("stoppable %v: got %v", stoppable, err)
 		}

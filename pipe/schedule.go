@@ -17,15 +17,14 @@ const (
 // scheduler carries what the sources send through the graph, one event at a time.
 type scheduler struct {
 	*run
-	reading             context.Context // done once the sources are to stop
-	timer               *time.Timer
-	lastRows, lastFlush time.Time
-	lastIdle            time.Time
+	reading                       context.Context // done once the sources are to stop
+	timer                         *time.Timer
+	lastRows, lastFlush, lastIdle time.Time
 }
 
 func (r *run) schedule(reading context.Context) {
 	now := time.Now()
-	s := scheduler{run: r, reading: reading, timer: time.NewTimer(idleInterval), lastRows: now, lastFlush: now, lastIdle: now}
+	s := scheduler{r, reading, time.NewTimer(idleInterval), now, now, now}
 	defer s.timer.Stop()
 	rejects := r.graph.rejects
 	if rejects != nil {
@@ -33,7 +32,7 @@ func (r *run) schedule(reading context.Context) {
 	}
 	for r.err == nil && s.any(func(*feeder) bool { return true }) {
 		if err := r.aborted(); err != nil {
-			r.fail(err, false)
+			r.fail(err)
 			return
 		}
 		busy := s.takeEvents()
@@ -42,7 +41,7 @@ func (r *run) schedule(reading context.Context) {
 		}
 		live := s.any(func(f *feeder) bool { return f.traits.Live })
 		if live {
-			s.keepTime()
+			s.runTimers()
 		}
 		if !busy && r.err == nil {
 			s.wait(live)
@@ -53,14 +52,14 @@ func (r *run) schedule(reading context.Context) {
 	}
 }
 
-// any tells whether a source that has not ended meets the condition.
+// any reports whether a source that has not ended meets the condition.
 func (s *scheduler) any(condition func(*feeder) bool) bool {
 	return slices.ContainsFunc(s.graph.feeders, func(f *feeder) bool { return !f.ended && condition(f) })
 }
 
 // takeEvents takes one event from each source that has one and is not held back.
 func (s *scheduler) takeEvents() (busy bool) {
-	s.steer()
+	s.throttle()
 	stopping := s.reading.Err() != nil
 	stopped := stopping && !s.any(func(f *feeder) bool { return f.traits.Stoppable && f.commit == nil })
 	for _, f := range s.graph.feeders {
@@ -83,14 +82,14 @@ func (s *scheduler) takeEvents() (busy bool) {
 	return busy
 }
 
-// steer holds back sources that are far ahead of others they are joined with, but never all of them.
-func (s *scheduler) steer() {
+// throttle pauses sources that are far ahead of those they are joined with. It never pauses all of them.
+func (s *scheduler) throttle() {
 	for _, f := range s.graph.feeders {
 		f.held, f.needed = false, false
 	}
 	for _, n := range s.graph.nodes {
 		if n.aligner != nil {
-			n.aligner.steer()
+			n.aligner.throttle()
 		}
 	}
 	if !s.any(func(f *feeder) bool { return f.commit == nil && (!f.held || f.needed) }) {
@@ -102,10 +101,13 @@ func (s *scheduler) steer() {
 
 func (s *scheduler) handle(f *feeder, e event) {
 	if s.current != f && (f.traits.Acknowledges || s.current != nil && s.current.traits.Acknowledges) {
-		s.settle() // so that a task's failure is blamed on the source that caused it
+		s.awaitAllTasks() // so that a task's failure is blamed on the source that caused it
 	}
 	s.current, s.arrival = f, e.arrival
-	f.took()
+	f.node.gauge.queued(len(f.events), sourceQueue)
+	if len(f.events) <= lowLevel {
+		signal(f.drained)
+	}
 	switch {
 	case e.ended:
 		s.end(f, e.err)
@@ -132,22 +134,22 @@ func (s *scheduler) handle(f *feeder, e event) {
 func (s *scheduler) end(f *feeder, err error) {
 	f.ended = true
 	if err = cmp.Or(err, f.failure); err != nil {
-		s.fail(err, false)
+		s.fail(err)
 		return
 	}
-	f.traits.Acknowledges = false // no input is left to take the blame
+	f.traits.Acknowledges = false // a fault from here on belongs to no input, and fails the run
 	f.node.finish()
 }
 
 func (s *scheduler) endInput(f *feeder, mark Mark) {
 	if f.traits.Acknowledges {
-		s.settle()
+		s.awaitAllTasks()
 		mark.Input.Failure = cmp.Or(f.failure, mark.Input.Failure)
 		f.failure, f.ending = nil, mark.Input
 	}
 	f.node.deliver(emission{mark: mark})
 	if f.traits.Acknowledges {
-		s.settle()
+		s.awaitAllTasks()
 	}
 	if s.graph.rejects != nil {
 		s.graph.rejects.deliver(emission{mark: mark})
@@ -155,8 +157,8 @@ func (s *scheduler) endInput(f *feeder, mark Mark) {
 	f.ending = nil
 }
 
-// settle waits until no task is left.
-func (s *scheduler) settle() {
+// awaitAllTasks waits until every task of Output.Go has ended and its output has been delivered.
+func (s *scheduler) awaitAllTasks() {
 	for s.err == nil {
 		i := slices.IndexFunc(s.graph.nodes, func(n *node) bool { return len(n.tasks.waiting) > 0 })
 		if i < 0 {
@@ -166,21 +168,25 @@ func (s *scheduler) settle() {
 	}
 }
 
+// tryCommit commits for a source that has asked, unless one of its EndMarks still waits in an aligner.
 func (s *scheduler) tryCommit(f *feeder) bool {
-	if s.settle(); f.endsHeld > 0 {
+	s.awaitAllTasks()
+	if f.endsHeld > 0 {
 		return false
 	}
-	if s.commit(); s.err == nil {
+	s.commit()
+	if s.err == nil {
 		close(f.commit)
 		f.commit = nil
 	}
 	return true
 }
 
-// keepTime does what is due by the wall clock, even on input that never goes quiet.
-func (s *scheduler) keepTime() {
+// runTimers calls Idle and Flush when they are due by the wall clock, even if the input never goes quiet.
+func (s *scheduler) runTimers() {
 	now := time.Now()
-	if silence := now.Sub(s.lastRows); silence >= idleInterval && now.Sub(s.lastIdle) >= idleInterval && !s.any(hasEvents) {
+	silence := now.Sub(s.lastRows)
+	if silence >= idleInterval && now.Sub(s.lastIdle) >= idleInterval && !s.any(hasEvents) {
 		s.lastIdle, s.arrival = now, now
 		for _, n := range s.graph.nodes {
 			n.idle(silence)
@@ -201,9 +207,7 @@ func (s *scheduler) flush() {
 	s.unflushed = false
 	for _, n := range s.graph.nodes {
 		if n.sink != nil && s.err == nil {
-			if err := n.sink.Flush(); err != nil {
-				s.fail(err, false)
-			}
+			s.fail(n.sink.Flush())
 		}
 	}
 }
@@ -211,11 +215,11 @@ func (s *scheduler) flush() {
 func (s *scheduler) wait(live bool) {
 	var timeout <-chan time.Time
 	if live {
-		patience := idleInterval
+		delay := idleInterval
 		if s.unflushed {
-			patience = quietBeforeFlush
+			delay = quietBeforeFlush
 		}
-		s.timer.Reset(patience)
+		s.timer.Reset(delay)
 		timeout = s.timer.C
 	}
 	select {

@@ -11,7 +11,7 @@ import (
 type Type uint8
 
 const (
-	// Untyped cells are numbers in arithmetic and beside a number, and otherwise text.
+	// Untyped cells count as numbers in arithmetic and when compared with a number, and otherwise as text.
 	Untyped Type = iota
 	// Integer is a whole number, whose division truncates.
 	Integer
@@ -36,7 +36,7 @@ type Schema struct {
 	Timestamp string
 	// Clock is the form of the stream's times, or NoClock where its tuples have none.
 	Clock Clock
-	// Relation says that tuples are signed. Their op and op_time are in the Stamp, not among the columns.
+	// Relation says that each tuple is an insertion or a deletion. Its op and op_time are in the Stamp, not in columns.
 	Relation bool
 }
 
@@ -46,7 +46,7 @@ const (
 	OpTimeColumn = "op_time"
 )
 
-// NewSchema gives a stream of untyped columns whose timestamp is the first that exists of time, mjd, ts and epoch.
+// NewSchema returns a stream of untyped columns whose timestamp is the first that exists of time, mjd, ts and epoch.
 func NewSchema(names ...string) Schema {
 	schema := Schema{Columns: make([]Column, len(names))}
 	for i, name := range names {
@@ -72,8 +72,8 @@ func clockOf(timestamp string) Clock {
 	}
 }
 
-// WithTimestamp gives the schema with another column as its timestamp. The clock is that of the
-// sample, one of the column's cells; without a sample it follows from the column's name.
+// WithTimestamp returns the schema with another column as its timestamp. The form of its times is inferred from the
+// column's name and from sample, one of its cells, which may be nil.
 func (s Schema) WithTimestamp(name string, sample []byte) (Schema, error) {
 	i, err := s.Find(name)
 	if err != nil {
@@ -90,7 +90,7 @@ func (s Schema) WithTimestamp(name string, sample []byte) (Schema, error) {
 	return s, nil
 }
 
-// Names gives the columns' names in order.
+// Names returns the columns' names in order.
 func (s Schema) Names() []string {
 	names := make([]string, len(s.Columns))
 	for i, column := range s.Columns {
@@ -99,12 +99,12 @@ func (s Schema) Names() []string {
 	return names
 }
 
-// Index gives the position of the column with exactly this name, or −1.
+// Index returns the position of the column with exactly this name, or −1.
 func (s Schema) Index(name string) int {
 	return slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == name })
 }
 
-// TimeIndex gives the position of the timestamp column, or −1.
+// TimeIndex returns the position of the timestamp column, or −1.
 func (s Schema) TimeIndex() int {
 	if s.Timestamp == "" {
 		return -1
@@ -112,7 +112,7 @@ func (s Schema) TimeIndex() int {
 	return s.Index(s.Timestamp)
 }
 
-// Find gives the position of a column as a user names it, in any letter case. Its error lists the nearest names.
+// Find returns the position of a column as a user names it, in any letter case. Its error lists the nearest names.
 func (s Schema) Find(name string) (int, error) {
 	if i := s.Index(name); i >= 0 {
 		return i, nil
@@ -123,12 +123,13 @@ func (s Schema) Find(name string) (int, error) {
 	return -1, fmt.Errorf("there is no column %q; nearest: %s", name, strings.Join(Nearest(name, s.Names()), ", "))
 }
 
-// Equal tells whether two schemas are the same in every respect.
+// Equal reports whether two schemas are the same in every respect.
 func (s Schema) Equal(other Schema) bool {
-	return slices.Equal(s.Columns, other.Columns) && s.Timestamp == other.Timestamp && s.Clock == other.Clock && s.Relation == other.Relation
+	return slices.Equal(s.Columns, other.Columns) && s.Timestamp == other.Timestamp && s.Clock == other.Clock &&
+		s.Relation == other.Relation
 }
 
-// Nearest gives up to three of the known names that are most like name, for error messages.
+// Nearest returns up to three of the known names that are most like name, for error messages.
 func Nearest(name string, known []string) []string {
 	name = strings.ToLower(name)
 	distance := func(other string) int {
@@ -143,7 +144,7 @@ func Nearest(name string, known []string) []string {
 	return ranked[:min(3, len(ranked))]
 }
 
-// editDistance is Levenshtein's, over bytes.
+// editDistance returns the Levenshtein distance, over bytes.
 func editDistance(a, b string) int {
 	row := make([]int, len(b)+1)
 	for j := range row {

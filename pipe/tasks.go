@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// task is work that an operator handed to Output.Go. Its output waits in a short queue until all
-// that came before has been passed on, so a task that gives a great deal holds little memory.
+// task is work that an operator handed to Output.Go. Its output waits in a short queue until all earlier output has
+// been delivered, so that a task that emits a great deal holds little memory.
 type task struct {
 	key       string
 	emissions chan emission // closed when the work has ended
@@ -26,20 +26,18 @@ const (
 	emissionsPerTask = 4
 )
 
-func mostTasks() int { return tasksPerCore * runtime.GOMAXPROCS(0) }
+func maxTasks() int { return tasksPerCore * runtime.GOMAXPROCS(0) }
 
 func (n *node) startTask(key string, work func(*Output) error) {
-	n.awaitTasks(mostTasks() - 1)
-	t := &task{key: key, emissions: make(chan emission, emissionsPerTask), done: make(chan struct{}), arrival: n.run.arrival}
+	n.awaitTasks(maxTasks() - 1)
+	t := &task{key: key, arrival: n.run.arrival}
+	t.emissions, t.done = make(chan emission, emissionsPerTask), make(chan struct{})
 	before := n.tasks.latest[key]
 	if key != "" {
-		if n.tasks.latest == nil {
-			n.tasks.latest = map[string]*task{}
-		}
 		n.tasks.latest[key] = t
 	}
 	n.tasks.waiting = append(n.tasks.waiting, t)
-	n.gauge.queued(len(n.tasks.waiting), mostTasks())
+	n.gauge.queued(len(n.tasks.waiting), maxTasks())
 	n.run.workers.Go(func() {
 		if before != nil {
 			<-before.done
@@ -53,25 +51,17 @@ func (n *node) startTask(key string, work func(*Output) error) {
 		}
 		close(t.done)
 		close(t.emissions)
-		n.run.wake()
+		signal(n.run.wakeUp)
 	})
 }
 
-func (t *task) send(e emission, r *run) {
-	select {
-	case t.emissions <- e:
-		r.wake()
-	case <-r.abort.Done():
-	}
-}
-
-// queueBehindTasks keeps what the operator gave directly in order with its tasks.
+// queueBehindTasks queues what the operator emitted directly, so that it stays behind the output of earlier tasks.
 func (n *node) queueBehindTasks(e emission) {
 	t := &task{emissions: make(chan emission, 1), arrival: n.run.arrival}
 	t.emissions <- e
 	close(t.emissions)
 	n.tasks.waiting = append(n.tasks.waiting, t)
-	n.awaitTasks(4 * mostTasks())
+	n.awaitTasks(4 * maxTasks())
 }
 
 // awaitTasks passes on the output that is ready, and waits for more until at most limit tasks are left.
@@ -89,7 +79,7 @@ func (n *node) awaitTasks(limit int) {
 			select {
 			case e, more = <-t.emissions:
 			case <-n.run.abort.Done():
-				n.run.fail(n.run.aborted(), false)
+				n.run.fail(n.run.aborted())
 				return
 			}
 		}
@@ -101,7 +91,7 @@ func (n *node) awaitTasks(limit int) {
 		if q.latest[t.key] == t {
 			delete(q.latest, t.key)
 		}
-		n.gauge.queued(len(q.waiting), mostTasks())
+		n.gauge.queued(len(q.waiting), maxTasks())
 		n.check(t.err)
 	}
 }
