@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/output"
@@ -17,16 +16,18 @@ import (
 
 // Common holds the flags that any stage takes, and that apply to its whole chain.
 type Common struct {
-	BadRows   string `placeholder:"FILE" help:"Set faulty rows aside in this file and carry on; the exit status is then 3."`
-	Verbose   bool   `short:"v" help:"Log what is done on standard error."`
+	BadRows string `placeholder:"FILE" help:"Set faulty rows aside in this file and carry on; the exit status is then 3."`
+	Verbose bool   `short:"v" help:"Log what is done on standard error."`
+
 	LogFormat string `placeholder:"text|json" enum:",text,json" default:"" help:"The form of messages on standard error."`
 
-	Metrics       string   `placeholder:"FILE" help:"Write queue loads, lags, rates and delays to this file as the chain runs."`
-	MetricsListen string   `placeholder:"ADDR" help:"Serve the metrics to Prometheus at http://ADDR/metrics. A bare port is on loopback."`
-	MetricsEvery  Duration `placeholder:"D" help:"How often metrics are sampled (default: 1s)."`
+	Metrics       string `placeholder:"FILE" help:"Write queue loads, lags, rates and delays to this file during the run."`
+	MetricsListen string `placeholder:"ADDR" help:"Serve Prometheus at http://ADDR/metrics; a bare port is on loopback."`
+
+	MetricsEvery Duration `placeholder:"D" help:"How often metrics are sampled (default: 1s)."`
 }
 
-// Merge takes over the flags that another stage of the chain was given.
+// Merge adds the common flags that were given on another stage of the chain.
 func (c *Common) Merge(other Common) {
 	c.BadRows = cmp.Or(other.BadRows, c.BadRows)
 	c.Verbose = c.Verbose || other.Verbose
@@ -49,15 +50,16 @@ type Link struct {
 	Stage Stage
 }
 
-// LevelNotice is for a result that has no place on standard output. It is logged without --verbose, and is no warning.
+// LevelNotice is the log level of a result that does not belong on standard output. It is shown without --verbose.
 const LevelNotice = slog.LevelInfo + 2
 
-// Env is what a chain runs in.
+// Env is the environment in which a chain is planned and run.
 type Env struct {
 	Log *slog.Logger
 	// Commands is the table that Parse knows.
 	Commands []Command
-	// Explaining says that the graph is to be shown and not run, so a stage that would plan once it sees its columns plans at once.
+	// Explaining says that the graph will be shown, not run. A stage that normally waits for its input's columns must
+	// then add its operators at once.
 	Explaining bool
 	// Parse reads a command line, for commands that run others.
 	Parse func(args []string) (Chain, error)
@@ -70,51 +72,37 @@ func (c Chain) Plan(env Env) (*Plan, error) {
 	if err == nil && p.splitting != nil && p.splitting.remembers {
 		p, err = p.split(c.Links)
 	}
+	if err == nil && p.program == nil {
+		err = c.addOutputs(p)
+	}
 	if err != nil {
-		return nil, err
-	}
-	if p.program != nil {
-		return p, nil
-	}
-	if p.hasStream {
-		p.Sink("standard output", "", output.NewWire(os.Stdout), p.stream)
-	}
-	if c.Metrics != "" {
-		if err := c.checkMetricsFile(); err != nil {
-			return nil, err
-		}
-		p.Writes(c.Metrics)
-		p.writing.sides = append(p.writing.sides, side{"--metrics", c.Metrics})
-	}
-	if c.BadRows != "" {
-		if err := p.SideFile("--bad-rows", c.BadRows, formats.WriteOptions{}, p.Graph.Rejects()); err != nil {
-			return nil, err
-		}
-	}
-	for _, side := range p.writing.sides {
-		if err := side.check(c.Links, p.writing.paths); err != nil {
-			return nil, err
-		}
-	}
-	if err := p.writing.checkDatabases(); err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-// checkMetricsFile refuses a file that another word of the chain names, since it is emptied before anything is read.
-func (c Chain) checkMetricsFile() error {
+// addOutputs adds standard output and the files of the common flags, and checks that no output destroys another file.
+func (c Chain) addOutputs(p *Plan) error {
+	if p.hasStream {
+		p.Sink("standard output", "", output.NewWire(os.Stdout), p.stream)
+	}
 	if c.Metrics == "-" {
 		return pipe.Usagef("--metrics cannot share standard output; name a file, or /dev/stderr")
+	} else if c.Metrics != "" {
+		p.Writes(c.Metrics)
+		p.writing.sideFiles = append(p.writing.sideFiles, sideFile{"--metrics", c.Metrics})
 	}
-	existing, _ := os.Stat(c.Metrics) // most often there is none
-	for command, path := range otherPaths(c.Links, "--metrics") {
-		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() && os.SameFile(info, existing) || existing == nil && filepath.Clean(path) == filepath.Clean(c.Metrics) {
-			return pipe.Usagef("--metrics would overwrite %s, which %s uses", path, command)
+	if c.BadRows != "" {
+		if err := p.SideFile("--bad-rows", c.BadRows, formats.WriteOptions{}, p.Graph.Rejects()); err != nil {
+			return err
 		}
 	}
-	return nil
+	for _, sideFile := range p.writing.sideFiles {
+		if err := sideFile.check(c.Links, p.writing.paths); err != nil {
+			return err
+		}
+	}
+	return p.writing.checkDatabases()
 }
 
 // Run plans the chain and runs it.
@@ -129,14 +117,14 @@ func (c Chain) Run(ctx context.Context, env Env) (pipe.Summary, error) {
 	return p.Run(ctx)
 }
 
-// Run runs the plan's graph. A reader of standard output that goes away ends it quietly, unless
+// Run runs the plan's graph. If the reader of standard output closes its pipe, the run ends without an error, unless
 // that leaves other output unfinished.
 func (p *Plan) Run(ctx context.Context) (pipe.Summary, error) {
-	monitor, err := metrics.Start(metrics.Options{File: p.Metrics, Listen: p.MetricsListen, Every: p.MetricsEvery.Duration, Log: p.Log})
+	monitor, err := metrics.Start(p.Metrics, p.MetricsListen, p.MetricsEvery.Duration, p.Log)
 	if err != nil {
 		return pipe.Summary{}, err
 	}
-	summary, err := p.Graph.Run(ctx, pipe.Options{Log: p.Log, Meter: monitor.Meter()})
+	summary, err := p.Graph.Run(ctx, pipe.Options{Log: p.Log, Meter: monitor.Meter})
 	err = cmp.Or(err, monitor.Stop())
 	switch {
 	case !errors.Is(err, output.ErrClosedPipe):

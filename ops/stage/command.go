@@ -15,13 +15,13 @@ type Command struct {
 	// Help follows the summary in --help.
 	Help     string
 	Examples []Example
-	// TakesChain gives the command all the arguments that follow it, "then" included.
+	// TakesChain passes the command all the arguments that follow it, including "then".
 	TakesChain bool
-	// New gives a pointer to an empty options struct, with kong's tags on its fields.
+	// New returns a pointer to an empty options struct, with kong's tags on its fields.
 	New func() Stage
 }
 
-// Example is a line of shell that runs at the top of the source tree.
+// Example is a shell command for --help. Tests run it at the top of the source tree.
 type Example struct {
 	About, Shell string
 }
@@ -40,6 +40,7 @@ func (Group) Build(*Plan) error { return pipe.Usagef("name a sub-command") }
 
 // Input is embedded, after its own arguments, in the options of a command that reads a stream.
 type Input struct {
-	Files               []string `arg:"" optional:"" name:"file" help:"Files to read, one after another (default: standard input)."`
+	Files []string `arg:"" optional:"" name:"file" help:"Files to read, one after another (default: standard input)."`
+
 	formats.ReadOptions `embed:"" group:"Reading"`
 }

@@ -18,21 +18,21 @@ type Plan struct {
 	Env
 	Common
 	Graph *pipe.Graph
-	// Unattended is set by a source whose runs follow on from each other, or that never ends.
+	// Unattended is set by a source that never ends, or whose runs each continue where the last one stopped.
 	Unattended bool
 	// Endless is set by a source whose one input never ends, and is read from its start by every run.
 	Endless bool
 	// Traits are those of the source that starts the chain, once a stage has taken its input.
 	Traits pipe.Traits
 
-	stream    pipe.Stream // what the stages so far give
+	stream    pipe.Stream // the output of the stages built so far
 	hasStream bool
 	link      Link // the stage being built
 	last      bool // no stage follows it
 	branch    bool // this is a branch, whose last stage does not write standard output
 	timestamp string
 	writing   *writing
-	splitting *splitting // nil unless the source has asked
+	splitting *splitting // nil unless the source has called Split
 	program   func(context.Context) (pipe.Summary, error)
 }
 
@@ -52,20 +52,20 @@ func (p *Plan) build(links []Link) error {
 		if err := link.Stage.Build(p); err != nil {
 			return err
 		}
-		if p.program != nil && len(links) > 1 {
+		if p.program != nil && (len(links) > 1 || p.branch) {
 			return pipe.Usagef("%s cannot be a stage of a chain", link.Args[0])
 		}
 	}
 	return nil
 }
 
-// Name gives the words of the stage being built, to name its operator in plans and metrics.
-// The credentials of a URL are left out.
+// Name returns the arguments of the stage being built, to name its operator in plans and metrics. The credentials of a
+// URL are left out.
 func (p *Plan) Name() string {
 	words := slices.Clone(p.link.Args)
 	for i, word := range words {
 		if scheme, rest, isURL := strings.Cut(word, "://"); isURL {
-			rest = regexp.MustCompile(`[?&]\w*password=.*`).ReplaceAllString(rest, "") // which may hold an @
+			rest = regexp.MustCompile(`[?&]\w*password=.*`).ReplaceAllString(rest, "") // first, as it may hold an @
 			rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
 			words[i] = scheme + "://" + rest
 		}
@@ -73,25 +73,26 @@ func (p *Plan) Name() string {
 	return strings.Join(words, " ")
 }
 
-// First tells whether the stage being built has no stage before it.
+// First reports whether the stage being built has no stage before it.
 func (p *Plan) First() bool { return !p.hasStream }
 
-// Last tells whether what the stage being built gives would go to standard output.
+// Last reports whether the output of the stage being built would go to standard output.
 func (p *Plan) Last() bool { return p.last && !p.branch }
 
-// Input takes the stream that the stage is to read: that of the stage before it, as a pipe would
-// bring it, or else that of its own files or standard input.
+// Input returns the stream that the stage reads. That is the previous stage's output, as a shell pipe would deliver it,
+// or for a first stage its own files or standard input.
 func (p *Plan) Input(in Input) (pipe.Stream, error) {
 	p.timestamp = cmp.Or(in.Time, p.timestamp)
 	if p.First() {
 		p.Traits = (&input.Files{Paths: in.Files}).Traits()
 		return p.Read(in.Files, in.ReadOptions), nil
 	}
+	name := p.link.Args[0]
 	if len(in.Files) > 0 {
-		return pipe.Stream{}, pipe.Usagef("%s reads the stage before it, so it cannot also read %s", p.link.Args[0], in.Files[0])
+		return pipe.Stream{}, pipe.Usagef("%s reads the stage before it, so it cannot also read %s", name, in.Files[0])
 	}
 	if !reflect.DeepEqual(in.ReadOptions, formats.ReadOptions{Time: in.Time}) {
-		return pipe.Stream{}, pipe.Usagef("%s reads no file here: put the flags for reading on the first stage", p.link.Args[0])
+		return pipe.Stream{}, pipe.Usagef("%s reads no file here: put the flags for reading on the first stage", name)
 	}
 	p.hasStream = false
 	return p.Graph.Operator("", &wire{timestamp: p.timestamp, required: in.Time != ""}, p.stream), nil
@@ -109,18 +110,17 @@ func (p *Plan) Source(source pipe.Source, options formats.ReadOptions) error {
 		return pipe.Usagef("%s must be the first stage of a chain", p.link.Args[0])
 	}
 	p.timestamp = options.Time
-	traits := source.Traits()
-	p.Traits = traits
-	p.Unattended = p.Unattended || traits.Acknowledges
-	p.writing.acknowledged = p.writing.acknowledged || traits.Acknowledges
+	p.Traits = source.Traits()
+	p.Unattended = p.Unattended || p.Traits.Acknowledges
+	p.writing.acknowledged = p.writing.acknowledged || p.Traits.Acknowledges
 	p.Output(p.Graph.Source(p.Name(), source))
 	return nil
 }
 
-// Output gives the stage's result to the next. A stage that does not call it ends the chain.
+// Output passes the stage's result to the next stage. A stage that does not call it ends the chain.
 func (p *Plan) Output(stream pipe.Stream) { p.stream, p.hasStream = stream, true }
 
-// Then is all of Build for a stage that is one operator.
+// Then is the whole Build method of a stage that consists of one operator.
 func (p *Plan) Then(in Input, operator pipe.Operator) error {
 	stream, err := p.Input(in)
 	if err == nil {
@@ -129,7 +129,7 @@ func (p *Plan) Then(in Input, operator pipe.Operator) error {
 	return err
 }
 
-// Branch builds another command line on a stream of this graph. It gives false if that ends in a sink.
+// Branch builds another command line that reads a stream of this graph. It returns false if that ends in a sink.
 func (p *Plan) Branch(args []string, from pipe.Stream) (pipe.Stream, bool, error) {
 	chain, err := p.Parse(args)
 	if err != nil {
@@ -141,11 +141,8 @@ func (p *Plan) Branch(args []string, from pipe.Stream) (pipe.Stream, bool, error
 	if err := branch.build(chain.Links); err != nil {
 		return pipe.Stream{}, false, err
 	}
-	if branch.program != nil {
-		return pipe.Stream{}, false, pipe.Usagef("%s cannot be a stage of a chain", args[0])
-	}
 	return branch.stream, branch.hasStream, nil
 }
 
-// Program makes the command one that does work of its own, in place of running the plan's graph.
+// Program makes the command call a function of its own, instead of running the plan's graph.
 func (p *Plan) Program(run func(ctx context.Context) (pipe.Summary, error)) { p.program = run }

@@ -7,21 +7,21 @@ import (
 	"orbpipe/pipe"
 )
 
-// Copier builds the middle of a chain anew, as a graph of its own between a source and a sink.
+// Copier builds a new copy of the middle stages of a chain, as a graph of its own between a source and a sink.
 type Copier func(source pipe.Source, sink pipe.Sink) (*pipe.Graph, error)
 
-// splitting is what a plan and its branches learn for a source that has called Split.
+// splitting records, for a source that has called Split, whether any stage keeps state, and whether the last one does.
 type splitting struct {
 	use                      func(Copier)
 	remembers, lastRemembers bool
 }
 
-// Split is called by a source whose input has partitions that must not share state. If a later stage
-// remembers, the graph is left with only the source and any final writer, and use is given the stages
-// between them: the source is to run a copy for each partition, and send what the copies give.
+// Split is called by a source whose partitions must not share state. If a later stage calls Remembers, the graph keeps
+// only the source and any final writer, and use is called with a Copier of the stages between them. The source must
+// then run a copy for each partition, and send on what the copies emit.
 func (p *Plan) Split(use func(Copier)) { p.splitting = &splitting{use: use} }
 
-// split plans again, without its middle, a chain that has been built whole.
+// split plans a chain again with only its first stage and its final writer, and hands the rest to the source.
 func (p *Plan) split(links []Link) (*Plan, error) {
 	end := len(links)
 	if !p.hasStream && !p.splitting.lastRemembers {
@@ -36,7 +36,8 @@ func (p *Plan) split(links []Link) (*Plan, error) {
 	for _, outer.link = range links[1:end] {
 		names = append(names, outer.Name())
 	}
-	outer.Output(outer.Graph.Operator("in each partition: "+strings.Join(names, " then "), &wire{timestamp: outer.timestamp}, outer.stream))
+	name := "in each partition: " + strings.Join(names, " then ")
+	outer.Output(outer.Graph.Operator(name, &wire{timestamp: outer.timestamp}, outer.stream))
 	if err := outer.build(links[end:]); err != nil {
 		return nil, err
 	}

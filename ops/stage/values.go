@@ -22,7 +22,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	var total float64
 	for first := true; first || rest != ""; first = false {
 		parts := term.FindStringSubmatch(rest)
-		if parts == nil || parts[2] == "" && len(parts[0]) < len(rest) || parts[2] == "" && !first {
+		if parts == nil || parts[2] == "" && (!first || len(parts[0]) < len(rest)) {
 			return fmt.Errorf("%q is not a duration such as 30s, 10min, 2h or 1d", text)
 		}
 		unit, ok := timetext.Unit(parts[2])
@@ -37,7 +37,8 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	if total >= math.MaxInt64 {
 		return fmt.Errorf("%q is longer than the limit of 292 years", text)
 	}
-	if d.Duration = time.Duration(math.Round(total)); negative {
+	d.Duration = time.Duration(math.Round(total))
+	if negative {
 		d.Duration = -d.Duration
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// wire stands between two stages and does to a stream what a shell pipe would: columns lose their
-// types, quiet time marks vanish, and the timestamp is found by name.
+// wire is the operator between two stages. It changes a stream as a shell pipe would, so that both give the same
+// results: columns lose their types, quiet time marks are dropped, and the timestamp is found by name.
 type wire struct {
 	timestamp string // as --time gave it, on this stage or an earlier one
 	required  bool   // it was given on this stage
@@ -48,7 +48,7 @@ func (w *wire) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	}
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		stamp.Time, _ = w.clock.Parse(row.Cell(w.column)) // only operators that need it complain
+		stamp.Time, _ = w.clock.Parse(row.Cell(w.column)) // NoTime is an error only where time is needed
 		out.Next().AppendRow(row, stamp)
 	}
 	return nil

@@ -16,20 +16,20 @@ import (
 	"orbpipe/pipe"
 )
 
-// writing is what a plan and its branches share about their output.
+// writing lists the outputs of a plan and its branches.
 type writing struct {
 	paths        []string
-	sides        []side
+	sideFiles    []sideFile
 	databases    []string
-	prints       bool // on standard output
+	prints       bool // something writes standard output
 	acknowledged bool // a bad input does not end the run
 }
 
-// side is a file that a flag names for output.
-type side struct{ flag, path string }
+// sideFile is a file that a flag names for output, beside the chain's main output.
+type sideFile struct{ flag, path string }
 
-// check refuses a side file that the command line also has another use for, which writing it would destroy.
-func (s side) check(links []Link, written []string) error {
+// check refuses a side file that the command line also reads or writes elsewhere, since writing would destroy it.
+func (s sideFile) check(links []Link, written []string) error {
 	if output.IsStream(s.path) {
 		return nil
 	}
@@ -43,20 +43,24 @@ func (s side) check(links []Link, written []string) error {
 	if uses > 1 {
 		return pipe.Usagef("%s names %s, which the chain writes already", s.flag, s.path)
 	}
-	target, _ := os.Stat(s.path) // nil if there is none, which is the same as no other
+	target, _ := os.Stat(s.path) // nil for a new file, which SameFile matches with nothing
 	if in, _ := os.Stdin.Stat(); os.SameFile(target, in) {
 		return pipe.Usagef("%s would replace the input %s", s.flag, s.path)
 	}
-	for _, path := range otherPaths(links, s.flag) {
-		if other, _ := os.Stat(path); os.SameFile(target, other) {
+	for command, path := range otherPaths(links, s.flag) {
+		other, _ := os.Stat(path)
+		// The metrics file is created before any input is read, so it clashes even with a file that does not exist yet.
+		if s.flag == "--metrics" && (os.SameFile(target, other) || filepath.Clean(path) == filepath.Clean(s.path)) {
+			return pipe.Usagef("--metrics would overwrite %s, which %s uses", path, command)
+		} else if os.SameFile(target, other) {
 			return pipe.Usagef("%s would replace the input %s", s.flag, path)
 		}
 	}
 	return nil
 }
 
-// otherPaths gives each command with whatever in its words could name a file, but for the value of one flag.
-// That is each word, and what follows any "=" in it, as in --stations=FILE and --input NAME=FILE.
+// otherPaths yields each argument that could name a file, with its command, except the value of the given flag. It also
+// yields what follows any "=" in an argument, as in --stations=FILE and --input NAME=FILE.
 func otherPaths(links []Link, flag string) iter.Seq2[string, string] {
 	return func(yield func(command, path string) bool) {
 		for _, link := range links {
@@ -74,8 +78,8 @@ func otherPaths(links []Link, flag string) iter.Seq2[string, string] {
 	}
 }
 
-// Sink adds a sink that cannot take back what it is given, and that writes a path or, for "", standard
-// output. Where the source goes on after a bad input, the sink gets only the inputs that end well.
+// Sink adds a sink that cannot undo a write. It writes the given path, or standard output for "". If the source carries
+// on after a bad input, the sink gets only the inputs that end without a fault.
 func (p *Plan) Sink(name, path string, sink pipe.Sink, stream pipe.Stream) {
 	if p.writing.acknowledged {
 		sink = output.WholeInputs(sink)
@@ -84,8 +88,8 @@ func (p *Plan) Sink(name, path string, sink pipe.Sink, stream pipe.Stream) {
 	p.Graph.Sink(name, sink, stream)
 }
 
-// Telling gives the options with the hooks by which a writer tells of what its format cannot hold.
-// An unattended run is to be quiet, so it gives notes only with --verbose.
+// Telling returns the options with Warn and Note set to log what the format cannot hold. An unattended run should be
+// quiet, so it logs notes only with --verbose.
 func (p *Plan) Telling(options formats.WriteOptions) formats.WriteOptions {
 	level := LevelNotice
 	if p.Unattended {
@@ -108,13 +112,13 @@ func (p *Plan) SideFile(flag, path string, options formats.WriteOptions, stream 
 		return fmt.Errorf("%s: %w", flag, err)
 	}
 	if strings.HasPrefix(flag, "--") {
-		p.writing.sides = append(p.writing.sides, side{flag, path})
+		p.writing.sideFiles = append(p.writing.sideFiles, sideFile{flag, path})
 	}
 	p.Sink(flag+" "+path, path, sink, stream)
 	return nil
 }
 
-// Writes is called by a stage that writes a file or a folder by itself, so that no source takes that for input.
+// Writes declares a file or folder that the stage writes by itself, so that no source reads it as input.
 func (p *Plan) Writes(path string) {
 	if output.IsStandard(path) {
 		p.writing.prints = true
@@ -123,8 +127,8 @@ func (p *Plan) Writes(path string) {
 	}
 }
 
-// Keeps is called by a stage that opens a database in a file. Other stages may open it too, but no
-// source takes it for input, and no output may replace it.
+// Keeps declares a database file that the stage opens. Other stages may open it too, but no source reads it as input,
+// and no output may replace it.
 func (p *Plan) Keeps(path string) { p.writing.databases = append(p.writing.databases, path) }
 
 func (w *writing) checkDatabases() error {
@@ -141,13 +145,14 @@ func (w *writing) checkDatabases() error {
 // Written lists the files and folders that the chain writes. It is complete once the graph runs.
 func (p *Plan) Written() []string { return slices.Concat(p.writing.paths, p.writing.databases) }
 
-// ShowsProgress tells, once the graph runs, whether a bar would keep clear of logs and of data that may reach the terminal.
+// ShowsProgress reports whether a progress bar would stay clear of logs and data on the terminal. Call it once the
+// graph runs.
 func (p *Plan) ShowsProgress() bool {
 	info, err := os.Stdout.Stat()
 	return !p.Verbose && p.LogFormat != "json" && (!p.writing.prints || err == nil && info.Mode().IsRegular())
 }
 
-// Remembers is called by a stage whose results depend on earlier files, to warn an unattended run.
+// Remembers declares that the stage is stateful: its results depend on earlier files. An unattended run warns of that.
 func (p *Plan) Remembers() {
 	if p.splitting != nil {
 		p.splitting.remembers, p.splitting.lastRemembers = true, true

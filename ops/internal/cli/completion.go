@@ -12,28 +12,30 @@ import (
 	"orbpipe/pipe"
 )
 
-// completeCommand is what the shells' scripts call, with the line so far.
+// completeCommand is the hidden command that the shells' scripts call with the line typed so far.
 const completeCommand = "__complete"
 
-// printCompletion gives the script that a shell is to load. Where nothing is offered, the shell offers files.
+// printCompletion prints the script for a shell to load. Where orbpipe offers nothing, the shell offers file names.
 func printCompletion(args []string) error {
-	const bash = `_orbpipe() { COMPREPLY=($(orbpipe __complete "${COMP_LINE:0:$COMP_POINT}")); }` + "\ncomplete -o default -F _orbpipe orbpipe"
 	switch strings.Join(args, " ") {
 	case "bash":
-		fmt.Println(bash)
+		fmt.Println(`_orbpipe() { COMPREPLY=($(orbpipe __complete "${COMP_LINE:0:$COMP_POINT}")); }`)
+		fmt.Println("complete -o default -F _orbpipe orbpipe")
 	case "zsh":
-		fmt.Println(`_orbpipe() { compadd -- $(orbpipe __complete "${words[1,CURRENT]}") || _files }` + "\ncompdef _orbpipe orbpipe")
+		fmt.Println(`_orbpipe() { compadd -- $(orbpipe __complete "${words[1,CURRENT]}") || _files }`)
+		fmt.Println("compdef _orbpipe orbpipe")
 	case "fish":
 		fmt.Println(`complete -c orbpipe -a '(orbpipe __complete (commandline -cp))'`)
 	case "--help", "-h":
-		fmt.Println("Usage: orbpipe completion bash|zsh|fish\n\nPrint the script for a shell's completion.\n\nExample:\n  source <(orbpipe completion bash)")
+		fmt.Println("Usage: orbpipe completion bash|zsh|fish\n\nPrint the script for a shell's completion.\n\n" +
+			"Example:\n  source <(orbpipe completion bash)")
 	default:
 		return pipe.Usagef("completion takes bash, zsh or fish")
 	}
 	return errAnswered
 }
 
-// completions gives what the last word of a line, which may be a chain, could become.
+// completions returns the possible completions of the last word of a line, which may be a chain.
 func (p parser) completions(line string) []string {
 	words := strings.Fields(line + "\x00") // so that an empty last word counts
 	last := strings.TrimSuffix(words[len(words)-1], "\x00")
@@ -46,7 +48,7 @@ func (p parser) completions(line string) []string {
 	return slices.Compact(offers)
 }
 
-// offers takes the finished words of one stage.
+// offers returns the candidates for the last word, given the complete words of its stage.
 func (p parser) offers(words []string, last string) []string {
 	if len(words) == 0 || words[0] == "help" {
 		return p.names()
@@ -63,7 +65,8 @@ func (p parser) offers(words []string, last string) []string {
 	if err != nil {
 		return nil
 	}
-	args := complete.Args{All: append(slices.Clone(words[1:]), last), Completed: words[1:], Last: last, LastCompleted: words[len(words)-1]}
+	args := complete.Args{Completed: words[1:], Last: last, LastCompleted: words[len(words)-1]}
+	args.All = append(slices.Clone(args.Completed), last)
 	offers := slices.DeleteFunc(predictor.Predict(args), func(offer string) bool { return offer == "" })
 	if strings.HasPrefix(last, "the") {
 		offers = append(offers, separator)

@@ -23,7 +23,7 @@ func newLogger(flags stage.Common) *slog.Logger {
 	return slog.New(plainHandler{level: level})
 }
 
-// plainHandler writes messages as Unix commands do.
+// plainHandler writes log records as Unix commands write messages: "orbpipe: ", the text, and any key=value pairs.
 type plainHandler struct {
 	level slog.Level
 	attrs []slog.Attr

@@ -27,18 +27,19 @@ const (
 // version is set by the Makefile.
 var version = "devel"
 
-// Main runs the driver, whose first argument names a command, and gives the exit status.
+// Main runs the command line, whose first argument names a command, and returns the exit status.
 func Main(commands []stage.Command) int {
 	return execute(parser{commands: commands}, os.Args[1:])
 }
 
-// MainOf runs the small binary of one command, and gives the exit status.
+// MainOf is Main for a program that has only one command, and takes no command name.
 func MainOf(command stage.Command) int {
-	return execute(parser{commands: []stage.Command{command}, alone: true}, append([]string{command.Name}, os.Args[1:]...))
+	args := append([]string{command.Name}, os.Args[1:]...)
+	return execute(parser{commands: []stage.Command{command}, alone: true}, args)
 }
 
 func execute(p parser, args []string) int {
-	// With a handler, a closed pipe is an error from write, and temporary files are still removed.
+	// Catching SIGPIPE turns a closed pipe into an error from write, so that temporary files are still removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -65,15 +66,14 @@ func execute(p parser, args []string) int {
 }
 
 func report(log *slog.Logger, summary pipe.Summary, err error) int {
-	var usage *pipe.UsageError
 	switch {
 	case errors.Is(err, errAnswered):
 		return statusDone
-	case errors.As(err, &usage):
-		log.Error(withoutPasswords(err.Error()))
-		return statusUsage
 	case err != nil:
 		log.Error(withoutPasswords(err.Error()))
+		if errors.As(err, new(*pipe.UsageError)) {
+			return statusUsage
+		}
 		return statusFailed
 	case summary.RowsSetAside+summary.InputsSetAside+summary.RowsDropped > 0:
 		return statusSetAside
@@ -82,7 +82,7 @@ func report(log *slog.Logger, summary pipe.Summary, err error) int {
 	}
 }
 
-// withoutPasswords mends a message that quotes a misplaced URL.
+// withoutPasswords hides the password of any URL that an error message quotes.
 func withoutPasswords(message string) string {
 	message = regexp.MustCompile(`([?&]\w*password=)[^\s&]+`).ReplaceAllString(message, "$1…") // first, as it may hold an @
 	message = regexp.MustCompile(`(:/+[^\s:/@]*:)\S*@`).ReplaceAllString(message, "$1…@")

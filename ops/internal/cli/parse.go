@@ -20,10 +20,10 @@ const separator = "then"
 
 type parser struct {
 	commands []stage.Command
-	alone    bool // this is the small binary of one command
+	alone    bool // the program has only one command
 }
 
-// parseCommandLine also answers what is asked of the program as a whole.
+// parseCommandLine is parse, but first handles requests for help, the version and shell completion.
 func (p parser) parseCommandLine(args []string) (stage.Chain, error) {
 	switch {
 	case len(args) == 0:
@@ -68,7 +68,8 @@ func (p parser) parse(args []string) (stage.Chain, error) {
 			return chain, err
 		}
 		chain.Links = append(chain.Links, stage.Link{Args: args[:end], Stage: parsed})
-		if chain.Merge(common); end == len(args) {
+		chain.Merge(common)
+		if end == len(args) {
 			return chain, nil
 		}
 		args = args[end+1:]
@@ -91,7 +92,8 @@ func (p parser) find(name string) (stage.Command, error) {
 	if p.alone {
 		return stage.Command{}, pipe.Usagef("this program is only %s; use orbpipe for a chain", names[0])
 	}
-	return stage.Command{}, pipe.Usagef("there is no command %q; nearest: %s", name, strings.Join(pipe.Nearest(name, names), ", "))
+	nearest := strings.Join(pipe.Nearest(name, names), ", ")
+	return stage.Command{}, pipe.Usagef("there is no command %q; nearest: %s", name, nearest)
 }
 
 func (p parser) programName(command stage.Command) string {
@@ -101,25 +103,26 @@ func (p parser) programName(command stage.Command) string {
 	return "orbpipe " + command.Name
 }
 
-func (p parser) grammar(command stage.Command, options stage.Stage, common *stage.Common, more ...kong.Option) (*kong.Kong, error) {
-	return kong.New(options, append([]kong.Option{
+func (p parser) grammar(command stage.Command, options stage.Stage, common *stage.Common) (*kong.Kong, error) {
+	return kong.New(options,
 		kong.Name(p.programName(command)),
-		kong.Description(strings.TrimSpace(command.Summary + "\n\n" + command.Help)),
+		kong.Description(strings.TrimSpace(command.Summary+"\n\n"+command.Help)),
 		kong.Embed(common, `group:"Any stage, for the whole chain"`),
 		kong.WithHyphenPrefixedParameters(true),
 		kong.Help(helpWithExamples(command)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: helpWidth}),
-	}, more...)...)
+	)
 }
 
 func (p parser) parseStage(command stage.Command, args []string) (stage.Stage, stage.Common, error) {
 	var common stage.Common
 	options, helped := command.New(), false
-	grammar, err := p.grammar(command, options, &common, kong.Exit(func(int) { helped = true }))
+	grammar, err := p.grammar(command, options, &common)
 	if err != nil {
 		return nil, common, err
 	}
-	parsed, err := grammar.Parse(shieldExpressions(args))
+	grammar.Exit = func(int) { helped = true }
+	parsed, err := grammar.Parse(escapeExpressions(args))
 	switch {
 	case helped, errors.Is(err, syscall.EPIPE): // only help is written here
 		return nil, common, errAnswered
@@ -134,11 +137,12 @@ func (p parser) parseStage(command stage.Command, args []string) (stage.Stage, s
 	return options, common, nil
 }
 
-// shieldExpressions puts a space before an argument such as '-range < 5', which would be taken for flags.
-func shieldExpressions(args []string) []string {
+// escapeExpressions puts a space before an argument such as '-range < 5', so that kong does not read it as flags.
+func escapeExpressions(args []string) []string {
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.ContainsAny(arg, " <>") && (i == 0 || !strings.HasPrefix(args[i-1], "-")) {
+		if len(arg) > 1 && arg[0] == '-' && arg[1] != '-' && strings.ContainsAny(arg, " <>") &&
+			(i == 0 || !strings.HasPrefix(args[i-1], "-")) {
 			args[i] = " " + arg
 		}
 	}

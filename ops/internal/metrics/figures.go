@@ -31,22 +31,22 @@ type Figure struct {
 	Value                      float64
 }
 
-// NewMeter gives a meter that times each tracklet's final orbit.
-func NewMeter() *pipe.Meter {
-	return &pipe.Meter{Label: func(schema pipe.Schema) func(pipe.Row) (string, bool) {
-		id, status := schema.Index("tracklet_id"), schema.Index("status")
-		if id < 0 || status < 0 || schema.Index("used") < 0 {
-			return nil
-		}
-		return func(row pipe.Row) (string, bool) {
-			return string(row.Cell(id)), string(row.Cell(status)) != "provisional"
-		}
-	}}
+// finalOrbits is a pipe.Meter's Label. It selects each tracklet's final orbit, whose delay is L_IOD.
+func finalOrbits(schema pipe.Schema) func(pipe.Row) (string, bool) {
+	id, status := schema.Index("tracklet_id"), schema.Index("status")
+	if id < 0 || status < 0 || schema.Index("used") < 0 {
+		return nil
+	}
+	return func(row pipe.Row) (string, bool) {
+		return string(row.Cell(id)), string(row.Cell(status)) != "provisional"
+	}
 }
 
 // Sampler turns a meter's samples into figures.
 type Sampler struct {
-	meter  *pipe.Meter
+	// Meter goes in the options of the run to be measured.
+	Meter *pipe.Meter
+
 	taken  time.Time
 	before map[int]pipe.Reading // by step
 	names  map[int]string
@@ -54,27 +54,30 @@ type Sampler struct {
 }
 
 // NewSampler starts the first interval.
-func NewSampler(meter *pipe.Meter) *Sampler {
+func NewSampler() *Sampler {
+	meter := &pipe.Meter{Label: finalOrbits}
 	return &Sampler{meter, time.Now(), map[int]pipe.Reading{}, map[int]string{}, map[string]int{}}
 }
 
-// Name gives what the figures call a step: the first word of its name, numbered if another has that too.
+// Name returns a step's name in the figures: the first word of its own, with a number if another step has that too.
 func (s *Sampler) Name(step pipe.Step) string {
 	if name, known := s.names[step.ID]; known {
 		return name
 	}
-	name, _, _ := strings.Cut(strings.NewReplacer("standard output", "stdout", "bad rows", "rejects").Replace(step.Name), " ")
-	name = strings.TrimLeft(name, "-") // a side file goes by its flag
-	if s.uses[name]++; s.uses[name] > 1 {
+	oneWord := strings.NewReplacer("standard output", "stdout", "bad rows", "rejects")
+	name, _, _ := strings.Cut(oneWord.Replace(step.Name), " ")
+	name = strings.TrimLeft(name, "-") // a side file is named after its flag
+	s.uses[name]++
+	if s.uses[name] > 1 {
 		name = fmt.Sprintf("%s-%d", name, s.uses[name])
 	}
 	s.names[step.ID] = name
 	return name
 }
 
-// Sample gives the readings, and the figures of the interval that ends now.
+// Sample returns the readings, and the figures of the interval that ends now.
 func (s *Sampler) Sample(now time.Time) ([]pipe.Reading, []Figure) {
-	sample, interval := s.meter.Sample(), max(now.Sub(s.taken), time.Microsecond).Seconds()
+	sample, interval := s.Meter.Sample(), max(now.Sub(s.taken), time.Microsecond).Seconds()
 	s.taken = now
 	var figures []Figure
 	var fullest, total, queues float64
@@ -99,7 +102,8 @@ func (s *Sampler) Sample(now time.Time) ([]pipe.Reading, []Figure) {
 		}
 		s.before[r.ID] = r
 	}
-	figures = append(figures, Figure{Metric: QueueMax, Value: 100 * fullest}, Figure{Metric: QueueMean, Value: math.Round(1e4*total/max(queues, 1)) / 100})
+	figures = append(figures, Figure{Metric: QueueMax, Value: 100 * fullest},
+		Figure{Metric: QueueMean, Value: math.Round(1e4*total/max(queues, 1)) / 100})
 	for _, d := range sample.Delays {
 		figures = append(figures, Figure{IODDelay, s.Name(d.Step), d.Label, float64(d.Delay.Microseconds()) / 1e6})
 	}

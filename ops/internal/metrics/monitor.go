@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,69 +12,55 @@ import (
 	"orbpipe/pipe"
 )
 
-// Options say where metrics go. With neither a file nor an address, nothing is measured.
-type Options struct {
-	File, Listen string
-	Every        time.Duration // 1 s if zero
-	Log          *slog.Logger
-}
-
-// Monitor samples a run until it is stopped. A nil Monitor does nothing.
+// Monitor samples a run until it is stopped.
 type Monitor struct {
-	meter   *pipe.Meter
-	sampler *Sampler
+	// Meter goes in the run's options. It is nil if nothing is to be measured.
+	Meter *pipe.Meter
+
 	file    *streamFile
 	page    *prometheusPage
 	stop    chan struct{}
 	stopped chan error
 }
 
-// Start opens the file and the address.
-func Start(options Options) (*Monitor, error) {
-	if options.File == "" && options.Listen == "" {
-		return nil, nil
+// Start writes metrics to a file and serves them at an address, either of which may be empty. It samples at the given
+// interval, or each second if that is zero.
+func Start(file, address string, every time.Duration, log *slog.Logger) (*Monitor, error) {
+	if file == "" && address == "" {
+		return new(Monitor), nil
 	}
-	every := cmp.Or(options.Every, time.Second)
-	if every < time.Millisecond {
+	if every = cmp.Or(every, time.Second); every < time.Millisecond {
 		return nil, pipe.Usagef("--metrics-every must be at least 1ms")
 	}
-	m := &Monitor{meter: NewMeter(), stop: make(chan struct{}), stopped: make(chan error, 1)}
-	m.sampler = NewSampler(m.meter)
+	sampler := NewSampler()
+	m := &Monitor{Meter: sampler.Meter, stop: make(chan struct{}), stopped: make(chan error, 1)}
 	var err error
-	if options.Listen != "" {
-		if m.page, err = listen(options.Listen, options.Log); err != nil {
+	if address != "" {
+		if m.page, err = listen(address, log); err != nil {
 			return nil, fmt.Errorf("--metrics-listen: %w", err)
 		}
 	}
-	if options.File != "" {
-		if m.file, err = createStreamFile(options.File); err != nil {
+	if file != "" {
+		if m.file, err = createStreamFile(file); err != nil {
 			m.page.close()
 			return nil, fmt.Errorf("--metrics: %w", err)
 		}
 	}
-	go m.run(every, options.Log)
+	go m.run(sampler, every, log)
 	return m, nil
-}
-
-// Meter gives the meter for the run's options.
-func (m *Monitor) Meter() *pipe.Meter {
-	if m == nil {
-		return nil
-	}
-	return m.meter
 }
 
 // Stop takes a last sample, and closes the file and the address.
 func (m *Monitor) Stop() error {
-	if m == nil {
+	if m.Meter == nil {
 		return nil
 	}
 	close(m.stop)
 	return <-m.stopped
 }
 
-// run carries on when the file cannot be written: the orbits matter more than their metrics.
-func (m *Monitor) run(every time.Duration, log *slog.Logger) {
+// run samples until Stop. A failure to write the file is logged, and returned by Stop, but does not end the run.
+func (m *Monitor) run(sampler *Sampler, every time.Duration, log *slog.Logger) {
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	var failure error
@@ -86,8 +71,8 @@ func (m *Monitor) run(every time.Duration, log *slog.Logger) {
 			last = true
 		}
 		now := time.Now()
-		readings, figures := m.sampler.Sample(now)
-		m.page.update(readings, figures, m.sampler.Name)
+		readings, figures := sampler.Sample(now)
+		m.page.update(readings, figures, sampler.Name)
 		if m.file != nil && failure == nil {
 			if failure = m.file.write(now, figures); failure != nil && !last {
 				log.Warn("--metrics: " + failure.Error())
@@ -96,7 +81,7 @@ func (m *Monitor) run(every time.Duration, log *slog.Logger) {
 	}
 	m.page.close()
 	if m.file != nil {
-		failure = cmp.Or(failure, m.file.close())
+		failure = cmp.Or(failure, m.file.writer.Close(), m.file.file.Close())
 	}
 	if failure != nil {
 		failure = fmt.Errorf("--metrics: %w", failure)
@@ -104,10 +89,9 @@ func (m *Monitor) run(every time.Duration, log *slog.Logger) {
 	m.stopped <- failure
 }
 
-// streamFile grows as the run goes, so that it can be followed.
+// streamFile is the --metrics file. It is flushed after each sample, so that it can be read while it grows.
 type streamFile struct {
 	file   *os.File
-	buffer *bufio.Writer
 	writer formats.Writer
 	begun  time.Time
 	batch  pipe.Batch
@@ -118,9 +102,9 @@ func createStreamFile(path string) (*streamFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &streamFile{file: file, buffer: bufio.NewWriter(file), begun: time.Now()}
+	f := &streamFile{file: file, begun: time.Now()}
 	schema := pipe.NewSchema("time", "elapsed", "metric", "operator", "tracklet_id", "value")
-	if f.writer, err = formats.NewWriter(f.buffer, path, schema, formats.WriteOptions{}); err != nil {
+	if f.writer, err = formats.NewWriter(file, path, schema, formats.WriteOptions{}); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return f, nil
@@ -140,9 +124,5 @@ func (f *streamFile) write(now time.Time, figures []Figure) error {
 		f.batch.AppendNumber(figure.Value)
 		f.batch.EndRow(stamp)
 	}
-	return cmp.Or(f.writer.Write(&f.batch), f.writer.Flush(), f.buffer.Flush())
-}
-
-func (f *streamFile) close() error {
-	return cmp.Or(f.writer.Close(), f.buffer.Flush(), f.file.Close())
+	return cmp.Or(f.writer.Write(&f.batch), f.writer.Flush())
 }

@@ -45,15 +45,15 @@ func listen(address string, log *slog.Logger) (*prometheusPage, error) {
 		w.Header().Set("Content-Type", PrometheusType)
 		_, _ = fmt.Fprint(w, *page.text.Load()) // a scraper that has gone needs no answer
 	})
-	const patience = 10 * time.Second
-	page.server = &http.Server{Handler: routes, ReadTimeout: patience, WriteTimeout: patience}
+	const timeout = 10 * time.Second
+	page.server = &http.Server{Handler: routes, ReadTimeout: timeout, WriteTimeout: timeout}
 	go func() { _ = page.server.Serve(listener) }() // it ends when the page is closed
 	return page, nil
 }
 
 func (p *prometheusPage) close() {
 	if p != nil {
-		_ = p.server.Close() // nothing is left to tell
+		_ = p.server.Close() // the run is over
 	}
 }
 
@@ -64,10 +64,10 @@ func (p *prometheusPage) update(readings []pipe.Reading, figures []Figure, name 
 	}
 }
 
-// PrometheusType is the media type of what Prometheus gives.
+// PrometheusType is the media type of the page that Prometheus returns.
 const PrometheusType = "text/plain; version=0.0.4; charset=utf-8"
 
-// Series is the latest sample of one graph, with its delays so far. It never changes, so it is safe to share.
+// Series is the latest sample of one graph, with a histogram of its delays so far. It is immutable, so safe to share.
 type Series struct {
 	// Query labels the graph, where there are several.
 	Query string
@@ -78,7 +78,7 @@ type Series struct {
 	delays   map[string]histogram // by operator
 }
 
-// Next gives the series after one more sample.
+// Next returns the series after one more sample.
 func (s Series) Next(readings []pipe.Reading, figures []Figure, name func(pipe.Step) string) Series {
 	next := Series{Query: s.Query, readings: readings, delays: map[string]histogram{}}
 	maps.Copy(next.delays, s.delays)
@@ -102,40 +102,35 @@ func (s Series) Next(readings []pipe.Reading, figures []Figure, name func(pipe.S
 	return next
 }
 
-// Prometheus gives one page for any number of graphs.
+// Prometheus returns one page in Prometheus's text format for any number of graphs.
 func Prometheus(graphs ...Series) string {
 	var page Exposition
-	for _, counter := range []struct {
-		name, help string
-		value      func(pipe.Reading) int64
-	}{
-		{"tuples_in_total", "Tuples taken.", func(r pipe.Reading) int64 { return r.In }},
-		{"tuples_out_total", "Tuples given.", func(r pipe.Reading) int64 { return r.Out }},
-		{"tuples_dropped_total", "Tuples dropped by --overflow drop.", func(r pipe.Reading) int64 { return r.Dropped }},
-	} {
-		page.Family(counter.name, "counter", counter.help)
+	counter := func(name, help string, value func(pipe.Reading) int64) {
+		page.Family(name, "counter", help)
 		for _, s := range graphs {
 			for i, r := range s.readings {
-				page.Value(counter.name, float64(counter.value(r)), "query", s.Query, "operator", s.names[i])
+				page.Value(name, float64(value(r)), "query", s.Query, "operator", s.names[i])
 			}
 		}
 	}
-	for _, gauge := range []struct{ metric, name, help string }{
-		{QueueLoad, "queue_load_percent", "The fullest that the queue was in the last interval."},
-		{QueueMax, "q_max_percent", "The largest of the queue loads."},
-		{QueueMean, "q_mean_percent", "The mean of the queue loads."},
-		{Lag, "lag_seconds", "How far the last tuple given is behind the stream's present."},
-		{StateSize, "state_size", "Tuples or groups held."},
-	} {
-		page.Family(gauge.name, "gauge", gauge.help)
+	gauge := func(metric, name, help string) {
+		page.Family(name, "gauge", help)
 		for _, s := range graphs {
 			for _, figure := range s.figures {
-				if figure.Metric == gauge.metric {
-					page.Value(gauge.name, figure.Value, "query", s.Query, "operator", figure.Operator)
+				if figure.Metric == metric {
+					page.Value(name, figure.Value, "query", s.Query, "operator", figure.Operator)
 				}
 			}
 		}
 	}
+	counter("tuples_in_total", "Tuples taken.", func(r pipe.Reading) int64 { return r.In })
+	counter("tuples_out_total", "Tuples given.", func(r pipe.Reading) int64 { return r.Out })
+	counter("tuples_dropped_total", "Tuples dropped by --overflow drop.", func(r pipe.Reading) int64 { return r.Dropped })
+	gauge(QueueLoad, "queue_load_percent", "The fullest that the queue was in the last interval.")
+	gauge(QueueMax, "q_max_percent", "The largest of the queue loads.")
+	gauge(QueueMean, "q_mean_percent", "The mean of the queue loads.")
+	gauge(Lag, "lag_seconds", "How far the last tuple given is behind the stream's present.")
+	gauge(StateSize, "state_size", "Tuples or groups held.")
 	page.Family(delayFamily, "histogram", "The delay from a tracklet's completion to its orbit.")
 	for _, s := range graphs {
 		s.writeDelays(&page)
@@ -163,12 +158,12 @@ func (s Series) writeDelays(page *Exposition) {
 // Exposition is a page in Prometheus's text format.
 type Exposition struct{ strings.Builder }
 
-// Family starts the values of one name.
+// Family writes the HELP and TYPE lines of a metric family.
 func (e *Exposition) Family(name, kind, help string) {
 	fmt.Fprintf(&e.Builder, "# HELP orbpipe_%[1]s %[2]s\n# TYPE orbpipe_%[1]s %[3]s\n", name, help, kind)
 }
 
-// Value adds a line. Labels are names and values by turns, and those with no value are left out.
+// Value writes one sample. Labels alternate names and values, and those with an empty value are left out.
 func (e *Exposition) Value(name string, value float64, labels ...string) {
 	var pairs []string
 	for pair := range slices.Chunk(labels, 2) {

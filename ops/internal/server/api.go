@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,31 +20,36 @@ import (
 	"orbpipe/pipe"
 )
 
-// refusal is an error with the status of its answer. Any other error is the request's fault.
-type refusal struct {
+// statusError is an error with its HTTP status. Any other error is answered with 400.
+type statusError struct {
 	status int
 	error
 }
 
 func refuse(status int, format string, args ...any) error {
-	return refusal{status, fmt.Errorf(format, args...)}
+	return statusError{status, fmt.Errorf(format, args...)}
 }
 
-// handler answers with its error as plain text, which keeps a caret under its place.
+func tooLarge(format string, args ...any) error {
+	return refuse(http.StatusRequestEntityTooLarge, format, args...)
+}
+
+// handler is an HTTP handler that returns an error. The error is sent as plain text, so a query's caret stays in line.
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
-		answer := refusal{status: http.StatusBadRequest}
+		answer := statusError{status: http.StatusBadRequest}
 		errors.As(err, &answer)
-		http.Error(w, err.Error(), answer.status)
+		// The readers' messages name a flag, which here is a parameter of the URL.
+		http.Error(w, strings.ReplaceAll(err.Error(), "--encoding", "?encoding"), answer.status)
 	}
 }
 
-// slots bounds how many requests of a kind are served at once.
-type slots chan struct{}
+// semaphore is a semaphore that bounds how many requests of one kind are served at once.
+type semaphore chan struct{}
 
-func (s slots) around(kind string, h handler) handler {
+func (s semaphore) limit(kind string, h handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		select {
 		case s <- struct{}{}:
@@ -52,18 +57,19 @@ func (s slots) around(kind string, h handler) handler {
 			return h(w, r)
 		default:
 			w.Header().Set("Retry-After", "1")
-			return refuse(http.StatusServiceUnavailable, "the server has its limit of %d %s at once; try again", cap(s), kind)
+			return refuse(http.StatusServiceUnavailable,
+				"the server has its limit of %d %s at once; try again", cap(s), kind)
 		}
 	}
 }
 
 type api struct {
 	*hub
-	uploads slots
+	uploads semaphore
 }
 
 func newAPI(h *hub) http.Handler {
-	a, routes := api{h, make(slots, mostUploads)}, http.NewServeMux()
+	a, routes := api{h, make(semaphore, maxUploads)}, http.NewServeMux()
 	route := func(pattern string, serve handler, parameters ...string) {
 		routes.Handle(pattern, handler(func(w http.ResponseWriter, r *http.Request) error {
 			if err := checkParameters(r, parameters); err != nil {
@@ -72,17 +78,18 @@ func newAPI(h *hub) http.Handler {
 			return serve(w, r)
 		}))
 	}
-	reading := []string{"time-format", "column", "unit", "decimal"}
-	route("GET /streams", func(w http.ResponseWriter, _ *http.Request) error { return reply(w, http.StatusOK, h.streamStatuses()) })
-	route("GET /streams/{name}", a.getStream)
-	route("PUT /streams/{name}", a.uploads.around("uploads", a.putStream), append([]string{"time"}, reading...)...)
+	reading := []string{"time-format", "column", "unit", "decimal", "encoding"}
+	route("GET /streams", lister(h.streamStatuses))
+	route("GET /streams/{name}", getter(h.stream, (*stream).status))
+	route("PUT /streams/{name}", a.uploads.limit("uploads", a.putStream), append([]string{"time"}, reading...)...)
 	route("POST /streams/{name}", a.postRows, append([]string{"sender", "wait"}, reading...)...)
 	route("DELETE /streams/{name}", deleter(h.removeStream))
-	route("GET /queries", func(w http.ResponseWriter, _ *http.Request) error { return reply(w, http.StatusOK, h.queryStatuses()) })
-	route("GET /queries/{name}", a.getQuery)
-	route("PUT /queries/{name}", a.putQuery, "every")
+	route("GET /queries", lister(h.queryStatuses))
+	route("GET /queries/{name}", getter(h.query, (*query).status))
+	route("PUT /queries/{name}", a.putQuery, "every", "encoding")
 	route("DELETE /queries/{name}", deleter(h.removeQuery))
-	route("GET /queries/{name}/results", make(slots, mostSubscribers).around("subscribers", a.subscribe), "format", "from", "limit", "follow")
+	subscribe := make(semaphore, maxSubscribers).limit("subscribers", a.subscribe)
+	route("GET /queries/{name}/results", subscribe, "format", "from", "limit", "follow")
 	route("GET /metrics", func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Content-Type", metrics.PrometheusType)
 		_ = send(w, []byte(h.prometheus())) // a client that has gone needs no answer
@@ -106,10 +113,10 @@ func checkParameters(r *http.Request, known []string) error {
 	return nil
 }
 
-// switchOf reads a parameter that is true, false, or by itself true.
-func switchOf(given url.Values, name string, usual bool) (bool, error) {
-	if !given.Has(name) || given.Get(name) == "" {
-		return usual || given.Has(name), nil
+// boolParameter reads a URL parameter that is true or false. Without a value it is true.
+func boolParameter(given url.Values, name string, byDefault bool) (bool, error) {
+	if given.Get(name) == "" {
+		return byDefault || given.Has(name), nil
 	}
 	on, err := strconv.ParseBool(given.Get(name))
 	if err != nil {
@@ -118,7 +125,7 @@ func switchOf(given url.Values, name string, usual bool) (bool, error) {
 	return on, nil
 }
 
-// send writes at once, and gives up on a client that reads nothing.
+// send writes and flushes. It fails if the client reads nothing for stallTime.
 func send(w http.ResponseWriter, text []byte) error {
 	control := http.NewResponseController(w)
 	begun := control.SetWriteDeadline(time.Now().Add(stallTime))
@@ -129,7 +136,7 @@ func send(w http.ResponseWriter, text []byte) error {
 func reply[T any](w http.ResponseWriter, status int, value T) error {
 	text, err := json.Marshal(value)
 	if err != nil {
-		return refusal{http.StatusInternalServerError, err}
+		return statusError{http.StatusInternalServerError, err}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(text)+1))
@@ -145,6 +152,20 @@ func statusOfPut(created bool) int {
 	return http.StatusOK
 }
 
+func lister[S any](statuses func() []S) handler {
+	return func(w http.ResponseWriter, _ *http.Request) error { return reply(w, http.StatusOK, statuses()) }
+}
+
+func getter[T, S any](find func(name string) (T, error), status func(T) S) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		found, err := find(r.PathValue("name"))
+		if err != nil {
+			return err
+		}
+		return reply(w, http.StatusOK, status(found))
+	}
+}
+
 func deleter(remove func(name string) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		err := remove(r.PathValue("name"))
@@ -155,19 +176,19 @@ func deleter(remove func(name string) error) handler {
 	}
 }
 
-func inBytes(n int) string { return humanize.IBytes(uint64(n)) }
+func formatBytes(n int) string { return humanize.IBytes(uint64(n)) }
 
 func readBody(w http.ResponseWriter, r *http.Request, limit int, advice string) ([]byte, error) {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %s%s", inBytes(limit), advice)
+	overLimit := tooLarge("the request is over the limit of %s%s", formatBytes(limit), advice)
 	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
 		return nil, errors.New("send the text as the body itself, as curl --data-binary does, and not in a form")
 	}
 	if r.ContentLength > int64(limit) {
-		return nil, tooLarge
+		return nil, overLimit
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(limit)))
-	if over := new(http.MaxBytesError); errors.As(err, &over) {
-		return nil, tooLarge
+	if errors.As(err, new(*http.MaxBytesError)) {
+		return nil, overLimit
 	} else if err != nil {
 		return nil, fmt.Errorf("the request was cut short, so none of it was taken: %w", err)
 	}
@@ -175,19 +196,14 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int, advice string) 
 }
 
 func readOptions(given url.Values) formats.ReadOptions {
-	options := formats.ReadOptions{Time: given.Get("time"), TimeFormat: given.Get("time-format"), Column: given["column"], Decimal: given.Get("decimal")}
+	options := formats.ReadOptions{
+		Time: given.Get("time"), TimeFormat: given.Get("time-format"), Column: given["column"],
+		Decimal: given.Get("decimal"), Encoding: given.Get("encoding"),
+	}
 	for _, units := range given["unit"] {
 		options.Unit = append(options.Unit, strings.Split(units, ",")...)
 	}
 	return options
-}
-
-func (a api) getStream(w http.ResponseWriter, r *http.Request) error {
-	s, err := a.stream(r.PathValue("name"))
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, s.status())
 }
 
 func (a api) putStream(w http.ResponseWriter, r *http.Request) error {
@@ -211,7 +227,7 @@ func (a api) putStream(w http.ResponseWriter, r *http.Request) error {
 
 func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 	given := r.URL.Query()
-	wait, err := switchOf(given, "wait", false)
+	wait, err := boolParameter(given, "wait", false)
 	if err != nil {
 		return err
 	}
@@ -220,8 +236,8 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	var p *post
-	// A post that only waits for the queries takes up no slot.
-	if err := a.uploads.around("uploads", func(w http.ResponseWriter, r *http.Request) error {
+	// The slot is held only while the post is read, not while it waits for the queries.
+	if err := a.uploads.limit("uploads", func(w http.ResponseWriter, r *http.Request) error {
 		body, err := readBody(w, r, a.MaxPost, " (--max-post); send it in parts")
 		if err != nil {
 			return err
@@ -245,24 +261,20 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusOK, taken)
 }
 
-func (a api) getQuery(w http.ResponseWriter, r *http.Request) error {
-	q, err := a.query(r.PathValue("name"))
-	if err != nil {
-		return err
-	}
-	return reply(w, http.StatusOK, q.status())
-}
-
 func (a api) putQuery(w http.ResponseWriter, r *http.Request) error {
-	body, err := readBody(w, r, mostQueryBytes, " for a query")
+	body, err := readBody(w, r, maxQueryBytes, " for a query")
 	if err != nil {
 		return err
 	}
-	if !utf8.Valid(body) {
-		return errors.New("the query is not text in UTF-8")
+	given := r.URL.Query()
+	text, err := formats.Text(bytes.NewReader(body), given.Get("encoding"))
+	if err == nil {
+		body, err = io.ReadAll(text)
 	}
-	text := strings.TrimSpace(strings.TrimPrefix(string(body), "\ufeff"))
-	q, created, err := a.addQuery(queryRecord{Name: r.PathValue("name"), CQL: text, Every: r.URL.Query().Get("every")})
+	if err != nil {
+		return err
+	}
+	q, created, err := a.addQuery(queryRecord{r.PathValue("name"), string(bytes.TrimSpace(body)), given.Get("every")})
 	if err != nil {
 		return err
 	}

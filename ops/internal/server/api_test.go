@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -54,7 +55,7 @@ func packed(t *testing.T, text string) string {
 
 func TestAPostIsTakenWholeOrRefusedWhole(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.MaxPost = 64 << 10 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.MaxPost = 64 << 10 })
 	c.stream("s", "ts,x")
 	c.query("q", "s")
 	for post, message := range map[string]string{
@@ -73,7 +74,8 @@ func TestAPostIsTakenWholeOrRefusedWhole(t *testing.T) {
 	}
 	c.want("POST /streams/s", numbers(0, 10_000), 413, "--max-post")
 	c.want("POST /streams/s", packed(t, "ts,x\n"+strings.Repeat("1,1\n", 100_000)), 413, "--max-post")
-	if unmeasured := io.MultiReader(strings.NewReader(numbers(0, 10_000))); c.open("POST /streams/s", unmeasured).StatusCode != 413 {
+	unmeasured := io.MultiReader(strings.NewReader(numbers(0, 10_000)))
+	if c.open("POST /streams/s", unmeasured).StatusCode != 413 {
 		t.Error("a post of unknown length went over the limit")
 	}
 	c.want("POST /streams/s", numbers(0, 1), 400, "not in a form", "Content-Type", "multipart/form-data; boundary=b")
@@ -103,7 +105,7 @@ func TestAStreamWithItsOwnTimestampOrSigns(t *testing.T) {
 
 func TestRegistering(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.MaxQueries = 1 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.MaxQueries = 1 })
 	c.want("PUT /streams/s", "x,y", 400, "needs a timestamp")
 	c.want("PUT /streams/a-b", "ts", 400, "name")
 	c.stream("s", "ts,x")
@@ -118,7 +120,8 @@ func TestRegistering(t *testing.T) {
 
 	subscription := c.open("GET /queries/q/results", nil)
 	c.want("PUT /queries/q", "select x + 1 as y from s", 200, `"rows":0`)
-	if _, err := io.ReadAll(subscription.Body); err != nil || subscription.Trailer.Get(endTrailer) != "the query was replaced" {
+	if _, err := io.ReadAll(subscription.Body); err != nil ||
+		subscription.Trailer.Get(endTrailer) != "the query was replaced" {
 		t.Errorf("the subscription ended with %v, %v", err, subscription.Trailer)
 	}
 	c.want("DELETE /queries/q", "", 204, "")
@@ -131,7 +134,7 @@ func TestRegistering(t *testing.T) {
 func TestAChangeThatCannotBeStoredIsNotMade(t *testing.T) {
 	t.Parallel()
 	folder := filepath.Join(t.TempDir(), "gone")
-	c := start(t, func(s *Settings, _ *Door) { s.State = filepath.Join(folder, "state") })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.State = filepath.Join(folder, "state") })
 	c.stream("s", "ts,x")
 	if err := os.RemoveAll(folder); err != nil {
 		t.Fatal(err)
@@ -155,7 +158,8 @@ func TestResultsComeAtOnce(t *testing.T) {
 	c.want("GET /queries/q/results?from=3", "", 410, "0 to 2")
 
 	c.post("s", numbers(0, 1))
-	if status := c.await("q", func(s queryStatus) bool { return len(s.Notes) > 0 }); status.SetAside != 1 || !strings.Contains(status.Notes[0], "post:2: column ts: 0 is out of order") {
+	if status := c.await("q", func(s queryStatus) bool { return len(s.Notes) > 0 }); status.SetAside != 1 ||
+		!strings.Contains(status.Notes[0], "post:2: column ts: 0 is out of order") {
 		t.Errorf("a late row left %+v", status)
 	}
 	c.await("q", func(s queryStatus) bool { return s.Plan[2].Figures["state_size"] == 2 })
@@ -171,7 +175,7 @@ func TestResultsComeAtOnce(t *testing.T) {
 
 func TestTimePassesOnQuietStreams(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.Patience = 0 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.Patience = 0 })
 	c.stream("a", "ts,x")
 	c.stream("silent", "ts,x")
 	c.query("expiry", "dstream(select * from a [range 0.01 seconds])")
@@ -200,7 +204,22 @@ func TestOtherSitesAreRefused(t *testing.T) {
 	c.want("GET /queries", "", 403, "other sites", "Sec-Fetch-Site", "same-site")
 	c.want("GET /queries", "", 403, "localhost", "Host", "localhost.elsewhere.example:80")
 	c.want("GET /streams", "", 200, "[]", "Host", "localhost:80", "Sec-Fetch-Site", "same-origin")
-	if policy := c.open("GET /", nil).Header.Get("Content-Security-Policy"); !strings.Contains(policy, "frame-ancestors 'none'") {
+	policy := c.open("GET /", nil).Header.Get("Content-Security-Policy")
+	if !strings.Contains(policy, "frame-ancestors 'none'") {
 		t.Errorf("the page may be framed: %q", policy)
 	}
+}
+
+func TestEncodings(t *testing.T) {
+	t.Parallel()
+	c := start(t)
+	c.stream("s", "ts,x")
+	const cql, rows = "select x from s\nwhere x = 'K\xf6ln'", "ts,x\n1,K\xf6ln\n2,Bonn\n"
+	c.want("PUT /queries/q", cql, http.StatusBadRequest, "line 2: the byte 0xF6 is not UTF-8")
+	c.want("PUT /queries/q?encoding=latin", cql, http.StatusBadRequest, `?encoding: "latin" is not known`)
+	c.want("PUT /queries/q?encoding=windows-1252", cql, http.StatusCreated, "Köln")
+	c.query("marked", "\ufeffselect x from s")
+	c.want("POST /streams/s", rows, http.StatusBadRequest, "name its encoding with ?encoding")
+	c.want("POST /streams/s?encoding=windows-1252", rows, http.StatusOK, `"rows":2`)
+	c.results("q", "ts,x\n1,Köln\n")
 }

@@ -25,20 +25,21 @@ type client struct {
 	stop       func()
 }
 
-func start(t *testing.T, adjust ...func(*Settings, *Door)) client {
+func start(t *testing.T, adjust ...func(*Settings, *Endpoint)) client {
 	t.Helper()
-	door := Door{Address: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
+	endpoint := Endpoint{Address: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
 	settings := Settings{
-		Env: stage.Env{Log: slog.New(slog.DiscardHandler)}, State: filepath.Join(t.TempDir(), "state"), Patience: time.Hour, SampleEvery: 10 * time.Millisecond,
+		Env: stage.Env{Log: slog.New(slog.DiscardHandler)}, State: filepath.Join(t.TempDir(), "state"),
+		Patience: time.Hour, SampleEvery: 10 * time.Millisecond,
 		MaxQueries: 16, MaxPost: 1 << 20, MaxState: 64 << 20, MaxQueue: 64 << 20, MaxBacklog: 64 << 20, MaxWork: time.Hour,
 	}
 	for _, change := range adjust {
-		change(&settings, &door)
+		change(&settings, &endpoint)
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, done := make(chan string, 1), make(chan error, 1)
-	go func() { done <- Run(ctx, door, settings, func(url string) { ready <- url }) }()
-	c := client{t: t, token: door.Token, stop: sync.OnceFunc(func() {
+	go func() { done <- Run(ctx, endpoint, settings, func(url string) { ready <- url }) }()
+	c := client{t: t, token: endpoint.Token, stop: sync.OnceFunc(func() {
 		http.DefaultClient.CloseIdleConnections()
 		if cancel(); <-done != nil {
 			t.Error("the server did not stop cleanly")
@@ -133,7 +134,8 @@ func (c client) await(name string, condition func(queryStatus) bool) queryStatus
 
 func (c client) awaitFailure(name, reason string) {
 	c.t.Helper()
-	if status := c.await(name, func(s queryStatus) bool { return s.State == "failed" }); !strings.Contains(status.Reason, reason) {
+	status := c.await(name, func(s queryStatus) bool { return s.State == "failed" })
+	if !strings.Contains(status.Reason, reason) {
 		c.t.Errorf("%s failed with %q, want %q", name, status.Reason, reason)
 	}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"embed"
@@ -17,21 +18,25 @@ var page embed.FS
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
-// guard serves the page, which holds no data, and lets through to the API only those who may use it.
-func (d Door) guard(api http.Handler) http.Handler {
+// guard serves the static page, which holds no data, to anyone. It checks the host, origin and token of API requests.
+func (e Endpoint) guard(api http.Handler) http.Handler {
 	routes := http.NewServeMux()
-	for path, file := range map[string]string{"{$}": "index.html", "page.css": "page.css", "page.js": "page.js", "plan.js": "plan.js", "results.js": "results.js", "icon.svg": "icon.svg"} {
-		routes.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, page, "page/"+file) })
+	for _, file := range []string{"", "page.css", "page.js", "plan.js", "results.js", "icon.svg"} {
+		routes.HandleFunc("GET /"+cmp.Or(file, "{$}"), func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, page, "page/"+cmp.Or(file, "index.html"))
+		})
 	}
 	origins := http.NewCrossOriginProtection()
 	routes.Handle("/", handler(func(w http.ResponseWriter, r *http.Request) error {
-		// The library lets every GET through, but another site is not to take up subscriptions either.
-		if site := r.Header.Get("Sec-Fetch-Site"); origins.Check(r) != nil || site == "cross-site" || site == "same-site" {
+		// CrossOriginProtection allows every GET, but another site must not use up subscriptions either.
+		site := r.Header.Get("Sec-Fetch-Site")
+		if origins.Check(r) != nil || site == "cross-site" || site == "same-site" {
 			return refuse(http.StatusForbidden, "the pages of other sites cannot use this server")
 		}
-		if d.Token != "" && !d.bearsToken(r) {
+		if e.Token != "" && !e.hasToken(r) {
 			w.Header().Set("WWW-Authenticate", `Bearer realm="orbpipe"`)
-			return refuse(http.StatusUnauthorized, "the token is missing or wrong: send the header Authorization: Bearer TOKEN")
+			return refuse(http.StatusUnauthorized,
+				"the token is missing or wrong: send the header Authorization: Bearer TOKEN")
 		}
 		api.ServeHTTP(w, r)
 		return nil
@@ -44,22 +49,23 @@ func (d Door) guard(api http.Handler) http.Handler {
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")
 		if r.ContentLength != 0 {
-			// Also for a body that is never read, as the connection waits for its end. Reading it all lifts this.
+			// The deadline also covers a body that no handler reads, which net/http waits for. readBody clears it.
 			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(stallTime))
 		}
-		// A site can point its own name at loopback, and its pages then count as the server's own.
-		if d.Token == "" && !isLoopback(r.Host) {
-			return refuse(http.StatusForbidden, "without a token, this server answers only as localhost or at a loopback address")
+		// Against DNS rebinding: a site can point its own name at loopback, and so pass the check of origins.
+		if e.Token == "" && !isLoopback(r.Host) {
+			return refuse(http.StatusForbidden,
+				"without a token, this server answers only as localhost or at a loopback address")
 		}
 		routes.ServeHTTP(w, r)
 		return nil
 	})
 }
 
-// bearsToken compares digests, so that the time taken tells neither the token's bytes nor its length.
-func (d Door) bearsToken(r *http.Request) bool {
+// hasToken compares digests, so that its timing reveals neither the token's bytes nor its length.
+func (e Endpoint) hasToken(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(d.Token))
+	given, wanted := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(e.Token))
 	return subtle.ConstantTimeCompare(given[:], wanted[:]) == 1 && strings.EqualFold(scheme, "Bearer")
 }
 

@@ -7,16 +7,21 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/gofrs/flock"
+
+	"orbpipe/ops/internal/io/output"
 )
 
-// hub holds the streams and queries. A change is on the disk before it takes effect.
+// hub holds the server's streams and queries. Each change is saved to the state file before it takes effect.
 type hub struct {
 	Settings
-	store *store
+	lock *flock.Flock // on the state file, which one server at a time may use
 
 	changing sync.Mutex // held through a whole change, which may be slow
 	mutex    sync.Mutex // held only briefly, as posts need it
@@ -24,7 +29,7 @@ type hub struct {
 	stopping bool
 }
 
-// tables are by name in lower case. A change, under both locks, replaces a map, so whoever has one may go on reading it.
+// tables are keyed by name in lower case. A change replaces the maps, under both locks, so a reader may keep its copy.
 type tables struct {
 	streams map[string]*stream
 	queries map[string]*query
@@ -36,32 +41,37 @@ var (
 	queryName   = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 )
 
+func conflict(format string, args ...any) error { return refuse(http.StatusConflict, format, args...) }
+
 func key(name string) string { return strings.ToLower(name) }
 
-func inOrder[T any](byName map[string]T) []T {
-	var values []T
+// inOrder converts the values of a map, in order of their keys. The result is never nil, so that its JSON is a list.
+func inOrder[T, U any](byName map[string]T, convert func(T) U) []U {
+	values := []U{}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		values = append(values, byName[name])
+		values = append(values, convert(byName[name]))
 	}
 	return values
 }
 
-// openHub starts what is stored. A query that can no longer start stays, as failed.
+// openHub locks the state file and starts its queries. A query that cannot start is kept, with the state "failed".
 func openHub(settings Settings) (*hub, error) {
 	h := &hub{Settings: settings, tables: tables{map[string]*stream{}, map[string]*query{}}}
 	var err error
-	if h.store, err = openStore(settings.State); err != nil {
+	if h.lock, err = output.LockState(h.State, "another server is using it; give each its own --state"); err != nil {
 		return nil, err
 	}
-	stored, err := h.store.load()
+	output.Sweep(filepath.Dir(h.lock.Path()))
+	stored, err := loadState(h.State)
 	for _, record := range stored.Streams {
 		s, fault := record.stream()
-		if h.streams[key(record.Name)] = s; fault != nil {
+		h.streams[key(record.Name)] = s
+		if fault != nil {
 			err = cmp.Or(err, fmt.Errorf("%s is damaged: stream %q: %w", settings.State, record.Name, fault))
 		}
 	}
 	if err != nil {
-		h.store.close()
+		h.close()
 		return nil, err
 	}
 	for _, record := range stored.Queries {
@@ -76,6 +86,8 @@ func openHub(settings Settings) (*hub, error) {
 	}
 	return h, nil
 }
+
+func (h *hub) close() { _ = h.lock.Unlock() } // the lock also ends with the process
 
 func (h *hub) current() tables {
 	h.mutex.Lock()
@@ -97,23 +109,21 @@ func (h *hub) query(name string) (*query, error) {
 	return nil, refuse(http.StatusNotFound, "there is no query %q", name)
 }
 
-// change edits a copy of the tables, stores it and puts it into effect. The caller holds the lock for changing.
+// change edits a copy of the tables, saves it and puts it into effect. The caller must hold h.changing.
 func (h *hub) change(edit func(tables)) error {
 	if h.stopping {
 		return errStopping
 	}
 	next := tables{maps.Clone(h.streams), maps.Clone(h.queries)}
 	edit(next)
-	var r registry
-	for _, s := range inOrder(next.streams) {
-		r.Streams = append(r.Streams, s.streamRecord)
+	r := savedState{
+		Streams: inOrder(next.streams, func(s *stream) streamRecord { return s.streamRecord }),
+		Queries: inOrder(next.queries, func(q *query) queryRecord { return q.queryRecord }),
 	}
-	for _, q := range inOrder(next.queries) {
-		r.Queries = append(r.Queries, q.queryRecord)
-	}
-	if err := h.store.save(r); err != nil {
+	if err := r.save(h.State); err != nil {
 		h.Log.Warn(err.Error())
-		return refuse(http.StatusInternalServerError, "nothing was changed, as the state file cannot be written; the server's log says why")
+		return refuse(http.StatusInternalServerError,
+			"nothing was changed, as the state file cannot be written; the server's log says why")
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -121,13 +131,13 @@ func (h *hub) change(edit func(tables)) error {
 	return nil
 }
 
-// addStream gives the stream that has the name now. One with the same columns stays as it is.
+// addStream registers a stream and returns it. If one with that name has the same columns, it returns that instead.
 func (h *hub) addStream(s *stream) (registered *stream, created bool, err error) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	switch old := h.streams[key(s.Name)]; {
-	case old == nil && len(h.streams) >= mostStreams:
-		return nil, false, refuse(http.StatusConflict, "the server has its limit of %d streams", mostStreams)
+	case old == nil && len(h.streams) >= maxStreams:
+		return nil, false, conflict("the server has its limit of %d streams", maxStreams)
 	case old == nil:
 		created = true
 	case old.schema.Equal(s.schema):
@@ -142,13 +152,14 @@ func (h *hub) addStream(s *stream) (registered *stream, created bool, err error)
 
 func (h *hub) checkUnread(s *stream) error {
 	var readers []string
-	for _, q := range inOrder(h.queries) {
-		if q.intakes[s] != nil {
+	for _, q := range h.queries {
+		if q.queues[s] != nil {
 			readers = append(readers, q.Name)
 		}
 	}
+	slices.Sort(readers)
 	if len(readers) > 0 {
-		return refuse(http.StatusConflict, "these queries read %s, so remove them first: %s", s.Name, strings.Join(readers, ", "))
+		return conflict("these queries read %s, so remove them first: %s", s.Name, strings.Join(readers, ", "))
 	}
 	return nil
 }
@@ -166,7 +177,7 @@ func (h *hub) removeStream(name string) error {
 	return h.change(func(t tables) { delete(t.streams, key(name)) })
 }
 
-// addQuery gives the query that has the name now. One that runs the same text stays as it is.
+// addQuery starts a query and returns it. If one with that name already runs the same text, it returns that instead.
 func (h *hub) addQuery(record queryRecord) (q *query, created bool, err error) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
@@ -175,7 +186,8 @@ func (h *hub) addQuery(record queryRecord) (q *query, created bool, err error) {
 	case !queryName.MatchString(record.Name):
 		return nil, false, errors.New("a query's name is up to 64 letters, digits, underscores and hyphens")
 	case old == nil && len(h.queries) >= h.MaxQueries:
-		return nil, false, refuse(http.StatusConflict, "the server has its limit of %d queries (--max-queries); remove one first", h.MaxQueries)
+		return nil, false, conflict("the server has its limit of %d queries (--max-queries); remove one first",
+			h.MaxQueries)
 	case old != nil && old.CQL == record.CQL && old.Every == record.Every && old.alive.Err() == nil:
 		return old, false, nil
 	}
@@ -225,16 +237,15 @@ func (h *hub) dispatch(s *stream, p *post) (receipt, []*delivery, error) {
 	case h.stopping:
 		return receipt{}, nil, errStopping
 	case h.streams[key(s.Name)] != s:
-		return receipt{}, nil, refuse(http.StatusConflict, "the stream was removed or replaced during the post")
+		return receipt{}, nil, conflict("the stream was removed or replaced during the post")
 	}
 	var deliveries []*delivery
 	for _, q := range h.queries {
-		if in := q.intakes[s]; in != nil {
-			if d := in.offer(p); d != nil {
-				deliveries = append(deliveries, d)
-			}
+		if in := q.queues[s]; in != nil {
+			deliveries = append(deliveries, in.offer(p))
 		}
 	}
+	deliveries = slices.DeleteFunc(deliveries, func(d *delivery) bool { return d == nil }) // of queries that have ended
 	return receipt{Rows: p.rows, Late: s.count(p), Queries: len(deliveries), Warnings: p.warnings}, deliveries, nil
 }
 

@@ -22,21 +22,22 @@ func TestAQueryOverALimitFailsAlone(t *testing.T) {
 		limit       func(*Settings)
 		cql, reason string
 	}{
-		"window":            {state, "select * from s [range 1 day]", "holds too much"},
-		"groups":            {state, "select x, count(*) from s group by x", "holds too much"},
-		"join":              {state, "select * from s a, s b where a.x = b.x", "holds too much"},
-		"strings":           {long, "select distinct " + text + " as y from s", "holds too much"},
-		"shown":             {long, "select " + text + " as y, count(*) from s group by x", "holds too much"},
-		"largest":           {long, "select x, length(max(" + text + ")) from s group by x", "holds too much"},
-		"partitions":        {long, "select * from s [partition by " + text + " rows 1]", "holds too much"},
-		"waiting":           {long, "select * from s [rows 999] a, s [rows 999] b, s [rows 999] c", "wait for the other side"},
+		"window":     {state, "select * from s [range 1 day]", "holds too much"},
+		"groups":     {state, "select x, count(*) from s group by x", "holds too much"},
+		"join":       {state, "select * from s a, s b where a.x = b.x", "holds too much"},
+		"strings":    {long, "select distinct " + text + " as y from s", "holds too much"},
+		"shown":      {long, "select " + text + " as y, count(*) from s group by x", "holds too much"},
+		"largest":    {long, "select x, length(max(" + text + ")) from s group by x", "holds too much"},
+		"partitions": {long, "select * from s [partition by " + text + " rows 1]", "holds too much"},
+		"waiting": {long, "select * from s [rows 999] a, s [rows 999] b, s [rows 999] c",
+			"wait for the other side"},
 		"joins":             {work, laborious, "--max-work"},
 		"reports?every=1ms": {work, "rstream(select * from s [rows 1000])", "--max-work"},
 		"behind":            {func(s *Settings) { s.MaxQueue = 1 << 20 }, laborious, "--max-queue"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			c := start(t, func(s *Settings, _ *Door) { test.limit(s) })
+			c := start(t, func(s *Settings, _ *Endpoint) { test.limit(s) })
 			c.stream("s", "ts,x")
 			c.query(name, test.cql)
 			name, _, _ := strings.Cut(name, "?")
@@ -73,13 +74,14 @@ func TestASlowQueryHoldsNobodyUp(t *testing.T) {
 
 func TestAFailureEndsSubscriptionsAndAPutRestarts(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.MaxState = 10 << 10 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.MaxState = 10 << 10 })
 	const cql = "select * from s [range 1 day]"
 	c.stream("s", "ts,x")
 	c.query("q", cql)
 	csv, jsonl := c.open("GET /queries/q/results", nil), c.open("GET /queries/q/results?format=jsonl", nil)
 	c.post("s?wait", numbers(0, 1000))
-	for last, body := range map[string]io.Reader{"\n#failed the query holds too much": csv.Body, "\n" + `{"#failed":"the query holds too much`: jsonl.Body} {
+	for last, body := range map[string]io.Reader{"\n#failed the query holds too much": csv.Body,
+		"\n" + `{"#failed":"the query holds too much`: jsonl.Body} {
 		if text, err := io.ReadAll(body); err == nil || !strings.Contains(string(text), last) {
 			t.Errorf("the subscription ended with %v, and without %q", err, last)
 		}
@@ -96,13 +98,15 @@ func TestHugeTextsAreSetAside(t *testing.T) {
 		doubled, repeated = "(select x || x as x from "+doubled+" t)", repeated+fmt.Sprintf(", y as y%d", i)
 	}
 	const long = " from (select lpad(x, 1000000, 'aaaaaaaaaaaaaaaa') as y from s) t"
-	queries := map[string]string{"doubled": doubled, "repeated": "select " + repeated + long, "grouped": "select " + repeated + ", count(*)" + long + " group by y"}
+	queries := map[string]string{"doubled": doubled, "repeated": "select " + repeated + long,
+		"grouped": "select " + repeated + ", count(*)" + long + " group by y"}
 	for name, cql := range queries {
 		c.query(name, cql)
 	}
 	c.post("s", numbers(1, 2))
 	for name := range queries {
-		if s := c.await(name, func(s queryStatus) bool { return len(s.Notes) > 0 || s.State != running }); s.Rows > 0 || !strings.Contains(strings.Join(s.Notes, ""), " MiB") {
+		if s := c.await(name, func(s queryStatus) bool { return len(s.Notes) > 0 || s.State != running }); s.Rows > 0 ||
+			!strings.Contains(strings.Join(s.Notes, ""), " MiB") {
 			t.Errorf("%s: %d rows, %q, %q", name, s.Rows, s.Reason, s.Notes)
 		}
 	}
@@ -110,7 +114,7 @@ func TestHugeTextsAreSetAside(t *testing.T) {
 
 func TestASlowSubscriberIsCutOffWithAReason(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.MaxBacklog = 1 << 20 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.MaxBacklog = 1 << 20 })
 	c.stream("s", "ts,x")
 	c.query("q", "s")
 	slow, quick := c.open("GET /queries/q/results", nil), c.open("GET /queries/q/results", nil)
@@ -161,9 +165,10 @@ func TestQueriesComeAndGoWhileRowsFlow(t *testing.T) {
 
 func TestRowsThatHaveGoneCountTowardsNoLimit(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *Settings, _ *Door) { s.MaxState = 1 << 20 })
+	c := start(t, func(s *Settings, _ *Endpoint) { s.MaxState = 1 << 20 })
 	c.stream("s", "ts,x")
-	c.query("q", "istream(select length(max(a.x)) as n from s [rows 1] a, s [rows 1] b where a.x = b.x group by a.x having min(a.ts) = 99)")
+	c.query("q", "istream(select length(max(a.x)) as n from s [rows 1] a, s [rows 1] b where a.x = b.x group by a.x "+
+		"having min(a.ts) = 99)")
 	for i := range 100 {
 		c.post("s", fmt.Sprintf("ts,x\n%d,%s%[1]d\n", i, strings.Repeat("a", 50_000)))
 	}

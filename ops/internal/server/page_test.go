@@ -23,9 +23,11 @@ func openBrowser(t *testing.T) context.Context {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 		t.Cleanup(cancel)
-		ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute),
+		ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+			chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute),
 			chromedp.DisableGPU, chromedp.WindowSize(1360, 900), chromedp.Flag("no-proxy-server", true),
-			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...) // nothing but the test's server can be reached
+			// Nothing but the test's server can be reached.
+			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 		t.Cleanup(cancel)
 		ctx, cancel = chromedp.NewContext(ctx)
 		t.Cleanup(cancel)
@@ -54,7 +56,8 @@ func until(condition string) step {
 }
 
 func shows(selector, text string) step {
-	return until(fmt.Sprintf("[...document.querySelectorAll(%q)].some((node) => node.checkVisibility() && node.textContent.includes(%q))", selector, text))
+	return until(fmt.Sprintf("[...document.querySelectorAll(%q)].some((node) => node.checkVisibility() && "+
+		"node.textContent.includes(%q))", selector, text))
 }
 
 // screenshot saves a picture in the folder $SCREENSHOTS, if that is set.
@@ -72,7 +75,7 @@ func screenshot(name string) step {
 
 func TestThePageInABrowser(t *testing.T) {
 	const token, markup = "a-token-for-this-test", "<img src=x onerror=alert(1)>"
-	c := start(t, func(_ *Settings, door *Door) { door.Token = token })
+	c := start(t, func(_ *Settings, endpoint *Endpoint) { endpoint.Token = token })
 	browser := openBrowser(t)
 	do := func(steps ...step) {
 		t.Helper()
@@ -87,7 +90,8 @@ func TestThePageInABrowser(t *testing.T) {
 	do(chromedp.Navigate(c.url), shows("#login", "needs its token"),
 		fill("#token", "wrong"), click("#login button"), shows("#login-error", "wrong"),
 		fill("#token", token), click("#login button"), shows("#app", "Streams"),
-		fill("#stream-name", "radar"), fill("#stream-columns", "time,tracklet_id,station,range,azimuth,elevation,range_rate"),
+		fill("#stream-name", "radar"),
+		fill("#stream-columns", "time,tracklet_id,station,range,azimuth,elevation,range_rate"),
 		click("#register"), shows("#streams", "time, tracklet_id"),
 		chromedp.SendKeys(chromedp.CSS("#cql"), "select rnage from radar"), click("#run"),
 		shows("#query-error", "select rnage from radar\n         ^"), screenshot("refused"),
@@ -102,17 +106,21 @@ func TestThePageInABrowser(t *testing.T) {
 	for i := range 10 {
 		c.post("s", numbers(100*i, 100*i+100))
 	}
-	do(shows("#queries", "slow"), click("#queries li:last-child button"), shows("#plan .queue", "queue 100 %"), screenshot("slow"))
+	do(shows("#queries", "slow"), click("#queries li:last-child button"), shows("#plan .queue", "queue 100 %"),
+		screenshot("slow"))
 	c.want("DELETE /queries/slow", "", 204, "")
 
 	// Columns, cells, queries and errors all stay text.
 	c.stream("words", "ts,"+markup)
-	do(click("#new-query"), fill("#cql", "select * from words where '"+markup+"' <> 'a'"), click("#run"), shows("#results th", markup))
+	do(click("#new-query"), fill("#cql", "select * from words where '"+markup+"' <> 'a'"), click("#run"),
+		shows("#results th", markup))
 	c.post("words", "ts,"+markup+"\n1,\"a,\"\"b\"\"\n"+markup+"\"\n")
 	do(shows("#results td", "a,\"b\"\n"+markup), shows("#plan .words", markup[:12]), shows("#streams", markup),
 		fill("#cql", markup), click("#run"), shows("#query-error", markup),
-		until(`!document.querySelector("#app img") && performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`),
-		until("window.confirm = () => true"), click("#remove"), until(`document.querySelectorAll("#queries li").length === 1`))
+		until(`!document.querySelector("#app img") && `+
+			`performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`),
+		until("window.confirm = () => true"), click("#remove"),
+		until(`document.querySelectorAll("#queries li").length === 1`))
 	c.stop()
 	do(shows("#connection", "does not answer"))
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,13 +14,13 @@ import (
 	"orbpipe/pipe"
 )
 
-// callable lists the processing operators that a query may call, each with its flags that name no file.
+// callable lists the processing operators that a query may call, with the flags it may set. None of them names a file.
 var callable = map[string][]string{
 	"iod": {"method", "every", "gap", "until", "station"},
 	"od":  {"method", "arc", "gap", "until", "station"},
 }
 
-// plan builds the query's graph. Its operators are added, and its columns checked, as soon as it runs.
+// plan builds the query's graph. The operators are added, and the columns checked, as soon as the graph runs.
 func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	tree, err := cql.Parse(q.CQL)
 	if err != nil {
@@ -31,10 +32,12 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	}
 	var names []string
 	var read []*stream
-	for _, s := range inOrder(streams) {
-		if names = append(names, s.Name); tree.Reads(s.Name) {
+	for _, name := range slices.Sorted(maps.Keys(streams)) {
+		s := streams[name]
+		names = append(names, s.Name)
+		if tree.Reads(s.Name) {
 			read = append(read, s)
-			q.intakes[s] = &intake{stream: s, query: q, wake: make(chan struct{}, 1), told: pipe.NoTime}
+			q.queues[s] = &postQueue{stream: s, query: q, wake: make(chan struct{}, 1), lastMark: pipe.NoTime}
 		}
 	}
 	options := cql.Options{NoDrain: true, MaxState: q.MaxState, Processing: q.processing(plan)}
@@ -47,7 +50,7 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	graph := plan.Graph
 	var inputs []pipe.Stream
 	for _, s := range read {
-		inputs = append(inputs, graph.Operator("", &q.stopwatch, graph.Source("stream "+s.Name, q.intakes[s])))
+		inputs = append(inputs, graph.Operator("", &q.stopwatch, graph.Source("stream "+s.Name, q.queues[s])))
 	}
 	result := graph.Expand(func(aligned []pipe.Stream, schemas []pipe.Schema) (pipe.Stream, error) {
 		planner := cql.NewPlanner(graph, options)
@@ -55,11 +58,11 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 			planner.Input(s.Name, aligned[i], schemas[i])
 		}
 		result, err := planner.Result(tree)
-		if err == nil && len(graph.Steps()) > mostSteps {
-			err = fmt.Errorf("the query has more than the limit of %d operators", mostSteps)
+		if err == nil && len(graph.Steps()) > maxSteps {
+			err = fmt.Errorf("the query has more than the limit of %d operators", maxSteps)
 		}
 		if err != nil {
-			return pipe.Stream{}, &pipe.UsageError{Cause: err} // so that it is blamed on no input
+			return pipe.Stream{}, &pipe.UsageError{Cause: err} // so that the error is not placed in an input
 		}
 		return result.Stream, nil
 	}, inputs...)
@@ -76,15 +79,13 @@ func (q *query) every(tree *cql.Query) (time.Duration, error) {
 	if err := every.UnmarshalText([]byte(q.Every)); err != nil {
 		return 0, fmt.Errorf("every: %w", err)
 	}
-	reports := false
-	tree.Walk(func(inner *cql.Query) { reports = reports || inner.Form == cql.Rstream })
-	if every.Duration <= 0 || !reports {
+	if every.Duration <= 0 || !tree.HasRstream() {
 		return 0, errors.New("every must be longer than zero, and needs a query with rstream")
 	}
 	return every.Duration, nil
 }
 
-// processing lets a query call only what is callable, with the stations that the server was given.
+// processing returns the planner's hook, restricted to the callable operators and the server's own stations.
 func (q *query) processing(plan *stage.Plan) func(cql.Call, cql.Table) (cql.Table, error) {
 	add := q.Processing.Processing(plan, false)
 	return func(call cql.Call, input cql.Table) (cql.Table, error) {
@@ -94,20 +95,22 @@ func (q *query) processing(plan *stage.Plan) func(cql.Call, cql.Table) (cql.Tabl
 		}
 		for _, arg := range call.Args {
 			if !slices.ContainsFunc(flags, func(flag string) bool { return strings.HasPrefix(arg, "--"+flag+"=") }) {
-				return cql.Table{}, fmt.Errorf("a query on a server names no file, and can set only %s", strings.Join(flags, ", "))
+				return cql.Table{}, fmt.Errorf("a query on a server names no file, and can set only %s",
+					strings.Join(flags, ", "))
 			}
 		}
 		if q.Processing.Stations == "" {
 			return cql.Table{}, errors.New("the server was started without --stations")
 		}
-		if _, err := q.Parse(slices.Concat([]string{call.Name, "--stations=" + q.Processing.Stations}, call.Args)); err != nil {
+		args := append([]string{call.Name, "--stations=" + q.Processing.Stations}, call.Args...)
+		if _, err := q.Parse(args); err != nil {
 			return cql.Table{}, err
 		}
 		return add(call, input)
 	}
 }
 
-// stopwatch passes everything on, and notes since when the rest of the graph has been working on it.
+// stopwatch is an operator that forwards everything, and times how long the operators after it take, for --max-work.
 type stopwatch struct{ since atomic.Pointer[time.Time] }
 
 func (*stopwatch) Open(inputs []pipe.Schema) ([]pipe.Schema, error) { return inputs, nil }

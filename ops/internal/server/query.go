@@ -14,11 +14,11 @@ import (
 	"orbpipe/pipe"
 )
 
-// query is one continuous query, from its start to its end. To run again, it is made anew.
+// query is one run of a continuous query. A query that is restarted gets a new one.
 type query struct {
 	queryRecord
 	Settings
-	intakes map[*stream]*intake // fixed once it has started
+	queues  map[*stream]*postQueue // fixed once it has started
 	results *results
 	notes   notes
 
@@ -33,7 +33,7 @@ type query struct {
 	sample    atomic.Pointer[sample]
 }
 
-// ending is why a query, or a subscription, has ended.
+// ending says why a query or a subscription has ended.
 type ending struct {
 	reason string
 	failed bool
@@ -46,15 +46,15 @@ type sample struct {
 }
 
 func newQuery(record queryRecord, settings Settings) *query {
-	q := &query{queryRecord: record, Settings: settings, intakes: map[*stream]*intake{}, draining: make(chan struct{})}
-	q.notes.public = settings.public
+	q := &query{queryRecord: record, Settings: settings, queues: map[*stream]*postQueue{}, draining: make(chan struct{})}
+	q.notes.redact = settings.redact
 	q.results = newResults(settings.MaxBacklog, q.notes.add)
 	q.alive, q.cancel = context.WithCancel(context.Background())
 	q.sample.Store(&sample{steps: []stepStatus{}, series: metrics.Series{Query: record.Name}})
 	return q
 }
 
-// start returns once the query is known to suit its streams' columns, or has failed.
+// start runs the query in the background. It returns once the query's columns have been checked, or it has failed.
 func (q *query) start(streams map[string]*stream) error {
 	var graph *pipe.Graph
 	if err := pipe.Guard(func() (err error) {
@@ -62,12 +62,13 @@ func (q *query) start(streams map[string]*stream) error {
 		return err
 	}); err != nil {
 		q.fail(err)
-		return errors.New(q.public(err.Error()))
+		return errors.New(q.redact(err.Error()))
 	}
-	meter := metrics.NewMeter()
+	sampler := metrics.NewSampler()
 	go func() {
-		const batches = 4 << 20 // which wait even in a plan that keeps nothing
-		if _, err := graph.Run(q.alive, pipe.Options{Log: slog.New(&q.notes), Meter: meter, MaxWaiting: max(q.MaxState, batches)}); err != nil {
+		const minWaiting = 4 << 20 // bytes; a few batches wait at a join even if the query has no state
+		options := pipe.Options{Log: slog.New(&q.notes), Meter: sampler.Meter, MaxWaiting: max(q.MaxState, minWaiting)}
+		if _, err := graph.Run(q.alive, options); err != nil {
 			q.fail(err)
 		}
 		q.end(ending{reason: errStopping.Error()})
@@ -75,10 +76,9 @@ func (q *query) start(streams map[string]*stream) error {
 	select {
 	case <-q.results.opened:
 	case <-q.alive.Done():
-		return errors.New(q.results.status().ending.reason)
+		return errors.New(q.status().Reason)
 	}
 	q.started.Store(true)
-	sampler := metrics.NewSampler(meter)
 	q.measure(sampler)
 	go q.watch(sampler)
 	return nil
@@ -86,10 +86,10 @@ func (q *query) start(streams map[string]*stream) error {
 
 func (q *query) fail(err error) { q.end(ending{err.Error(), true}) }
 
-// end does not wait for the graph, which stops at its next batch. The first reason stands.
+// end stops the query without waiting for its graph, which stops at its next batch. Only the first call counts.
 func (q *query) end(how ending) {
 	q.once.Do(func() {
-		q.results.end(ending{q.public(how.reason), how.failed})
+		q.results.end(ending{q.redact(how.reason), how.failed})
 		q.cancel()
 		if how.failed && q.started.Load() {
 			q.Log.Warn("query " + q.Name + " has failed: " + how.reason)
@@ -97,7 +97,7 @@ func (q *query) end(how ending) {
 	})
 }
 
-// watch measures the query until it ends, and stops it at the limits that its operators cannot see.
+// watch samples the query until it ends, and enforces the limits on work and on state that no Budget counts.
 func (q *query) watch(sampler *metrics.Sampler) {
 	const perItem = 128 // bytes, about those of a detection in an open tracklet
 	ticker := time.NewTicker(min(q.SampleEvery, q.MaxWork))
@@ -112,36 +112,36 @@ func (q *query) watch(sampler *metrics.Sampler) {
 			held += max(reading.Size, 0) * perItem
 		}
 		if held > q.MaxState {
-			q.fail(fmt.Errorf("the query holds too much: its state is over the limit of %s (--max-state)", inBytes(q.MaxState)))
+			q.fail(fmt.Errorf("the query holds too much: its state is over the limit of %s (--max-state)",
+				formatBytes(q.MaxState)))
 		}
 		if q.stopwatch.elapsed() > q.MaxWork {
 			q.fail(fmt.Errorf("the query worked on one batch of rows for more than %s (--max-work)", q.MaxWork))
 		}
 	}
-	for _, in := range q.intakes {
+	for _, in := range q.queues {
 		in.discard()
 	}
 }
 
 func (q *query) measure(sampler *metrics.Sampler) []pipe.Reading {
 	readings, figures := sampler.Sample(time.Now())
-	// The source of refused rows is the only step that is joined to no other.
+	// Hide the source of rejected rows, which is not part of the query.
 	readings = slices.DeleteFunc(readings, func(r pipe.Reading) bool { return r.Name == "bad rows" })
-	figures = slices.DeleteFunc(figures, func(f metrics.Figure) bool { return f.Operator == "bad" })
 	steps := stepStatuses(readings, figures, sampler.Name)
 	for i := range steps {
-		steps[i].Text = q.public(steps[i].Text)
+		steps[i].Text = q.redact(steps[i].Text)
 	}
 	q.sample.Store(&sample{steps, q.sample.Load().series.Next(readings, figures, sampler.Name)})
 	return readings
 }
 
-const mostNotes = 10
+const maxNotes = 10
 
-// notes keeps the latest of what a query's users should know. It is the log of the query's graph,
-// and the operator that takes the rows which the graph refuses.
+// notes keeps the latest warnings for a query's users. It is both the log handler of the query's graph and the operator
+// that receives the graph's rejected rows.
 type notes struct {
-	public   func(string) string
+	redact   func(string) string
 	setAside atomic.Int64
 	mutex    sync.Mutex
 	latest   []string
@@ -150,9 +150,9 @@ type notes struct {
 func (n *notes) add(note string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	note = fmt.Sprintf("%.500s", n.public(note))
+	note = fmt.Sprintf("%.500s", n.redact(note))
 	n.latest = append(slices.DeleteFunc(n.latest, func(old string) bool { return old == note }), note)
-	n.latest = slices.Delete(n.latest, 0, max(0, len(n.latest)-mostNotes))
+	n.latest = slices.Delete(n.latest, 0, max(0, len(n.latest)-maxNotes))
 }
 
 func (n *notes) list() []string {
@@ -163,13 +163,15 @@ func (n *notes) list() []string {
 
 func (*notes) Open([]pipe.Schema) ([]pipe.Schema, error) { return nil, nil }
 
-// Push notes only the first few refused rows and then ever fewer, so that they leave room for other notes.
+// Push notes the first three rejected rows, and then those at powers of two, so that they leave room for other notes.
 func (n *notes) Push(_ int, batch *pipe.Batch, _ *pipe.Output) error {
 	const column, reason = 2, 3
 	for i := range batch.Len() {
-		if count := n.setAside.Add(1); count <= 3 || count&(count-1) == 0 && count >= 64 {
+		count := n.setAside.Add(1)
+		if count <= 3 || count&(count-1) == 0 && count >= 64 {
 			row := batch.Row(i)
-			fault := pipe.DataError{Place: batch.Stamp(i).Place, Column: string(row.Cell(column)), Cause: errors.New(string(row.Cell(reason)))}
+			cause := errors.New(string(row.Cell(reason)))
+			fault := pipe.DataError{Place: batch.Stamp(i).Place, Column: string(row.Cell(column)), Cause: cause}
 			n.add("a row was set aside: " + fault.Error())
 		}
 	}

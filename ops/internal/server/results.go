@@ -14,8 +14,8 @@ import (
 // keptBytes is how much of a query's latest results is kept when no subscriber still needs it.
 const keptBytes = 1 << 20
 
-// results is the sink of a query: a log of its latest rows, in which each subscriber has a place.
-// Writing never waits for a subscriber.
+// results is the sink of a query: a log of its latest rows, in which each subscriber has an offset. Writing never waits
+// for a subscriber.
 type results struct {
 	maxBacklog int
 	note       func(string)
@@ -25,16 +25,16 @@ type results struct {
 	mutex       sync.Mutex
 	chunks      []chunk
 	rows        int64 // so far
-	weight      int64 // of all rows so far
+	bytes       int64 // of all rows so far
 	subscribers map[*subscriber]bool
 	cutOff      int
 	ending      *ending
 }
 
-// chunk is rows that never change, with the log's rows and weight before them.
+// chunk is an immutable batch, with the number of rows and bytes that the log had before it.
 type chunk struct {
-	batch        *pipe.Batch
-	rows, weight int64
+	batch       *pipe.Batch
+	rows, bytes int64
 }
 
 type subscriber struct {
@@ -49,14 +49,12 @@ func newResults(maxBacklog int, note func(string)) *results {
 	return &results{maxBacklog: maxBacklog, note: note, opened: make(chan struct{}), subscribers: map[*subscriber]bool{}}
 }
 
-// Open implements pipe.Sink.
 func (r *results) Open(schema pipe.Schema) error {
 	r.schema = schema
 	close(r.opened)
 	return nil
 }
 
-// Write implements pipe.Sink.
 func (r *results) Write(batch *pipe.Batch) error {
 	batch = batch.Clone()
 	r.mutex.Lock()
@@ -64,14 +62,15 @@ func (r *results) Write(batch *pipe.Batch) error {
 	if r.ending != nil {
 		return nil
 	}
-	r.chunks = append(r.chunks, chunk{batch, r.rows, r.weight})
-	r.rows, r.weight = r.rows+int64(batch.Len()), r.weight+int64(weigh(batch))
-	for len(r.chunks) > 1 && r.weight-r.chunks[0].weight > int64(r.maxBacklog) {
+	r.chunks = append(r.chunks, chunk{batch, r.rows, r.bytes})
+	r.rows, r.bytes = r.rows+int64(batch.Len()), r.bytes+int64(memoryOf(batch))
+	for len(r.chunks) > 1 && r.bytes-r.chunks[0].bytes > int64(r.maxBacklog) {
 		r.chunks[0], r.chunks = chunk{}, r.chunks[1:]
 	}
 	for s := range r.subscribers {
-		if signal(s.wake); s.next < r.oldest() {
-			r.cut(s, fmt.Sprintf("it fell more than %s behind the results (--max-backlog)", inBytes(r.maxBacklog)))
+		signal(s.wake)
+		if s.next < r.oldest() {
+			r.cut(s, fmt.Sprintf("it fell more than %s behind the results (--max-backlog)", formatBytes(r.maxBacklog)))
 		}
 	}
 	r.trim()
@@ -90,13 +89,13 @@ func (r *results) oldest() int64 {
 	return r.chunks[0].rows
 }
 
-// trim drops the old rows that every subscriber has had.
+// trim drops the chunks that every subscriber has read, except for the latest keptBytes.
 func (r *results) trim() {
 	needed := int64(math.MaxInt64)
 	for s := range r.subscribers {
 		needed = min(needed, s.next)
 	}
-	for len(r.chunks) > 1 && r.chunks[1].rows <= needed && r.weight-r.chunks[1].weight >= keptBytes {
+	for len(r.chunks) > 1 && r.chunks[1].rows <= needed && r.bytes-r.chunks[1].bytes >= keptBytes {
 		r.chunks[0], r.chunks = chunk{}, r.chunks[1:]
 	}
 }
@@ -117,20 +116,20 @@ func (r *results) end(how ending) {
 	}
 }
 
-// The places to subscribe from, other than a row's number.
+// The offsets to subscribe from, other than a row's number.
 const (
 	fromNow    = -1
 	fromOldest = -2
 )
 
-// subscribe also gives the number of rows so far.
+// subscribe adds a subscriber at an offset. It also returns the number of rows so far.
 func (r *results) subscribe(from int64, address string) (*subscriber, int64, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	select {
 	case <-r.opened:
 	default:
-		return nil, 0, refuse(http.StatusConflict, "the query could not start: %s", r.ending.reason)
+		return nil, 0, conflict("the query could not start: %s", r.ending.reason)
 	}
 	switch {
 	case from == fromNow:
@@ -145,7 +144,7 @@ func (r *results) subscribe(from int64, address string) (*subscriber, int64, err
 	return s, r.rows, nil
 }
 
-// unsubscribe counts a subscriber that is dropped for a reason as cut off.
+// unsubscribe removes a subscriber. If a reason is given, it counts as cut off.
 func (r *results) unsubscribe(s *subscriber, why string) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -156,14 +155,17 @@ func (r *results) unsubscribe(s *subscriber, why string) {
 	r.trim()
 }
 
-// take fills the batch with the subscriber's next rows, up to a number. Once there will be no more, it says why.
+// take fills the batch with the subscriber's next rows, before row number until. Once no more will come, it returns
+// why.
 func (r *results) take(s *subscriber, until int64, to *pipe.Batch) *ending {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if to.Reset(); s.ending != nil {
+	to.Reset()
+	if s.ending != nil {
 		return s.ending
 	}
-	i, found := slices.BinarySearchFunc(r.chunks, s.next, func(c chunk, row int64) int { return cmp.Compare(c.rows, row) })
+	byRow := func(c chunk, row int64) int { return cmp.Compare(c.rows, row) }
+	i, found := slices.BinarySearchFunc(r.chunks, s.next, byRow)
 	if !found {
 		i--
 	}
@@ -183,16 +185,4 @@ func (r *results) take(s *subscriber, until int64, to *pipe.Batch) *ending {
 	default:
 		return r.ending
 	}
-}
-
-type resultsStatus struct {
-	rows                int64
-	subscribers, cutOff int
-	ending              *ending
-}
-
-func (r *results) status() resultsStatus {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return resultsStatus{r.rows, len(r.subscribers), r.cutOff, r.ending}
 }

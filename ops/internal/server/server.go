@@ -22,7 +22,7 @@ type Settings struct {
 	stage.Env
 	// State is the file that keeps streams and queries.
 	State string
-	// Processing names its stations by an absolute path, which cannot be mistaken for other text.
+	// Processing has the stations file as an absolute path, so that redact can find it in messages.
 	Processing plan.Flags
 	// Patience is how long a query waits for a stream that has sent nothing while another has.
 	Patience    time.Duration
@@ -32,21 +32,21 @@ type Settings struct {
 	MaxWork                                             time.Duration
 }
 
-// public makes a text fit for clients, who are not to learn the server's folders.
-func (s Settings) public(text string) string {
+// redact removes the server's folder names from a text that is meant for clients.
+func (s Settings) redact(text string) string {
 	if path := s.Processing.Stations; filepath.IsAbs(path) {
 		return strings.ReplaceAll(text, path, filepath.Base(path))
 	}
 	return text
 }
 
-// Limits far above real use.
+// Fixed limits, far above any real use.
 const (
-	mostStreams     = 256
-	mostQueryBytes  = 16 << 10
-	mostSteps       = 128
-	mostUploads     = 64
-	mostSubscribers = 1000
+	maxStreams     = 256
+	maxQueryBytes  = 16 << 10
+	maxSteps       = 128
+	maxUploads     = 64
+	maxSubscribers = 1000
 )
 
 const (
@@ -56,35 +56,36 @@ const (
 	graceTime = 5 * time.Second
 )
 
-// Door is how clients come in.
-type Door struct {
+// Endpoint is where the server listens, and how it authenticates clients.
+type Endpoint struct {
 	Address *net.TCPAddr
-	// Token, if there is one, is demanded of every request but those for the page.
+	// Token, if not empty, is required of every request except those for the static page.
 	Token string
 	TLS   *tls.Config
 }
 
 // Run serves until the context is done. It calls ready with its URL once the stored queries run.
-func Run(ctx context.Context, door Door, settings Settings, ready func(url string)) error {
+func Run(ctx context.Context, endpoint Endpoint, settings Settings, ready func(url string)) error {
 	settings.SampleEvery = max(cmp.Or(settings.SampleEvery, time.Second), time.Millisecond)
 	h, err := openHub(settings)
 	if err != nil {
 		return err
 	}
-	defer h.store.close()
-	listener, err := net.ListenTCP("tcp", door.Address)
+	defer h.close()
+	listener, err := net.ListenTCP("tcp", endpoint.Address)
 	if err != nil {
 		h.drain()
 		return err
 	}
 	web := &http.Server{
-		Handler: door.guard(newAPI(h)), TLSConfig: door.TLS, ErrorLog: slog.NewLogLogger(settings.Log.Handler(), slog.LevelInfo),
+		Handler: endpoint.guard(newAPI(h)), TLSConfig: endpoint.TLS,
+		ErrorLog:          slog.NewLogLogger(settings.Log.Handler(), slog.LevelInfo),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: stallTime, MaxHeaderBytes: 32 << 10,
 	}
 	scheme, serve := "http://", web.Serve
-	if door.TLS != nil {
+	if endpoint.TLS != nil {
 		scheme, serve = "https://", func(l net.Listener) error { return web.ServeTLS(l, "", "") }
-	} else if !door.Address.IP.IsLoopback() {
+	} else if !endpoint.Address.IP.IsLoopback() {
 		settings.Log.Warn("without --tls-cert, the token and the data cross the network as plain text")
 	}
 	failed := make(chan error, 1)

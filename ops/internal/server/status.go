@@ -1,8 +1,6 @@
 package server
 
 import (
-	"math"
-
 	"orbpipe/ops/internal/metrics"
 	"orbpipe/pipe"
 )
@@ -14,7 +12,8 @@ type streamStatus struct {
 }
 
 func (s *stream) status() streamStatus {
-	return streamStatus{s.streamRecord, s.rows.Load(), string(s.schema.Clock.Exact().Append(nil, pipe.Time(s.latest.Load())))}
+	latest := s.schema.Clock.Exact().Append(nil, pipe.Time(s.latest.Load()))
+	return streamStatus{s.streamRecord, s.rows.Load(), string(latest)}
 }
 
 type queryStatus struct {
@@ -33,23 +32,27 @@ type queryStatus struct {
 const running = "running"
 
 func (q *query) status() queryStatus {
-	r := q.results.status()
 	status := queryStatus{
-		queryRecord: q.queryRecord, State: running, Rows: r.rows, SetAside: q.notes.setAside.Load(),
-		Subscribers: r.subscribers, CutOff: r.cutOff, Notes: q.notes.list(), Plan: q.sample.Load().steps,
+		queryRecord: q.queryRecord, State: running, SetAside: q.notes.setAside.Load(),
+		Notes: q.notes.list(), Plan: q.sample.Load().steps,
 	}
+	for _, in := range q.queues {
+		status.Queued += in.queued()
+	}
+	r := q.results
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	status.Rows, status.Subscribers, status.CutOff = r.rows, len(r.subscribers), r.cutOff
 	if r.ending != nil {
-		if status.State, status.Reason = "stopped", r.ending.reason; r.ending.failed {
+		status.State, status.Reason = "stopped", r.ending.reason
+		if r.ending.failed {
 			status.State = "failed"
 		}
-	}
-	for _, in := range q.intakes {
-		status.Queued += in.queued()
 	}
 	return status
 }
 
-// stepStatus is one operator. Its name is that in /metrics, and its figures are named as metrics are.
+// stepStatus describes one operator. Its name is the one in /metrics, and its figures are named as in --metrics.
 type stepStatus struct {
 	Operator string             `json:"operator"`
 	Text     string             `json:"text"`
@@ -62,14 +65,14 @@ type stepStatus struct {
 func stepStatuses(readings []pipe.Reading, figures []metrics.Figure, name func(pipe.Step) string) []stepStatus {
 	steps, names := []stepStatus{}, map[int]string{}
 	for _, r := range readings {
-		step := stepStatus{Operator: name(r.Step), Text: r.Name, Inputs: []string{}, In: r.In, Out: r.Out, Figures: map[string]float64{}}
+		step := stepStatus{name(r.Step), r.Name, []string{}, r.In, r.Out, map[string]float64{}}
 		names[r.ID] = step.Operator
 		for _, id := range r.Inputs {
 			step.Inputs = append(step.Inputs, names[id])
 		}
 		for _, figure := range figures {
 			if figure.Operator == step.Operator {
-				step.Figures[figure.Metric] = math.Max(step.Figures[figure.Metric], figure.Value) // the longest of several delays
+				step.Figures[figure.Metric] = max(step.Figures[figure.Metric], figure.Value) // of several delays
 			}
 		}
 		steps = append(steps, step)
@@ -77,21 +80,9 @@ func stepStatuses(readings []pipe.Reading, figures []metrics.Figure, name func(p
 	return steps
 }
 
-func (h *hub) streamStatuses() []streamStatus {
-	statuses := []streamStatus{}
-	for _, s := range inOrder(h.current().streams) {
-		statuses = append(statuses, s.status())
-	}
-	return statuses
-}
+func (h *hub) streamStatuses() []streamStatus { return inOrder(h.current().streams, (*stream).status) }
 
-func (h *hub) queryStatuses() []queryStatus {
-	statuses := []queryStatus{}
-	for _, q := range inOrder(h.current().queries) {
-		statuses = append(statuses, q.status())
-	}
-	return statuses
-}
+func (h *hub) queryStatuses() []queryStatus { return inOrder(h.current().queries, (*query).status) }
 
 func (h *hub) prometheus() string {
 	var page metrics.Exposition
@@ -100,29 +91,24 @@ func (h *hub) prometheus() string {
 		page.Value("stream_rows_total", float64(s.Rows), "stream", s.Name)
 	}
 	queries := h.queryStatuses()
-	for _, family := range []struct {
-		name, kind, help string
-		value            func(queryStatus) int64
-	}{
-		{"query_up", "gauge", "1 while the query runs.", func(q queryStatus) int64 {
-			if q.State == running {
-				return 1
-			}
-			return 0
-		}},
-		{"query_queued_bytes", "gauge", "Posts that wait for the query.", func(q queryStatus) int64 { return int64(q.Queued) }},
-		{"query_set_aside_total", "counter", "Rows that the query refused.", func(q queryStatus) int64 { return q.SetAside }},
-		{"query_subscribers", "gauge", "Subscribers.", func(q queryStatus) int64 { return int64(q.Subscribers) }},
-		{"query_cut_off_total", "counter", "Subscribers cut off as too slow.", func(q queryStatus) int64 { return int64(q.CutOff) }},
-	} {
-		page.Family(family.name, family.kind, family.help)
+	family := func(name, kind, help string, value func(queryStatus) int) {
+		page.Family(name, kind, help)
 		for _, q := range queries {
-			page.Value(family.name, float64(family.value(q)), "query", q.Name)
+			page.Value(name, float64(value(q)), "query", q.Name)
 		}
 	}
-	var series []metrics.Series
-	for _, q := range inOrder(h.current().queries) {
-		series = append(series, q.sample.Load().series)
-	}
+	family("query_up", "gauge", "1 while the query runs.", func(q queryStatus) int {
+		if q.State == running {
+			return 1
+		}
+		return 0
+	})
+	family("query_queued_bytes", "gauge", "Posts that wait for the query.", func(q queryStatus) int { return q.Queued })
+	family("query_set_aside_total", "counter", "Rows that the query refused.",
+		func(q queryStatus) int { return int(q.SetAside) })
+	family("query_subscribers", "gauge", "Subscribers.", func(q queryStatus) int { return q.Subscribers })
+	family("query_cut_off_total", "counter", "Subscribers cut off as too slow.",
+		func(q queryStatus) int { return q.CutOff })
+	series := inOrder(h.current().queries, func(q *query) metrics.Series { return q.sample.Load().series })
 	return page.String() + metrics.Prometheus(series...)
 }

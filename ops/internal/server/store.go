@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
 
 	"orbpipe/ops/internal/io/output"
 )
@@ -18,8 +15,8 @@ const (
 	storeVersion = 1
 )
 
-// registry is the content of the state file.
-type registry struct {
+// savedState is the content of the state file.
+type savedState struct {
 	Format  string         `json:"format"`
 	Version int            `json:"version"`
 	Streams []streamRecord `json:"streams"`
@@ -40,47 +37,31 @@ type queryRecord struct {
 	Every string `json:"every,omitempty"`
 }
 
-// store is the state file, which one server at a time may use.
-type store struct {
-	path string
-	lock *flock.Flock
-}
-
-func openStore(path string) (*store, error) {
-	lock, err := output.LockState(path, "another server is using it; give each its own --state")
-	if err != nil {
-		return nil, err
-	}
-	output.Sweep(filepath.Dir(lock.Path()))
-	return &store{path, lock}, nil
-}
-
-func (s *store) close() { _ = s.lock.Unlock() } // the end of the process unlocks it too
-
-// load leaves a file that it cannot understand as it is.
-func (s *store) load() (r registry, err error) {
-	text, err := os.ReadFile(s.path)
+// loadState reads the state file, or creates it. A file that it cannot understand is an error, and is left as it is.
+func loadState(path string) (r savedState, err error) {
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && len(text) == 0 {
-		return r, s.save(r) // so that a folder that cannot be written shows now
+		return r, r.save(path) // so that an unwritable folder is reported at the start
 	} else if err != nil {
 		return r, err
 	}
-	switch err = json.Unmarshal(text, &r); {
+	err = json.Unmarshal(text, &r)
+	switch {
 	case r.Format == storeFormat && r.Version != storeVersion:
-		return r, fmt.Errorf("%s is of version %d, and this orbpipe reads version %d", s.path, r.Version, storeVersion)
+		return r, fmt.Errorf("%s is of version %d, and this orbpipe reads version %d", path, r.Version, storeVersion)
 	case err != nil:
-		return r, fmt.Errorf("%s is damaged, or is no state file of serve: %w", s.path, err)
+		return r, fmt.Errorf("%s is damaged, or is no state file of serve: %w", path, err)
 	case r.Format != storeFormat:
-		return r, fmt.Errorf("%s is no state file of serve", s.path)
+		return r, fmt.Errorf("%s is no state file of serve", path)
 	}
 	return r, nil
 }
 
-func (s *store) save(r registry) error {
+func (r savedState) save(path string) error {
 	r.Format, r.Version = storeFormat, storeVersion
 	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	return output.ReplaceFile(s.path, append(text, '\n'))
+	return output.ReplaceFile(path, append(text, '\n'))
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -18,7 +17,7 @@ import (
 // clockNames are what the state file and the API call each pipe.Clock.
 var clockNames = [...]string{pipe.ISO: "iso", pipe.MJD: "mjd", pipe.Seconds: "seconds"}
 
-// stream is a name with fixed columns. It keeps no rows.
+// stream is a registered name with fixed columns. It stores no rows.
 type stream struct {
 	streamRecord
 	schema pipe.Schema
@@ -35,14 +34,15 @@ func (r streamRecord) stream() (*stream, error) {
 	case !streamName.MatchString(r.Name):
 		return nil, errors.New("a stream's name is up to 64 letters, digits and underscores, and starts with no digit")
 	case clock <= 0 || s.schema.TimeIndex() < 0 && !r.Relation:
-		return nil, errors.New("a stream needs a timestamp: a column time, mjd, ts or epoch, or ?time=COLUMN to name another")
+		return nil, errors.New("a stream needs a timestamp: a column time, mjd, ts or epoch, " +
+			"or ?time=COLUMN to name another")
 	}
 	return s, nil
 }
 
-// newStream takes the columns of a header, or of a sample in any format.
+// newStream makes a stream with the columns of a header, or of a sample in any format.
 func newStream(name string, sample []byte, options formats.ReadOptions) (*stream, error) {
-	const mostHeaderBytes = 64 << 10
+	const maxHeaderBytes = 64 << 10
 	reader, err := formats.NewReader(bytes.NewReader(sample), formats.Origin{Name: "header", Options: options})
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("send the stream's header, such as time,range,snr")
@@ -50,28 +50,28 @@ func newStream(name string, sample []byte, options formats.ReadOptions) (*stream
 		return nil, err
 	}
 	schema := reader.Schema()
-	if len(strings.Join(schema.Names(), ",")) > mostHeaderBytes {
-		return nil, fmt.Errorf("the header is over the limit of %s", inBytes(mostHeaderBytes))
+	if len(strings.Join(schema.Names(), ",")) > maxHeaderBytes {
+		return nil, fmt.Errorf("the header is over the limit of %s", formatBytes(maxHeaderBytes))
 	}
 	return streamRecord{name, schema.Names(), schema.Timestamp, clockNames[schema.Clock], schema.Relation}.stream()
 }
 
-// post is the whole of one request, in its stream's columns. Queries share it, so it never changes.
+// post is the rows of one request, in its stream's columns. Queries share it, so it is immutable.
 type post struct {
 	parts    []part
 	rows     int
-	weight   int // in memory
+	bytes    int // bytes of memory
 	warnings []string
 }
 
-// part is tuples and the mark after them. Either may be missing.
+// part is a batch, which may be empty, and the mark after it, if any.
 type part struct {
 	batch *pipe.Batch
 	mark  pipe.Mark
 }
 
-// weigh gives about the bytes of memory that a batch takes.
-func weigh(batch *pipe.Batch) int {
+// memoryOf estimates the bytes of memory that a batch takes.
+func memoryOf(batch *pipe.Batch) int {
 	const perBatch, perRow, perCell = 256, 48, 4
 	if batch.Len() == 0 {
 		return perBatch
@@ -79,7 +79,8 @@ func weigh(batch *pipe.Batch) int {
 	return perBatch + batch.Size() + batch.Len()*(perRow+perCell*batch.Row(0).Len())
 }
 
-// read checks every row of a post. That of a named sender does not end its input, so tracklets go on in the next.
+// read parses and checks every row of a post. A post from a named sender does not end its input, so that a tracklet can
+// continue in the sender's next post.
 func (s *stream) read(body []byte, options formats.ReadOptions, sender string, limits Settings) (*post, error) {
 	p := new(post)
 	reader, match, err := s.open(body, formats.Origin{Name: "post", Options: options, Warn: p.warn})
@@ -105,13 +106,15 @@ func (s *stream) read(body []byte, options formats.ReadOptions, sender string, l
 		}
 		batch := new(pipe.Batch)
 		match.Append(batch, &read)
-		p.parts, p.rows, p.weight = append(p.parts, part{batch, mark}), p.rows+batch.Len(), p.weight+weigh(batch)
-		// A quarter is allowed for what reading adds, as when it writes dates out in full.
+		p.parts, p.rows, p.bytes = append(p.parts, part{batch, mark}), p.rows+batch.Len(), p.bytes+memoryOf(batch)
+		// Allow a quarter more, since reading can lengthen cells, as when it writes dates out in full.
 		if unpacked += read.Size(); unpacked > limits.MaxPost+limits.MaxPost/4 {
-			return nil, refuse(http.StatusRequestEntityTooLarge, "once read, the post is over the limit of %s (--max-post); send it in parts", inBytes(limits.MaxPost))
+			return nil, tooLarge("once read, the post is over the limit of %s (--max-post); send it in parts",
+				formatBytes(limits.MaxPost))
 		}
-		if p.weight > limits.MaxQueue {
-			return nil, refuse(http.StatusRequestEntityTooLarge, "once read, the post would not fit a query's queue of %s (--max-queue); send it in parts", inBytes(limits.MaxQueue))
+		if p.bytes > limits.MaxQueue {
+			return nil, tooLarge("once read, the post would not fit a query's queue of %s (--max-queue); send it in parts",
+				formatBytes(limits.MaxQueue))
 		}
 	}
 	if sender == "" {
@@ -153,7 +156,7 @@ func (s *stream) open(body []byte, origin formats.Origin) (formats.Reader, *pipe
 	return reader, match, nil
 }
 
-// stamp gives each tuple its sender, and refuses one without a time.
+// stamp sets each tuple's sender, and fails on a tuple without a time.
 func stamp(batch *pipe.Batch, schema pipe.Schema, sender int) error {
 	for i := range batch.Len() {
 		stamp := batch.Stamp(i)
@@ -167,12 +170,12 @@ func stamp(batch *pipe.Batch, schema pipe.Schema, sender int) error {
 }
 
 func (p *post) warn(message string) {
-	if len(p.warnings) < mostNotes && !slices.Contains(p.warnings, message) {
+	if len(p.warnings) < maxNotes && !slices.Contains(p.warnings, message) {
 		p.warnings = append(p.warnings, message)
 	}
 }
 
-// count notes a post that was taken, and gives the number of its rows that are older than one before them.
+// count adds a post to the stream's totals. It returns the number of late rows: those older than an earlier row.
 func (s *stream) count(p *post) (late int) {
 	latest := pipe.Time(s.latest.Load())
 	for _, part := range p.parts {

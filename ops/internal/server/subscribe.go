@@ -17,7 +17,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// The header that numbers a subscription's first row, and the trailer that says why it ended well.
+// The header with the number of a subscription's first row, and the trailer with the reason for a normal end.
 const firstRowHeader, endTrailer = "Orbpipe-First-Row", "Orbpipe-End"
 
 var mediaTypes = map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
@@ -34,7 +34,7 @@ func readSubscription(given url.Values) (s subscription, err error) {
 	if mediaTypes[s.format] == "" {
 		return s, errors.New("format must be csv or jsonl")
 	}
-	if s.follow, err = switchOf(given, "follow", true); err != nil {
+	if s.follow, err = boolParameter(given, "follow", true); err != nil {
 		return s, err
 	}
 	switch from := given.Get("from"); {
@@ -78,7 +78,7 @@ func (a api) subscribe(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	w.Header().Set("Trailer", endTrailer)
-	how, err := follow(r.Context(), w, q.results, s, until, wanted.format)
+	how, err := q.results.follow(r.Context(), w, s, until, wanted.format)
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		q.results.unsubscribe(s, fmt.Sprintf("it read nothing for %s", stallTime))
@@ -89,20 +89,22 @@ func (a api) subscribe(w http.ResponseWriter, r *http.Request) error {
 	default:
 		_ = send(w, failureLine(how.reason, wanted.format)) // the query's status has it too
 	}
-	// The answer is left unfinished, so that no client takes a part for the whole.
+	// Abort the response, so that no client mistakes a part of the results for the whole.
 	panic(http.ErrAbortHandler)
 }
 
-// follow sends rows as they come.
-func follow(ctx context.Context, w http.ResponseWriter, log *results, s *subscriber, until int64, format string) (*ending, error) {
+// follow sends a subscriber's rows as they come, until they end or the client goes.
+func (r *results) follow(
+	ctx context.Context, w http.ResponseWriter, s *subscriber, until int64, format string,
+) (*ending, error) {
 	var text bytes.Buffer
-	writer, err := formats.NewWriter(&text, "", log.schema, formats.WriteOptions{Format: format})
+	writer, err := formats.NewWriter(&text, "", r.schema, formats.WriteOptions{Format: format})
 	if err != nil {
 		return nil, err
 	}
 	var batch pipe.Batch
 	for {
-		how := log.take(s, until, &batch)
+		how := r.take(s, until, &batch)
 		if batch.Len() > 0 {
 			err = writer.Write(&batch)
 		}
@@ -118,11 +120,11 @@ func follow(ctx context.Context, w http.ResponseWriter, log *results, s *subscri
 	}
 }
 
-// failureLine makes an orbpipe that reads the CSV fail too.
+// failureLine returns the last line of a failed subscription. In CSV, it makes an orbpipe that reads it fail too.
 func failureLine(reason, format string) []byte {
 	if format == "csv" {
 		return formats.AppendFailure(nil, errors.New(reason))
 	}
-	text, _ := json.Marshal(map[string]string{"#failed": reason}) // a string always can be
+	text, _ := json.Marshal(map[string]string{"#failed": reason}) // marshalling strings cannot fail
 	return append(text, '\n')
 }

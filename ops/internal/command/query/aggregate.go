@@ -10,15 +10,18 @@ import (
 	"orbpipe/pipe"
 )
 
-// Aggregate is the aggregate command.
+// Aggregate maintains aggregate functions of each group, as CQL's group by does.
 var Aggregate = stage.Command{
 	Name:    "aggregate",
 	Summary: "Keep count, sum, avg, min, max, stddev, median and the like of each group.",
-	Help: "The result is a relation with a row for each group, which is withdrawn and given anew whenever it changes. The functions are " +
-		"count, sum, avg, min, max, first, last, stddev, variance, median, percentile, quantile and circular_mean.",
+	Help: "The result is a relation with a row for each group, which is withdrawn and given anew whenever it " +
+		"changes. The functions are count, sum, avg, min, max, first, last, stddev, variance, median, percentile, " +
+		"quantile and circular_mean.",
 	Examples: []stage.Example{
-		{About: "One row for each tracklet", Shell: "orbpipe aggregate --final --by tracklet_id 'count(*), median(snr)' testdata/examples/envisat.csv"},
-		{About: "A sliding average", Shell: "orbpipe window --range 60s testdata/examples/envisat.csv then aggregate 'avg(snr)' then istream"},
+		{About: "One row for each tracklet",
+			Shell: "orbpipe aggregate --final --by tracklet_id 'count(*), median(snr)'" + envisatFile},
+		{About: "A sliding average",
+			Shell: "orbpipe window --range 60s" + envisatFile + " then aggregate 'avg(snr)' then istream"},
 	},
 	New: func() stage.Stage { return new(aggregateOptions) },
 }
@@ -31,16 +34,16 @@ type aggregateOptions struct {
 	stage.Input
 }
 
-func (o *aggregateOptions) Build(chain *stage.Plan) error {
+func (o *aggregateOptions) Build(p *stage.Plan) error {
 	q, err := o.query()
 	if err != nil {
 		return err
 	}
-	stream, err := chain.Input(o.Input)
+	stream, err := p.Input(o.Input)
 	if err != nil {
 		return err
 	}
-	return plan.Then(chain, q, []plan.Input{{Name: "input", Stream: stream, Input: o.Input}}, cql.Options{Final: o.Final})
+	return plan.Then(p, q, []plan.Input{{Name: mainInput, Stream: stream, Input: o.Input}}, cql.Options{Final: o.Final})
 }
 
 func (o *aggregateOptions) query() (*cql.Query, error) {
@@ -51,7 +54,7 @@ func (o *aggregateOptions) query() (*cql.Query, error) {
 	if !slices.ContainsFunc(items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil }) {
 		return nil, pipe.Usagef("the list has no function such as count(*) or avg(snr)")
 	}
-	q := &cql.Query{Form: cql.Select, From: []cql.Source{plan.From("input")}}
+	q := &cql.Query{Form: cql.Select, From: []cql.Source{plan.From(mainInput)}}
 	var keys []expr.Item
 	if o.By != "" {
 		if keys, err = expr.ParseItems(o.By); err != nil {
@@ -62,11 +65,14 @@ func (o *aggregateOptions) query() (*cql.Query, error) {
 		if key.Value == nil {
 			return nil, pipe.Usagef("--by needs columns, not *")
 		}
-		if q.GroupBy = append(q.GroupBy, key.Value); !slices.ContainsFunc(items, func(item expr.Item) bool { return item.Value != nil && item.Value.Equal(key.Value) }) {
+		q.GroupBy = append(q.GroupBy, key.Value)
+		isKey := func(item expr.Item) bool { return item.Value != nil && item.Value.Equal(key.Value) }
+		if !slices.ContainsFunc(items, isKey) {
 			q.Items = append(q.Items, key)
 		}
 	}
-	if q.Items = append(q.Items, items...); o.Having != "" {
+	q.Items = append(q.Items, items...)
+	if o.Having != "" {
 		q.Having, err = expr.Parse(o.Having)
 	}
 	return q, err

@@ -2,7 +2,6 @@ package query
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/input"
@@ -25,28 +21,30 @@ import (
 	"orbpipe/pipe"
 )
 
-// Run is the run command.
+// Run runs a script of continuous queries in the format of Stanford STREAM's Generic Client.
 var Run = stage.Command{
 	Name:    "run",
 	Summary: "Run a script of continuous queries, as Stanford STREAM's Generic Client does.",
-	Help: "A script is made of pairs of lines: table and source, vquery and vtable, query and dest. Paths are relative to the working " +
-		"directory. Sources and dests are in STREAM's formats, or in any of orbpipe's.",
+	Help: "A script is made of pairs of lines: table and source, vquery and vtable, query and dest. Paths are " +
+		"relative to the working directory. Sources and dests are in STREAM's formats, or in any of orbpipe's.",
 	Examples: []stage.Example{
-		{About: "Big numbers as they enter and leave a window", Shell: "orbpipe run testdata/examples/big-numbers.cql && cat new_big_numbers.txt"},
+		{About: "Big numbers as they enter and leave a window",
+			Shell: "orbpipe run testdata/examples/big-numbers.cql && cat new_big_numbers.txt"},
 	},
 	New: func() stage.Stage { return new(runOptions) },
 }
 
 type runOptions struct {
-	Script     string     `arg:"" help:"The script."`
-	Log        string     `short:"l" placeholder:"FILE" help:"Write the plan to this file."`
-	Config     string     `short:"c" placeholder:"FILE" help:"STREAM's configuration. Its keys are read, and have no effect."`
-	NoDrain    bool       `help:"Stop the clock at the last input."`
-	Processing plan.Flags `embed:""`
+	Script   string `arg:"" help:"The script, in UTF-8 or with a byte-order mark."`
+	Encoding string `placeholder:"NAME" help:"The encoding of the sources, such as windows-1252 (default: UTF-8)."`
+	Log      string `short:"l" placeholder:"FILE" help:"Write the plan to this file."`
+	Config   string `short:"c" placeholder:"FILE" help:"STREAM's configuration. Its keys are read, and have no effect."`
+	NoDrain  bool   `help:"Stop the clock at the last input."`
+	plan.Flags
 }
 
-func (o *runOptions) Build(chain *stage.Plan) error {
-	if !chain.First() {
+func (o *runOptions) Build(p *stage.Plan) error {
+	if !p.First() {
 		return pipe.Usagef("run reads the sources of its script, so it cannot follow another stage")
 	}
 	text, err := readText(o.Script)
@@ -57,41 +55,45 @@ func (o *runOptions) Build(chain *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(entries, func(e entry) bool { return e.table == nil }) {
+	if !slices.ContainsFunc(entries, func(e scriptEntry) bool { return e.table == nil }) {
 		return pipe.Usagef("%s has no query", o.Script)
 	}
-	if err := o.readConfig(chain); err != nil {
+	if err := o.readConfig(p); err != nil {
 		return err
 	}
-	settings := cql.Options{Script: true, NoDrain: o.NoDrain, Processing: o.Processing.Processing(chain, true)}
-	b := builder{chain, cql.NewPlanner(chain.Graph, settings)}
+	settings := cql.Options{Script: true, NoDrain: o.NoDrain, Processing: o.Processing(p, true)}
+	b := scriptBuilder{p, cql.NewPlanner(p.Graph, settings), formats.ReadOptions{Encoding: o.Encoding}}
 	if err := b.build(entries); err != nil {
 		return err
 	}
-	return o.writeLog(chain)
+	return o.writeLog(p)
 }
 
-// decoded gives UTF-8 for text that starts with a byte order mark, and any other bytes as they are.
-func decoded(r io.Reader) io.Reader {
-	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-}
-
-// readText reads a small file, however an editor saved it.
+// readText reads a small text file that is not a source: a script, a configuration or a token.
 func readText(path string) (string, error) {
-	const most = 16 << 20
+	const maxBytes = 16 << 20
 	file, err := os.Open(path)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	text, err := io.ReadAll(io.LimitReader(decoded(file), most))
-	if err != nil || len(text) == most || bytes.IndexByte(text, 0) >= 0 {
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes))
+	if err != nil || len(data) == maxBytes {
 		return "", fmt.Errorf("%s: it is not a text file of under 16 MiB", path)
 	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
+	text, err := formats.Text(bytes.NewReader(data), "")
+	if err == nil {
+		data, err = io.ReadAll(text)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w (--encoding does not apply to this file)", path, err)
+	} else if bytes.IndexByte(data, 0) >= 0 {
+		return "", fmt.Errorf("%s: it is not a text file", path)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n"), nil
 }
 
-func (o *runOptions) readConfig(chain *stage.Plan) error {
+func (o *runOptions) readConfig(p *stage.Plan) error {
 	if o.Config == "" {
 		return nil
 	}
@@ -104,27 +106,35 @@ func (o *runOptions) readConfig(chain *stage.Plan) error {
 		case !assigned && key != "":
 			return pipe.Usagef("%s:%d: expected KEY = VALUE", o.Config, i+1)
 		case assigned && !slices.Contains(known, strings.ToUpper(key)):
-			chain.Log.Warn(fmt.Sprintf("%s:%d: STREAM has no key %s", o.Config, i+1, key))
+			p.Log.Warn(fmt.Sprintf("%s:%d: STREAM has no key %s", o.Config, i+1, key))
 		}
 	}
 	return err
 }
 
-// writeLog adds the plan to the graph as a small table, so that it is written as any other file is.
-func (o *runOptions) writeLog(chain *stage.Plan) error {
-	if o.Log == "" || chain.Explaining {
+// writeLog adds the list of operators to the graph as a small table, so that --log is written as any other file is.
+func (o *runOptions) writeLog(p *stage.Plan) error {
+	if o.Log == "" || p.Explaining {
 		return nil
 	}
-	steps := chain.Graph.Source("plan", listing(chain.Graph.Steps()))
-	return chain.SideFile("--log", o.Log, formats.WriteOptions{}, steps)
+	steps := plan.Rows{Schema: pipe.NewSchema("step", "operator", "reads")}
+	for _, step := range p.Graph.Steps() {
+		steps.Batch.AppendNumber(float64(step.ID))
+		steps.Batch.AppendString(step.Name)
+		steps.Batch.AppendString(strings.Trim(fmt.Sprint(step.Inputs), "[]"))
+		steps.Batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
+	}
+	return p.SideFile("--log", o.Log, formats.WriteOptions{}, p.Graph.Source("plan", steps))
 }
 
-type builder struct {
-	chain   *stage.Plan
+// scriptBuilder adds the entries of a script to a plan.
+type scriptBuilder struct {
+	*stage.Plan
 	planner *cql.Planner
+	reading formats.ReadOptions
 }
 
-func (b builder) build(entries []entry) error {
+func (b scriptBuilder) build(entries []scriptEntry) error {
 	if err := b.sources(entries); err != nil {
 		return err
 	}
@@ -147,27 +157,28 @@ func (b builder) build(entries []entry) error {
 	return nil
 }
 
-func (b builder) checkNew(t *table) error {
+func (b scriptBuilder) checkNew(t *scriptTable) error {
 	if b.planner.Defined(t.name.Text) {
 		return t.name.Pos.Usagef("%s is registered twice", t.name.Text)
 	}
 	return nil
 }
 
-func (b builder) sources(entries []entry) error {
-	graph := b.chain.Graph
-	var tables []*table
+func (b scriptBuilder) sources(entries []scriptEntry) error {
+	var tables []*scriptTable
 	var streams []pipe.Stream
 	for _, e := range entries {
 		if e.query == nil {
-			source := graph.Source("source "+e.path, &dataSource{e.table, &input.Files{Paths: []string{e.path}, Host: b.chain}})
-			tables, streams = append(tables, e.table), append(streams, graph.Operator("table "+e.table.name.Text, &declare{table: e.table, byName: true}, source))
+			files := &input.Files{Paths: []string{e.path}, Options: b.reading, Host: b.Plan}
+			source := b.Graph.Source("source "+e.path, &tableSource{e.table, files})
+			typed := b.Graph.Operator("table "+e.table.name.Text, &tableTypes{table: e.table, byName: true}, source)
+			tables, streams = append(tables, e.table), append(streams, typed)
 		}
 	}
 	if len(tables) == 0 {
 		return nil
 	}
-	together := graph.Operator("", abreast{tables}, streams...)
+	together := b.Graph.Operator("", tableMerge{tables}, streams...)
 	for i, t := range tables {
 		if err := b.checkNew(t); err != nil {
 			return err
@@ -177,64 +188,45 @@ func (b builder) sources(entries []entry) error {
 	return nil
 }
 
-func (b builder) view(e entry) error {
+func (b scriptBuilder) view(e scriptEntry) error {
 	if err := b.checkNew(e.table); err != nil {
 		return err
 	}
 	result, err := b.planner.Plan(e.query)
 	if err != nil {
-		return asUsage(err)
+		return &pipe.UsageError{Cause: err} // a script declares its columns, so no other data would cure it
 	}
 	name := e.table.name
 	if result.Relation && !e.table.relation {
-		b.chain.Log.Warn(fmt.Sprintf("%s:%d: %s is registered as a stream, but its query gives a relation, and so it is one", name.Pos.Source.Name, name.Pos.Line(), name.Text))
+		b.Log.Warn(fmt.Sprintf("%s:%d: %s is registered as a stream, but its query gives a relation, and so it is one",
+			name.Pos.Source.Name, name.Pos.Line(), name.Text))
 	}
-	declared := &declare{table: e.table}
+	declared := &tableTypes{table: e.table}
 	schemas, err := declared.Open([]pipe.Schema{result.Schema})
 	if err != nil {
 		return err
 	}
-	stream := b.chain.Graph.Operator("view "+name.Text, declared, result.Stream)
-	b.planner.Define(name.Text, cql.Table{Stream: stream, Schema: schemas[0], Relation: result.Relation || e.table.relation})
+	stream := b.Graph.Operator("view "+name.Text, declared, result.Stream)
+	relation := result.Relation || e.table.relation
+	b.planner.Define(name.Text, cql.Table{Stream: stream, Schema: schemas[0], Relation: relation})
 	return nil
 }
 
-// asUsage marks a fault of planning. A script declares its columns, so no other input would mend it.
-func asUsage(err error) error { return &pipe.UsageError{Cause: err} }
-
-func (b builder) dest(e entry) error {
+func (b scriptBuilder) dest(e scriptEntry) error {
 	result, err := b.planner.Result(e.query)
 	if err != nil {
-		return asUsage(err)
+		return &pipe.UsageError{Cause: err}
 	}
 	stream, writing := result.Stream, formats.WriteOptions{Format: "stream"}
 	if formats.ChosenBy(e.path) {
-		if writing.Format = ""; !result.Schema.Relation {
-			stream = b.chain.Graph.Operator("", &relational.Timestamp{}, stream)
+		writing.Format = ""
+		if !result.Schema.Relation {
+			stream = b.Graph.Operator("", &relational.Timestamp{}, stream)
 		}
 	}
-	if b.chain.Explaining {
-		b.chain.Graph.Sink("dest "+e.path, output.NewStream(os.Stdout, writing), stream) // its folder need not exist yet
+	if b.Explaining {
+		b.Graph.Sink("dest "+e.path, output.NewStream(os.Stdout, writing), stream) // its folder need not exist yet
 		return nil
 	}
-	return b.chain.SideFile("dest", e.path, writing, stream)
-}
-
-// listing is a source of a row for each step of a plan.
-type listing []pipe.Step
-
-func (listing) Traits() pipe.Traits { return pipe.Traits{} }
-
-func (l listing) Run(_ context.Context, feed *pipe.Feed) error {
-	batch := feed.Batch()
-	for _, step := range l {
-		batch.AppendNumber(float64(step.ID))
-		batch.AppendString(step.Name)
-		batch.AppendString(strings.Trim(fmt.Sprint(step.Inputs), "[]"))
-		batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
-	}
-	if err := feed.Open(pipe.NewSchema("step", "operator", "reads"), pipe.Place{}); err != nil {
-		return err
-	}
-	return feed.Send(batch)
+	return b.SideFile("dest", e.path, writing, stream)
 }

@@ -10,23 +10,24 @@ import (
 	"orbpipe/pipe"
 )
 
-// statement is a keyword, a colon, and all up to the next statement.
-type statement struct {
+// scriptStatement is a keyword, a colon, and the text up to the next statement.
+type scriptStatement struct {
 	keyword    string
 	pos        expr.Pos
 	start, end int // of what follows the colon
 }
 
-// entry is a pair of statements: a table with its source, a view's query with its table, or a query with its dest.
-type entry struct {
-	table *table
+// scriptEntry is a pair of statements: a table with its source, a view's query with its table, or a query with its
+// dest.
+type scriptEntry struct {
+	table *scriptTable
 	query *cql.Query
 	path  string
 	pos   expr.Pos // of the path
 }
 
-// table is what "register" declares.
-type table struct {
+// scriptTable is what "register" declares.
+type scriptTable struct {
 	name     expr.Token
 	relation bool
 	columns  []pipe.Column
@@ -38,13 +39,14 @@ var (
 	contentLine = regexp.MustCompile(`(?m)^[ \t]*([^#\s].*?)[ \t\r]*$`)
 )
 
-// parseScript reads: {"table" ":" register "source" ":" path | "vquery" ":" query "vtable" ":" register | "query" ":" query "dest" ":" path}.
-func parseScript(source *expr.Source) ([]entry, error) {
-	statements, err := split(source)
+// parseScript parses: {"table" ":" register "source" ":" path | "vquery" ":" query "vtable" ":" register | "query" ":"
+// query "dest" ":" path}.
+func parseScript(source *expr.Source) ([]scriptEntry, error) {
+	statements, err := splitStatements(source)
 	if err != nil {
 		return nil, err
 	}
-	var entries []entry
+	var entries []scriptEntry
 	for ; len(statements) > 0; statements = statements[2:] {
 		first := statements[0]
 		partner := map[string]string{"table": "source", "vquery": "vtable", "query": "dest"}[first.keyword]
@@ -54,7 +56,7 @@ func parseScript(source *expr.Source) ([]entry, error) {
 		if len(statements) < 2 || statements[1].keyword != partner {
 			return nil, first.pos.Usagef("this %s needs a %s line right after it", first.keyword, partner)
 		}
-		var e entry
+		var e scriptEntry
 		for _, s := range statements[:2] {
 			if err := e.read(s); err != nil {
 				return nil, err
@@ -65,16 +67,18 @@ func parseScript(source *expr.Source) ([]entry, error) {
 	return entries, nil
 }
 
-func split(source *expr.Source) ([]statement, error) {
+func splitStatements(source *expr.Source) ([]scriptStatement, error) {
 	keywords := []string{"table", "source", "vquery", "vtable", "query", "dest"}
-	var statements []statement
+	var statements []scriptStatement
 	leading := len(source.Text)
 	for _, match := range statementStart.FindAllStringSubmatchIndex(source.Text, -1) {
-		s := statement{strings.ToLower(source.Text[match[2]:match[3]]), expr.Pos{Source: source, Offset: match[2]}, match[1], len(source.Text)}
-		if !slices.Contains(keywords, s.keyword) {
-			return nil, s.pos.Usagef("there is no statement %q; nearest: %s", s.keyword, pipe.Nearest(s.keyword, keywords)[0])
+		keyword := strings.ToLower(source.Text[match[2]:match[3]])
+		s := scriptStatement{keyword, expr.Pos{Source: source, Offset: match[2]}, match[1], len(source.Text)}
+		if !slices.Contains(keywords, keyword) {
+			return nil, s.pos.Usagef("there is no statement %q; nearest: %s", keyword, pipe.Nearest(keyword, keywords)[0])
 		}
-		if leading = min(leading, match[0]); len(statements) > 0 {
+		leading = min(leading, match[0])
+		if len(statements) > 0 {
 			statements[len(statements)-1].end = match[0]
 		}
 		statements = append(statements, s)
@@ -85,29 +89,30 @@ func split(source *expr.Source) ([]statement, error) {
 	return statements, nil
 }
 
-func (e *entry) read(s statement) error {
+func (e *scriptEntry) read(s scriptStatement) error {
 	source := s.pos.Source
 	if s.keyword == "source" || s.keyword == "dest" {
 		lines := contentLine.FindAllStringSubmatchIndex(source.Text[s.start:s.end], 2)
 		if len(lines) != 1 {
 			return s.pos.Usagef("%s takes one line: the name of a file", s.keyword)
 		}
-		e.pos, e.path = expr.Pos{Source: source, Offset: s.start + lines[0][2]}, source.Text[s.start+lines[0][2]:s.start+lines[0][3]]
+		start, end := s.start+lines[0][2], s.start+lines[0][3]
+		e.pos, e.path = expr.Pos{Source: source, Offset: start}, source.Text[start:end]
 		return nil
 	}
 	p := expr.NewParser(source, s.start, s.end)
 	if strings.HasSuffix(s.keyword, "query") {
 		e.query = cql.Rule(p)
 	} else {
-		e.table = register(p)
+		e.table = parseRegister(p)
 	}
 	return p.End()
 }
 
-// register = "register" ("stream" | "relation") name "(" name type {"," name type} ")" [";"].
-func register(p *expr.Parser) *table {
+// parseRegister = "register" ("stream" | "relation") name "(" name type {"," name type} ")" [";"].
+func parseRegister(p *expr.Parser) *scriptTable {
 	p.Expect("register")
-	t := &table{relation: p.Accept("relation")}
+	t := &scriptTable{relation: p.Accept("relation")}
 	if !t.relation && !p.Accept("stream") {
 		p.Expected("stream or relation")
 	}
@@ -127,7 +132,7 @@ func register(p *expr.Parser) *table {
 	return t
 }
 
-// schema is that of the table's data file, whose ticks are in no column.
-func (t *table) schema() pipe.Schema {
+// schema returns the schema of the table's data file, whose ticks are in the stamps and not in a column.
+func (t *scriptTable) schema() pipe.Schema {
 	return pipe.Schema{Columns: t.columns, Clock: pipe.Seconds, Relation: t.relation}
 }

@@ -27,7 +27,8 @@ func readings(n int, seed uint64) feed {
 	}}
 }
 
-// BenchmarkQuery gives the cost of one input tuple. Pairs that differ in the window show that the cost does not grow with it.
+// BenchmarkQuery gives the cost of one input tuple. Pairs that differ in the window show that the cost does not grow
+// with it.
 func BenchmarkQuery(b *testing.B) {
 	for _, job := range []struct{ name, text string }{
 		{"filter", "select k, v from a where v > 50"},

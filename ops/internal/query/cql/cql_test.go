@@ -46,7 +46,8 @@ func TestStreamsExampleQueriesPlan(t *testing.T) {
 	if err != nil {
 		t.Skip("STREAM's suite is not in ../shared/data")
 	}
-	columns := []pipe.Column{{Name: "A", Type: pipe.Integer}, {Name: "B", Type: pipe.Integer}, {Name: "C", Type: pipe.Float}, {Name: "D", Type: pipe.Text}}
+	columns := []pipe.Column{{Name: "A", Type: pipe.Integer}, {Name: "B", Type: pipe.Integer},
+		{Name: "C", Type: pipe.Float}, {Name: "D", Type: pipe.Text}}
 	planned := 0
 	for line := range strings.Lines(string(text)) {
 		if strings.TrimSpace(line) == "" || line[0] == '#' {
@@ -78,7 +79,8 @@ func FuzzQuery(f *testing.F) {
 	f.Add("select rstream(*) from (a union b) [now] intersect a")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := []string{"1,1,2", "1,,x", "2,1,2", "40,0,0"}
-		err := run(text, cql.Options{MaxState: 1 << 20}, ignore, linesOf("ts,x,y", lines[2:], 1), linesOf("ts,x,y", lines, 9))
+		err := run(text, cql.Options{MaxState: 1 << 20}, ignore, linesOf("ts,x,y", lines[2:], 1),
+			linesOf("ts,x,y", lines, 9))
 		if err != nil && strings.Contains(err.Error(), "internal error") {
 			t.Error(err)
 		}

@@ -56,15 +56,14 @@ func run(text string, options cql.Options, see drain, sources ...pipe.Source) er
 		return err
 	}
 	var graph pipe.Graph
-	var inputs []cql.Input
+	var names []string
+	var inputs []pipe.Stream
 	for i, source := range sources {
-		name := string(rune('a' + i))
-		inputs = append(inputs, cql.Input{Name: name, Stream: graph.Source(name, source)})
+		if name := string(rune('a' + i)); q.Reads(name) {
+			names, inputs = append(names, name), append(inputs, graph.Source(name, source))
+		}
 	}
-	result, err := cql.Add(&graph, q, inputs, options)
-	if err != nil {
-		return err
-	}
+	result := cql.Expand(&graph, names, inputs, options, func([]pipe.Schema) (*cql.Query, error) { return q, nil })
 	graph.Operator("see", see, result)
 	_, err = graph.Run(context.Background(), pipe.Options{})
 	return err

@@ -128,7 +128,10 @@ func (g generator) side(depth int) model {
 		m.text = text
 		return m
 	case kind == 1 && m.ordered:
-		window.text, window.at = fmt.Sprintf("[rows %d]", n), func(t int) []tuple { all := m.contents(t); return all[max(0, len(all)-n):] }
+		window.text, window.at = fmt.Sprintf("[rows %d]", n), func(t int) []tuple {
+			all := m.contents(t)
+			return all[max(0, len(all)-n):]
+		}
 	case kind == 2 && m.ordered:
 		column := g.IntN(2)
 		window.text, window.at = fmt.Sprintf("[partition by %c rows %d]", "xy"[column], slide), func(t int) []tuple {
@@ -145,7 +148,9 @@ func (g generator) side(depth int) model {
 			return all[max(0, end-n):end]
 		}
 	case kind == 3:
-		window.text, window.at = fmt.Sprintf("[range %d slide %d]", n, slide), func(t int) []tuple { return m.between(t/slide*slide-n, t/slide*slide) }
+		window.text, window.at = fmt.Sprintf("[range %d slide %d]", n, slide), func(t int) []tuple {
+			return m.between(t/slide*slide-n, t/slide*slide)
+		}
 	default:
 		window.text, window.at = fmt.Sprintf("[range %d seconds]", n), func(t int) []tuple { return m.between(t-n, t) }
 	}
@@ -180,22 +185,24 @@ func (g generator) selection(depth int) model {
 	if unique {
 		text = "distinct " + text
 	}
-	return derived(fmt.Sprintf("select %s from %s where %s", text, from.text, where.text), from.stream, func(t int) []tuple {
-		rows := keep(from.contents(t), where.holds)
-		for i := 0; halved && i < len(rows); i++ {
-			rows[i] = tuple{rows[i][1], math.Floor(rows[i][0] / 2)}
-		}
-		if unique {
-			return distinct(rows)
-		}
-		return rows
-	})
+	return derived(fmt.Sprintf("select %s from %s where %s", text, from.text, where.text), from.stream,
+		func(t int) []tuple {
+			rows := keep(from.contents(t), where.holds)
+			for i := 0; halved && i < len(rows); i++ {
+				rows[i] = tuple{rows[i][1], math.Floor(rows[i][0] / 2)}
+			}
+			if unique {
+				return distinct(rows)
+			}
+			return rows
+		})
 }
 
 func (g generator) join(depth int) model {
 	left, right := g.side(depth), g.side(min(depth, 1))
 	on, where := g.condition("l.x", "r.x"), g.condition("l.y", "r.y")
-	text := fmt.Sprintf("select l.x as x, r.y as y from %s as l join %s r on %s where (%s) and l.y < 3", left.text, right.text, on.text, where.text)
+	text := fmt.Sprintf("select l.x as x, r.y as y from %s as l join %s r on %s where (%s) and l.y < 3", left.text,
+		right.text, on.text, where.text)
 	return derived(text, left.stream && right.stream, func(t int) (rows []tuple) {
 		others := right.contents(t)
 		for _, l := range left.contents(t) {
@@ -240,7 +247,9 @@ func (g generator) summary(ordered bool) summary {
 	mean := func(v []float64) float64 { return sum(v) / float64(len(v)) }
 	choices := []summary{
 		{"count(y)", func(v []float64) float64 { return float64(len(v)) }, 0},
-		{"count(distinct y)", func(v []float64) float64 { return float64(len(slices.Compact(slices.Sorted(slices.Values(v))))) }, 0},
+		{"count(distinct y)", func(v []float64) float64 {
+			return float64(len(slices.Compact(slices.Sorted(slices.Values(v)))))
+		}, 0},
 		{"sum(y)", sum, null},
 		{"floor(avg(y * 4))", func(v []float64) float64 { return math.Floor(4 * sum(v) / float64(len(v))) }, null},
 		{"min(y)", slices.Min[[]float64], null},
@@ -255,16 +264,19 @@ func (g generator) summary(ordered bool) summary {
 		}, null},
 	}
 	if ordered {
-		choices = append(choices, summary{"first(y)", func(v []float64) float64 { return v[0] }, null}, summary{"last(y)", func(v []float64) float64 { return v[len(v)-1] }, null})
+		choices = append(choices, summary{"first(y)", func(v []float64) float64 { return v[0] }, null},
+			summary{"last(y)", func(v []float64) float64 { return v[len(v)-1] }, null})
 	}
 	return pick(g, choices...)
 }
 
 func (g generator) grouping(depth int) model {
 	from, where, least, shape := g.side(depth), g.condition("x", "y"), g.IntN(3), g.IntN(3)
-	f := g.summary(from.ordered && !strings.Contains(from.text, "partition by y")) // which of two equal rows leaves is not defined
+	// Which of two equal rows leaves is not defined.
+	f := g.summary(from.ordered && !strings.Contains(from.text, "partition by y"))
 	first, by := [...]string{"x", "count(*)", "count(*)"}[shape], [...]string{"group by x", "group by x", ""}[shape]
-	text := fmt.Sprintf("select %s as x, %s as y from %s where %s %s having count(*) > %d", first, f.text, from.text, where.text, by, least)
+	text := fmt.Sprintf("select %s as x, %s as y from %s where %s %s having count(*) > %d", first, f.text, from.text,
+		where.text, by, least)
 	return derived(text, false, func(t int) (rows []tuple) {
 		for rest := keep(from.contents(t), where.holds); len(rest) > 0; {
 			key := rest[0][0]
@@ -301,8 +313,10 @@ func (g generator) operand(depth int) model {
 }
 
 func (g generator) setOperation(depth int) model {
-	a, b, word := g.operand(depth), g.operand(depth), pick(g, "union", "union distinct", "except", "except distinct", "intersect")
-	return derived(a.text+" "+word+" "+b.text, a.stream && b.stream && !strings.HasPrefix(word, "except"), func(t int) []tuple {
+	a, b, word := g.operand(depth), g.operand(depth),
+		pick(g, "union", "union distinct", "except", "except distinct", "intersect")
+	stream := a.stream && b.stream && !strings.HasPrefix(word, "except")
+	return derived(a.text+" "+word+" "+b.text, stream, func(t int) []tuple {
 		left, right := a.contents(t), b.contents(t)
 		switch word {
 		case "union":

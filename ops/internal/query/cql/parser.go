@@ -15,13 +15,13 @@ type parser struct {
 	views map[string]*Query // those of the with clause, by name in lower case
 }
 
-// mostSources bounds the width of a join.
-const mostSources = 32
+// maxSources bounds the number of inputs of a join.
+const maxSources = 32
 
 // Parse reads: [with] query [";"]. A fault is a pipe.UsageError that shows its place.
 func Parse(text string) (*Query, error) { return expr.ParseWith(text, Rule) }
 
-// Rule is Parse as a rule of a larger grammar.
+// Rule parses a query that is part of a larger text, such as a script.
 func Rule(p *expr.Parser) *Query {
 	grammar := parser{p, map[string]*Query{}}
 	grammar.with()
@@ -42,7 +42,8 @@ func (p parser) with() {
 	}
 }
 
-// named gives the view of a name, or else the input. A view is planned anew wherever it is read.
+// named returns the view with this name, or else a reference to an input. A view is planned again wherever it is read,
+// so each use counts against the limit on a query's size.
 func (p parser) named(name expr.Token) *Query {
 	view, found := p.views[strings.ToLower(name.Text)]
 	if !found {
@@ -65,8 +66,8 @@ func (p parser) chain(operand func() *Query, forms ...Form) *Query {
 	left := operand()
 	for {
 		pos := p.Peek(0).Pos
-		form, found := p.form(forms...)
-		if !found {
+		form := p.form(forms...)
+		if form == Named {
 			return left
 		}
 		distinct := !p.Accept("all") && p.Accept("distinct")
@@ -74,14 +75,14 @@ func (p parser) chain(operand func() *Query, forms ...Form) *Query {
 	}
 }
 
-// form takes the keyword of one of these forms.
-func (p parser) form(forms ...Form) (Form, bool) {
+// form accepts the keyword of one of these forms. It returns Named if none comes next.
+func (p parser) form(forms ...Form) Form {
 	for _, form := range forms {
 		if p.Accept(form.String()) {
-			return form, true
+			return form
 		}
 	}
-	return Named, false
+	return Named
 }
 
 // operand = select | ("istream" | "dstream" | "rstream") "(" query ")" | "(" query ")" | name.
@@ -90,13 +91,15 @@ func (p parser) operand() *Query {
 	if p.Accept("select") {
 		return p.selection(pos)
 	}
-	if form, found := p.form(Istream, Dstream, Rstream); found {
+	form := p.form(Istream, Dstream, Rstream)
+	if form != Named {
 		return &Query{Form: form, Pos: pos, Operands: []*Query{p.parenthesized()}}
 	}
 	if p.At("(") {
 		return p.parenthesized()
 	}
-	if next := p.Peek(1); next.Kind != expr.EndToken && !slices.ContainsFunc([]string{"union", "except", "intersect", ")", ";"}, next.Is) {
+	afterName := []string{"union", "except", "intersect", ")", ";"}
+	if next := p.Peek(1); next.Kind != expr.EndToken && !slices.ContainsFunc(afterName, next.Is) {
 		p.Expected(`"select", istream, dstream or rstream`)
 	}
 	return p.named(p.Name(`"select" or the name of an input`))
@@ -114,17 +117,21 @@ func (p parser) parenthesized() *Query {
 func (p parser) selection(pos expr.Pos) *Query {
 	q := &Query{Form: Select, Pos: pos}
 	result := q
-	if form, found := p.form(Istream, Dstream, Rstream); found {
+	form := p.form(Istream, Dstream, Rstream)
+	if form != Named {
 		p.Expect("(")
 		result = &Query{Form: form, Pos: pos, Operands: []*Query{q}}
 	}
-	if next := p.Peek(1); p.At("all") && (next.Is("*") && p.Peek(2).Is("from") || next.Kind == expr.WordToken && !next.Is("from") && !next.Is("as")) {
-		p.Take() // otherwise it is a column's name
+	// "all" and "processing" are keywords only where they cannot be the names of columns.
+	if p.At("all") && (p.Peek(1).Is("*") && p.Peek(2).Is("from") || p.wordFollows()) {
+		p.Take()
 	}
-	if q.Distinct = p.Accept("distinct"); p.At("processing") && p.Peek(1).Kind == expr.WordToken && !p.Peek(1).Is("from") && !p.Peek(1).Is("as") {
+	q.Distinct = p.Accept("distinct")
+	if p.At("processing") && p.wordFollows() {
 		q.Processing = p.processing()
 	}
-	if q.Items = expr.CommaList(p.Parser, p.item); result != q {
+	q.Items = expr.CommaList(p.Parser, p.item)
+	if result != q {
 		p.Expect(")")
 	}
 	p.Expect("from")
@@ -132,7 +139,8 @@ func (p parser) selection(pos expr.Pos) *Query {
 	if p.Accept("where") {
 		conditions = append(conditions, p.Expression())
 	}
-	if q.Where = expr.AllOf(conditions); p.Accept("group") {
+	q.Where = expr.AllOf(conditions)
+	if p.Accept("group") {
 		p.Expect("by")
 		q.GroupBy = expr.CommaList(p.Parser, p.Expression)
 	}
@@ -142,10 +150,16 @@ func (p parser) selection(pos expr.Pos) *Query {
 	return result
 }
 
-// item is an item of the expression grammar, whose "as" may be left out.
+// wordFollows reports whether the token after the next is a word other than "from" and "as".
+func (p parser) wordFollows() bool {
+	return p.Peek(1).Kind == expr.WordToken && !p.Peek(1).Is("from") && !p.Peek(1).Is("as")
+}
+
+// item is an item of the select list, whose "as" may be left out.
 func (p parser) item() expr.Item {
 	item := p.Item()
-	if item.Value != nil && item.Name == "" && p.AtName() && (p.Peek(1).Is(",") || p.Peek(1).Is("from") || p.Peek(1).Is(")")) {
+	ends := slices.ContainsFunc([]string{",", "from", ")"}, p.Peek(1).Is)
+	if item.Value != nil && item.Name == "" && p.AtName() && ends {
 		item.Name = p.Take().Text
 	}
 	return item
@@ -170,7 +184,8 @@ func (p parser) option() string {
 		return p.Take().Text
 	}
 	flag := "--" + strings.ReplaceAll(strings.ToLower(p.Name("a flag's name").Text), "_", "-") + "="
-	if p.Expect("="); p.Accept("-") {
+	p.Expect("=")
+	if p.Accept("-") {
 		flag += "-"
 	}
 	if kind := p.Peek(0).Kind; kind == expr.SymbolToken || kind == expr.EndToken {
@@ -179,13 +194,14 @@ func (p parser) option() string {
 	return flag + p.Take().Text
 }
 
-// sources = source {("," | "cross" "join") source | ["inner"] "join" source "on" expression}. It gives the conditions.
+// sources = source {("," | "cross" "join") source | ["inner"] "join" source "on" expression}. It returns the conditions
+// of the "on" clauses.
 func (p parser) sources(q *Query) (conditions []*expr.Node) {
 	q.From = []Source{p.source()}
 	for {
 		switch pos := p.Peek(0).Pos; {
-		case len(q.From) > mostSources:
-			p.Failf(pos, "a join can have at most %d sides", mostSources)
+		case len(q.From) > maxSources:
+			p.Failf(pos, "a join can have at most %d sides", maxSources)
 			return nil
 		case p.Accept(","), p.Accept("cross", "join"):
 			q.From = append(q.From, p.source())
@@ -204,7 +220,8 @@ func (p parser) sources(q *Query) (conditions []*expr.Node) {
 	}
 }
 
-// source = (name | "(" query ")" | a query that starts with istream, dstream or rstream) [window] [alias], or with the alias first.
+// source = (name | "(" query ")" | a query that starts with istream, dstream or rstream) [window] [alias], or with the
+// alias first.
 func (p parser) source() Source {
 	var s Source
 	if p.At("(", "istream", "dstream", "rstream") {
@@ -215,7 +232,8 @@ func (p parser) source() Source {
 	}
 	s.Window = p.window()
 	s.Alias = cmp.Or(s.Alias, s.Query.Name)
-	follows := []string{"group", "union", "except", "intersect", "join", "inner", "cross", "left", "right", "full", "outer", "natural", "on", "using", "order", "limit"}
+	follows := []string{"group", "union", "except", "intersect", "join", "inner", "cross", "left", "right", "full",
+		"outer", "natural", "on", "using", "order", "limit"}
 	if p.Accept("as") || p.AtName() && !p.At(follows...) {
 		s.Alias = p.Name("an alias").Text
 	}
@@ -225,7 +243,7 @@ func (p parser) source() Source {
 	return s
 }
 
-// window = "[" ["partition" "by" expression {"," expression}] extent "]". It gives nil where none comes next.
+// window = "[" ["partition" "by" expression {"," expression}] extent "]". It returns nil if no window comes next.
 func (p parser) window() *Window {
 	w := &Window{Pos: p.Peek(0).Pos}
 	if !p.Accept("[") {
@@ -250,13 +268,16 @@ func (p parser) extent(w *Window) {
 		w.Now = true
 	case p.Accept("unbounded"), p.Accept("range", "unbounded"), p.Accept("rows", "unbounded"):
 	case p.Accept("rows"):
-		if w.Rows = p.Count("a number of rows"); p.slides() {
-			if w.RowSlide = p.Count("a number of rows"); len(w.Partition) > 0 {
+		w.Rows = p.Count("a number of rows")
+		if p.acceptSlide() {
+			w.RowSlide = p.Count("a number of rows")
+			if len(w.Partition) > 0 {
 				p.Failf(w.Pos, "the rows of a partition cannot slide")
 			}
 		}
 	case p.Accept("range"):
-		if w.Range = p.length(); p.slides() {
+		w.Range = p.length()
+		if p.acceptSlide() {
 			w.Slide = p.length()
 		}
 	default:
@@ -265,7 +286,7 @@ func (p parser) extent(w *Window) {
 }
 
 // slide = [","] "slide".
-func (p parser) slides() bool { return p.Accept("slide") || p.Accept(",", "slide") }
+func (p parser) acceptSlide() bool { return p.Accept("slide") || p.Accept(",", "slide") }
 
 func (p parser) length() time.Duration {
 	pos := p.Peek(0).Pos

@@ -16,11 +16,12 @@ import (
 
 // Options are the settings of a plan. The zero value is ready for use.
 type Options struct {
-	// NoDrain stops the clock at the last tuple. Final does too, and gives only the relation as it stands then.
+	// NoDrain stops the clock at the last tuple, so that windows do not empty. Final does too, and emits only the
+	// relation as it stands then.
 	NoDrain, Final bool
 	// Every makes rstream report at each multiple of it, and not at each change.
 	Every time.Duration
-	// Script brings STREAM's rules: time goes in ticks of a second, results have declared types, and the tick is no column.
+	// Script selects STREAM's rules: time is in ticks of a second, results are typed, and the tick is not a column.
 	Script bool
 	// MaxState bounds, roughly and in bytes, what the plan's operators hold. Beyond it the run fails
 	// with relational.ErrBudget. Zero sets no bound.
@@ -34,60 +35,43 @@ type Table struct {
 	Stream pipe.Stream
 	// Schema has no columns for an input without even a header.
 	Schema pipe.Schema
-	// Relation is also true of a relation that only grows, whose tuples need no signs.
+	// Relation is also true of an append-only relation, whose tuples need no signs.
 	Relation bool
 
-	void bool // it has no header, and so no tuples
+	headerless bool // it has no header, and so no tuples
 }
 
-// Input is a stream under the name by which a query reads it.
-type Input struct {
-	Name   string
-	Stream pipe.Stream
-}
+// A Builder makes a query, given the schemas of its inputs.
+type Builder func(schemas []pipe.Schema) (*Query, error)
 
-// Add adds a query to a graph and gives its result. It reports what it can at once; the columns are
-// checked, and the operators added, when the inputs' headers arrive.
-func Add(graph *pipe.Graph, q *Query, inputs []Input, options Options) (pipe.Stream, error) {
-	var names []string
-	for _, input := range inputs {
-		names = append(names, input.Name)
-	}
-	if err := q.Check(names, options); err != nil {
-		return pipe.Stream{}, err
-	}
-	inputs = slices.DeleteFunc(slices.Clone(inputs), func(input Input) bool { return !q.Reads(input.Name) })
-	return Expand(graph, inputs, options, func([]pipe.Schema) (*Query, error) { return q, nil }), nil
-}
-
-// Expand is Add for a query that is written only once the inputs' schemas are known.
-func Expand(graph *pipe.Graph, inputs []Input, options Options, write func([]pipe.Schema) (*Query, error)) pipe.Stream {
-	streams := make([]pipe.Stream, len(inputs))
-	for i, input := range inputs {
-		streams[i] = input.Stream
-	}
-	return graph.Expand(func(streams []pipe.Stream, schemas []pipe.Schema) (pipe.Stream, error) {
-		q, err := write(schemas)
+// Expand adds a query over named inputs to a graph, and returns its result. The query is built, and its operators
+// added, once the inputs' schemas are known.
+func Expand(graph *pipe.Graph, names []string, inputs []pipe.Stream, options Options, build Builder) pipe.Stream {
+	return graph.Expand(func(aligned []pipe.Stream, schemas []pipe.Schema) (pipe.Stream, error) {
+		q, err := build(schemas)
 		if err != nil {
 			return pipe.Stream{}, err
 		}
 		p := NewPlanner(graph, options)
-		for i, input := range inputs {
-			p.Input(input.Name, streams[i], schemas[i])
+		for i, name := range names {
+			p.Input(name, aligned[i], schemas[i])
 		}
 		result, err := p.Result(q)
 		return result.Stream, err
-	}, streams...)
+	}, inputs...)
 }
 
-// Check finds the faults that do not depend on columns.
+// Check finds the faults that do not depend on columns: unknown inputs, and processing operators where none is allowed.
 func (q *Query) Check(inputs []string, options Options) (err error) {
 	q.Walk(func(inner *Query) {
+		isInput := func(name string) bool { return strings.EqualFold(name, inner.Name) }
 		switch {
+		case err != nil:
 		case inner.Processing != nil && options.Processing == nil:
-			err = cmp.Or(err, inner.Processing.Pos.Usagef("processing operators are not allowed here"))
-		case inner.Form == Named && !slices.ContainsFunc(inputs, func(name string) bool { return strings.EqualFold(name, inner.Name) }):
-			err = cmp.Or(err, inner.Pos.Usagef("there is no stream or relation %q; nearest: %s", inner.Name, cmp.Or(strings.Join(pipe.Nearest(inner.Name, inputs), ", "), "none is defined yet")))
+			err = inner.Processing.Pos.Usagef("processing operators are not allowed here")
+		case inner.Form == Named && !slices.ContainsFunc(inputs, isInput):
+			nearest := cmp.Or(strings.Join(pipe.Nearest(inner.Name, inputs), ", "), "none is defined yet")
+			err = inner.Pos.Usagef("there is no stream or relation %q; nearest: %s", inner.Name, nearest)
 		}
 	})
 	return err
@@ -95,32 +79,32 @@ func (q *Query) Check(inputs []string, options Options) (err error) {
 
 // Planner adds queries to a graph, over tables whose schemas are known. Its queries share those tables.
 type Planner struct {
-	graph    *pipe.Graph
-	options  Options
-	tables   map[string]*named // by name in lower case
-	inputs   []*named
-	budget   *relational.Budget
-	progress relational.Progress
-	timed    bool // the query at hand needs its inputs in order of time
-	err      error
+	graph   *pipe.Graph
+	options Options
+	tables  map[string]*named // by name in lower case
+	inputs  []*named
+	budget  *relational.Budget
+	latest  pipe.Time // that any input has reached
+	timed   bool      // the current query needs its inputs in timestamp order
+	err     error
 }
 
 type named struct {
 	name string
 	Table
-	unchecked bool // an input that nothing holds to the order of time yet
+	unchecked bool // an input whose timestamp order no operator checks yet
 }
 
-// NewPlanner gives a planner without tables.
+// NewPlanner returns a planner without tables.
 func NewPlanner(graph *pipe.Graph, options Options) *Planner {
-	p := &Planner{graph: graph, options: options, tables: map[string]*named{}}
+	p := &Planner{graph: graph, options: options, tables: map[string]*named{}, latest: pipe.NoTime}
 	if options.MaxState > 0 {
 		p.budget = &relational.Budget{Bytes: options.MaxState}
 	}
 	return p
 }
 
-// Input defines a table that comes from outside. Several must be outputs of one operator, which has aligned them by time.
+// Input defines an input table. If there are several, they must be outputs of one operator, which aligns them in time.
 func (p *Planner) Input(name string, stream pipe.Stream, schema pipe.Schema) {
 	p.Define(name, Table{stream, schema, schema.Relation, len(schema.Columns) == 0})
 	input := p.tables[strings.ToLower(name)]
@@ -132,7 +116,7 @@ func (p *Planner) Define(name string, table Table) {
 	p.tables[strings.ToLower(name)] = &named{name: name, Table: table}
 }
 
-// Defined tells whether a table has this name, in any letter case.
+// Defined reports whether a table has this name, in any letter case.
 func (p *Planner) Defined(name string) bool { return p.tables[strings.ToLower(name)] != nil }
 
 // Plan adds a query whose result other queries will read.
@@ -145,16 +129,16 @@ func (p *Planner) Plan(q *Query) (Table, error) {
 		return Table{}, p.err
 	}
 	p.timed = p.options.Script || p.needsTime(q)
-	return p.whole(q, p.options.Final), p.err
+	return p.standalone(q, p.options.Final), p.err
 }
 
-// Result adds a query whose result leaves the plan: a relation has signs, or under Final is given once.
+// Result adds a query whose result leaves the plan. A relation is emitted with signs, or under Final once, at the end.
 func (p *Planner) Result(q *Query) (Table, error) {
 	t, err := p.Plan(q)
 	switch {
 	case err != nil:
-	case t.void:
-		t.Stream = p.graph.Operator("", nothing{}, t.Stream)
+	case t.headerless:
+		t.Stream = p.graph.Operator("", noOutput{}, t.Stream)
 	case p.options.Final && t.Schema.Relation:
 		t = p.add(q.Pos, "final", &relational.Final{}, t)
 	case !p.options.Final && t.Relation && !t.Schema.Relation && t.Schema.Clock != pipe.NoClock:
@@ -163,7 +147,7 @@ func (p *Planner) Result(q *Query) (Table, error) {
 	return t, p.err
 }
 
-// needsTime tells whether a result depends on the order of time. If it does not, input may come in any order.
+// needsTime reports whether the result depends on timestamp order. If not, the input may come in any order.
 func (p *Planner) needsTime(top *Query) bool {
 	needs, clocked := false, 0
 	top.Walk(func(q *Query) {
@@ -172,11 +156,10 @@ func (p *Planner) needsTime(top *Query) bool {
 			if schema.Clock != pipe.NoClock {
 				clocked++
 			}
-			needs = needs || schema.Relation && top.Remembers()
+			needs = needs || schema.Relation && top.Stateful()
 		}
-		needs = needs || q.Form != Named && q.Form != Select ||
-			q.aggregates() && (q != top || !p.options.Final || q.Distinct || q.Processing != nil) ||
-			slices.ContainsFunc(q.From, func(s Source) bool { return s.Window.bounded() })
+		needs = needs || q.Form != Named && q.Form != Select || q.windowed() ||
+			q.aggregates() && (q != top || !p.options.Final || q.Distinct || q.Processing != nil)
 	})
 	return needs || clocked > 1
 }
@@ -184,7 +167,7 @@ func (p *Planner) needsTime(top *Query) bool {
 // add adds an operator, and opens it to learn its schema. After a fault it adds nothing.
 func (p *Planner) add(pos expr.Pos, name string, operator pipe.Operator, inputs ...Table) Table {
 	if p.err != nil {
-		return Table{void: true}
+		return Table{headerless: true}
 	}
 	var result Table
 	var streams []pipe.Stream
@@ -207,43 +190,46 @@ func (p *Planner) add(pos expr.Pos, name string, operator pipe.Operator, inputs 
 
 // fail records the first fault, with a place in the query if it has none.
 func (p *Planner) fail(pos expr.Pos, err error) Table {
-	if placed := new(expr.Error); !errors.As(err, &placed) {
+	if !errors.As(err, new(*expr.Error)) {
 		err = &expr.Error{Pos: pos, Cause: err}
 	}
 	p.err = cmp.Or(p.err, err)
-	return Table{void: true}
+	return Table{headerless: true}
 }
 
-// whole plans a query that stands by itself, so that its timestamp travels. Final says that only its last state is wanted.
-func (p *Planner) whole(q *Query, final bool) Table {
-	t := p.plan(q, position{whole: true, final: final})
-	if t.void || t.Relation || p.options.Script || t.Schema.Timestamp != "" || t.Schema.Clock == pipe.NoClock {
+// standalone plans a query at the top level or in a from clause, where a stream keeps a timestamp column. Final says
+// that only its last state is wanted.
+func (p *Planner) standalone(q *Query, final bool) Table {
+	t := p.plan(q, position{standalone: true, final: final})
+	if t.headerless || t.Relation || p.options.Script || t.Schema.Timestamp != "" || t.Schema.Clock == pipe.NoClock {
 		return t
 	}
 	timestamp := &relational.Timestamp{}
 	for _, input := range p.inputs {
-		if schema := input.Schema; timestamp.Name == "" && schema.Timestamp != "" && schema.Clock.Exact() == t.Schema.Clock.Exact() {
+		if schema := input.Schema; schema.Timestamp != "" && schema.Clock.Exact() == t.Schema.Clock.Exact() {
 			timestamp.Name, timestamp.Clock = schema.Timestamp, schema.Clock
+			break
 		}
 	}
 	return p.add(q.Pos, "timestamp", timestamp, t)
 }
 
-// position is where a query stands.
+// position describes how a query's result is used by the query around it.
 type position struct {
-	whole    bool // at the top or in a from clause, not as an operand
-	final    bool // only its last state is wanted
-	inserted bool // only its istream is wanted, which it may give itself
+	standalone bool // at the top or in a from clause, not as an operand
+	final      bool // only its last state is wanted
+	inserted   bool // only its istream is wanted, which an aggregate can emit directly
 }
 
 func (p *Planner) plan(q *Query, at position) Table {
 	switch {
 	case p.err != nil:
-		return Table{void: true}
-	case q.Form == Named && at.whole:
+		return Table{headerless: true}
+	case q.Form == Named && at.standalone:
 		return p.table(q)
 	case q.Form == Named:
-		return p.selection(&Query{Form: Select, Pos: q.Pos, Items: []expr.Item{{Pos: q.Pos}}, From: []Source{{Query: q}}}, at)
+		star := []expr.Item{{Pos: q.Pos}}
+		return p.selection(&Query{Form: Select, Pos: q.Pos, Items: star, From: []Source{{Query: q}}}, at)
 	case q.Processing != nil:
 		return p.processing(q)
 	case q.Form == Select:
@@ -259,14 +245,14 @@ func (p *Planner) table(q *Query) Table {
 	t := p.tables[strings.ToLower(q.Name)]
 	if t.unchecked && p.timed {
 		t.unchecked = false
-		t.Table = p.add(q.Pos, "", &relational.Sequence{Progress: &p.progress, Aligned: len(p.inputs) > 1}, t.Table)
+		t.Table = p.add(q.Pos, "", &relational.OrderCheck{Latest: &p.latest, Aligned: len(p.inputs) > 1}, t.Table)
 	}
 	return t.Table
 }
 
 func (p *Planner) processing(q *Query) Table {
-	input := p.selection(q, position{whole: true})
-	if input.void {
+	input := p.selection(q, position{standalone: true})
+	if input.headerless {
 		return input
 	}
 	result, err := p.options.Processing(*q.Processing, input)
@@ -279,13 +265,14 @@ func (p *Planner) processing(q *Query) Table {
 func (p *Planner) toStream(q *Query) Table {
 	t := p.plan(q.Operands[0], position{inserted: q.Form == Istream})
 	switch {
-	case t.void || q.Form == Istream && !t.Schema.Relation:
+	case t.headerless || q.Form == Istream && !t.Schema.Relation:
 	case q.Form != Rstream:
-		t = p.add(q.Pos, q.Form.String(), &relational.Changes{Leaving: q.Form == Dstream}, t)
+		t = p.add(q.Pos, q.Form.String(), &relational.Delta{Deletions: q.Form == Dstream}, t)
 	case p.options.Script:
-		t = p.add(q.Pos, "rstream every tick", &relational.Rstream{Every: tick, Until: &p.progress}, t)
+		t = p.add(q.Pos, "rstream every tick", &relational.Rstream{Every: tick, Until: &p.latest}, t)
 	case p.options.Every > 0:
-		t = p.add(q.Pos, "rstream every "+expr.Seconds(p.options.Every)+" s", &relational.Rstream{Every: p.options.Every}, t)
+		name := "rstream every " + expr.Seconds(p.options.Every) + " s"
+		t = p.add(q.Pos, name, &relational.Rstream{Every: p.options.Every}, t)
 	default:
 		t = p.add(q.Pos, "rstream", &relational.Rstream{}, t)
 	}
@@ -303,9 +290,9 @@ func (p *Planner) setOperation(q *Query) Table {
 	}
 	var t Table
 	switch {
-	case left.void && q.Form == Union || right.void && q.Form == Intersect:
+	case left.headerless && q.Form == Union || right.headerless && q.Form == Intersect:
 		t = right
-	case left.void || right.void:
+	case left.headerless || right.headerless:
 		t = left
 	case q.Form == Union:
 		t = p.add(q.Pos, "union", relational.Union{}, left, p.matched(q, left, right))
@@ -314,26 +301,28 @@ func (p *Planner) setOperation(q *Query) Table {
 	default:
 		t = p.add(q.Pos, "intersect", &relational.Bag{Rule: relational.Intersect}, left, p.matched(q, left, right))
 	}
-	if t.Relation = t.Relation || q.Form == Except; q.Distinct && q.Form != Except {
+	t.Relation = t.Relation || q.Form == Except
+	if q.Distinct && q.Form != Except {
 		return p.distinct(q.Pos, t)
 	}
 	return t
 }
 
 func (p *Planner) distinct(pos expr.Pos, t Table) Table {
-	if t.void {
+	if t.headerless {
 		return t
 	}
 	return p.add(pos, "distinct", &relational.Bag{Rule: relational.Distinct}, t)
 }
 
-// matched puts the right side's columns in the left's order, where their order is only that of a
-// file's header and the names are the same. Otherwise columns go by position, as in SQL.
+// matched reorders the right operand's columns to match the left's, if it selects * and has the same names, since that
+// order is only an accident of a file's header. Otherwise columns are matched by position, as in SQL.
 func (p *Planner) matched(q *Query, left, right Table) Table {
 	names, others := left.Schema.Names(), right.Schema.Names()
 	operand := q.Operands[1]
 	starred := operand.Form == Named || len(operand.Items) == 1 && operand.Items[0].Value == nil
-	if p.options.Script || !starred || slices.Equal(names, others) || !slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(others))) {
+	sameNames := slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(others)))
+	if p.options.Script || !starred || !sameNames || slices.Equal(names, others) {
 		return right
 	}
 	items := make([]expr.Item, len(names))
@@ -343,9 +332,9 @@ func (p *Planner) matched(q *Query, left, right Table) Table {
 	return p.project(q.Pos, items, false, right)
 }
 
-// nothing is the result of a query over an input without a header: it has none either.
-type nothing struct{}
+// noOutput ends the plan of a query whose input has no header. It has no output, not even a header.
+type noOutput struct{}
 
-func (nothing) Open([]pipe.Schema) ([]pipe.Schema, error) { return nil, nil }
+func (noOutput) Open([]pipe.Schema) ([]pipe.Schema, error) { return nil, nil }
 
-func (nothing) Push(int, *pipe.Batch, *pipe.Output) error { return nil }
+func (noOutput) Push(int, *pipe.Batch, *pipe.Output) error { return nil }

@@ -31,7 +31,8 @@ func (g generator) input(name string) (m model, source pipe.Source, last int) {
 	if len(lines) == 0 {
 		last = -1
 	}
-	return model{name, true, true, func(t int) []tuple { return byTime[t] }}, linesOf("ts,x,y", lines, pick(g, 1, 3, 100)), last
+	return model{name, true, true, func(t int) []tuple { return byTime[t] }},
+		linesOf("ts,x,y", lines, pick(g, 1, 3, 100)), last
 }
 
 // changes are the net counts of tuples, by instant.
@@ -60,7 +61,8 @@ func newTrial(seed int) trial {
 	b, sourceB, lastB := g.input("b")
 	g.inputs = []model{a, b}
 	tr := trial{model: g.query(1 + g.IntN(3)), sources: []pipe.Source{sourceA, sourceB}, last: -1}
-	tr.options = pick(g, cql.Options{}, cql.Options{}, cql.Options{NoDrain: true}, cql.Options{Final: true}, cql.Options{NoDrain: true, Every: 2 * time.Second})
+	tr.options = pick(g, cql.Options{}, cql.Options{}, cql.Options{NoDrain: true}, cql.Options{Final: true},
+		cql.Options{NoDrain: true, Every: 2 * time.Second})
 	if of := tr.model; tr.options.Every > 0 {
 		tr.model = model{text: "rstream(" + of.text + ")", stream: true, at: func(t int) []tuple {
 			return keep(of.contents(t), func(tuple) bool { return t%2 == 0 })
@@ -162,7 +164,8 @@ func TestRandomQueriesMatchRecomputingEachInstant(t *testing.T) {
 		for _, either := range []changes{want, got} {
 			for instant := range either {
 				if !maps.Equal(got[instant], want[instant]) {
-					t.Fatalf("seed %d, %+v: %s\nat %d: got %v, want %v", seed, tr.options, tr.text, instant, got[instant], want[instant])
+					t.Fatalf("seed %d, %+v: %s\nat %d: got %v, want %v", seed, tr.options, tr.text, instant,
+						got[instant], want[instant])
 				}
 			}
 		}

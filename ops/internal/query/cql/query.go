@@ -29,7 +29,7 @@ func (f Form) String() string {
 	return [...]string{"name", "select", "union", "except", "intersect", "istream", "dstream", "rstream"}[f]
 }
 
-// Query is the syntax tree of a query.
+// Query is the syntax tree of a query. The fields from Items on belong to a Select.
 type Query struct {
 	Form     Form
 	Pos      expr.Pos
@@ -42,7 +42,7 @@ type Query struct {
 	Where   *expr.Node // with the conditions of every "on"
 	GroupBy []*expr.Node
 	Having  *expr.Node
-	// Processing, if set, takes the selected rows, and what it gives is the result.
+	// Processing, if set, names an operator that reads the selected rows. Its output is the query's result.
 	Processing *Call
 }
 
@@ -53,7 +53,7 @@ type Source struct {
 	Window *Window
 }
 
-// Window is what stands in square brackets. With neither Range, Rows nor Now it is unbounded.
+// Window is a window specification, in square brackets. With neither Range, Rows nor Now it is unbounded.
 type Window struct {
 	Now          bool
 	Range, Slide time.Duration
@@ -83,14 +83,23 @@ func (q *Query) Walk(visit func(*Query)) {
 	}
 }
 
-// Reads tells whether the query names an input, in any letter case.
-func (q *Query) Reads(name string) bool {
-	found := false
-	q.Walk(func(inner *Query) { found = found || inner.Form == Named && strings.EqualFold(inner.Name, name) })
+// contains reports whether the query, or any query within it, matches.
+func (q *Query) contains(match func(*Query) bool) (found bool) {
+	q.Walk(func(inner *Query) { found = found || match(inner) })
 	return found
 }
 
-// expressions lists those of one select, but not of its subqueries.
+// Reads reports whether the query names an input, in any letter case.
+func (q *Query) Reads(name string) bool {
+	return q.contains(func(inner *Query) bool { return inner.Form == Named && strings.EqualFold(inner.Name, name) })
+}
+
+// HasRstream reports whether the query uses rstream, to which Options.Every applies.
+func (q *Query) HasRstream() bool {
+	return q.contains(func(inner *Query) bool { return inner.Form == Rstream })
+}
+
+// expressions lists the expressions of one select, but not those of its subqueries.
 func (q *Query) expressions() []*expr.Node {
 	nodes := append(slices.Clone(q.GroupBy), q.Where, q.Having)
 	for _, item := range q.Items {
@@ -104,10 +113,9 @@ func (q *Query) expressions() []*expr.Node {
 	return nodes
 }
 
-// size is about the number of words that one query takes, without its subqueries.
+// size estimates the number of tokens in one query, without its subqueries.
 func (q *Query) size() int {
-	const keywords = 4
-	size := keywords
+	size := 4 // for the keywords
 	for _, n := range q.expressions() {
 		size += n.Size()
 	}
@@ -115,22 +123,24 @@ func (q *Query) size() int {
 }
 
 func (q *Query) aggregates() bool {
-	return len(q.GroupBy) > 0 || q.Having != nil || slices.ContainsFunc(q.Items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil })
+	return len(q.GroupBy) > 0 || q.Having != nil ||
+		slices.ContainsFunc(q.Items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil })
 }
 
-// Remembers tells whether a result can depend on tuples that came before.
-func (q *Query) Remembers() bool {
-	remembers := false
-	q.Walk(func(inner *Query) {
-		remembers = remembers || inner.Distinct || inner.aggregates() || len(inner.From) > 1 ||
-			inner.Form == Except || inner.Form == Intersect || inner.Form == Rstream ||
-			slices.ContainsFunc(inner.From, func(s Source) bool { return s.Window.bounded() })
+func (q *Query) windowed() bool {
+	return slices.ContainsFunc(q.From, func(s Source) bool { return s.Window.bounded() })
+}
+
+// Stateful reports whether a result can depend on earlier tuples.
+func (q *Query) Stateful() bool {
+	return q.contains(func(inner *Query) bool {
+		return inner.Distinct || inner.aggregates() || inner.windowed() || len(inner.From) > 1 ||
+			inner.Form == Except || inner.Form == Intersect || inner.Form == Rstream
 	})
-	return remembers
 }
 
-// AssumeSchemas adds to the known schemas, by name in lower case, one for each other input: a timestamp
-// and the columns that the query seems to ask of it. So a plan can be shown where there is no data.
+// AssumeSchemas invents a schema for each input that is missing from known, whose keys are names in lower case. It has
+// a timestamp and the columns that the query seems to read from that input. So explain works without data.
 func (q *Query) AssumeSchemas(known map[string]pipe.Schema) {
 	columns := map[string][]string{}
 	q.Walk(func(inner *Query) {
@@ -162,13 +172,14 @@ func (q *Query) AssumeSchemas(known map[string]pipe.Schema) {
 	}
 }
 
-// likelyOwner gives, in lower case, the input from which a column of this select may come.
+// likelyOwner guesses which input a column of this select comes from, and returns its name in lower case.
 func (q *Query) likelyOwner(n *expr.Node, known map[string]pipe.Schema) string {
 	if n.Op != expr.Column {
 		return ""
 	}
 	at := slices.IndexFunc(q.From, func(s Source) bool {
-		return n.Table != "" && strings.EqualFold(s.Alias, n.Table) || n.Table == "" && known[strings.ToLower(s.Query.Name)].Index(n.Text) >= 0
+		return n.Table != "" && strings.EqualFold(s.Alias, n.Table) ||
+			n.Table == "" && known[strings.ToLower(s.Query.Name)].Index(n.Text) >= 0
 	})
 	if at < 0 {
 		at = slices.IndexFunc(q.From, func(s Source) bool { return known[strings.ToLower(s.Query.Name)].Columns == nil })

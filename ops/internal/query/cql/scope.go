@@ -14,17 +14,17 @@ type side struct {
 	Table
 }
 
-func (s *side) answersTo(name string) bool { return strings.EqualFold(s.Alias, name) }
+func (s *side) hasAlias(name string) bool { return strings.EqualFold(s.Alias, name) }
 
-// scope is the namespace of a from clause. With several sides, it gives each column its side's alias as its Table.
+// scope resolves names against a from clause. With several sides, each column's Table is set to its side's alias.
 type scope []*side
 
-// owners gives the sides that a qualifier may mean.
+// owners returns the side that a qualifier names, or all sides if it is empty.
 func (s scope) owners(table string, pos expr.Pos) (scope, error) {
 	if table == "" {
 		return s, nil
 	}
-	if i := slices.IndexFunc(s, func(one *side) bool { return one.answersTo(table) }); i >= 0 {
+	if i := slices.IndexFunc(s, func(one *side) bool { return one.hasAlias(table) }); i >= 0 {
 		return s[i : i+1], nil
 	}
 	var aliases []string
@@ -47,11 +47,13 @@ func (s scope) Resolve(column *expr.Node) (*expr.Node, error) {
 		header := expr.Header(owner.Schema)
 		header.Relation = len(s) == 1 && (owner.Schema.Relation || owner.Window.bounded())
 		resolved, err := header.Resolve(bare)
-		if all.Columns = append(all.Columns, header.Columns...); err != nil {
+		all.Columns = append(all.Columns, header.Columns...)
+		if err != nil {
 			continue
 		}
 		if found != nil {
-			return nil, column.Pos.Usagef("both %s and %s have a column %q; write %s.%s", found.Table, owner.Alias, column.Text, owner.Alias, column.Text)
+			return nil, column.Pos.Usagef("both %s and %s have a column %q; write %s.%s", found.Table, owner.Alias,
+				column.Text, owner.Alias, column.Text)
 		}
 		found = s.qualified(resolved, owner)
 	}
@@ -80,7 +82,7 @@ func (s scope) Star(star expr.Item) ([]*expr.Node, error) {
 	return columns, err
 }
 
-// within tells whether every column of a bound expression is one of these sides'.
+// within reports whether every column of a bound expression is one of these sides'.
 func (s scope) within(n *expr.Node) bool {
 	inside := true
 	n.Walk(func(below *expr.Node) bool {
@@ -92,12 +94,12 @@ func (s scope) within(n *expr.Node) bool {
 	return inside
 }
 
-// owns is false of op and op_time, which belong to a window and not to what it reads.
+// owns reports whether a bound column is this side's. It is false of op and op_time, which exist only after a window.
 func (s *side) owns(column *expr.Node) bool {
 	return (column.Table == "" || column.Table == s.Alias) && s.Schema.Index(column.Text) >= 0
 }
 
-// unqualified gives a bound expression as its side's own schema names the columns.
+// unqualified strips the aliases from a bound expression, so that it fits its side's own schema.
 func unqualified(n *expr.Node) *expr.Node {
 	return n.Rewrite(func(below *expr.Node) *expr.Node {
 		if below.Op != expr.Column {
@@ -109,15 +111,15 @@ func unqualified(n *expr.Node) *expr.Node {
 	})
 }
 
-// aliased is a namespace in which a name that is no column may be that of a selected item.
+// aliased is the namespace of group by and having, where a name that is not a column may be a select item's alias.
 type aliased struct {
 	scope
 	items    []expr.Item
-	repeated int // nodes of the items that have been used again
+	repeated int // the total size of the items reused so far
 }
 
-// again gives the value of an item, to be used in another clause too.
-func (a *aliased) again(item int, pos expr.Pos) (*expr.Node, error) {
+// reuse returns a select item's expression for use in another clause. It bounds how much reuse may expand the query.
+func (a *aliased) reuse(item int, pos expr.Pos) (*expr.Node, error) {
 	value := a.items[item].Value
 	if a.repeated <= expr.MostTokens {
 		a.repeated += value.Size()
@@ -133,7 +135,7 @@ func (a *aliased) Resolve(column *expr.Node) (*expr.Node, error) {
 	resolved, err := a.scope.Resolve(column)
 	i := slices.IndexFunc(a.items, func(item expr.Item) bool { return strings.EqualFold(item.Name, column.Text) })
 	if err != nil && i >= 0 && column.Table == "" {
-		return a.again(i, column.Pos)
+		return a.reuse(i, column.Pos)
 	}
 	return resolved, err
 }

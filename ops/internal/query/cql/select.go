@@ -12,7 +12,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// selection is a select whose names are bound, while its plan is built.
+// selection holds a select, with its names resolved, while its plan is built.
 type selection struct {
 	*Planner
 	query      *Query
@@ -21,18 +21,19 @@ type selection struct {
 	conditions []*expr.Node // of the where clause, not yet applied
 	keys       []*expr.Node
 	having     *expr.Node
-	carries    bool // the only side's timestamp travels into the result
+	keepsTime  bool // the result keeps the timestamp column of the only side
 }
 
 func (p *Planner) selection(q *Query, at position) Table {
 	s := &selection{Planner: p, query: q}
 	for i, source := range q.From {
 		source.Alias = cmp.Or(source.Alias, source.Query.Name, "query_"+strconv.Itoa(i+1))
-		if slices.ContainsFunc(s.sides, func(earlier *side) bool { return earlier.answersTo(source.Alias) }) {
-			return p.fail(q.Pos, source.Query.Pos.Usagef("%s is in this from clause twice; give one an alias, with as", source.Alias))
+		if slices.ContainsFunc(s.sides, func(earlier *side) bool { return earlier.hasAlias(source.Alias) }) {
+			return p.fail(q.Pos, source.Query.Pos.Usagef("%s is in this from clause twice; give one an alias, with as",
+				source.Alias))
 		}
-		t := p.whole(source.Query, false)
-		if t.void {
+		t := p.standalone(source.Query, false)
+		if t.headerless {
 			return t
 		}
 		s.sides = append(s.sides, &side{source, t})
@@ -40,12 +41,12 @@ func (p *Planner) selection(q *Query, at position) Table {
 	if err := s.bind(); err != nil {
 		return p.fail(q.Pos, err)
 	}
-	s.carries = at.whole && len(s.sides) == 1 && !q.aggregates() && s.carriesThroughDistinct()
+	s.keepsTime = at.standalone && len(s.sides) == 1 && !q.aggregates() && s.canKeepTime()
 	t := s.join()
 	if q.aggregates() {
 		t = s.aggregate(t, at)
 	} else {
-		t = p.project(q.Pos, s.items, s.carries, t)
+		t = p.project(q.Pos, s.items, s.keepsTime, t)
 	}
 	if q.Distinct {
 		return p.distinct(q.Pos, t)
@@ -53,16 +54,18 @@ func (p *Planner) selection(q *Query, at position) Table {
 	return t
 }
 
-// carriesThroughDistinct is false where the timestamp would have to count as a value, or where it has none to travel with.
-func (s *selection) carriesThroughDistinct() bool {
+// canKeepTime reports whether the timestamp column can be kept. Under distinct it cannot, if the select list
+// names it, and so compares it, or if the input is a relation.
+func (s *selection) canKeepTime() bool {
 	only := s.sides[0]
-	listed := slices.ContainsFunc(s.items, func(item expr.Item) bool { return strings.EqualFold(item.Name, only.Schema.Timestamp) })
-	return !s.query.Distinct || !listed && !only.Relation && only.Window == nil
+	isTimestamp := func(item expr.Item) bool { return strings.EqualFold(item.Name, only.Schema.Timestamp) }
+	return !s.query.Distinct || !slices.ContainsFunc(s.items, isTimestamp) && !only.Relation && only.Window == nil
 }
 
 func (s *selection) bind() (err error) {
 	q := s.query
-	relation := q.aggregates() || slices.ContainsFunc(s.sides, func(one *side) bool { return one.Relation || one.Window != nil })
+	relation := q.aggregates() ||
+		slices.ContainsFunc(s.sides, func(one *side) bool { return one.Relation || one.Window != nil })
 	if s.items, err = relational.BindItems(q.Items, s.sides, relation && !s.options.Script); err != nil {
 		return err
 	}
@@ -79,7 +82,7 @@ func (s *selection) bind() (err error) {
 		case position < 1 || position > len(s.items):
 			err = key.Pos.Usagef("the select list has no item %d", position)
 		default:
-			key, err = names.again(position-1, key.Pos)
+			key, err = names.reuse(position-1, key.Pos)
 		}
 		if err != nil {
 			return err
@@ -90,16 +93,10 @@ func (s *selection) bind() (err error) {
 	return err
 }
 
-// take removes and gives the conditions that need only these sides.
-func (s *selection) take(sides scope) []*expr.Node {
-	var taken []*expr.Node
-	s.conditions = slices.DeleteFunc(s.conditions, func(condition *expr.Node) bool {
-		if sides.within(condition) {
-			taken = append(taken, condition)
-			return true
-		}
-		return false
-	})
+// takeConditions removes and returns the conditions that need only these sides, to push them down the plan.
+func (s *selection) takeConditions(sides scope) []*expr.Node {
+	taken := slices.DeleteFunc(slices.Clone(s.conditions), func(c *expr.Node) bool { return !sides.within(c) })
+	s.conditions = slices.DeleteFunc(s.conditions, sides.within)
 	return taken
 }
 
@@ -108,19 +105,20 @@ func (s *selection) filter(conditions []*expr.Node, t Table) Table {
 		return t
 	}
 	condition := expr.AllOf(conditions)
-	return s.add(condition.Pos, "filter "+condition.String(), &relational.Filter{Condition: condition, Typed: s.options.Script}, t)
+	filter := &relational.Filter{Condition: condition, Typed: s.options.Script}
+	return s.add(condition.Pos, "filter "+condition.String(), filter, t)
 }
 
-// join gives the rows of the from clause that meet the where clause.
+// join returns the rows of the from clause that meet the where clause.
 func (s *selection) join() Table {
 	joined, rest := s.sides[:1:1], slices.Clone(s.sides[1:])
 	t := s.prepare(joined[0])
 	for len(rest) > 0 {
-		// A side that an equality ties to those joined so far goes first, so that no cross product is made needlessly.
-		next := max(0, slices.IndexFunc(rest, func(one *side) bool { return s.tied(joined, one) }))
+		// Prefer a side that has an equality with those joined so far, to avoid a needless cross product.
+		next := max(0, slices.IndexFunc(rest, func(one *side) bool { return s.hasEquijoin(joined, one) }))
 		right := s.prepare(rest[next])
 		joined, rest = append(joined, rest[next]), slices.Delete(rest, next, next+1)
-		condition, name := expr.AllOf(s.take(joined)), "join"
+		condition, name := expr.AllOf(s.takeConditions(joined)), "join"
 		if condition != nil {
 			name += " on " + condition.String()
 		}
@@ -129,13 +127,13 @@ func (s *selection) join() Table {
 	return s.filter(s.conditions, t)
 }
 
-func (s *selection) tied(joined scope, one *side) bool {
+func (s *selection) hasEquijoin(joined scope, one *side) bool {
 	return slices.ContainsFunc(s.conditions, func(c *expr.Node) bool {
 		return c.Op == expr.Comparison && c.Text == "=" && !scope{one}.within(c) && append(scope{one}, joined...).within(c)
 	})
 }
 
-// prepare filters one side, cuts it to the columns still needed, and opens its window.
+// prepare plans one side before the joins: its own filters, a projection to the columns still needed, and its window.
 func (s *selection) prepare(one *side) Table {
 	t := one.Table
 	if one.Window != nil && t.Relation {
@@ -144,29 +142,32 @@ func (s *selection) prepare(one *side) Table {
 	window, name := s.window(one)
 	// Which rows are the latest N depends on all of them, so a filter cannot go before such a window.
 	if window == nil || window.Rows == 0 {
-		own := s.take(scope{one})
+		own := s.takeConditions(scope{one})
 		for i := range own {
 			own[i] = unqualified(own[i])
 		}
 		t = s.filter(own, t)
 	}
 	if window != nil || len(s.sides) > 1 {
-		t = s.narrow(one, window, t)
+		t = s.pruneColumns(one, window, t)
 	}
 	if window != nil {
 		t = s.add(one.Window.Pos, name, window, t)
 	}
 	t.Relation = t.Relation || one.Window != nil
-	return s.filter(s.take(scope{one}), t)
+	return s.filter(s.takeConditions(scope{one}), t)
 }
 
-// window gives the operator of a side's window and its name, or nil where it is unbounded.
+// window returns the operator of a side's window and its name in the plan, or nil if the window is unbounded.
 func (s *selection) window(one *side) (*relational.Window, string) {
 	w := one.Window
 	if !w.bounded() {
 		return nil, ""
 	}
-	window := &relational.Window{Range: w.Range, Slide: w.Slide, Rows: w.Rows, RowSlide: w.RowSlide, NoDrain: s.options.NoDrain || s.options.Final, Typed: s.options.Script}
+	window := &relational.Window{
+		Range: w.Range, Slide: w.Slide, Rows: w.Rows, RowSlide: w.RowSlide,
+		NoDrain: s.options.NoDrain || s.options.Final, Typed: s.options.Script,
+	}
 	for _, key := range w.Partition {
 		bound, err := expr.Bind(key, partitionScope{s.sides, one})
 		if err != nil {
@@ -187,10 +188,10 @@ func (s *selection) window(one *side) (*relational.Window, string) {
 	if w.Slide > 0 {
 		name += " slide " + expr.Seconds(w.Slide) + " s"
 	}
-	if w.Now {
-		if name, window.Range = "window now", relational.Instant; s.options.Script {
-			window.Range = tick
-		}
+	if w.Now && s.options.Script {
+		name, window.Range = "window now", tick
+	} else if w.Now {
+		name, window.Range = "window now", relational.Instant
 	}
 	return window, name
 }
@@ -203,7 +204,7 @@ type partitionScope struct {
 
 // Resolve implements expr.Namespace.
 func (p partitionScope) Resolve(column *expr.Node) (*expr.Node, error) {
-	if column.Table != "" && !p.own.answersTo(column.Table) && !strings.EqualFold(column.Table, p.own.Query.Name) {
+	if column.Table != "" && !p.own.hasAlias(column.Table) && !strings.EqualFold(column.Table, p.own.Query.Name) {
 		return nil, column.Pos.Usagef("a window can be partitioned only by the columns of %s", p.own.Alias)
 	}
 	resolved, err := expr.Header(p.own.Schema).Resolve(unqualified(column))
@@ -213,8 +214,8 @@ func (p partitionScope) Resolve(column *expr.Node) (*expr.Node, error) {
 	return p.qualified(resolved, p.own), nil
 }
 
-// narrow keeps the columns of a side that later operators use, under the names by which they know them.
-func (s *selection) narrow(one *side, window *relational.Window, t Table) Table {
+// pruneColumns adds a projection to the columns of a side that later operators use, under their qualified names.
+func (s *selection) pruneColumns(one *side, window *relational.Window, t Table) Table {
 	users := slices.Concat(s.conditions, s.keys, []*expr.Node{s.having})
 	for _, item := range s.items {
 		users = append(users, item.Value)
@@ -222,42 +223,43 @@ func (s *selection) narrow(one *side, window *relational.Window, t Table) Table 
 	if window != nil {
 		users = append(users, window.Partition...)
 	}
+	fifo := window != nil && len(window.Partition) == 0 && len(s.sides) == 1
 	used, everything := map[string]bool{}, false
 	for _, user := range users {
 		user.Walk(func(n *expr.Node) bool {
 			if n.Op == expr.Column && one.owns(n) {
 				used[n.Text] = true
 			}
-			// Where tuples can leave out of turn, these two tell them apart by all their cells.
-			everything = everything || n.Op == expr.Summary && (n.Text == "first" || n.Text == "last") && (window == nil || len(window.Partition) > 0 || len(s.sides) > 1)
+			// If tuples can leave out of order, first and last need every column to tell which tuple has left.
+			everything = everything || n.Op == expr.Summary && (n.Text == "first" || n.Text == "last") && !fifo
 			return true
 		})
 	}
 	var items []expr.Item
+	var values []*expr.Node
 	for _, column := range one.Schema.Columns {
-		if everything || used[column.Name] || s.carries && column.Name == one.Schema.Timestamp {
-			items = append(items, expr.Item{Value: expr.ColumnNamed(column.Name), Name: s.sides.qualified(expr.ColumnNamed(column.Name), one).ColumnName()})
+		if everything || used[column.Name] || s.keepsTime && column.Name == one.Schema.Timestamp {
+			value, name := expr.ColumnNamed(column.Name), s.sides.qualified(expr.ColumnNamed(column.Name), one).ColumnName()
+			items, values = append(items, expr.Item{Value: value, Name: name}), append(values, value)
 		}
 	}
 	if len(s.sides) == 1 && len(items) == len(one.Schema.Columns) {
 		return t
 	}
-	values := make([]*expr.Node, len(items))
-	for i, item := range items {
-		values[i] = item.Value
-	}
-	return s.add(one.Query.Pos, "project "+cmp.Or(expr.List(values), "no columns"), &relational.Project{Items: items, Typed: s.options.Script, Bound: !s.carries}, t)
+	project := &relational.Project{Items: items, Typed: s.options.Script, Bound: !s.keepsTime}
+	return s.add(one.Query.Pos, "project "+cmp.Or(expr.List(values), "no columns"), project, t)
 }
 
 // project adds a projection, unless that would change nothing.
-func (p *Planner) project(pos expr.Pos, items []expr.Item, carries bool, t Table) Table {
+func (p *Planner) project(pos expr.Pos, items []expr.Item, keepsTime bool, t Table) Table {
 	same := slices.EqualFunc(items, t.Schema.Columns, func(item expr.Item, column pipe.Column) bool {
 		return item.Name == column.Name && item.Value.Equal(expr.ColumnNamed(column.Name))
 	})
-	if same && (carries || t.Schema.Timestamp == "") {
+	if same && (keepsTime || t.Schema.Timestamp == "") {
 		return t
 	}
-	return p.add(pos, "project "+expr.List(items), &relational.Project{Items: items, Typed: p.options.Script, Bound: !carries}, t)
+	project := &relational.Project{Items: items, Typed: p.options.Script, Bound: !keepsTime}
+	return p.add(pos, "project "+expr.List(items), project, t)
 }
 
 func (s *selection) aggregate(t Table, at position) Table {

@@ -1,3 +1,4 @@
+// Package plan connects the CQL planner to a chain: it makes a query a stage, and lets a query call commands.
 package plan
 
 import (
@@ -19,25 +20,24 @@ type Input struct {
 	stage.Input
 }
 
-// Then makes a query the stage being built.
-func Then(chain *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) error {
-	if q.Remembers() {
-		chain.Remembers()
+// Then makes a query the stage being built. The caller has checked it, and passes only the inputs that it reads.
+func Then(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) error {
+	if q.Stateful() {
+		p.Remembers()
 	}
-	if chain.Explaining {
-		return explain(chain, q, inputs, options)
+	if p.Explaining {
+		return explain(p, q, inputs, options)
 	}
-	named := make([]cql.Input, len(inputs))
+	names, streams := make([]string, len(inputs)), make([]pipe.Stream, len(inputs))
 	for i, in := range inputs {
-		named[i] = cql.Input{Name: in.Name, Stream: in.Stream}
+		names[i], streams[i] = in.Name, in.Stream
 	}
-	result, err := cql.Add(chain.Graph, q, named, options)
-	chain.Output(result)
-	return err
+	p.Output(cql.Expand(p.Graph, names, streams, options, func([]pipe.Schema) (*cql.Query, error) { return q, nil }))
+	return nil
 }
 
-// explain plans at once, with the header of each input that is a plain file, and a guess at the others'.
-func explain(chain *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) error {
+// explain adds the operators at once. It reads the header of each input that is a regular file, and guesses the others.
+func explain(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) error {
 	schemas := map[string]pipe.Schema{}
 	for _, in := range inputs {
 		if len(in.Files) == 0 {
@@ -52,42 +52,42 @@ func explain(chain *stage.Plan, q *cql.Query, inputs []Input, options cql.Option
 		}
 	}
 	q.AssumeSchemas(schemas)
-	planner := cql.NewPlanner(chain.Graph, options)
+	planner := cql.NewPlanner(p.Graph, options)
 	for _, in := range inputs {
 		planner.Input(in.Name, in.Stream, schemas[strings.ToLower(in.Name)])
 	}
 	result, err := planner.Result(q)
-	chain.Output(result.Stream)
+	p.Output(result.Stream)
 	return err
 }
 
-// ThenPair makes the stage being built a query over two inputs, left and right, that is written once
-// their columns are known. The last file is the right; the stage before, or the other files, are the left.
-func ThenPair(chain *stage.Plan, in stage.Input, options cql.Options, write func(left, right pipe.Schema) (*cql.Query, error)) error {
+// ThenPair makes a query over the inputs "left" and "right" the stage being built. The last file is the right input.
+// The previous stage, or else the other files, are the left.
+func ThenPair(p *stage.Plan, in stage.Input, options cql.Options, build cql.Builder) error {
 	last := len(in.Files) - 1
 	if last < 0 {
 		return pipe.Usagef("name the file of the second input")
 	}
 	other, reading := in.Files[last:], in.ReadOptions
-	if in.Files = in.Files[:last]; !chain.First() {
+	in.Files = in.Files[:last]
+	if !p.First() {
 		in.ReadOptions = formats.ReadOptions{Time: in.Time} // the other flags are for the file
 	}
-	if other[0] == input.Stdin && chain.First() && last == 0 {
+	if other[0] == input.Stdin && p.First() && last == 0 {
 		return pipe.Usagef("standard input cannot be both inputs")
 	}
-	left, err := chain.Input(in)
+	left, err := p.Input(in)
 	if err != nil {
 		return err
 	}
-	right := chain.Read(other, reading)
-	if chain.Explaining {
-		chain.Output(chain.Graph.Operator(chain.Name(), relational.Union{}, left, right))
+	right := p.Read(other, reading)
+	if p.Explaining {
+		p.Output(p.Graph.Operator(p.Name(), relational.Union{}, left, right))
 		return nil
 	}
-	inputs := []cql.Input{{Name: "left", Stream: left}, {Name: "right", Stream: right}}
-	chain.Output(cql.Expand(chain.Graph, inputs, options, func(schemas []pipe.Schema) (*cql.Query, error) { return write(schemas[0], schemas[1]) }))
+	p.Output(cql.Expand(p.Graph, []string{"left", "right"}, []pipe.Stream{left, right}, options, build))
 	return nil
 }
 
-// From gives an entry of a from clause that reads an input.
+// From returns an entry of a from clause that reads an input.
 func From(name string) cql.Source { return cql.Source{Query: &cql.Query{Name: name}} }

@@ -1,7 +1,7 @@
-// Package plan joins the CQL planner to a chain: it lets queries call commands, and lets explain see their plans.
 package plan
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,34 +14,35 @@ import (
 	"orbpipe/pipe"
 )
 
-// Flags are handed on to each processing operator that takes them.
+// Flags are passed on to each processing operator that accepts them.
 type Flags struct {
 	Stations string `placeholder:"FILE" help:"The sites, for processing operators such as iod and ecsdiod."`
 	Station  string `placeholder:"NAME" help:"The station of rows that name none, for the same."`
 }
 
-// Processing gives the planner's way to call a command. In a script, the tick goes to it as a first column, ts.
-func (f Flags) Processing(chain *stage.Plan, script bool) func(cql.Call, cql.Table) (cql.Table, error) {
+// Processing returns the hook by which the planner adds a command as an operator. In a script, the command gets the
+// tick as a first column, ts.
+func (f Flags) Processing(p *stage.Plan, script bool) func(cql.Call, cql.Table) (cql.Table, error) {
 	return func(call cql.Call, input cql.Table) (cql.Table, error) {
-		args := f.commandLine(chain, call)
+		args := f.commandLine(p, call)
 		ticked := script && !input.Schema.Relation && input.Schema.Index(tickColumn) < 0
 		entry := &ticksIn{Timestamp: relational.Timestamp{Name: tickColumn, Clock: pipe.Seconds}}
 		if ticked {
-			input = apply(chain.Graph, entry, input)
+			input = apply(p.Graph, entry, input)
 		}
-		schema, err := probe(chain.Env, args, input.Schema)
+		schema, err := probe(p.Env, args, input.Schema)
 		if err != nil {
 			return cql.Table{}, err
 		}
 		result := cql.Table{Schema: schema, Relation: schema.Relation}
-		if result.Stream, _, err = chain.Branch(args, input.Stream); err == nil && script {
-			result = apply(chain.Graph, &ticksOut{entry: entry, added: ticked}, result)
+		if result.Stream, _, err = p.Branch(args, input.Stream); err == nil && script {
+			result = apply(p.Graph, &ticksOut{entry: entry, added: ticked}, result)
 		}
 		return result, err
 	}
 }
 
-func (f Flags) commandLine(chain *stage.Plan, call cql.Call) []string {
+func (f Flags) commandLine(p *stage.Plan, call cql.Call) []string {
 	args := []string{call.Name}
 	if f.Stations != "" {
 		args = append(args, "--stations="+f.Stations)
@@ -49,13 +50,13 @@ func (f Flags) commandLine(chain *stage.Plan, call cql.Call) []string {
 	if f.Station != "" {
 		args = append(args, "--station="+f.Station)
 	}
-	if _, err := chain.Parse(append(args, call.Args...)); err != nil {
-		args = args[:1] // it does not take them, or has a fault of its own to report
+	if _, err := p.Parse(append(args, call.Args...)); err != nil {
+		args = args[:1] // the command does not accept these flags, or has another fault that it will report
 	}
 	return append(args, call.Args...)
 }
 
-// apply adds an operator that takes any columns.
+// apply adds an operator whose Open cannot fail.
 func apply(graph *pipe.Graph, operator pipe.Operator, t cql.Table) cql.Table {
 	schemas, _ := operator.Open([]pipe.Schema{t.Schema})
 	t.Stream, t.Schema = graph.Operator("", operator, t.Stream), schemas[0]
@@ -75,7 +76,8 @@ func (t *ticksIn) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return t.Timestamp.Open(inputs)
 }
 
-// ticksOut takes the tick back from its column, if the command has left that. A relation has kept it as op_time.
+// ticksOut moves the tick from its column back into the stamp, if the command kept that column. A relation has kept the
+// tick as op_time.
 type ticksOut struct {
 	entry    *ticksIn
 	added    bool
@@ -86,9 +88,11 @@ type ticksOut struct {
 func (t *ticksOut) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	schema := inputs[0]
 	t.relation = schema.Relation
-	if t.column = schema.Index(tickColumn); t.column >= 0 && t.added {
-		schema.Columns, schema.Timestamp, schema.Clock = slices.Delete(slices.Clone(schema.Columns), t.column, t.column+1), "", t.entry.clock
-	} else if t.column = -1; schema.Relation && !t.added {
+	t.column = -1
+	if at := schema.Index(tickColumn); at >= 0 && t.added {
+		t.column, schema.Columns = at, slices.Delete(slices.Clone(schema.Columns), at, at+1)
+		schema.Timestamp, schema.Clock = "", t.entry.clock
+	} else if schema.Relation && !t.added {
 		schema.Timestamp, schema.Clock = "", pipe.Seconds
 	}
 	return []pipe.Schema{schema}, nil
@@ -104,60 +108,60 @@ func (t *ticksOut) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		to.AppendCells(row, 0, t.column)
 		to.AppendCells(row, t.column+1, row.Len())
 		if !t.relation {
-			stamp.Time, _ = pipe.Seconds.Parse(row.Cell(t.column)) // only operators that need it complain
+			stamp.Time, _ = pipe.Seconds.Parse(row.Cell(t.column)) // NoTime is an error only where time is needed
 		}
 		to.EndRow(stamp)
 	}
 	return nil
 }
 
-// probe learns the columns that a command gives, by running it on a header alone. That run is made
-// to fail as soon as they are known, so that nothing it may write is kept.
+// probe learns a command's output columns by running it on a header alone. It fails that run as soon as they are known,
+// so that nothing the command writes is committed.
 func probe(env stage.Env, args []string, input pipe.Schema) (pipe.Schema, error) {
 	chain, err := env.Parse(args)
 	if err != nil {
 		return pipe.Schema{}, err
 	}
-	var output catcher
-	chain = stage.Chain{Links: slices.Concat([]stage.Link{{Args: args, Stage: header(input)}}, chain.Links, []stage.Link{{Args: args, Stage: &output}})}
+	var output schemaProbe
+	first, last := stage.Link{Args: args, Stage: Rows{Schema: input}}, stage.Link{Args: args, Stage: &output}
+	chain = stage.Chain{Links: slices.Concat([]stage.Link{first}, chain.Links, []stage.Link{last})}
 	env.Explaining, env.Log = false, slog.New(slog.DiscardHandler)
-	switch _, err = chain.Run(context.Background(), env); {
-	case errors.Is(err, errCaught):
+	_, err = chain.Run(context.Background(), env)
+	if errors.Is(err, errProbed) {
 		return output.schema, nil
-	case err == nil:
-		return pipe.Schema{}, pipe.Usagef("it gives no stream")
-	default:
-		return pipe.Schema{}, err
 	}
+	return pipe.Schema{}, cmp.Or(err, pipe.Usagef("it gives no stream"))
 }
 
-// header is a stage and a source of a header without tuples.
-type header pipe.Schema
-
-func (h header) Build(chain *stage.Plan) error { return chain.Source(h, formats.ReadOptions{}) }
-
-func (header) Traits() pipe.Traits { return pipe.Traits{} }
-
-func (h header) Run(_ context.Context, feed *pipe.Feed) error {
-	return feed.Open(pipe.Schema(h), pipe.Place{})
+// Rows is a source, and a first stage, that sends a header and one batch.
+type Rows struct {
+	Schema pipe.Schema
+	Batch  pipe.Batch
 }
 
-var errCaught = errors.New("the columns are known")
+// Build implements stage.Stage.
+func (r Rows) Build(p *stage.Plan) error { return p.Source(r, formats.ReadOptions{}) }
 
-// catcher is a stage and an operator that keeps the schema it is opened with.
-type catcher struct{ schema pipe.Schema }
+// Traits implements pipe.Source.
+func (Rows) Traits() pipe.Traits { return pipe.Traits{} }
 
-func (c *catcher) Build(chain *stage.Plan) error {
-	stream, err := chain.Input(stage.Input{})
+// Run implements pipe.Source.
+func (r Rows) Run(_ context.Context, feed *pipe.Feed) error {
+	return cmp.Or(feed.Open(r.Schema, pipe.Place{}), feed.Send(&r.Batch))
+}
+
+var errProbed = errors.New("the columns are known")
+
+// schemaProbe is a last stage that records its input's schema and then fails the run.
+type schemaProbe struct{ schema pipe.Schema }
+
+func (s *schemaProbe) Build(p *stage.Plan) error {
+	stream, err := p.Input(stage.Input{})
 	if err == nil {
-		chain.Graph.Operator("", c, stream)
+		p.Graph.Expand(func(_ []pipe.Stream, schemas []pipe.Schema) (pipe.Stream, error) {
+			s.schema = schemas[0]
+			return pipe.Stream{}, &pipe.UsageError{Cause: errProbed}
+		}, stream)
 	}
 	return err
 }
-
-func (c *catcher) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	c.schema = inputs[0]
-	return nil, &pipe.UsageError{Cause: errCaught}
-}
-
-func (*catcher) Push(int, *pipe.Batch, *pipe.Output) error { return nil }

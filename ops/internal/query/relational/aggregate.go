@@ -7,20 +7,20 @@ import (
 	"orbpipe/pipe"
 )
 
-// Emission is what an Aggregate gives of its relation.
+// Emission selects what an Aggregate emits of its result relation.
 type Emission uint8
 
 const (
-	// AllChanges are the signed tuples of the relation.
+	// AllChanges emits the insertions and deletions of the relation, as signed tuples.
 	AllChanges Emission = iota
-	// Insertions are its new tuples, as a stream. That is its istream if no two groups can have equal rows.
+	// Insertions emits only the new tuples, as a stream. That equals istream if no two groups can have equal rows.
 	Insertions
-	// LastState is the relation as it stands when input ends, which need not be in order of time.
+	// LastState emits the relation as it stands when the input ends. The input need not be in timestamp order.
 	LastState
 )
 
-// Aggregate gives one row for each group that has tuples. A row changes at most once in an instant.
-// Input without a clock gives only the last state.
+// Aggregate maintains one row for each non-empty group. A row changes at most once per instant. For input without
+// timestamps, it emits only the last state.
 type Aggregate struct {
 	// Keys, Items and Having are bound to the input's columns, and the items are named.
 	Keys   []*expr.Node
@@ -35,20 +35,21 @@ type Aggregate struct {
 	keyCells  cells
 	summaries []summary
 	store     store
-	// A group's slots are its keys, then its summaries. Having and the items are expressions over them.
+	// A group's slots are its keys, followed by the values of its aggregate functions. Having and the items are
+	// compiled as expressions over the slots.
 	having func(*expr.Tuple) expr.Truth
 	cells  cells // nil where the items are the slots
 	signed bool
 
-	groups   table[group]
-	changed  []*entry[group]
-	latest   *entry[group] // of the tuple before, which is often that of the next
-	key      []byte
-	tuple    expr.Tuple
-	slots    pipe.Batch
-	result   pipe.Batch
-	slotted  expr.Tuple
-	refusals refusals
+	groups     table[group]
+	changed    []*entry[group]
+	latest     *entry[group] // the previous tuple's group, which saves a lookup if the next has the same key
+	key        []byte
+	tuple      expr.Tuple
+	slots      pipe.Batch
+	result     pipe.Batch
+	slotted    expr.Tuple
+	rejections rejections
 }
 
 type group struct {
@@ -57,18 +58,18 @@ type group struct {
 	accumulators []accumulator
 	place        pipe.Place // of the latest tuple
 	changed      bool
-	isShown      bool
-	shown        pipe.Row
-	texts        int // bytes charged to the budget
+	hasRow       bool     // the relation holds a row for this group
+	emitted      pipe.Row // that row
+	texts        int      // bytes of text charged to the budget
 }
 
 // Open implements pipe.Operator.
 func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	in := inputs[0]
-	a.instants, a.store.state = newInstants(in, a.reportGroups), &a.state
+	a.instants, a.store.state = newInstants(in, a.emitChanged), &a.state
 	a.onlyLast = a.Emit == LastState
 
-	slots := slotter{operator: a, compiler: expr.NewCompiler(in, a.Typed), relation: in.Relation}
+	slots := slotBinder{operator: a, compiler: expr.NewCompiler(in, a.Typed), relation: in.Relation}
 	slots.addKeys()
 	items := slices.Clone(a.Items)
 	for i := range items {
@@ -79,12 +80,14 @@ func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, err
 	}
 
-	out := pipe.Schema{Clock: in.Clock, Relation: a.Emit == AllChanges && !a.timeless}
-	if a.signed = out.Relation; a.onlyLast {
+	out := pipe.Schema{Clock: in.Clock, Relation: a.Emit == AllChanges && !a.untimed}
+	a.signed = out.Relation
+	if a.onlyLast {
 		out.Clock = pipe.NoClock
 	}
 	c := expr.NewCompiler(slots.schema, a.Typed)
-	if a.cells, out.Columns = compileCells(c, items); having != nil {
+	a.cells, out.Columns = compileCells(c, items)
+	if having != nil {
 		a.having = c.Condition(having)
 	}
 	if len(a.cells) == 1 && a.cells[0] == (span{end: len(slots.nodes)}) {
@@ -93,8 +96,8 @@ func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return []pipe.Schema{out}, c.Err()
 }
 
-// slotter gives a slot to each key and each call of an aggregate function.
-type slotter struct {
+// slotBinder assigns a slot to each grouping key and each call of an aggregate function.
+type slotBinder struct {
 	operator *Aggregate
 	compiler *expr.Compiler
 	relation bool
@@ -103,13 +106,14 @@ type slotter struct {
 	schema   pipe.Schema
 }
 
-func (s *slotter) add(n *expr.Node, declared pipe.Type, clock pipe.Clock) {
+func (s *slotBinder) add(n *expr.Node, declared pipe.Type, clock pipe.Clock) {
 	name := n.String()
-	s.nodes, s.columns = append(s.nodes, n), append(s.columns, &expr.Node{Op: expr.Column, Text: name, Clock: clock, Pos: n.Pos})
+	s.nodes = append(s.nodes, n)
+	s.columns = append(s.columns, &expr.Node{Op: expr.Column, Text: name, Clock: clock, Pos: n.Pos})
 	s.schema.Columns = append(s.schema.Columns, pipe.Column{Name: name, Type: declared})
 }
 
-func (s *slotter) addKeys() {
+func (s *slotBinder) addKeys() {
 	a := s.operator
 	items := make([]expr.Item, len(a.Keys))
 	for i, key := range a.Keys {
@@ -122,7 +126,7 @@ func (s *slotter) addKeys() {
 }
 
 // rewrite turns an expression over the input into one over the slots.
-func (s *slotter) rewrite(n *expr.Node) *expr.Node {
+func (s *slotBinder) rewrite(n *expr.Node) *expr.Node {
 	return n.Rewrite(func(below *expr.Node) *expr.Node {
 		if i := slices.IndexFunc(s.nodes, below.Equal); i >= 0 {
 			return s.columns[i]
@@ -134,7 +138,8 @@ func (s *slotter) rewrite(n *expr.Node) *expr.Node {
 			s.add(below, compiled.declared, compiled.clock)
 			return s.columns[len(s.columns)-1]
 		case expr.Column:
-			s.compiler.Failf(below, "%s has many values in a group: group by it, or put it in a function such as max or last", below)
+			s.compiler.Failf(below,
+				"%s has many values in a group: group by it, or put it in a function such as max or last", below)
 		}
 		return nil
 	})
@@ -146,7 +151,7 @@ func (a *Aggregate) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		ok, err := a.admit(batch, i, out)
 		if ok {
 			a.tuple.Load(batch, i)
-			err = a.take(&a.tuple, out)
+			err = a.apply(&a.tuple, out)
 		}
 		if err != nil {
 			return err
@@ -155,35 +160,36 @@ func (a *Aggregate) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-func (a *Aggregate) take(t *expr.Tuple, out *pipe.Output) error {
+func (a *Aggregate) apply(t *expr.Tuple, out *pipe.Output) error {
 	a.key = appendKeys(a.key[:0], a.keys, t)
 	for i := range a.summaries {
 		a.summaries[i].read(t, &a.summaries[i].operand)
 	}
 	if fault := t.Fault(); fault != nil {
-		return a.refusals.reject(t, fault, out)
+		return a.rejections.reject(t, fault, out)
 	}
 	g, sign := a.groupOf(t), signOf(t.Stamp)
 	if g.count+sign < 0 {
-		return rejectStray(t.Row, t.Stamp, out)
+		return rejectUnmatched(t.Row, t.Stamp, out)
 	}
 	g.count, g.place = g.count+sign, t.Stamp.Place
 	for i, accumulator := range g.accumulators {
 		if x := &a.summaries[i].operand; !x.null && !accumulator.change(sign, x) {
-			return strayError(t.Stamp) // the group is half changed, so this row cannot be set aside
+			return unmatchedError(t.Stamp) // the group is partly updated, so the row cannot be set aside
 		}
 	}
 	return a.charge(g)
 }
 
-// charge counts the texts that a group keeps. One row can make them long, so it is done for each.
+// charge counts the text that a group holds against the budget. One row can add a long text, so it runs for each row.
 func (a *Aggregate) charge(g *group) error {
 	if a.budget == nil {
 		return nil
 	}
 	before := g.texts
-	if g.texts = 0; g.isShown {
-		g.texts = g.shown.Size()
+	g.texts = 0
+	if g.hasRow {
+		g.texts = g.emitted.Size()
 	}
 	for _, accumulator := range g.accumulators {
 		if b, ok := accumulator.(*best); ok && g.count > 0 {
@@ -194,11 +200,12 @@ func (a *Aggregate) charge(g *group) error {
 	return a.withinBudget()
 }
 
-// groupOf gives the group of the key just made, and notes that it changes.
+// groupOf returns the group of a.key, and marks it as changed in this instant.
 func (a *Aggregate) groupOf(t *expr.Tuple) *group {
 	if a.latest == nil || string(a.latest.key) != string(a.key) {
 		var added bool
-		if a.latest, added = a.groups.obtain(a.key); added {
+		a.latest, added = a.groups.obtain(a.key)
+		if added {
 			a.start(&a.latest.value, t)
 		}
 	}
@@ -212,7 +219,8 @@ func (a *Aggregate) groupOf(t *expr.Tuple) *group {
 func (a *Aggregate) start(g *group, t *expr.Tuple) {
 	a.slots.Reset()
 	for i := range a.keyCells {
-		a.keyCells[i:i+1].append(&a.slots, t) // one by one, as the key has been made already and none may be missing
+		// One cell at a time, so that the limit on a row's size cannot leave a key out..
+		a.keyCells[i:i+1].append(&a.slots, t)
 	}
 	g.keys = a.slots.Pending().CloneInto(g.keys)
 	g.accumulators = slices.Grow(g.accumulators, len(a.summaries)-len(g.accumulators))
@@ -226,11 +234,11 @@ func (a *Aggregate) holdGroup(sign int, g *group) {
 	a.hold(sign, 3*g.keys.Size()+overhead*len(a.summaries))
 }
 
-func (a *Aggregate) reportGroups(out *pipe.Output) error {
+func (a *Aggregate) emitChanged(out *pipe.Output) error {
 	for _, e := range a.changed {
 		g := &e.value
 		g.changed = false
-		if err := a.show(g, out); err != nil {
+		if err := a.emitGroup(g, out); err != nil {
 			return err
 		}
 		if g.count > 0 {
@@ -247,8 +255,8 @@ func (a *Aggregate) reportGroups(out *pipe.Output) error {
 	return nil
 }
 
-// show replaces the group's row, if it is no longer what it was.
-func (a *Aggregate) show(g *group, out *pipe.Output) error {
+// emitGroup replaces the group's row in the result, if the row has changed.
+func (a *Aggregate) emitGroup(g *group, out *pipe.Output) error {
 	row, visible := a.rowOf(g)
 	if fault := a.slotted.Fault(); fault != nil {
 		if err := out.Reject(a.slotted.Row, fault); err != nil {
@@ -256,14 +264,14 @@ func (a *Aggregate) show(g *group, out *pipe.Output) error {
 		}
 		visible = false
 	}
-	if visible && g.isShown && row.Equal(g.shown) {
+	if visible && g.hasRow && row.Equal(g.emitted) {
 		return nil
 	}
-	if g.isShown && a.signed {
-		out.Next().AppendRow(g.shown, pipe.Stamp{Time: a.now, Retract: true, Place: g.place})
+	if g.hasRow && a.signed {
+		out.Next().AppendRow(g.emitted, pipe.Stamp{Time: a.now, Retract: true, Place: g.place})
 	}
-	if g.isShown = visible && !a.onlyLast; g.isShown {
-		g.shown = row.CloneInto(g.shown)
+	if g.hasRow = visible && !a.onlyLast; g.hasRow {
+		g.emitted = row.CloneInto(g.emitted)
 	}
 	if visible {
 		out.Next().AppendRow(row, pipe.Stamp{Time: a.now, Place: g.place})

@@ -10,9 +10,9 @@ type Filter struct {
 	Condition *expr.Node
 	Typed     bool // as for expr.NewCompiler
 
-	holds    func(*expr.Tuple) expr.Truth
-	tuple    expr.Tuple
-	refusals refusals
+	holds      func(*expr.Tuple) expr.Truth
+	tuple      expr.Tuple
+	rejections rejections
 }
 
 // Reopens implements pipe.Reopener.
@@ -35,8 +35,9 @@ func (f *Filter) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			continue
 		}
 		out.Pass(0, batch, first, i)
-		if first = i + 1; fault != nil {
-			if err := f.refusals.reject(t, fault, out); err != nil {
+		first = i + 1
+		if fault != nil {
+			if err := f.rejections.reject(t, fault, out); err != nil {
 				return err
 			}
 		}

@@ -7,68 +7,72 @@ import (
 	"orbpipe/pipe"
 )
 
-// Join gives each pair of a left and a right tuple that meets a condition. It hashes on the
-// condition's equalities between the sides. The join of two streams is a stream.
+// Join is a symmetric hash join. It emits each pair of a left and a right tuple that meets a condition, and hashes on
+// the condition's equalities between the sides. The join of two streams is a stream.
 type Join struct {
-	// Condition is over the columns of both sides, whose names differ. Nil pairs all with all.
+	// Condition is over the columns of both sides, whose names must differ. Nil makes a cross product.
 	Condition *expr.Node
 	Typed     bool // as for expr.NewCompiler
 
 	state
-	sides [2]joinSide
-	rest  func(*expr.Tuple) expr.Truth // what hashing does not settle, or nil
-	store store
-	grows bool // a side is held for good
+	sides     [2]joinSide
+	residual  func(*expr.Tuple) expr.Truth // the conditions other than the hashed equalities, or nil
+	store     store
+	unbounded bool // a side has no window, so its state grows without bound
 
-	// The left's new tuples wait until the right has let go of those that leave at that instant, so
-	// that no pair appears only to vanish again.
-	patient bool
-	waiting pipe.Batch
+	// If defersLeft, the left's insertions wait until the right's deletions of the same instant are done. Otherwise a
+	// pair could be inserted and deleted within one instant.
+	defersLeft bool
+	deferred   pipe.Batch
 
 	buckets     table[[2]list]
 	key         []byte
 	tuple, pair expr.Tuple
-	refusals    refusals
+	rejections  rejections
 }
 
 type joinSide struct {
 	keys []expr.Key
-	held bool
+	held bool // its tuples are stored, for later tuples of the other side to find
 }
 
 // Open implements pipe.Operator.
 func (j *Join) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	left, right := inputs[0], inputs[1]
-	schema := pipe.Schema{Columns: slices.Concat(left.Columns, right.Columns), Clock: clockOfBoth(left, right), Relation: left.Relation || right.Relation}
-	j.store.state, j.grows, j.patient = &j.state, false, right.Relation && left.Clock != pipe.NoClock
+	schema := binarySchema(slices.Concat(left.Columns, right.Columns), left, right)
+	j.store.state, j.unbounded, j.defersLeft = &j.state, false, right.Relation && left.Clock != pipe.NoClock
 	for i, in := range inputs {
-		// A side without a clock is complete before the other starts, which then need not be remembered.
+		// A side without timestamps is complete before the other starts, so the other need not be stored.
 		j.sides[i] = joinSide{held: in.Clock == pipe.NoClock || inputs[1-i].Clock != pipe.NoClock}
-		j.grows = j.grows || j.sides[i].held && !in.Relation && in.Clock != pipe.NoClock
+		j.unbounded = j.unbounded || j.sides[i].held && !in.Relation && in.Clock != pipe.NoClock
 	}
 	c := expr.NewCompiler(schema, j.Typed)
-	var rest []*expr.Node
+	var residual []*expr.Node
 	for _, part := range j.Condition.Conjuncts() {
-		if c.Condition(part); !j.hashOn(part, inputs) {
-			rest = append(rest, part)
+		c.Condition(part) // only to report its faults
+		if !j.hashOn(part, inputs) {
+			residual = append(residual, part)
 		}
 	}
-	if j.rest = nil; len(rest) > 0 {
-		j.rest = c.Condition(expr.AllOf(rest))
+	j.residual = nil
+	if len(residual) > 0 {
+		j.residual = c.Condition(expr.AllOf(residual))
 	}
 	return []pipe.Schema{schema}, c.Err()
 }
 
-// hashOn makes a condition part of the key, if it equates something of the left with something of the right.
+// hashOn adds a condition to the hash key, if it equates an expression of the left with one of the right.
 func (j *Join) hashOn(condition *expr.Node, inputs []pipe.Schema) bool {
-	if condition.Op != expr.Comparison || condition.Text != "=" || condition.Args[0].Find(expr.Column) == nil || condition.Args[1].Find(expr.Column) == nil {
+	if condition.Op != expr.Comparison || condition.Text != "=" ||
+		condition.Args[0].Find(expr.Column) == nil || condition.Args[1].Find(expr.Column) == nil {
 		return false
 	}
 	for first := range 2 {
 		left, right := expr.NewCompiler(inputs[0], j.Typed), expr.NewCompiler(inputs[1], j.Typed)
 		a, b := left.Compile(condition.Args[first]), right.Compile(condition.Args[1-first])
 		if left.Err() == nil && right.Err() == nil {
-			j.sides[0].keys, j.sides[1].keys = append(j.sides[0].keys, left.KeyBeside(a, b)), append(j.sides[1].keys, right.KeyBeside(b, a))
+			j.sides[0].keys = append(j.sides[0].keys, left.KeyBeside(a, b))
+			j.sides[1].keys = append(j.sides[1].keys, right.KeyBeside(b, a))
 			return true
 		}
 	}
@@ -77,20 +81,21 @@ func (j *Join) hashOn(condition *expr.Node, inputs []pipe.Schema) bool {
 
 // Push implements pipe.Operator.
 func (j *Join) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
-	if j.grows {
-		j.grows = false
+	if j.unbounded {
+		j.unbounded = false
 		out.Warn("a join holds every row of a stream without a window, so its memory will grow; give each side a window")
 	}
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		if j.waiting.Len() > 0 && (stamp.Time > j.waiting.Stamp(0).Time || input == 1 && !stamp.Retract || j.waiting.Full()) {
+		if j.deferred.Len() > 0 &&
+			(stamp.Time > j.deferred.Stamp(0).Time || input == 1 && !stamp.Retract || j.deferred.Full()) {
 			if err := j.Finish(out); err != nil {
 				return err
 			}
 		}
-		if input == 0 && j.patient && (!stamp.Retract || j.waiting.Len() > 0) {
-			j.waiting.AppendRow(row, stamp)
-		} else if err := j.take(input, row, stamp, out); err != nil {
+		if input == 0 && j.defersLeft && (!stamp.Retract || j.deferred.Len() > 0) {
+			j.deferred.AppendRow(row, stamp)
+		} else if err := j.apply(input, row, stamp, out); err != nil {
 			return err
 		}
 	}
@@ -99,7 +104,7 @@ func (j *Join) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 
 // Advance implements pipe.Advancer.
 func (j *Join) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
-	if j.waiting.Len() > 0 && mark.Time > j.waiting.Stamp(0).Time {
+	if j.deferred.Len() > 0 && mark.Time > j.deferred.Stamp(0).Time {
 		err = j.Finish(out)
 	}
 	out.Mark(mark)
@@ -112,18 +117,18 @@ func (j *Join) EndInput(input *pipe.Input, out *pipe.Output) error {
 	return j.Finish(out)
 }
 
-// Finish implements pipe.Finisher. It takes the tuples that wait.
+// Finish implements pipe.Finisher. It joins the deferred tuples.
 func (j *Join) Finish(out *pipe.Output) error {
-	defer j.waiting.Reset()
-	for i := range j.waiting.Len() {
-		if err := j.take(0, j.waiting.Row(i), j.waiting.Stamp(i), out); err != nil {
+	defer j.deferred.Reset()
+	for i := range j.deferred.Len() {
+		if err := j.apply(0, j.deferred.Row(i), j.deferred.Stamp(i), out); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// makeKey gives false for a key with a null, which equals nothing.
+// makeKey computes j.key. It returns false if a part is null, since null equals nothing.
 func (j *Join) makeKey(keys []expr.Key) bool {
 	j.key = j.key[:0]
 	for _, part := range keys {
@@ -135,13 +140,13 @@ func (j *Join) makeKey(keys []expr.Key) bool {
 	return true
 }
 
-func (j *Join) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
+func (j *Join) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
 	j.tuple.Row, j.tuple.Stamp = row, stamp
-	valued := j.makeKey(j.sides[input].keys)
+	hasKey := j.makeKey(j.sides[input].keys)
 	if fault := j.tuple.Fault(); fault != nil {
-		return j.refusals.reject(&j.tuple, fault, out)
+		return j.rejections.reject(&j.tuple, fault, out)
 	}
-	if !valued {
+	if !hasKey {
 		return nil
 	}
 	var bucket *entry[[2]list]
@@ -153,8 +158,9 @@ func (j *Join) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output)
 			return err
 		}
 	case held:
-		if bucket = j.buckets.find(j.key); bucket == nil || !j.store.remove(&bucket.value[input], row) {
-			return rejectStray(row, stamp, out)
+		bucket = j.buckets.find(j.key)
+		if bucket == nil || !j.store.remove(&bucket.value[input], row) {
+			return rejectUnmatched(row, stamp, out)
 		}
 		if bucket.value[0].first == nil && bucket.value[1].first == nil {
 			bucket.value = [2]list{}
@@ -165,11 +171,11 @@ func (j *Join) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output)
 			return nil
 		}
 	}
-	return j.pairUp(input, bucket.value[1-input].first, out)
+	return j.probe(input, bucket.value[1-input].first, out)
 }
 
-// pairUp pairs the tuple at hand with a list of the other side's.
-func (j *Join) pairUp(input int, others *member, out *pipe.Output) error {
+// probe joins the current tuple with the other side's tuples of the same key.
+func (j *Join) probe(input int, others *member, out *pipe.Output) error {
 	var rows [2]pipe.Row
 	rows[input] = j.tuple.Row
 	count := 0
@@ -178,13 +184,14 @@ func (j *Join) pairUp(input int, others *member, out *pipe.Output) error {
 		to := out.Next()
 		to.AppendCells(rows[0], 0, rows[0].Len())
 		to.AppendCells(rows[1], 0, rows[1].Len())
-		if count++; j.rest == nil {
+		count++
+		if j.residual == nil {
 			to.EndRow(j.tuple.Stamp)
 		} else if err := j.endIfMatch(to, out); err != nil {
 			return err
 		}
 	}
-	if count > 64 { // long enough to be worth interrupting
+	if count > 64 { // check for interruption only after a long list
 		return out.Err()
 	}
 	return nil
@@ -193,13 +200,14 @@ func (j *Join) pairUp(input int, others *member, out *pipe.Output) error {
 func (j *Join) endIfMatch(to *pipe.Batch, out *pipe.Output) error {
 	t := &j.pair
 	t.Row, t.Stamp = to.Pending(), j.tuple.Stamp
-	truth, fault := j.rest(t), t.Fault()
+	truth, fault := j.residual(t), t.Fault()
 	if truth == expr.True && fault == nil {
 		to.EndRow(t.Stamp)
 		return nil
 	}
-	if to.DropPending(); fault != nil {
-		return j.refusals.reject(t, fault, out)
+	to.DropPending()
+	if fault != nil {
+		return j.rejections.reject(t, fault, out)
 	}
 	return nil
 }

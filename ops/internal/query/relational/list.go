@@ -5,24 +5,24 @@ import (
 	"orbpipe/pipe"
 )
 
-// list holds tuples in the order of their arrival. Tuples mostly leave in that order too, so it
-// builds an index only once a search for one has been long.
+// list holds tuples in order of arrival. Most leave in that order too, so it builds a hash index only once a search for
+// a tuple has been long.
 type list struct {
 	first, last *member
-	index       *table[twins]
+	index       *table[duplicates]
 }
 
 type member struct {
 	row        pipe.Row
 	place      pipe.Place
 	prev, next *member
-	twin       *member // the next with the same cells, once the list has an index
+	nextEqual  *member // the next with the same cells, once the list has an index
 }
 
-// twins are the members with the same cells.
-type twins struct{ first, last *member }
+// duplicates are the oldest and the newest member with the same cells.
+type duplicates struct{ first, last *member }
 
-// store adds to and removes from the lists of one operator.
+// store adds to and removes from the lists of one operator. It accounts for their memory and reuses removed members.
 type store struct {
 	state *state
 	spare *member
@@ -42,8 +42,9 @@ func (s *store) add(l *list, row pipe.Row, place pipe.Place) {
 	} else {
 		l.first = m
 	}
-	if l.last = m; l.index != nil {
-		s.enter(l.index, m)
+	l.last = m
+	if l.index != nil {
+		s.addToIndex(l.index, m)
 	}
 	s.state.holdRow(1, row)
 }
@@ -56,17 +57,17 @@ func (s *store) keyOf(row pipe.Row) []byte {
 	return s.key
 }
 
-func (s *store) enter(index *table[twins], m *member) {
+func (s *store) addToIndex(index *table[duplicates], m *member) {
 	e, added := index.obtain(s.keyOf(m.row))
 	if added {
 		e.value.first = m
 	} else {
-		e.value.last.twin = m
+		e.value.last.nextEqual = m
 	}
-	e.value.last, m.twin = m, nil
+	e.value.last, m.nextEqual = m, nil
 }
 
-// remove takes out the oldest member with these cells, or gives false.
+// remove deletes the oldest member with these cells, or returns false if there is none.
 func (s *store) remove(l *list, row pipe.Row) bool {
 	m := s.take(l, row)
 	if m == nil {
@@ -98,9 +99,9 @@ func (s *store) take(l *list, row pipe.Row) *member {
 			}
 			m = m.next
 		}
-		l.index = new(table[twins])
+		l.index = new(table[duplicates])
 		for m := l.first; m != nil; m = m.next {
-			s.enter(l.index, m)
+			s.addToIndex(l.index, m)
 		}
 	}
 	e := l.index.find(s.keyOf(row))
@@ -108,7 +109,8 @@ func (s *store) take(l *list, row pipe.Row) *member {
 		return nil
 	}
 	m := e.value.first
-	if e.value.first = m.twin; m.twin == nil {
+	e.value.first = m.nextEqual
+	if m.nextEqual == nil {
 		l.index.remove(e)
 	}
 	return m

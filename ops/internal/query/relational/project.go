@@ -9,19 +9,19 @@ import (
 	"orbpipe/pipe"
 )
 
-// Project computes the columns of a select list. The input's timestamp comes first unless the list has it.
+// Project computes the columns of a select list. It keeps the input's timestamp, in front unless the list has it.
 type Project struct {
 	Items []expr.Item
 	Typed bool // as for expr.NewCompiler
-	// Bound says that the items are resolved and named already, and are all that is wanted.
+	// Bound says that the items are already resolved and named, and that no timestamp is to be added.
 	Bound bool
 
-	cells    cells
-	picked   []int // the positions of the items, if all are plain columns
-	restamp  int   // the position of a timestamp that is computed anew, or −1
-	clock    pipe.Clock
-	tuple    expr.Tuple
-	refusals refusals
+	cells      cells
+	picked     []int // the positions of the items, if all are plain columns
+	restamp    int   // the position of a timestamp that is computed anew, or −1
+	clock      pipe.Clock
+	tuple      expr.Tuple
+	rejections rejections
 }
 
 // Reopens implements pipe.Reopener.
@@ -38,18 +38,18 @@ func (p *Project) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		if items, err = BindItems(items, expr.Header(schema), schema.Relation && !p.Typed); err != nil {
 			return nil, err
 		}
-		items = p.carry(items, schema)
+		items = p.keepTimestamp(items, schema)
 	}
 	c := expr.NewCompiler(inputs[0], p.Typed)
 	p.cells, schema.Columns = compileCells(c, items)
 	if p.picked = p.cells.positions(); len(p.picked) > len(inputs[0].Columns) {
-		p.picked = nil // a whole batch at once could be very large
+		p.picked = nil // the result of a whole batch could be very large
 	}
 	return []pipe.Schema{schema}, c.Err()
 }
 
-// carry makes the timestamp one of the items.
-func (p *Project) carry(items []expr.Item, schema pipe.Schema) []expr.Item {
+// keepTimestamp adds the timestamp column to the items, or notes that an item computes it anew.
+func (p *Project) keepTimestamp(items []expr.Item, schema pipe.Schema) []expr.Item {
 	own := expr.Item{Value: expr.ColumnNamed(schema.Timestamp), Name: schema.Timestamp}
 	i := slices.IndexFunc(items, func(item expr.Item) bool { return strings.EqualFold(item.Name, own.Name) })
 	switch {
@@ -62,7 +62,8 @@ func (p *Project) carry(items []expr.Item, schema pipe.Schema) []expr.Item {
 	return items
 }
 
-// BindItems is expr.BindItems for a result that may be a relation, whose op and op_time travel whether listed or not.
+// BindItems is expr.BindItems for a result that may be a relation. A relation always has op and op_time, so they are
+// removed from its list.
 func BindItems(items []expr.Item, names expr.Namespace, relation bool) ([]expr.Item, error) {
 	items, err := expr.BindItems(items, names)
 	if err != nil || !relation {
@@ -93,13 +94,13 @@ func (p *Project) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		p.cells.append(to, t)
 		if fault := t.Fault(); fault != nil {
 			to.DropPending()
-			if err := p.refusals.reject(t, fault, out); err != nil {
+			if err := p.rejections.reject(t, fault, out); err != nil {
 				return err
 			}
 			continue
 		}
 		if p.restamp >= 0 {
-			t.Stamp.Time, _ = p.clock.Parse(to.Pending().Cell(p.restamp)) // only operators that need it complain
+			t.Stamp.Time, _ = p.clock.Parse(to.Pending().Cell(p.restamp)) // NoTime is an error only where time is needed
 		}
 		to.EndRow(t.Stamp)
 	}
@@ -122,7 +123,7 @@ func compileCells(c *expr.Compiler, items []expr.Item) (cells, []pipe.Column) {
 		e := c.Compile(item.Value)
 		columns[i] = pipe.Column{Name: item.Name, Type: e.Declared}
 		if named := pipe.NewSchema(item.Name).Clock; e.Kind == expr.TimeKind && (named == pipe.ISO || named == pipe.MJD) {
-			e.Clock = named // readers tell the form of a time by its column's name
+			e.Clock = named // a reader infers the form of a time from its column's name
 		}
 		switch last := len(spans) - 1; {
 		case e.Column < 0:
@@ -136,7 +137,7 @@ func compileCells(c *expr.Compiler, items []expr.Item) (cells, []pipe.Column) {
 	return spans, columns
 }
 
-// positions lists the input's columns that are copied, or gives nil if any cell is computed or repeated, and so the row can grow.
+// positions lists the input columns that are copied. It returns nil if any cell is computed or repeated.
 func (c cells) positions() (all []int) {
 	for _, s := range c {
 		if s.computed != nil {
@@ -152,13 +153,13 @@ func (c cells) positions() (all []int) {
 	return all
 }
 
-// longestRow is the longest line that a reader takes. It keeps a list that repeats a long cell from filling the memory.
-const longestRow = 16 << 20
+// maxRowBytes is the longest line that a reader accepts. It also stops repeats of a long cell from filling the memory.
+const maxRowBytes = 16 << 20
 
 var errLongRow = errors.New("the resulting row is over the limit of 16 MiB")
 
 func (c cells) append(to *pipe.Batch, t *expr.Tuple) {
-	limit := to.Size() + longestRow
+	limit := to.Size() + maxRowBytes
 	for _, s := range c {
 		switch {
 		case to.Size() > limit:

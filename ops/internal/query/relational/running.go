@@ -17,7 +17,8 @@ func NewRunning(c *expr.Compiler, call *expr.Node) *Running {
 // Change takes a tuple that enters the bag (+1), or one that has entered and now leaves (−1).
 func (r *Running) Change(sign int, t *expr.Tuple) {
 	x := &r.summary.operand
-	if r.summary.read(t, x); !x.null {
+	r.summary.read(t, x)
+	if !x.null {
 		r.accumulator.change(sign, x)
 	}
 }

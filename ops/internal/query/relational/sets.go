@@ -1,6 +1,7 @@
 package relational
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,12 +9,12 @@ import (
 	"orbpipe/pipe"
 )
 
-// combined gives the schema of what has the tuples of two inputs, column by column.
-func combined(left, right pipe.Schema) (pipe.Schema, error) {
+// setSchema returns the schema of a set operation, whose inputs' columns are matched by position.
+func setSchema(left, right pipe.Schema) (pipe.Schema, error) {
 	if len(left.Columns) != len(right.Columns) {
 		return left, fmt.Errorf("one side has %d columns and the other %d", len(left.Columns), len(right.Columns))
 	}
-	out := pipe.Schema{Columns: slices.Clone(left.Columns), Clock: clockOfBoth(left, right), Relation: left.Relation || right.Relation}
+	out := binarySchema(slices.Clone(left.Columns), left, right)
 	for i, other := range right.Columns {
 		switch own := &out.Columns[i].Type; {
 		case *own == pipe.Untyped || other.Type == pipe.Untyped:
@@ -27,19 +28,17 @@ func combined(left, right pipe.Schema) (pipe.Schema, error) {
 	return out, nil
 }
 
-func clockOfBoth(left, right pipe.Schema) pipe.Clock {
-	if left.Clock == pipe.NoClock {
-		return right.Clock
-	}
-	return left.Clock
+// binarySchema returns a schema with the clock of either input, which is a relation if either input is.
+func binarySchema(columns []pipe.Column, left, right pipe.Schema) pipe.Schema {
+	return pipe.Schema{Columns: columns, Clock: cmp.Or(left.Clock, right.Clock), Relation: left.Relation || right.Relation}
 }
 
-// Union gives the tuples of both its inputs, duplicates included.
+// Union emits the tuples of both its inputs, including duplicates.
 type Union struct{}
 
 // Open implements pipe.Operator.
 func (Union) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	schema, err := combined(inputs[0], inputs[1])
+	schema, err := setSchema(inputs[0], inputs[1])
 	if (inputs[0].Clock == pipe.NoClock) != (inputs[1].Clock == pipe.NoClock) {
 		err = errors.New("one side has timestamps and the other has none")
 	}
@@ -52,15 +51,15 @@ func (Union) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-// BagRule says how many copies of a tuple a Bag gives.
+// BagRule says how many copies of a tuple a Bag emits.
 type BagRule uint8
 
 const (
-	// Distinct gives one of each tuple of its only input.
+	// Distinct emits one copy of each tuple of its only input.
 	Distinct BagRule = iota
-	// Except gives as many as the first input has more than the second.
+	// Except emits as many copies as the first input has more than the second.
 	Except
-	// Intersect gives as many as both inputs have.
+	// Intersect emits as many copies as both inputs have.
 	Intersect
 )
 
@@ -75,29 +74,29 @@ func (r BagRule) copies(counts [2]int) int {
 	}
 }
 
-// Bag counts the equal tuples of each input, and gives as many as its rule says. Nulls are equal to
-// each other, and a timestamp column is no part of a tuple's value. Distinct and Intersect of streams are streams.
+// Bag is a multiset operation. It counts the equal tuples of each input, and emits as many as its rule says. Nulls
+// equal each other, and the timestamp column is not compared. Distinct and Intersect of streams are streams.
 type Bag struct {
 	Rule BagRule
-	// WithTime makes the timestamp column part of the value after all.
+	// WithTime compares the timestamp column too.
 	WithTime bool
 
 	state
 	instants
-	columns   []pipe.Column
-	timestamp int
-	streaming bool // the result only grows, so each tuple can go at once
-	tuples    table[counted]
-	changed   []*entry[counted]
-	key       []byte
-	scratch   pipe.Batch
+	columns    []pipe.Column
+	timestamp  int
+	appendOnly bool // the result is append-only, so each tuple can be emitted at once
+	tuples     table[multiplicity]
+	changed    []*entry[multiplicity]
+	key        []byte
+	scratch    pipe.Batch
 }
 
-type counted struct {
+type multiplicity struct {
 	row     pipe.Row
 	place   pipe.Place
 	counts  [2]int
-	shown   int
+	emitted int
 	changed bool
 }
 
@@ -105,17 +104,18 @@ type counted struct {
 func (b *Bag) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	schema, err := inputs[0], error(nil)
 	if b.Rule != Distinct {
-		schema, err = combined(schema, inputs[1])
+		schema, err = setSchema(schema, inputs[1])
 	}
-	b.instants, b.columns, b.timestamp = newInstants(schema, b.reportCounts), schema.Columns, schema.TimeIndex()
+	b.instants, b.columns, b.timestamp = newInstants(schema, b.emitChanged), schema.Columns, schema.TimeIndex()
 	if b.WithTime {
 		b.timestamp = -1
 	}
-	if b.streaming = b.Rule != Except && !schema.Relation; !b.streaming {
+	if b.appendOnly = b.Rule != Except && !schema.Relation; !b.appendOnly {
 		if b.timestamp >= 0 {
-			schema.Columns, schema.Timestamp = slices.Delete(slices.Clone(schema.Columns), b.timestamp, b.timestamp+1), ""
+			schema.Columns = slices.Delete(slices.Clone(schema.Columns), b.timestamp, b.timestamp+1)
+			schema.Timestamp = ""
 		}
-		schema.Relation = !b.timeless
+		schema.Relation = !b.untimed
 	}
 	return []pipe.Schema{schema}, err
 }
@@ -125,14 +125,14 @@ func (b *Bag) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
 		ok, err := true, error(nil)
 		switch {
-		case b.streaming:
+		case b.appendOnly:
 		case b.Rule == Distinct:
 			ok, err = b.admit(batch, i, out)
 		default:
 			err = b.reach(batch.Stamp(i).Time, out) // the runner has put the inputs in order
 		}
 		if ok && err == nil {
-			err = b.take(input, batch.Row(i), batch.Stamp(i), out)
+			err = b.apply(input, batch.Row(i), batch.Stamp(i), out)
 		}
 		if err != nil {
 			return err
@@ -141,16 +141,17 @@ func (b *Bag) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	return b.withinBudget()
 }
 
-func (b *Bag) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
+func (b *Bag) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
 	b.key = appendValueKey(b.key[:0], row, b.columns, b.timestamp)
 	e, added := b.tuples.obtain(b.key)
 	c := &e.value
 	if added {
 		b.hold(1, 2*len(e.key))
 	}
-	if b.streaming {
-		if c.counts[input]++; b.Rule.copies(c.counts) > c.shown {
-			c.shown++
+	if b.appendOnly {
+		c.counts[input]++
+		if b.Rule.copies(c.counts) > c.emitted {
+			c.emitted++
 			out.Next().AppendRow(row, stamp)
 		}
 		return nil
@@ -159,10 +160,10 @@ func (b *Bag) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) 
 		c.changed, b.changed = true, append(b.changed, e)
 	}
 	if c.counts[input]+signOf(stamp) < 0 {
-		return rejectStray(row, stamp, out)
+		return rejectUnmatched(row, stamp, out)
 	}
-	// The tuple is shown as the first input wrote it, and stays so for as long as it is shown.
-	if input == 0 && c.counts[0] == 0 && c.shown == 0 {
+	// Equal tuples can be spelled differently, as 1 and 1.0. Keep the first input's spelling while it is in the result.
+	if input == 0 && c.counts[0] == 0 && c.emitted == 0 {
 		b.scratch.Reset()
 		b.scratch.AppendCells(row, 0, max(b.timestamp, 0))
 		b.scratch.AppendCells(row, b.timestamp+1, row.Len())
@@ -172,18 +173,19 @@ func (b *Bag) take(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) 
 	return nil
 }
 
-func (b *Bag) reportCounts(out *pipe.Output) error {
-	if b.now == pipe.NoTime && !b.timeless {
-		return nil // the input that has a clock brought no instant at all
+func (b *Bag) emitChanged(out *pipe.Output) error {
+	if b.now == pipe.NoTime && !b.untimed {
+		return nil // the input with timestamps was empty, so there is no instant to emit at
 	}
 	for _, e := range b.changed {
 		c := &e.value
-		for wanted := b.Rule.copies(c.counts); c.shown != wanted; {
-			stamp := pipe.Stamp{Time: b.now, Retract: c.shown > wanted, Place: c.place}
+		for wanted := b.Rule.copies(c.counts); c.emitted != wanted; {
+			stamp := pipe.Stamp{Time: b.now, Retract: c.emitted > wanted, Place: c.place}
 			out.Next().AppendRow(c.row, stamp)
-			c.shown += signOf(stamp)
+			c.emitted += signOf(stamp)
 		}
-		if c.changed = false; c.counts == [2]int{} {
+		c.changed = false
+		if c.counts == [2]int{} {
 			b.hold(-1, 2*len(e.key))
 			b.tuples.remove(e)
 		}

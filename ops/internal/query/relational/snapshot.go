@@ -6,33 +6,34 @@ import (
 	"orbpipe/pipe"
 )
 
-// contents is embedded in an operator that holds its whole input.
-type contents struct {
+// synopsis is embedded in an operator that stores its whole input relation.
+type synopsis struct {
 	state
 	store store
 	rows  list
 }
 
-func (c *contents) apply(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
+func (c *synopsis) apply(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
 	c.store.state = &c.state
 	if !stamp.Retract {
 		c.store.add(&c.rows, row, stamp.Place)
 	} else if !c.store.remove(&c.rows, row) {
-		return rejectStray(row, stamp, out)
+		return rejectUnmatched(row, stamp, out)
 	}
 	return nil
 }
 
-// Final gives a relation as it stands when its input ends, as rows without signs.
+// Final emits a relation as it stands when its input ends, as rows without signs.
 type Final struct {
-	contents
+	synopsis
 	schema pipe.Schema
 }
 
 // Open implements pipe.Operator.
 func (f *Final) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	f.schema = inputs[0]
-	if f.schema.Relation = false; f.schema.Timestamp == "" {
+	f.schema.Relation = false
+	if f.schema.Timestamp == "" {
 		f.schema.Clock = pipe.NoClock
 	}
 	return []pipe.Schema{f.schema}, nil
@@ -48,7 +49,7 @@ func (f *Final) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return f.withinBudget()
 }
 
-// Advance implements pipe.Advancer. The rows still to come are older than any mark, so none is passed on.
+// Advance implements pipe.Advancer. It drops time marks, since the rows still to be emitted are older than any of them.
 func (*Final) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 // Finish implements pipe.Finisher.
@@ -57,24 +58,24 @@ func (f *Final) Finish(out *pipe.Output) error {
 	for m := f.rows.first; m != nil; m = m.next {
 		stamp := pipe.Stamp{Time: pipe.NoTime, Place: m.place}
 		if timestamp >= 0 {
-			stamp.Time, _ = f.schema.Clock.Parse(m.row.Cell(timestamp)) // only operators that need it complain
+			stamp.Time, _ = f.schema.Clock.Parse(m.row.Cell(timestamp)) // NoTime is an error only where time is needed
 		}
 		out.Next().AppendRow(m.row, stamp)
 	}
 	return nil
 }
 
-// Rstream gives the whole of a relation at each instant at which it changes, or at each multiple of Every.
+// Rstream emits the whole relation at each instant at which it changes, or at each multiple of Every.
 type Rstream struct {
 	Every time.Duration
-	// Until, if set, ends the reports at the last instant of some input, however long windows take to drain.
-	Until *Progress
+	// Until, if set, is an OrderCheck's Latest. The output ends there, even though windows drain after it.
+	Until *pipe.Time
 
-	contents
+	synopsis
 	instants
 	clock   pipe.Clock
 	changed bool
-	due     pipe.Time // the next report under Every
+	due     pipe.Time // the time of the next output, if Every is set
 }
 
 // Open implements pipe.Operator.
@@ -83,7 +84,7 @@ func (r *Rstream) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if schema.Clock == pipe.NoClock && r.Every > 0 {
 		return nil, pipe.ErrNoTimestamp
 	}
-	r.instants, r.clock, r.due = newInstants(schema, r.reportChange), schema.Clock, pipe.NoTime
+	r.instants, r.clock, r.due = newInstants(schema, r.emitIfChanged), schema.Clock, pipe.NoTime
 	schema.Relation = false
 	return []pipe.Schema{schema}, nil
 }
@@ -93,7 +94,7 @@ func (r *Rstream) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
 		ok, err := r.admit(batch, i, out)
 		if ok {
-			if err = r.reportBefore(r.now, out); err == nil {
+			if err = r.emitBefore(r.now, out); err == nil {
 				r.changed, err = true, r.apply(batch.Row(i), batch.Stamp(i), out)
 			}
 		}
@@ -104,31 +105,32 @@ func (r *Rstream) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return r.withinBudget()
 }
 
-func (r *Rstream) reportChange(out *pipe.Output) error {
+func (r *Rstream) emitIfChanged(out *pipe.Output) error {
 	if r.Every == 0 && r.changed {
-		r.reportAt(r.now, out)
+		r.emitAt(r.now, out)
 	}
 	r.changed = false
 	return out.Err()
 }
 
-func (r *Rstream) reportAt(t pipe.Time, out *pipe.Output) {
+func (r *Rstream) emitAt(t pipe.Time, out *pipe.Output) {
 	for m := r.rows.first; m != nil; m = m.next {
 		out.Next().AppendRow(m.row, pipe.Stamp{Time: t, Place: m.place})
 	}
 }
 
-// reportBefore makes the reports under Every that are due before t.
-func (r *Rstream) reportBefore(t pipe.Time, out *pipe.Output) error {
+// emitBefore emits the relation at each multiple of Every that is due before t.
+func (r *Rstream) emitBefore(t pipe.Time, out *pipe.Output) error {
 	if r.Every == 0 || t <= r.due {
 		return nil
 	}
 	end := t
 	if r.Until != nil {
-		end = min(t, r.Until.Now().Add(Instant))
+		end = min(t, r.Until.Add(Instant))
 	}
 	for ; r.rows.first != nil && r.due < end; r.due = r.clock.Ceil(r.due.Add(Instant), r.Every) {
-		if r.reportAt(r.due, out); out.Err() != nil {
+		r.emitAt(r.due, out)
+		if out.Err() != nil {
 			return out.Err()
 		}
 	}
@@ -138,7 +140,7 @@ func (r *Rstream) reportBefore(t pipe.Time, out *pipe.Output) error {
 
 // Advance implements pipe.Advancer.
 func (r *Rstream) Advance(mark pipe.Mark, out *pipe.Output) error {
-	if err := r.reportBefore(mark.Time, out); err != nil {
+	if err := r.emitBefore(mark.Time, out); err != nil {
 		return err
 	}
 	return r.instants.Advance(mark, out)
@@ -147,9 +149,9 @@ func (r *Rstream) Advance(mark pipe.Mark, out *pipe.Output) error {
 // Finish implements pipe.Finisher.
 func (r *Rstream) Finish(out *pipe.Output) error {
 	if r.now != pipe.NoTime {
-		if err := r.reportBefore(r.now.Add(Instant), out); err != nil {
+		if err := r.emitBefore(r.now.Add(Instant), out); err != nil {
 			return err
 		}
 	}
-	return r.reportChange(out)
+	return r.emitIfChanged(out)
 }

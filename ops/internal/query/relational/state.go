@@ -9,16 +9,16 @@ import (
 	"orbpipe/pipe"
 )
 
-// ErrBudget is the failure of operators that hold more than their Budget.
+// ErrBudget is the error of operators whose state exceeds their Budget.
 var ErrBudget = errors.New("the query holds too much")
 
-// Budget bounds the memory that some operators of one graph hold together.
+// Budget bounds the memory that the operators of one query hold together.
 type Budget struct {
 	Bytes int
 	used  int
 }
 
-// state is embedded in an operator, to count what it holds.
+// state is embedded in a stateful operator, to count the items and bytes that it holds.
 type state struct {
 	budget *Budget
 	count  int
@@ -33,14 +33,15 @@ func (s *state) Limit(budget *Budget) { s.budget = budget }
 // Size implements pipe.Sizer.
 func (s *state) Size() int { return s.count }
 
-// hold counts one more thing of some bytes, or for a sign of −1 one fewer.
+// hold counts one more item of the given size, or with a sign of −1 one fewer.
 func (s *state) hold(sign, bytes int) {
-	if s.count += sign; s.budget != nil {
+	s.count += sign
+	if s.budget != nil {
 		s.budget.used += sign * (bytes + overhead)
 	}
 }
 
-// grow counts more bytes, or fewer, in a thing that is held already.
+// grow adds bytes, which may be negative, to the size of an item that is already counted.
 func (s *state) grow(bytes int) {
 	if s.budget != nil {
 		s.budget.used += bytes
@@ -57,17 +58,19 @@ func (s *state) withinBudget() error {
 }
 
 func (b *Budget) exceeded() error {
-	return pipe.Usagef("%w: its state is over the limit of %d bytes; use shorter windows or fewer groups", ErrBudget, b.Bytes)
+	return pipe.Usagef("%w: its state is over the limit of %d bytes; use shorter windows or fewer groups",
+		ErrBudget, b.Bytes)
 }
 
-// warnIfFailed owns up to what no operator here can do: undo the part of an input that it has taken in.
+// warnIfFailed warns that the operator cannot undo the rows that it has already read from a failed input.
 func warnIfFailed(input *pipe.Input, out *pipe.Output) {
 	if input.Failure != nil {
-		out.Warn(input.Name + " has failed, but any rows read before its fault still count in windows, groups and joins; --bad-rows avoids this")
+		out.Warn(input.Name + " has failed, but any rows read before its fault still count in windows, " +
+			"groups and joins; --bad-rows avoids this")
 	}
 }
 
-// signOf gives +1 for a tuple that enters, and −1 for one that leaves.
+// signOf returns +1 for a tuple that enters, and −1 for one that leaves.
 func signOf(stamp pipe.Stamp) int {
 	if stamp.Retract {
 		return -1
@@ -75,10 +78,10 @@ func signOf(stamp pipe.Stamp) int {
 	return 1
 }
 
-// refusals rejects faulty tuples. One that was refused as it entered a relation is not reported again as it leaves.
-type refusals struct{ entered int }
+// rejections rejects faulty tuples. The deletion of a tuple whose insertion was rejected is dropped without a report.
+type rejections struct{ entered int }
 
-func (r *refusals) reject(t *expr.Tuple, fault *pipe.DataError, out *pipe.Output) error {
+func (r *rejections) reject(t *expr.Tuple, fault *pipe.DataError, out *pipe.Output) error {
 	if t.Stamp.Retract && r.entered > 0 {
 		r.entered--
 		return nil
@@ -89,32 +92,33 @@ func (r *refusals) reject(t *expr.Tuple, fault *pipe.DataError, out *pipe.Output
 	return out.Reject(t.Row, fault)
 }
 
-// rejectStray refuses a "-" tuple that has no "+" before it.
-func rejectStray(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
-	return out.Reject(row, strayError(stamp))
+// rejectUnmatched rejects a deletion that matches no earlier insertion.
+func rejectUnmatched(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
+	return out.Reject(row, unmatchedError(stamp))
 }
 
-func strayError(stamp pipe.Stamp) *pipe.DataError {
-	return &pipe.DataError{Place: stamp.Place, Column: pipe.OpColumn, Cause: errors.New("this row withdraws one that the relation does not hold")}
+func unmatchedError(stamp pipe.Stamp) *pipe.DataError {
+	cause := errors.New("this row withdraws one that the relation does not hold")
+	return &pipe.DataError{Place: stamp.Place, Column: pipe.OpColumn, Cause: cause}
 }
 
-// instants is embedded in an operator that reports once all the changes of an instant are in. A
-// relation without a clock is one instant, which ends with its input or when another input's time starts.
+// instants is embedded in an operator that emits only once all the changes of an instant have arrived. A relation
+// without timestamps is a single instant, which ends with its input or at the first time mark from another input.
 type instants struct {
 	order    pipe.Order
 	now      pipe.Time
-	timeless bool
-	onlyLast bool // report only at the very end, so that order does not matter
-	report   func(out *pipe.Output) error
+	untimed  bool
+	onlyLast bool // emit only at the very end, so that the input's order does not matter
+	emit     func(out *pipe.Output) error
 }
 
-func newInstants(schema pipe.Schema, report func(*pipe.Output) error) instants {
-	return instants{order: pipe.NewOrder(schema), now: pipe.NoTime, timeless: schema.Clock == pipe.NoClock, report: report}
+func newInstants(schema pipe.Schema, emit func(*pipe.Output) error) instants {
+	return instants{order: pipe.NewOrder(schema), now: pipe.NoTime, untimed: schema.Clock == pipe.NoClock, emit: emit}
 }
 
-// admit moves on to the time of tuple i of an only input, or refuses the tuple and gives false.
+// admit advances to the time of tuple i of an operator's only input. It rejects a tuple out of order and returns false.
 func (c *instants) admit(batch *pipe.Batch, i int, out *pipe.Output) (bool, error) {
-	if c.timeless || c.onlyLast {
+	if c.untimed || c.onlyLast {
 		return true, nil
 	}
 	t, fault := c.order.Admit(batch, i)
@@ -125,10 +129,10 @@ func (c *instants) admit(batch *pipe.Batch, i int, out *pipe.Output) (bool, erro
 	return err == nil, err
 }
 
-// reach ends the present instant if t is later. Tuples without a time count as of the first instant.
+// reach ends the current instant if t is later. Tuples without a time belong to the first instant.
 func (c *instants) reach(t pipe.Time, out *pipe.Output) (err error) {
 	if t > c.now && c.now != pipe.NoTime {
-		err = c.report(out)
+		err = c.emit(out)
 	}
 	c.now = max(c.now, t)
 	return err
@@ -139,8 +143,8 @@ func (c *instants) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
 	switch {
 	case c.onlyLast:
 		return nil
-	case c.timeless:
-		err = c.report(out)
+	case c.untimed:
+		err = c.emit(out)
 	default:
 		c.order.Advance(mark.Time)
 		err = c.reach(mark.Time, out)
@@ -149,18 +153,19 @@ func (c *instants) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
 	return err
 }
 
-// EndInput implements pipe.InputEnder: what a file caused is given before the file counts as done.
+// EndInput implements pipe.InputEnder. It emits what a file has changed before the file is recorded as done.
 func (c *instants) EndInput(input *pipe.Input, out *pipe.Output) error {
-	if warnIfFailed(input, out); c.now == pipe.NoTime {
+	warnIfFailed(input, out)
+	if c.now == pipe.NoTime {
 		return nil
 	}
-	return c.report(out)
+	return c.emit(out)
 }
 
 // Finish implements pipe.Finisher.
-func (c *instants) Finish(out *pipe.Output) error { return c.report(out) }
+func (c *instants) Finish(out *pipe.Output) error { return c.emit(out) }
 
-// appendValueKey adds the key of a row's cells, but for its timestamp, which is no part of a tuple's value.
+// appendValueKey appends a hash key of a row's cells, except the timestamp, which is not part of a tuple's value.
 func appendValueKey(key []byte, row pipe.Row, columns []pipe.Column, timestamp int) []byte {
 	for i := range columns {
 		if i != timestamp {

@@ -5,8 +5,8 @@ import (
 	"hash/maphash"
 )
 
-// table is a hash table with keys of bytes. Unlike a map it uses the memory of removed entries
-// again, and lists its entries in the order of their arrival. The zero value is empty.
+// table is a hash table with byte-string keys. Unlike a map, it reuses the memory of removed entries and lists its
+// entries in order of insertion. The zero value is empty.
 type table[V any] struct {
 	buckets     []*entry[V]
 	seed        maphash.Seed
@@ -18,12 +18,12 @@ type table[V any] struct {
 type entry[V any] struct {
 	key        []byte
 	hash       uint64
-	chain      *entry[V] // in its bucket, or among the spare
+	chain      *entry[V] // the next in its bucket, or in the free list
 	prev, next *entry[V]
 	value      V
 }
 
-// find gives the entry of a key, or nil.
+// find returns the entry of a key, or nil.
 func (t *table[V]) find(key []byte) *entry[V] {
 	if t.count == 0 {
 		return nil
@@ -41,7 +41,7 @@ func (t *table[V]) findHashed(key []byte, hash uint64) *entry[V] {
 
 func (t *table[V]) bucket(hash uint64) **entry[V] { return &t.buckets[hash&uint64(len(t.buckets)-1)] }
 
-// obtain gives the entry of a key, which it adds if need be. An added entry's value is zero, or as a removed one left it.
+// obtain returns the entry of a key, and adds it if need be. A new entry may still hold the value of a removed one.
 func (t *table[V]) obtain(key []byte) (e *entry[V], added bool) {
 	if t.count == len(t.buckets) {
 		t.grow()

@@ -8,40 +8,25 @@ import (
 	"orbpipe/pipe"
 )
 
-// Progress is how far the inputs of a plan have come. The zero value is before every instant.
-type Progress struct {
-	now     pipe.Time
-	started bool
-}
-
-// Now gives the latest time that an input has reached.
-func (p *Progress) Now() pipe.Time {
-	if !p.started {
-		return pipe.NoTime
-	}
-	return p.now
-}
-
-func (p *Progress) reach(t pipe.Time) { p.now, p.started = max(p.Now(), t), true }
-
-// Sequence stands at the head of a plan that needs time. It refuses tuples that are out of order,
-// and follows each batch with a quiet mark, so that time passes even in a branch that drops every tuple.
-type Sequence struct {
-	Progress *Progress
-	// Aligned says that the stream has been merged with others by time, which has done both.
+// OrderCheck is the first operator of a plan that depends on time. It rejects tuples that are out of order, and sends a
+// quiet time mark (a heartbeat) after each batch, so that time advances even after a filter that drops every tuple.
+type OrderCheck struct {
+	// Latest is raised to each time that the stream reaches. The inputs of a plan share it.
+	Latest *pipe.Time
+	// Aligned says that the runner has merged the stream with others by time, and so already sends the heartbeats.
 	Aligned bool
 
 	order pipe.Order
 }
 
 // Open implements pipe.Operator.
-func (s *Sequence) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+func (s *OrderCheck) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	s.order = pipe.NewOrder(inputs[0])
 	return inputs, nil
 }
 
 // Push implements pipe.Operator.
-func (s *Sequence) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+func (s *OrderCheck) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	first := 0
 	for i := range batch.Len() {
 		if _, fault := s.order.Admit(batch, i); fault != nil {
@@ -52,7 +37,7 @@ func (s *Sequence) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			}
 		}
 	}
-	s.Progress.reach(s.order.Now())
+	*s.Latest = max(*s.Latest, s.order.Now())
 	out.Pass(0, batch, first, batch.Len())
 	if now := s.order.Now(); now != pipe.NoTime && !s.Aligned {
 		out.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: now, Quiet: true})
@@ -61,17 +46,16 @@ func (s *Sequence) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 }
 
 // Advance implements pipe.Advancer.
-func (s *Sequence) Advance(mark pipe.Mark, out *pipe.Output) error {
+func (s *OrderCheck) Advance(mark pipe.Mark, out *pipe.Output) error {
 	s.order.Advance(mark.Time)
-	s.Progress.reach(mark.Time)
+	*s.Latest = max(*s.Latest, mark.Time)
 	out.Mark(mark)
 	return nil
 }
 
-// Timestamp gives a stream a timestamp column that says what its stamps do. It writes over a cell
-// that says otherwise, or adds the column in front.
+// Timestamp writes each tuple's time into its timestamp column. It adds that column in front if there is none.
 type Timestamp struct {
-	// Name and Clock are those of the column. Without them it is the input's own, or else time or ts.
+	// Name and Clock are those of the column. By default it is the input's own timestamp column, or else time or ts.
 	Name  string
 	Clock pipe.Clock
 
@@ -79,6 +63,7 @@ type Timestamp struct {
 	clock  pipe.Clock
 }
 
+// mjdStep is the interval whose multiples survive being written as an MJD and read back.
 const mjdStep = pipe.Time(10 * time.Microsecond)
 
 // Open implements pipe.Operator.
@@ -93,7 +78,8 @@ func (s *Timestamp) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	default:
 		schema.Timestamp, schema.Clock = "time", pipe.ISO
 	}
-	if s.column, s.clock = schema.TimeIndex(), schema.Clock; s.column < 0 && s.clock != pipe.NoClock {
+	s.column, s.clock = schema.TimeIndex(), schema.Clock
+	if s.column < 0 && s.clock != pipe.NoClock {
 		schema.Columns = slices.Insert(slices.Clone(schema.Columns), 0, pipe.Column{Name: schema.Timestamp})
 	}
 	return []pipe.Schema{schema}, nil
@@ -116,7 +102,7 @@ func (s *Timestamp) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		}
 		to.AppendCells(row, 0, before)
 		to.AppendTime(s.clock, stamp.Time)
-		// An MJD is coarser than a stamp, and shows a leap second as midnight.
+		// An MJD is coarser than a stamp, and shows a leap second as midnight. Make the stamp agree with the cell.
 		if s.clock == pipe.MJD && (stamp.Time%mjdStep != 0 || bytes.HasSuffix(to.BeginCell(), []byte("00000,"))) {
 			stamp.Time, _ = s.clock.Parse(to.Pending().Cell(before))
 		}

@@ -8,34 +8,35 @@ import (
 	"orbpipe/pipe"
 )
 
-// ErrWindowOnRelation is the refusal of a window on what is a relation already.
-var ErrWindowOnRelation = errors.New("a window needs a stream, but this is a relation; turn it into a stream first, with istream, dstream or rstream")
+// ErrWindowOnRelation is the error of a window whose input is already a relation.
+var ErrWindowOnRelation = errors.New("a window needs a stream, but this is a relation; " +
+	"turn it into a stream first, with istream, dstream or rstream")
 
 // Instant is the range of a window that holds only the present instant.
 const Instant = time.Nanosecond
 
-// Window turns a stream into a relation. With neither Range nor Rows it is unbounded.
+// Window is CQL's stream-to-relation operator. With neither Range nor Rows it is unbounded.
 type Window struct {
 	// Range keeps a tuple of time t from t until t+Range.
 	Range time.Duration
 	// Slide, if not zero, moves a Range only at multiples of it.
 	Slide time.Duration
-	// Rows keeps the latest tuples of each Partition, or of all.
+	// Rows keeps that many of the latest tuples, of each Partition if there is one.
 	Rows      int
 	Partition []*expr.Node
 	// RowSlide, if not zero, moves Rows without a Partition only at each multiple of that many tuples.
 	RowSlide int
-	// NoDrain stops the clock when input ends. Otherwise it runs on until the Range is empty.
+	// NoDrain stops the clock when the input ends. Otherwise time runs on until the window is empty.
 	NoDrain bool
 	Typed   bool // as for expr.NewCompiler
 
 	state
 	order   pipe.Order
 	clock   pipe.Clock
-	counted pipe.Time // the time of the latest tuple of a stream without a clock, whose tuples are a second apart
+	counted pipe.Time // for a stream without timestamps, whose tuples count as a second apart
 
-	held       queue // stamped with when they leave
-	waiting    queue // for the next slide, stamped with their own times
+	held       queue // the window's tuples, stamped with the times at which they expire
+	waiting    queue // tuples that enter at the next slide, with their own times
 	arrived    int   // since the last slide of Rows
 	keys       []expr.Key
 	partitions table[ring[heldRow]]
@@ -61,7 +62,8 @@ func (w *Window) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	}
 	c := expr.NewCompiler(schema, w.Typed)
 	w.order, w.clock, w.keys = pipe.NewOrder(schema), schema.Clock, compileKeys(c, w.Partition)
-	if schema.Relation = true; schema.Clock == pipe.NoClock {
+	schema.Relation = true
+	if schema.Clock == pipe.NoClock {
 		schema.Clock = pipe.Seconds
 	}
 	return []pipe.Schema{schema}, c.Err()
@@ -136,7 +138,7 @@ func (w *Window) keepLatest(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) {
 	w.keep(row, stamp, pipe.Forever)
 }
 
-// slideRows lets the waiting tuples in when the last of a slide has come.
+// slideRows collects tuples, and moves them into the window after each RowSlide of them.
 func (w *Window) slideRows(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) {
 	if w.arrived++; w.arrived > w.RowSlide-w.Rows { // or else it falls between two windows
 		w.waiting.push(row, stamp)
@@ -159,7 +161,7 @@ func (w *Window) keep(row pipe.Row, stamp pipe.Stamp, until pipe.Time) {
 	w.holdRow(1, row)
 }
 
-// withdraw lets the oldest tuple go.
+// withdraw emits the deletion of the oldest tuple.
 func (w *Window) withdraw(at pipe.Time, out *pipe.Output) {
 	row, stamp := w.held.pop()
 	stamp.Time = at

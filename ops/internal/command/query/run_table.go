@@ -8,20 +8,21 @@ import (
 	"orbpipe/pipe"
 )
 
-// declare gives a stream the columns of a table, and refuses a tuple whose cells are not of their types.
-type declare struct {
-	table  *table
-	byName bool // for a source; a view's columns go by position
+// tableTypes applies the declared columns of a table to a stream, and rejects a tuple whose cells have other types.
+type tableTypes struct {
+	table  *scriptTable
+	byName bool // a source's columns are matched by name, and a view's by position
 
 	positions []int
-	checked   []int // the table's columns whose types do not follow from the input's
+	checked   []int // the columns whose cells must be checked, as the input's type does not guarantee them
 	reordered bool
 }
 
-func (d *declare) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+func (d *tableTypes) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	in, t := inputs[0], d.table
 	if !d.byName && len(in.Columns) != len(t.columns) {
-		return nil, t.name.Pos.Usagef("%s has %d columns, but its query gives %d", t.name.Text, len(t.columns), len(in.Columns))
+		return nil, t.name.Pos.Usagef("%s has %d columns, but its query gives %d", t.name.Text, len(t.columns),
+			len(in.Columns))
 	}
 	if d.byName && in.Relation && !t.relation {
 		return nil, t.name.Pos.Errorf("%s is registered as a stream, but its source is a relation", t.name.Text)
@@ -43,7 +44,7 @@ func (d *declare) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return []pipe.Schema{{Columns: t.columns, Clock: in.Clock.Exact(), Relation: in.Relation}}, nil
 }
 
-func (d *declare) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+func (d *tableTypes) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
 		if fault := d.check(row, stamp.Place); fault != nil {
@@ -65,7 +66,7 @@ func (d *declare) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-func (d *declare) check(row pipe.Row, place pipe.Place) *pipe.DataError {
+func (d *tableTypes) check(row pipe.Row, place pipe.Place) *pipe.DataError {
 	for _, i := range d.checked {
 		column, cell := d.table.columns[i], row.Cell(d.positions[i])
 		if len(cell) == 0 {
@@ -73,16 +74,18 @@ func (d *declare) check(row pipe.Row, place pipe.Place) *pipe.DataError {
 		}
 		number, ok := expr.ParseNumber(cell)
 		if _, whole := number.Int(); !ok || !whole && column.Type == pipe.Integer {
-			return &pipe.DataError{Place: place, Column: column.Name, Cause: fmt.Errorf("%.60q is not of type %s", cell, expr.TypeName(column.Type))}
+			cause := fmt.Errorf("%.60q is not of type %s", cell, expr.TypeName(column.Type))
+			return &pipe.DataError{Place: place, Column: column.Name, Cause: cause}
 		}
 	}
 	return nil
 }
 
-// abreast passes each table's tuples on by itself, in step with the others', so that a script has one clock.
-type abreast struct{ tables []*table }
+// tableMerge passes each table's tuples to an output of their own. As one operator with several inputs, it has the
+// runner merge them in time order, so that a script has one clock.
+type tableMerge struct{ tables []*scriptTable }
 
-func (a abreast) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+func (a tableMerge) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	outputs := slices.Clone(inputs)
 	clock := slices.MaxFunc(inputs, func(a, b pipe.Schema) int { return int(a.Clock) - int(b.Clock) }).Clock
 	for i, in := range inputs {
@@ -94,7 +97,7 @@ func (a abreast) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return outputs, nil
 }
 
-func (abreast) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
+func (tableMerge) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	out.Pass(input, batch, 0, batch.Len())
 	return nil
 }

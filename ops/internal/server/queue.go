@@ -10,20 +10,20 @@ import (
 	"orbpipe/pipe"
 )
 
-// intake is the queue of one stream's posts for one query, and the source that reads it.
-type intake struct {
+// postQueue holds one stream's posts for one query, and is the source from which the query reads them.
+type postQueue struct {
 	stream *stream
 	query  *query
 	wake   chan struct{}
 
-	mutex  sync.Mutex
-	queue  []*delivery
-	weight int
+	mutex sync.Mutex
+	queue []*delivery
+	bytes int
 
 	// The rest belongs to the source's goroutine.
-	clock input.LiveClock
-	heard bool      // the stream has brought a row
-	told  pipe.Time // its latest mark, until then
+	clock    input.LiveClock
+	hasRows  bool      // a row has arrived
+	lastMark pipe.Time // the latest time mark sent before the first row
 }
 
 // delivery is a post on its way to one query.
@@ -42,20 +42,21 @@ func (d *delivery) await(ctx context.Context) {
 	}
 }
 
-// offer never waits. A query whose queue is full fails, since its results would be wrong without the post.
-func (in *intake) offer(p *post) *delivery {
+// offer queues a post without blocking. If the queue is full the query fails, since dropping the post would make its
+// results wrong.
+func (in *postQueue) offer(p *post) *delivery {
 	q := in.query
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
+	if in.bytes+p.bytes > q.MaxQueue {
+		q.fail(fmt.Errorf("the query fell more than %s behind the stream %s (--max-queue); "+
+			"posts with ?wait go at its pace", formatBytes(q.MaxQueue), in.stream.Name))
+	}
 	if q.alive.Err() != nil {
 		return nil
 	}
-	if in.weight+p.weight > q.MaxQueue {
-		q.fail(fmt.Errorf("the query fell more than %s behind the stream %s (--max-queue); posts with ?wait go at its pace", inBytes(q.MaxQueue), in.stream.Name))
-		return nil
-	}
 	d := &delivery{p, time.Now(), make(chan struct{}), q.alive.Done()}
-	in.queue, in.weight = append(in.queue, d), in.weight+p.weight
+	in.queue, in.bytes = append(in.queue, d), in.bytes+p.bytes
 	signal(in.wake)
 	return d
 }
@@ -67,35 +68,33 @@ func signal(wake chan<- struct{}) {
 	}
 }
 
-func (in *intake) next() *delivery {
+func (in *postQueue) next() *delivery {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
 	if len(in.queue) == 0 {
 		return nil
 	}
 	d := in.queue[0]
-	in.queue[0], in.queue, in.weight = nil, in.queue[1:], in.weight-d.post.weight
+	in.queue[0], in.queue, in.bytes = nil, in.queue[1:], in.bytes-d.post.bytes
 	return d
 }
 
-func (in *intake) queued() int {
+func (in *postQueue) queued() int {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	return in.weight
+	return in.bytes
 }
 
-// discard lets go of what a query that has ended will never read.
-func (in *intake) discard() {
+// discard frees the posts that a query that has ended will never read.
+func (in *postQueue) discard() {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	in.queue, in.weight = nil, 0
+	in.queue, in.bytes = nil, 0
 }
 
-// Traits implements pipe.Source.
-func (*intake) Traits() pipe.Traits { return pipe.Traits{Live: true} }
+func (*postQueue) Traits() pipe.Traits { return pipe.Traits{Live: true} }
 
-// Run implements pipe.Source.
-func (in *intake) Run(ctx context.Context, feed *pipe.Feed) error {
+func (in *postQueue) Run(ctx context.Context, feed *pipe.Feed) error {
 	if err := feed.Open(in.stream.schema, pipe.Place{File: in.stream.Name}); err != nil {
 		return err
 	}
@@ -107,7 +106,7 @@ func (in *intake) Run(ctx context.Context, feed *pipe.Feed) error {
 				return err
 			}
 		}
-		if err := in.keepTime(feed); err != nil || last {
+		if err := in.heartbeat(feed); err != nil || last {
 			return err
 		}
 		select {
@@ -121,12 +120,12 @@ func (in *intake) Run(ctx context.Context, feed *pipe.Feed) error {
 	}
 }
 
-func (in *intake) pass(d *delivery, feed *pipe.Feed) error {
+func (in *postQueue) pass(d *delivery, feed *pipe.Feed) error {
 	feed.SetDue(d.arrival)
 	defer feed.SetDue(time.Time{})
 	for _, part := range d.post.parts {
 		if count := part.batch.Len(); count > 0 {
-			in.heard = true
+			in.hasRows = true
 			_ = in.clock.Arrive(part.batch) // it never fails
 			in.query.lead.reach(part.batch.Stamp(count - 1).Time)
 			own := feed.Batch()
@@ -150,20 +149,22 @@ func (in *intake) pass(d *delivery, feed *pipe.Feed) error {
 	return nil
 }
 
-// keepTime lets time pass on a quiet stream: by its own clock, or until it has one, by the query's other streams.
-func (in *intake) keepTime(feed *pipe.Feed) error {
-	if in.heard {
+// heartbeat sends a time mark on a quiet stream. It follows the stream's own clock or, before the stream's first row,
+// that of the query's other streams.
+func (in *postQueue) heartbeat(feed *pipe.Feed) error {
+	if in.hasRows {
 		return in.clock.Tick(feed)
 	}
-	if t := in.query.lead.after(in.query.Patience); t > in.told {
-		in.told = t
-		feed.Warn("the query no longer waits for the stream " + in.stream.Name + " (--patience): its rows will enter no earlier than the other streams' time")
+	if t := in.query.lead.after(in.query.Patience); t > in.lastMark {
+		in.lastMark = t
+		feed.Warn("the query no longer waits for the stream " + in.stream.Name +
+			" (--patience): its rows will enter no earlier than the other streams' time")
 		return feed.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: t})
 	}
 	return nil
 }
 
-// lead is the latest time that any of a query's streams has brought.
+// lead is the latest time that any of a query's streams has reached.
 type lead struct {
 	mutex        sync.Mutex
 	time         pipe.Time
@@ -181,7 +182,8 @@ func (l *lead) reach(t pipe.Time) {
 	}
 }
 
-// after gives the lead, run on by the wall clock, once the first row is older than patience. Until then it gives NoTime.
+// after returns the leading time, advanced by the wall clock since it last moved. It returns NoTime until patience has
+// passed since the first row.
 func (l *lead) after(patience time.Duration) pipe.Time {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()

@@ -1,0 +1,33 @@
+package query
+
+import (
+	"orbpipe/ops/internal/query/relational"
+	"orbpipe/ops/stage"
+	"orbpipe/pipe"
+)
+
+// Rstream is CQL's relation stream: all the rows of a relation, at each change or at fixed intervals.
+var Rstream = stage.Command{
+	Name:    "rstream",
+	Summary: "Give all the rows of a relation each time it changes.",
+	Help:    toStreamHelp,
+	Examples: []stage.Example{{About: "The count so far, each minute",
+		Shell: "orbpipe aggregate 'count(*)'" + envisatFile + " then rstream --every 1min"}},
+	New: func() stage.Stage { return new(rstreamOptions) },
+}
+
+type rstreamOptions struct {
+	Every *stage.Duration `placeholder:"D" help:"Report at each multiple of this, and not at each change."`
+	stage.Input
+}
+
+func (o *rstreamOptions) Build(p *stage.Plan) error {
+	var rstream relational.Rstream
+	if o.Every != nil {
+		if rstream.Every = o.Every.Duration; rstream.Every <= 0 {
+			return pipe.Usagef("--every must be longer than zero")
+		}
+	}
+	p.Remembers()
+	return toStream(p, o.Input, &rstream)
+}
