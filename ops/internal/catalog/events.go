@@ -130,7 +130,7 @@ func (k *Keeper) noteOrbit(o *object, orbit *orbitrow.Orbit, why step) error {
 	r, v := orbit.State.Position, orbit.State.Velocity
 	return k.write("INSERT INTO catalog_history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
 		o.lastChange, o.Key, why.time, string(why.event), orNull(why.tracklet), orNull(why.other),
-		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, orbit.Drag, packCovariance(orbit.Covariance))
+		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, orbit.Parameters[0], packCovariance(orbit.Covariance))
 }
 
 func (k *Keeper) merge(duplicate, left *object, arc *estimate.Arc, now pipe.Time) error {
@@ -174,11 +174,7 @@ func (k *Keeper) Seed(seeds []Seed) (taken []string, err error) {
 func (k *Keeper) seed(s *Seed) error {
 	o := &object{Object: correlate.Object{Key: k.catalog.LastKey + 1, Arc: estimate.Resume(&s.Estimate), Seeded: true}, id: s.ObjectID}
 	k.catalog.Put(o.Object)
-	packed, err := o.Arc.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	if err := k.write("INSERT INTO catalog_arcs VALUES ($1, $2, $2)", o.Key, packed); err != nil {
+	if err := k.write("INSERT INTO catalog_arcs VALUES ($1, $2, $2)", o.Key, o.Arc.Encode()); err != nil {
 		return err
 	}
 	return k.create(o, s.Name, step{time: s.Estimate.Epoch, event: EventSeeded})

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"orbpipe/ops/internal/astro/correlate"
-	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/pipe"
 )
@@ -103,7 +102,7 @@ func (k *Keeper) load(revision int64) (err error) {
 		FROM catalog_objects o LEFT JOIN catalog_arcs a ON a.id = o.id`)
 }
 
-func (k *Keeper) loadObject(rows *sql.Rows) error {
+func (k *Keeper) loadObject(rows *sql.Rows) (err error) {
 	o := new(object)
 	var arc sql.RawBytes
 	if err := rows.Scan(&o.Key, &o.id, &o.standing, &o.mergedInto, &o.lastChange, &o.Seeded, &arc); err != nil {
@@ -113,8 +112,7 @@ func (k *Keeper) loadObject(rows *sql.Rows) error {
 	if !o.standing.Exists() {
 		return nil
 	}
-	o.Arc = new(estimate.Arc)
-	if err := o.Arc.UnmarshalBinary(arc); err != nil {
+	if o.Arc, err = k.model.DecodeArc(arc); err != nil {
 		return fmt.Errorf("object %s: %w", o.id, err)
 	}
 	k.catalog.Put(o.Object)
@@ -180,11 +178,7 @@ func (k *Keeper) saveArc(o *object) error {
 	if o.Arc == nil {
 		return k.write("DELETE FROM catalog_arcs WHERE id = $1", o.Key)
 	}
-	arc, err := o.Arc.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return k.write("INSERT INTO catalog_arcs (id, arc) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET arc = excluded.arc", o.Key, arc)
+	return k.write("INSERT INTO catalog_arcs (id, arc) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET arc = excluded.arc", o.Key, o.Arc.Encode())
 }
 
 func orNull(key int64) sql.NullInt64 { return sql.NullInt64{Int64: key, Valid: key != 0} }

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
 
@@ -60,32 +60,26 @@ func unpackDetections(data []byte) (detections []measure.Detection, err error) {
 }
 
 // packCovariance gives the lower triangle by rows, with drag as the seventh.
-func packCovariance(c *orbitrow.Covariance) (data []byte) {
-	for i := range c.State {
-		for _, x := range c.State[i][:i+1] {
-			data = appendNumber(data, x)
+func packCovariance(c *estimate.Covariance) (data []byte) {
+	for i := range 7 {
+		for j := range i + 1 {
+			data = appendNumber(data, c.At(i, j))
 		}
 	}
-	for _, x := range c.StateDrag {
-		data = appendNumber(data, x)
-	}
-	return appendNumber(data, c.Drag)
+	return data
 }
 
-func unpackCovariance(data []byte) (*orbitrow.Covariance, error) {
+func unpackCovariance(data []byte) (*estimate.Covariance, error) {
 	if len(data) != 28*8 {
 		return nil, errDamaged
 	}
-	c := new(orbitrow.Covariance)
-	for i := range c.State {
+	c := new(estimate.Covariance)
+	for i := range 7 {
 		for j := range i + 1 {
-			c.State[i][j], c.State[j][i], data = number(data), number(data), data[8:]
+			c.Set(i, j, number(data))
+			data = data[8:]
 		}
 	}
-	for i := range c.StateDrag {
-		c.StateDrag[i], data = number(data), data[8:]
-	}
-	c.Drag = number(data)
 	return c, nil
 }
 

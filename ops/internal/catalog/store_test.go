@@ -14,6 +14,7 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/catalog/postgrestest"
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/pipe"
 )
 
@@ -37,8 +38,10 @@ func newKeeper(t *testing.T, target Flags) *Keeper {
 	t.Helper()
 	store, err := target.Create(impatient)
 	must(t, err)
-	model, err := correlate.NewModel(earth.NewOrientation(earth.EmbeddedEOP()))
+	forces, err := forceflags.Default().Forces(earth.NewOrientation(earth.EmbeddedEOP()))
 	must(t, err)
+	forces.Tolerance = 1e-3
+	model := correlate.NewModel(forces.Model)
 	k := NewKeeper(store, model)
 	t.Cleanup(func() { must(t, k.Rollback()); must(t, store.Close()) })
 	return k

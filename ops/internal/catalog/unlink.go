@@ -117,11 +117,11 @@ func (k *Keeper) refit(o *object, members []*correlate.Tracklet, why step) (map[
 	var seed *estimate.Arc
 	if o.Seeded {
 		var packed []byte
-		seed = new(estimate.Arc)
 		if err := k.tx.each(into(&packed), "SELECT seed FROM catalog_arcs WHERE id = $1", o.Key); err != nil {
 			return nil, err
 		}
-		if err := seed.UnmarshalBinary(packed); err != nil {
+		var err error
+		if seed, err = k.model.DecodeArc(packed); err != nil {
 			return nil, errors.Join(errDamaged, err)
 		}
 	}

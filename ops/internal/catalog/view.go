@@ -133,10 +133,10 @@ const orbitColumns = "h.epoch, h.x, h.y, h.z, h.vx, h.vy, h.vz, h.drag, h.covari
 func scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (err error) {
 	var covariance sql.RawBytes
 	r, v := &o.State.Position, &o.State.Velocity
-	if err = rows.Scan(append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &o.Drag, &covariance)...); err != nil {
+	if err = rows.Scan(append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &o.Parameters[0], &covariance)...); err != nil {
 		return err
 	}
-	o.Status, o.HasDrag = orbitrow.OK, true
+	o.Status, o.Given[0] = orbitrow.OK, true
 	o.Covariance, err = unpackCovariance(covariance)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/parameter"
 )
 
 func TestThirdTrackletFoundsAnObjectInAnyOrder(t *testing.T) {
@@ -32,7 +33,7 @@ func TestFoilsAndSteadyThrustAreFollowed(t *testing.T) {
 		if len(l.objects) != 1 || len(l.pending) != 0 {
 			t.Fatalf("drag %g: %d objects, %d pending", drag, len(l.objects), len(l.pending))
 		}
-		if got, _ := l.objects[1].Arc.Estimate.Drag(); math.Abs(got/drag-1) > 0.1 {
+		if got, _ := l.objects[1].Arc.Estimate.Values(); math.Abs(got[0]/drag-1) > 0.1 {
 			t.Errorf("drag %g is found as %g", drag, got)
 		}
 	}
@@ -159,7 +160,7 @@ func TestAmbiguousWaitsAndIsTriedAgain(t *testing.T) {
 func TestVagueObjectIsFoundAgainByLinkedTracklets(t *testing.T) {
 	s := newScene(t)
 	state := s.circling(400, 0.001, 51.6)
-	prior, err := s.Prior(state, nil, 0)
+	prior, err := s.Prior(state, parameter.Values{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

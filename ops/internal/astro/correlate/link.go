@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
 
 const (
 	// Fewest is how many tracklets found an object where there is no crowd: a pair, and one that confirms it.
 	Fewest = 3
-	// pairGate is the χ² of sketches beyond which a pending tracklet is not of the same orbit.
-	pairGate = 25
 	// mostSeeds bounds the pairs from which groups are grown, and mostTrials the groups that are fitted.
 	mostSeeds, mostTrials = 32, 4
 	// longestPass is a time in which even a high orbit bends enough for one tracklet to test another.
@@ -97,7 +96,7 @@ func (c *Catalog) search(t *Tracklet) *founding {
 		if g.size() < need {
 			continue
 		}
-		if chosen != nil && !slices.ContainsFunc(g.partners, func(p *partner) bool { return chosen.distance(&p.normal) > pairGate }) {
+		if chosen != nil && !slices.ContainsFunc(g.partners, func(p *partner) bool { return chosen.distance(&p.normal) > tuning.PairGate }) {
 			continue
 		}
 		members := []*Tracklet{t}
@@ -105,7 +104,7 @@ func (c *Catalog) search(t *Tracklet) *founding {
 			members = append(members, p.tracklet)
 		}
 		trials++
-		if f := c.memo.found(c.model, members); f != nil && (best != nil || c.hasNeighbour(f.arc, f.sketch, neighbourSigmas*f.slack)) {
+		if f := c.memo.found(c.model, members); f != nil && (best != nil || c.hasNeighbour(f.arc, f.sketch, tuning.NeighbourSigmas*f.slack)) {
 			return nil // two orbits fit: a later tracklet may tell
 		} else if f != nil {
 			best, chosen = f, g
@@ -133,7 +132,7 @@ func (c *Catalog) partners(t *Tracklet) (partners []*partner, tracklets int) {
 		if !p.founds() || !within(p.sketch.epoch, t.sketch.epoch, Horizon) || samePass(t.sketch, span) {
 			continue
 		}
-		ways := p.sketch.meetings(t.sketch, pairGate)
+		ways := p.sketch.meetings(t.sketch, tuning.PairGate)
 		for _, way := range ways {
 			partners = append(partners, &partner{way, p, span, way.chiSquare + math.Log(way.covariance[longitude][longitude])})
 		}
@@ -168,7 +167,7 @@ func groups(t *Tracklet, partners []*partner) (found []*group) {
 
 // nearest gives the partner from another pass that fits the group best, or nil.
 func (g *group) nearest(first *sketch, partners []*partner) (best *partner, least float64) {
-	least = pairGate
+	least = tuning.PairGate
 	for _, p := range partners {
 		if !g.reaches(p) || slices.ContainsFunc(g.partners, func(member *partner) bool { return samePass(first, p.span-member.span) }) {
 			continue
@@ -186,7 +185,7 @@ func (g *group) reaches(p *partner) bool {
 		return c[longitude][longitude] - p.span*(2*c[longitude][motion]-p.span*c[motion][motion])
 	}
 	apart := g.mean[longitude] - p.mean[longitude] - p.span*(g.mean[motion]-p.mean[motion])
-	return square(apart) < pairGate*(variance(&g.covariance)+variance(&p.covariance))
+	return square(apart) < tuning.PairGate*(variance(&g.covariance)+variance(&p.covariance))
 }
 
 // found fits one orbit to tracklets in time order. It gives nil unless they all lie on it.
@@ -196,7 +195,7 @@ func (m *Model) found(tracklets []*Tracklet) *founding {
 		observations[i] = t.observation
 	}
 	arc, err := m.Fit(observations)
-	if err != nil || arc.ChiSquare > float64(arc.Freedom)+gateSigmas*math.Sqrt(2*float64(arc.Freedom)) {
+	if err != nil || arc.ChiSquare > float64(arc.DegreesOfFreedom)+tuning.ScreeningSigmas*math.Sqrt(2*float64(arc.DegreesOfFreedom)) {
 		return nil
 	}
 	f := &founding{tracklets: tracklets, arc: arc, sketch: m.sketchOfEstimate(&arc.Estimate)}
@@ -220,7 +219,7 @@ func (m *Model) found(tracklets []*Tracklet) *founding {
 func (c *Catalog) recover(f *founding) *Object {
 	var suspects []*Object
 	for _, key := range c.objectIndex.near(f.sketch) {
-		if o := c.objects[key]; within(o.sketch.epoch, f.sketch.epoch, LongestGap) && len(o.sketch.meetings(f.sketch, objectGate)) > 0 {
+		if o := c.objects[key]; within(o.sketch.epoch, f.sketch.epoch, LongestGap) && len(o.sketch.meetings(f.sketch, tuning.ScreeningGate)) > 0 {
 			suspects = append(suspects, o)
 		}
 	}

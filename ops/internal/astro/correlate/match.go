@@ -7,21 +7,12 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
 const (
-	// objectGate is the χ² of sketches, of six degrees of freedom, beyond which a tracklet is not tried on an object.
-	objectGate = 60
-	// convincing is the surprise up to which a tracklet is taken on its own, and widest that up to which it is taken
-	// if another bears it out. So much surprise is that of a stranger, or of forces that the orbit had not yet shown.
-	convincing, widest = 40, 150
-	// clearLead is by how much in −2 ln of the likelihood the best object must beat the next: odds of 1,000 to 1.
-	clearLead = 14
 	// mostRivals bounds the fits for one tracklet. With more objects in its gate it is ambiguous as it stands.
 	mostRivals = 16
-	// A prediction whose sigma along the track is above this many km does not take a lone tracklet, as too many
-	// strangers would fit. The object is found again when its tracklets have been linked.
-	vaguestForOrbit, vaguestForPosition = 500, 100
 )
 
 // mayOwn puts the question to the sketches.
@@ -30,8 +21,8 @@ func (o *Object) mayOwn(t *Tracklet) bool {
 	if s == nil || !within(epoch, s.epoch, LongestGap) || t.barredFrom(o) {
 		return false
 	}
-	return t.sketch != nil && len(s.meetings(t.sketch, objectGate)) > 0 && s.alongTrack(epoch) < vaguestForOrbit ||
-		t.positionSigma > 0 && s.passes(epoch, t.position, t.positionSigma) && s.alongTrack(epoch) < vaguestForPosition
+	return t.sketch != nil && len(s.meetings(t.sketch, tuning.ScreeningGate)) > 0 && s.alongTrack(epoch) < tuning.MaxAlongTrackForOrbit ||
+		t.positionSigma > 0 && s.passes(epoch, t.position, t.positionSigma) && s.alongTrack(epoch) < tuning.MaxAlongTrackForPosition
 }
 
 // suspects gives, in order, the objects that may own a tracklet.
@@ -69,7 +60,7 @@ func (m *Model) grow(arc *estimate.Arc, t *Tracklet) *growth {
 	if t.observation != nil {
 		plain = m.growBy(arc, &t.Tracklet, t.observation)
 	}
-	if t.positionSigma == 0 || plain != nil && plain.arc.Surprise <= convincing {
+	if t.positionSigma == 0 || plain != nil && plain.arc.NIS <= tuning.AssociationGate {
 		return plain
 	}
 	// The prediction must tell where the tracklet is, and which of its points are wild.
@@ -78,7 +69,7 @@ func (m *Model) grow(arc *estimate.Arc, t *Tracklet) *growth {
 	if err != nil {
 		return plain
 	}
-	if g := m.growBy(arc, &guided, o); g != nil && 2*g.fit.Used > len(t.Detections) && g.fit.RMS < mostScatter {
+	if g := m.growBy(arc, &guided, o); g != nil && 2*g.fit.Used > len(t.Detections) && g.fit.RMS < tuning.MaxCatalogScatter {
 		return g
 	}
 	return plain
@@ -143,7 +134,7 @@ func (c *Catalog) claims(t *Tracklet) (claims []claim) {
 		// The surprise allows for more noise than the arc had; the rest of the cost charges for a vague prediction.
 		k := &claims[i]
 		match := c.memo.distance(c.model, k.object.Arc, k.observation)
-		if k.cost = k.arc.Surprise + match.Cost - match.ChiSquare; math.IsNaN(k.cost) {
+		if k.cost = k.arc.NIS + match.Cost - match.ChiSquare; math.IsNaN(k.cost) {
 			k.cost = math.MaxFloat64
 		}
 	}
@@ -154,12 +145,12 @@ func (c *Catalog) claims(t *Tracklet) (claims []claim) {
 // plainClaims gives the suspects whose predictions the tracklet fits as they are, and about as well as it fits any.
 func (c *Catalog) plainClaims(suspects []claim, t *Tracklet) (plain []claim) {
 	for _, k := range suspects {
-		if match := c.memo.distance(c.model, k.object.Arc, t.observation); match.ChiSquare <= convincing {
+		if match := c.memo.distance(c.model, k.object.Arc, t.observation); match.ChiSquare <= tuning.AssociationGate {
 			plain = append(plain, claim{object: k.object, cost: match.Cost})
 		}
 	}
 	slices.SortStableFunc(plain, byCost)
-	for len(plain) > 1 && plain[len(plain)-1].cost-plain[0].cost > clearLead {
+	for len(plain) > 1 && plain[len(plain)-1].cost-plain[0].cost > tuning.AssociationMargin {
 		plain = plain[:len(plain)-1]
 	}
 	return plain
@@ -175,7 +166,7 @@ func (c *Catalog) correlate(t *Tracklet) *Object {
 		return nil
 	}
 	best := claims[0]
-	if len(claims) > 1 && !(claims[1].cost-best.cost > clearLead) {
+	if len(claims) > 1 && !(claims[1].cost-best.cost > tuning.AssociationMargin) {
 		if !t.Ambiguous {
 			e := Event{Tracklet: t, Decision: Ambiguous}
 			for _, k := range claims {
@@ -188,7 +179,7 @@ func (c *Catalog) correlate(t *Tracklet) *Object {
 	if c.contested(&best, t) || c.mayMistake(best.object, best.growth) {
 		return nil
 	}
-	if best.arc.Surprise <= convincing {
+	if best.arc.NIS <= tuning.AssociationGate {
 		return c.join(best.object, t, best.growth)
 	}
 	if witness, g := c.witness(&best, t); witness != nil {
@@ -203,10 +194,10 @@ func (c *Catalog) contested(k *claim, t *Tracklet) bool {
 		if p.Key == t.Key || !samePass(k.sketch, p.Epoch().Sub(t.Epoch()).Seconds()) {
 			continue
 		}
-		if !(c.surprise(k.object.Arc, p) <= min(convincing, k.arc.Surprise+clearLead)) {
+		if !(c.surprise(k.object.Arc, p) <= min(tuning.AssociationGate, k.arc.NIS+tuning.AssociationMargin)) {
 			continue
 		}
-		if both := c.memo.grow(c.model, k.arc, p); both == nil || both.arc.Surprise > convincing {
+		if both := c.memo.grow(c.model, k.arc, p); both == nil || both.arc.NIS > tuning.AssociationGate {
 			return true
 		}
 	}
@@ -219,7 +210,7 @@ func (c *Catalog) surprise(arc *estimate.Arc, t *Tracklet) float64 {
 		return c.memo.distance(c.model, arc, t.observation).ChiSquare
 	}
 	if g := c.memo.grow(c.model, arc, t); g != nil {
-		return g.arc.Surprise
+		return g.arc.NIS
 	}
 	return math.Inf(1)
 }
@@ -233,7 +224,7 @@ func (c *Catalog) witness(k *claim, t *Tracklet) (*Tracklet, *growth) {
 			continue
 		}
 		tried++
-		if g := c.memo.grow(c.model, k.arc, p); g != nil && g.arc.Surprise <= convincing {
+		if g := c.memo.grow(c.model, k.arc, p); g != nil && g.arc.NIS <= tuning.AssociationGate {
 			return p, g
 		}
 	}

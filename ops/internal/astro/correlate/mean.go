@@ -7,6 +7,7 @@ import (
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -17,8 +18,8 @@ const (
 	tidalPull = 1.3e-13
 )
 
-// sketchOf gives the sketch of a GCRF state and a drag coefficient, or nil if the orbit is no ellipse.
-func (m *Model) sketchOf(state orbit.State, covariance *vec.M6, drag, dragSigma float64) *sketch {
+// sketchOf gives the sketch of a GCRF state and its parameters, or nil if the orbit is no ellipse.
+func (m *Model) sketchOf(state orbit.State, covariance *vec.M6, values, sigmas parameter.Values) *sketch {
 	toDate, ofDate := m.Force.Earth.Transform(earth.GCRF, earth.TEME, state.Epoch), state
 	ofDate.Position, ofDate.Velocity = toDate.State(state.Position, state.Velocity)
 	elements, err := meanElements(ofDate)
@@ -34,8 +35,10 @@ func (m *Model) sketchOf(state orbit.State, covariance *vec.M6, drag, dragSigma 
 	s.setRates()
 	s.allowForTheory()
 	// The air is known to about a third, and so is this average of it.
-	decay := m.decayPerDrag(state)
-	s.decay, s.decaySigma = decay*drag, decay*math.Hypot(dragSigma, drag/3)
+	for i, rate := range m.motionRates(state) {
+		s.decay += rate * values[i]
+		s.decaySigma = math.Hypot(s.decaySigma, rate*math.Hypot(sigmas[i], values[i]/3))
+	}
 	return s
 }
 
@@ -44,12 +47,12 @@ func (m *Model) sketchOfEstimate(e *estimate.Estimate) *sketch {
 	if err != nil {
 		return nil
 	}
-	covariance, _, err := e.Covariance()
+	covariance, err := e.Covariance()
 	if err != nil {
 		return nil
 	}
-	drag, sigma := e.Drag()
-	return m.sketchOf(state, &covariance, drag, sigma)
+	values, sigmas := e.Values()
+	return m.sketchOf(state, &covariance.State, values, sigmas)
 }
 
 // meanElements takes out of a state the swings that J2 causes in each revolution, to first order and for a small
@@ -117,22 +120,31 @@ func (s *sketch) allowForTheory() {
 	s.blur(fieldPeriod+3*s.tide+curved, left, left, 1.5*left)
 }
 
-// decayPerDrag gives the mean rate of the mean motion for a drag coefficient of 1 m²/kg.
-func (m *Model) decayPerDrag(state orbit.State) float64 {
+// motionRates gives the secular rate of the mean motion for a unit of each parameter, in rad/s².
+func (m *Model) motionRates(state orbit.State) (rates parameter.Values) {
 	// A short tracklet can put the perigee far too low by chance.
 	const samples, lowest, highest = 24, orbit.EarthRadius + 170, orbit.EarthRadius + 2500
 	k := state.Keplerian()
-	if m.air.Atmosphere == nil || k.SemiMajorAxis*(1-k.Eccentricity) > highest {
-		return 0
+	if k.SemiMajorAxis*(1-k.Eccentricity) > highest {
+		return rates
 	}
-	at := m.air.Instant(state.Epoch, new(force.Sky))
-	var power, time float64
+	var at force.Instant
+	var a force.Acceleration
+	var time float64
+	m.Force.Prepare(&at, state.Epoch, new(force.Sky))
 	for i := range samples {
 		k.TrueAnomaly = 2 * math.Pi * float64(i) / samples
 		s := k.State(state.Epoch)
 		r := s.Position.Norm()
-		a := m.air.Acceleration(&at, s.Position.Scale(max(1, lowest/r)), s.Velocity)
-		power, time = power+r*r*a.PerDrag.Dot(s.Velocity), time+r*r
+		m.Force.EvaluatePartials(&at, s.Position.Scale(max(1, lowest/r)), s.Velocity, &a)
+		// The time between samples is in proportion to r².
+		for j := range m.Force.Parameters {
+			rates[j] += r * r * a.ByParameter[j].Dot(s.Velocity)
+		}
+		time += r * r
 	}
-	return -3 * power / time / math.Sqrt(orbit.Mu*k.SemiMajorAxis)
+	for j, power := range rates {
+		rates[j] = -3 * power / time / math.Sqrt(orbit.Mu*k.SemiMajorAxis)
+	}
+	return rates
 }

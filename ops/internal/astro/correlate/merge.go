@@ -4,13 +4,14 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
 // patience lets one surprising tracklet into a run of them that are offered to an orbit together.
 type patience struct{ spent bool }
 
 func (p *patience) bears(arc *estimate.Arc) bool {
-	if arc.Surprise <= convincing {
+	if arc.NIS <= tuning.AssociationGate {
 		return true
 	}
 	first := !p.spent

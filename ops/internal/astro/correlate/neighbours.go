@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/pipe"
 )
 
@@ -15,8 +16,6 @@ import (
 const (
 	// sameObject is the distance in km within which two tracklets of one pass may be of one object.
 	sameObject = 10
-	// neighbourSigmas is how far from an object a neighbour must be, in sigmas along the track, not to be taken for it.
-	neighbourSigmas = 3
 )
 
 // seenApart tells whether two of the observations were made minutes apart, of different objects within a reach in km.
@@ -55,7 +54,7 @@ func (c *Catalog) hasNeighbour(arc *estimate.Arc, s *sketch, reach float64) bool
 func (c *Catalog) mayMistake(o *Object, g *growth) bool {
 	at, from := g.observation.State.Epoch, o.Arc.Estimate
 	// No miss is wider than the sketch's gate. That saves a prediction wherever there is no neighbour.
-	if at < from.Epoch || !c.hasNeighbour(o.Arc, o.sketch, 2*math.Sqrt(objectGate)*o.sketch.alongTrack(at)) {
+	if at < from.Epoch || !c.hasNeighbour(o.Arc, o.sketch, 2*math.Sqrt(tuning.ScreeningGate)*o.sketch.alongTrack(at)) {
 		return false
 	}
 	from.Noise = g.arc.Estimate.Noise
@@ -63,17 +62,17 @@ func (c *Catalog) mayMistake(o *Object, g *growth) bool {
 }
 
 // doubt gives the distance in km within which a neighbour could have made an observation as well as the object.
-// The gate is wider than neighbourSigmas, so it takes in any neighbour that would be nearer to it than the prediction is.
+// The gate is wider than tuning.NeighbourSigmas, so it takes in any neighbour that would be nearer to it than the prediction is.
 func (m *Model) doubt(e estimate.Estimate, s *sketch, o *estimate.Observation) float64 {
 	predicted, err := m.Predict(&e, o.State.Epoch)
 	if err != nil {
-		return neighbourSigmas * s.alongTrack(o.State.Epoch)
+		return tuning.NeighbourSigmas * s.alongTrack(o.State.Epoch)
 	}
 	state, err := predicted.State()
 	if err != nil {
 		return math.Inf(1)
 	}
-	return max(neighbourSigmas*predicted.AlongTrack(), 2*state.Position.Sub(o.State.Position).Norm())
+	return max(tuning.NeighbourSigmas*predicted.AlongTrack(), 2*state.Position.Sub(o.State.Position).Norm())
 }
 
 // slack gives the sigma along the track at t, in km: the sketch's where the estimate cannot be carried there.

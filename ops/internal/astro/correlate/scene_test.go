@@ -9,6 +9,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/propagator"
@@ -31,10 +32,12 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	model, err := NewModel(earth.NewOrientation(earth.EmbeddedEOP()))
+	field, err := force.EGM96(20)
 	if err != nil {
 		t.Fatal(err)
 	}
+	forces := force.Model{Gravity: field, Earth: earth.NewOrientation(earth.EmbeddedEOP()), Tolerance: 1e-3}
+	model := NewModel(forces.With(force.Sun, force.Moon, force.Drag{Atmosphere: force.HarrisPriester{}}))
 	return &scene{Model: model, t: t, random: rand.New(rand.NewPCG(3, 4))}
 }
 
@@ -53,8 +56,8 @@ func (s *scene) noise(sigma float64) vec.V3 {
 
 func (s *scene) path(state orbit.State, drag float64) *propagator.Propagator {
 	forces := s.Force
-	forces.Drag = drag
-	return propagator.New(forces, state, propagator.Options{Tolerance: 1e-3})
+	forces.Values[0] = drag
+	return propagator.New(forces, state, propagator.Options{})
 }
 
 func (s *scene) at(path *propagator.Propagator, t pipe.Time) orbit.State {
@@ -76,8 +79,8 @@ func (s *scene) see(path *propagator.Propagator, at pipe.Time, detections int) *
 	for i := range detections {
 		d := measure.Detection{Time: at.Add(time.Duration(i) * 3 * time.Second)}
 		state, from := s.at(path, d.Time), station.At(s.Force.Earth, d.Time)
-		d.Values = from.Look(state.Position, state.Velocity).Values
-		for kind, sigma := range station.Sigma {
+		d.Values = from.Measure(state.Position, state.Velocity)
+		for kind, sigma := range station.Sigma[:measure.Kinds] {
 			d.Values[kind] += sigma * s.random.NormFloat64()
 		}
 		t.Detections = append(t.Detections, d)

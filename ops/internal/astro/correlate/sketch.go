@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -49,9 +50,6 @@ type plane struct {
 	radius float64
 }
 
-// gateSigmas bounds every test of a single quantity. It is wide, as a sketch must not lose a true match.
-const gateSigmas = 6
-
 func (s *sketch) since(t pipe.Time) float64 { return t.Sub(s.epoch).Seconds() }
 
 func (s *sketch) period() float64 { return 2 * math.Pi / s.mean[motion] }
@@ -87,7 +85,7 @@ func (s *sketch) planeAt(t pipe.Time) plane {
 	span, scale, c := s.since(t), s.tiltScale(), &s.covariance
 	x, y := turn(s.mean[tiltX], s.mean[tiltY], s.node.value*span)
 	variance := (c[tiltX][tiltX]+c[tiltY][tiltY])/square(scale) + square(span)*c.Quadratic(&s.node.by) + square(s.tiltDrift(span))
-	return plane{vec.V3{X: y / scale, Y: -x / scale, Z: 1/scale - 1}, gateSigmas * math.Sqrt(variance)}
+	return plane{vec.V3{X: y / scale, Y: -x / scale, Z: 1/scale - 1}, tuning.ScreeningSigmas * math.Sqrt(variance)}
 }
 
 func (p *plane) meets(other *plane) bool {
@@ -169,7 +167,9 @@ func (s *sketch) meetings(other *sketch, gate float64) (ways []meeting) {
 // mayMeet tests the period and the place along the orbit, which takes no matrix.
 func (s *sketch) mayMeet(other *sketch) bool {
 	span, c := s.since(other.epoch), &other.covariance
-	within := func(difference, variance float64) bool { return square(difference) <= 2*square(gateSigmas)*variance }
+	within := func(difference, variance float64) bool {
+		return square(difference) <= 2*square(tuning.ScreeningSigmas)*variance
+	}
 	return within(s.mean[motion]+s.decay*span-other.mean[motion], s.covariance[motion][motion]+c[motion][motion]+square(s.decaySigma*span)) &&
 		within(math.Remainder(s.longitudeAt(span)-other.mean[longitude], 2*math.Pi),
 			s.longitudeVariance(span)+square(s.tiltDrift(span))+c[longitude][longitude])
@@ -212,7 +212,7 @@ func (n *normal) fuse(other *normal) normal {
 // passes tells whether the orbit can be at a position in TEME at t, which is known to within sigma km.
 func (s *sketch) passes(t pipe.Time, position vec.V3, sigma float64) bool {
 	distance, p := position.Norm(), s.planeAt(t)
-	slack := gateSigmas*sigma + 3*s.bulge*distance // the swings that J2 causes in each revolution
+	slack := tuning.ScreeningSigmas*sigma + 3*s.bulge*distance // the swings that J2 causes in each revolution
 	if math.Abs(p.pole.Dot(position)) > slack+p.radius*distance {
 		return false
 	}
@@ -222,8 +222,8 @@ func (s *sketch) passes(t pipe.Time, position vec.V3, sigma float64) bool {
 		return false
 	}
 	c, axis := &n.covariance, s.axis()
-	slack += 2*gateSigmas*axis*math.Sqrt(c[shapeX][shapeX]+c[shapeY][shapeY]) + p.radius*distance
-	along := gateSigmas * math.Sqrt(c[longitude][longitude]) * state.Velocity.Norm() / n.mean[motion]
+	slack += 2*tuning.ScreeningSigmas*axis*math.Sqrt(c[shapeX][shapeX]+c[shapeY][shapeY]) + p.radius*distance
+	along := tuning.ScreeningSigmas * math.Sqrt(c[longitude][longitude]) * state.Velocity.Norm() / n.mean[motion]
 	climb := math.Abs(state.Velocity.Unit().Dot(state.Position.Unit()))
 	return position.Sub(state.Position).Norm() <= slack+along &&
 		math.Abs(distance-state.Position.Norm()) <= slack+along*(climb+along/axis)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -16,14 +18,16 @@ func TestSketchesFollowTrueOrbits(t *testing.T) {
 		{900, 0.02, 150, 0.02, 30}, {500, 0.15, 63.4, 0.02, 30}, {250, 0.72, 7, 0.02, 200}, {20200, 0.01, 55, 0, 100}, {35786, 0, 0.1, 0, 100},
 	} {
 		path := s.path(s.circling(c.perigee, c.eccentricity, c.inclination), c.drag)
-		sketchAt := func(h float64) *sketch { return s.sketchOf(s.at(path, hours(h)), new(vec.M6), c.drag, 0) }
+		sketchAt := func(h float64) *sketch {
+			return s.sketchOf(s.at(path, hours(h)), new(vec.M6), parameter.Values{c.drag}, parameter.Values{})
+		}
 		first := sketchAt(0)
 		if sigma := first.alongTrack(hours(24)); sigma > c.vaguest {
 			t.Errorf("%v: a day's sigma is %.0f km", c, sigma)
 		}
 		for _, h := range []float64{0.4, 0.9, 5.3, 13, 24, -11, 70} {
 			later := sketchAt(h)
-			if ways := first.meetings(later, pairGate); len(ways) != 1 {
+			if ways := first.meetings(later, tuning.PairGate); len(ways) != 1 {
 				t.Errorf("%v after %g h: %d ways, not one", c, h, len(ways))
 			}
 			if a, b := first.planeAt(hours(3)), later.planeAt(hours(3)); !a.meets(&b) {
@@ -39,7 +43,7 @@ func TestSketchesFollowTrueOrbits(t *testing.T) {
 
 func TestRatesHaveTheirDerivatives(t *testing.T) {
 	s := newScene(t)
-	base := s.sketchOf(s.circling(600, 0.05, 70), new(vec.M6), 0, 0)
+	base := s.sketchOf(s.circling(600, 0.05, 70), new(vec.M6), parameter.Values{}, parameter.Values{})
 	for _, i := range []int{motion, tiltX, tiltY} {
 		moved, step := *base, 1e-6*base.mean[i]
 		moved.mean[i] += step
@@ -61,7 +65,7 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 			covariance[3+i][3+i] = square(0.001 * math.Pow(200, s.random.Float64()))
 		}
 		key := round % len(sketches)
-		if sketches[key] = s.sketchOf(s.circling(3000, 0, 80+20*s.random.Float64()), &covariance, 0, 0); round%7 == 0 {
+		if sketches[key] = s.sketchOf(s.circling(3000, 0, 80+20*s.random.Float64()), &covariance, parameter.Values{}, parameter.Values{}); round%7 == 0 {
 			sketches[key] = nil
 		}
 		x.put(int64(key), sketches[key])

@@ -6,12 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -19,30 +20,16 @@ import (
 type Model struct {
 	estimate.Model
 	solver *iod.Solver
-	air    force.Model // drag alone
 }
 
 // window is how many tracklets an object's fit keeps open. The earlier ones count through a prior.
 const window = 6
 
-// dragSigma is that of an unknown Cd·A/m in m²/kg. It takes in the foils of a break-up, and electric thrust.
-const dragSigma = 0.3
-
-// NewModel gives the model that every catalogue uses: the default forces of od and propagate.
-func NewModel(orientation *earth.Orientation) (*Model, error) {
-	const degree = 20
-	field, err := force.EGM96(degree)
-	if err != nil {
-		return nil, err
-	}
-	m := &Model{air: force.Model{Earth: orientation, Atmosphere: force.HarrisPriester{}}}
-	m.Window, m.Gate, m.DragSigma = window, widest, dragSigma
-	m.Force = force.Model{Gravity: field, Earth: orientation, Sun: true, Moon: true, Atmosphere: m.air.Atmosphere}
-	if m.air.Gravity, err = force.EGM96(0); err != nil {
-		return nil, err
-	}
-	m.solver, err = iod.NewSolver(orientation)
-	return m, err
+// NewModel gives the estimators of a catalogue that has these forces.
+func NewModel(forces force.Model) *Model {
+	forces.Parameters = slices.Clone(forces.Parameters)
+	forces.Parameters[forces.Parameters.Index(force.DragCoefficient)].Sigma = tuning.CatalogDragSigma
+	return &Model{estimate.Model{Force: forces, Window: window, Gate: tuning.ConfirmedGate}, iod.NewSolver(forces)}
 }
 
 // Tracklet is a tracklet as the catalogue works on it. Set the exported fields, and call Model.Prepare.
@@ -69,11 +56,14 @@ type Tracklet struct {
 
 // Prepare finds what the tracklet says by itself.
 func (m *Model) Prepare(t *Tracklet) {
-	const vaguest = 0.3 // km/s: the largest sigma of a velocity that is of any use
 	first := m.solver.Solve(iod.MethodFit, t.Station, t.Detections)
-	if c := &first.Covariance; usable(&first) && c[3][3]+c[4][4]+c[5][5] < square(vaguest) {
+	if c := &first.Covariance; usable(&first) && c[3][3]+c[4][4]+c[5][5] < square(tuning.MaxLinkVelocitySigma) {
 		t.Used = first.Used
-		s := m.sketchOf(first.State, c, 0, dragSigma)
+		var sigmas parameter.Values
+		for i, p := range m.Force.Parameters {
+			sigmas[i] = p.Sigma
+		}
+		s := m.sketchOf(first.State, c, parameter.Values{}, sigmas)
 		if o, err := m.Observe(t.Tracklet, first.State); err == nil && s != nil {
 			t.observation, t.sketch = o, s
 		}
@@ -86,13 +76,9 @@ func (m *Model) Prepare(t *Tracklet) {
 	}
 }
 
-// mostScatter is the largest RMS of a tracklet's residuals over their sigmas. Scatter only lowers its weight, so
-// without a bound it could fit anything.
-const mostScatter = 10
-
 // usable lets in a poor orbit whose detections are merely noisier than their station says, as weak echoes are.
 func usable(first *iod.Result) bool {
-	return first.Verdict == iod.Good || first.Verdict == iod.Poor && first.RMS < mostScatter && first.UnitFault == iod.NoUnitFault &&
+	return first.Verdict == iod.Good || first.Verdict == iod.Poor && first.RMS < tuning.MaxCatalogScatter && first.UnitFault == iod.NoUnitFault &&
 		3*first.UsedCount() >= 2*len(first.Used) && first.State.PerigeeRadius() > orbit.EarthRadius
 }
 
@@ -111,7 +97,7 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 	if first.Verdict != iod.Failed && 2*first.UsedCount() > len(t.Detections) {
 		position = first.State.Position
 	} else {
-		t.positionSigma += fastest * d.Time.Sub(epoch).Abs().Seconds() / gateSigmas
+		t.positionSigma += fastest * d.Time.Sub(epoch).Abs().Seconds() / tuning.ScreeningSigmas
 	}
 	t.position = m.Force.Earth.TEMEToGCRF(epoch).ApplyTransposed(position)
 }
@@ -119,7 +105,7 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 // slack gives the angle by which the position may lie off its orbit's mean plane as that is some time earlier or later.
 func (t *Tracklet) slack(apart time.Duration) float64 {
 	const fastestNode, swing = 2.1e-6, 3e-3 // rad/s and rad, both from J2 in the lowest orbit
-	return fastestNode*apart.Seconds() + swing + gateSigmas*t.positionSigma/t.position.Norm()
+	return fastestNode*apart.Seconds() + swing + tuning.ScreeningSigmas*t.positionSigma/t.position.Norm()
 }
 
 // founds tells whether the tracklet may be one of those that make a new object.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/pipe"
 )
 
@@ -16,53 +17,67 @@ type Arc struct {
 	Estimate Estimate
 	// Count is how many observations have gone into it.
 	Count int
-	// ChiSquare is the goodness of fit of all of them. Its mean is Freedom.
-	ChiSquare float64
-	Freedom   int
-	// Surprise is what the observation that came last added to ChiSquare, with a charge for any more noise that it
-	// called for. Its mean is that observation's Freedom.
-	Surprise float64
+	// ChiSquare is the goodness of fit of all of them. Its mean is DegreesOfFreedom.
+	ChiSquare        float64
+	DegreesOfFreedom int
+	// NIS is the normalised innovation squared of the observation that was added last: its part of ChiSquare, plus the
+	// cost of any rise in Noise that it caused. Its mean is that observation's DegreesOfFreedom.
+	NIS float64
 
-	start  Estimate
-	vague  bool   // start is no knowledge, only a place to begin
-	scores scores // of the observations that are in start
-	nodes  []node
-	fitted Vector // the orbit at the observation that came last; it is not stored
+	prior      Estimate   // from all observations before the nodes
+	diffuse    bool       // there are none, and the prior is only a first guess
+	noiseCosts noiseCosts // of the observations that are in the prior
+	nodes      []node
+	fitted     Vector // the orbit at the observation that was added last; it is not stored
 }
 
 // node is an observation on the arc.
 type node struct {
 	observation *Observation
-	state       Vector // the best orbit at its time, from all of the arc
-	leg         leg    // from the node before, or from the start
-	// curvature is that of the regression where the leg comes from sigma points. Such a node is never kept.
+	state       Vector // the smoothed orbit at its time
+	leg         leg    // from the node before, or from the prior
+	// curvature is set where the leg is a regression over sigma points. Such a node is folded into the prior at once.
 	curvature *Matrix
 }
 
 func (n *node) epoch() pipe.Time { return n.observation.State.Epoch }
 
-// Gate is the Surprise beyond which an observation does not belong to an arc.
-const Gate = 50
-
-// rivalMargin is the χ² by which one explanation must beat another to rule it out: odds of 3,000 to 1.
-const rivalMargin = 16
-
 // MisfitError says that an observation does not lie on an arc.
 type MisfitError struct {
-	// Surprise is the least that any way of joining them gave. It may be infinite.
-	Surprise float64
+	// NIS is the least of any count of revolutions. It may be infinite.
+	NIS float64
 }
 
 func (e *MisfitError) Error() string {
-	if e.Surprise > 1e8 {
+	if e.NIS > 1e8 {
 		return "the tracklet is far from the orbit"
 	}
-	return fmt.Sprintf("the tracklet is %.0f sigma from the orbit", math.Sqrt(e.Surprise))
+	return fmt.Sprintf("the tracklet is %.0f sigma from the orbit", math.Sqrt(e.NIS))
 }
 
 // Resume gives an arc that goes on from an estimate.
 func Resume(prior *Estimate) *Arc {
-	return &Arc{Estimate: *prior, start: *prior, scores: firstScores()}
+	return &Arc{Estimate: *prior, prior: *prior, noiseCosts: priorNoiseCosts()}
+}
+
+// Observations gives those that the arc still keeps, in time order.
+func (a *Arc) Observations() []*Observation {
+	kept := make([]*Observation, len(a.nodes))
+	for i := range a.nodes {
+		kept[i] = a.nodes[i].observation
+	}
+	return kept
+}
+
+// Fitted gives the smoothed orbit at the epoch of an observation that the arc keeps, or has just been given.
+func (a *Arc) Fitted(epoch pipe.Time) (orbit.State, error) {
+	state := &a.fitted
+	for i := range a.nodes {
+		if a.nodes[i].epoch() == epoch {
+			state = &a.nodes[i].state
+		}
+	}
+	return elementsOf(state, a.Estimate.Retrograde).State(epoch)
 }
 
 // Begin gives the arc of one observation, which must fix a bound orbit by itself.
@@ -79,13 +94,11 @@ func (m *Model) Begin(o *Observation) (*Arc, error) {
 }
 
 func (m *Model) begin(o *Observation, guess orbit.State) (*Arc, error) {
-	elements, err := guess.Equinoctial(guess.Retrograde())
-	if err != nil {
-		return nil, err
-	}
-	a := &Arc{Count: 1, Freedom: int(o.Freedom) - 6, start: m.vague(o.State.Epoch, elements), vague: true, scores: firstScores()}
-	a.nodes = []node{{observation: o, state: a.start.Mean, leg: stillLeg(&a.start.Mean)}}
-	return a, nil
+	prior, err := m.diffusePrior(guess)
+	a := Resume(&prior)
+	a.Count, a.DegreesOfFreedom, a.diffuse = 1, int(o.DegreesOfFreedom)-6, true
+	a.nodes = []node{{observation: o, state: prior.Mean, leg: emptyLeg(&prior.Mean, prior.size())}}
+	return a, err
 }
 
 // Extend gives the arc with one more observation, of any time. If that does not fit, the error is a *MisfitError.
@@ -100,34 +113,40 @@ func (m *Model) Extend(a *Arc, o *Observation) (*Arc, error) {
 
 // Branch is Extend for each count of revolutions that fits, the best first. There is at least one, or an error.
 func (m *Model) Branch(a *Arc, o *Observation) ([]*Arc, error) {
-	const mostWays, hopeless = 4, 1e5
+	const maxHypotheses = 4
 	at, from := a.neighbour(o.State.Epoch)
 	f := m.Forecast(&from)
 	defer f.Close()
-	if predicted, err := f.At(o.State.Epoch); err == nil && 4*predicted.Sigma(longitude) > 2*math.Pi*mostTurns {
-		return nil, ErrVague
+	predicted, err := f.At(o.State.Epoch)
+	if err == nil && 4*predicted.sigma(longitude) > 2*math.Pi*maxRevolutions {
+		return nil, ErrTooUncertain
 	}
-	ways, err := f.approaches(o)
+	hypotheses, err := f.hypotheses(o)
 	if err != nil {
 		return nil, err
 	}
 	var arcs []*Arc
 	least := math.Inf(1)
-	for i := range ways[:min(len(ways), mostWays)] {
-		way := &ways[i]
-		if i > 0 && way.ChiSquare > ways[0].ChiSquare+4*Gate {
+	for i := range hypotheses[:min(len(hypotheses), maxHypotheses)] {
+		h := &hypotheses[i]
+		if i > 0 && h.ChiSquare > hypotheses[0].ChiSquare+4*tuning.TrackGate {
 			break
 		}
-		if way.ChiSquare > hopeless {
-			least = min(least, way.ChiSquare)
-		} else if longer, err := m.join(a, at, o, way); err == nil {
-			if least = min(least, longer.Surprise); longer.Surprise <= cmp.Or(m.Gate, Gate) {
-				arcs = append(arcs, longer)
-			}
+		if h.ChiSquare > tuning.HopelessGate {
+			least = min(least, h.ChiSquare)
+			continue
+		}
+		longer, err := m.join(a, at, o, h)
+		if err != nil {
+			continue
+		}
+		least = min(least, longer.NIS)
+		if longer.NIS <= cmp.Or(m.Gate, tuning.TrackGate) {
+			arcs = append(arcs, longer)
 		}
 	}
 	if len(arcs) == 0 {
-		return nil, &MisfitError{Surprise: least}
+		return nil, &MisfitError{NIS: least}
 	}
 	slices.SortStableFunc(arcs, byChiSquare)
 	return arcs, nil
@@ -135,7 +154,7 @@ func (m *Model) Branch(a *Arc, o *Observation) ([]*Arc, error) {
 
 func byChiSquare(a, b *Arc) int { return cmp.Compare(a.ChiSquare, b.ChiSquare) }
 
-// neighbour gives the place among the nodes of an observation at t, and the estimate from which to reach it.
+// neighbour gives the index of a new node at t, and the smoothed estimate at the node before.
 func (a *Arc) neighbour(t pipe.Time) (at int, from Estimate) {
 	at = len(a.nodes)
 	for at > 0 && a.nodes[at-1].epoch() > t {
@@ -150,18 +169,18 @@ func (a *Arc) neighbour(t pipe.Time) (at int, from Estimate) {
 	}
 	s.forward(a.Estimate.Noise)
 	from = a.Estimate
-	for i := len(a.nodes) - 1; i >= at && (i > 0 || !a.vague); i-- {
+	for i := len(a.nodes) - 1; i >= at && (i > 0 || !a.diffuse); i-- {
 		from = smooth(s.before(i), &s.predicted[i], &from, &a.nodes[i].leg)
 	}
 	return at, from
 }
 
 // join gives the arc with an observation put in before node at.
-func (m *Model) join(a *Arc, at int, o *Observation, way *approach) (*Arc, error) {
-	if a.Count > len(a.nodes) && o.State.Epoch < a.start.Epoch {
-		return m.joinEarly(a, o, way)
+func (m *Model) join(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, error) {
+	if a.Count > len(a.nodes) && o.State.Epoch < a.prior.Epoch {
+		return m.joinEarly(a, o, h)
 	}
-	longer, s, err := m.insert(a, at, o, way)
+	longer, s, err := m.insert(a, at, o, h)
 	if err != nil {
 		return nil, err
 	}
@@ -169,23 +188,24 @@ func (m *Model) join(a *Arc, at int, o *Observation, way *approach) (*Arc, error
 	return longer, nil
 }
 
-// joinEarly takes in an observation from before the arc's start. It is reached backwards from there, and what it
-// shows is carried to the start by smoothing.
-func (m *Model) joinEarly(a *Arc, o *Observation, way *approach) (*Arc, error) {
-	alone := Arc{Estimate: a.start, start: a.start, scores: a.scores}
+// joinEarly adds an observation that is older than the arc's prior. The prior is propagated back to it and updated,
+// and the result is smoothed forward to the prior's epoch.
+func (m *Model) joinEarly(a *Arc, o *Observation, h *hypothesis) (*Arc, error) {
+	alone := Arc{Estimate: a.prior, prior: a.prior, noiseCosts: a.noiseCosts}
 	alone.Estimate.Noise = a.Estimate.Noise
-	early, s, err := m.insert(&alone, 0, o, way)
+	early, s, err := m.insert(&alone, 0, o, h)
 	if err != nil {
 		return nil, err
 	}
-	early.score(s, 0)
+	early.keepNoiseEvidence(s, 0)
 	longer := *a
-	longer.start, longer.scores = smooth(&a.start, &s.predicted[0], &s.updated[0], &early.nodes[0].leg), early.scores
-	longer.Count, longer.Freedom, longer.Surprise = a.Count+1, a.Freedom+int(o.Freedom), early.Surprise
-	longer.ChiSquare, longer.fitted = a.ChiSquare+early.Surprise, early.fitted
+	longer.prior = smooth(&a.prior, &s.predicted[0], &s.updated[0], &early.nodes[0].leg)
+	longer.noiseCosts = early.noiseCosts
+	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
+	longer.ChiSquare, longer.NIS, longer.fitted = a.ChiSquare+early.NIS, early.NIS, early.fitted
 	if len(a.nodes) == 0 {
-		longer.start.Noise = early.Estimate.Noise
-		longer.Estimate = longer.start
+		longer.prior.Noise = early.Estimate.Noise
+		longer.Estimate = longer.prior
 		return &longer, nil
 	}
 	longer.nodes = slices.Clone(a.nodes)
@@ -193,20 +213,22 @@ func (m *Model) joinEarly(a *Arc, o *Observation, way *approach) (*Arc, error) {
 	return &longer, err
 }
 
-func (m *Model) insert(a *Arc, at int, o *Observation, way *approach) (*Arc, *sweep, error) {
+// insert adds a node, solves the arc again, and sets its NIS.
+func (m *Model) insert(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, *smoother, error) {
 	longer := *a
-	longer.Count, longer.Freedom = a.Count+1, a.Freedom+int(o.Freedom)
-	longer.nodes = slices.Concat(a.nodes[:at], []node{{observation: o, state: way.end.Mean, leg: way.leg}}, a.nodes[at:])
+	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
+	added := node{observation: o, state: h.end.Mean, leg: h.leg}
+	longer.nodes = slices.Concat(a.nodes[:at], []node{added}, a.nodes[at:])
 	if m.Method == UKF && len(a.nodes) == 0 {
-		m.unscent(&longer.nodes[0], &a.start)
+		m.unscentedLeg(&longer.nodes[0], &a.prior)
 	}
 	if at < len(a.nodes) {
 		// The next leg has a new beginning.
-		if at == 0 && a.vague {
-			longer.start.Epoch, longer.start.Mean, longer.nodes[0].leg = o.State.Epoch, way.end.Mean, stillLeg(&way.end.Mean)
-			longer.start.Mean[drag] = a.start.Mean[drag]
+		if at == 0 && a.diffuse {
+			longer.prior.Epoch, *longer.prior.Mean.six() = o.State.Epoch, *added.state.six()
+			longer.nodes[0].leg = emptyLeg(&added.state, a.prior.size())
 		}
-		if err := longer.integrate(m, at+1, &way.end.Mean, way.leg.Rough); err != nil {
+		if err := longer.integrate(m, at+1, &h.end.Mean, h.leg.coarse); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -218,35 +240,13 @@ func (m *Model) insert(a *Arc, at int, o *Observation, way *approach) (*Arc, *sw
 	if err != nil {
 		return nil, nil, err
 	}
+	// The old arc is solved at both levels of noise, to part the misfit of the observation from the change of level.
 	was := before.forward(a.Estimate.Noise)
 	now := was
 	if longer.Estimate.Noise != a.Estimate.Noise {
 		now = before.forward(longer.Estimate.Noise)
 	}
-	longer.Surprise = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost)
-	longer.ChiSquare, longer.fitted = a.ChiSquare+longer.Surprise, longer.nodes[at].state
+	longer.NIS = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost)
+	longer.ChiSquare, longer.fitted = a.ChiSquare+longer.NIS, longer.nodes[at].state
 	return &longer, s, nil
-}
-
-// branchAll extends rival arcs, and keeps those that are not much worse than the best, which comes first.
-func (m *Model) branchAll(arcs []*Arc, o *Observation) (longer []*Arc, err error) {
-	const most = 4
-	for _, a := range slices.Backward(arcs) {
-		var more []*Arc
-		more, err = m.Branch(a, o)
-		longer = append(longer, more...)
-	}
-	if len(longer) == 0 {
-		return nil, err
-	}
-	slices.SortStableFunc(longer, byChiSquare)
-	kept := longer[:1]
-	for _, a := range longer[1:] {
-		// Rivals can grow into one orbit. A revolution more or less in 60 days would part their periods by 1e-3.
-		twin := func(b *Arc) bool { return math.Abs(a.Estimate.Mean[motion]/b.Estimate.Mean[motion]-1) < 2e-4 }
-		if len(kept) < most && a.ChiSquare <= kept[0].ChiSquare+rivalMargin && !slices.ContainsFunc(kept, twin) {
-			kept = append(kept, a)
-		}
-	}
-	return kept, nil
 }

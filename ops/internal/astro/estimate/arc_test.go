@@ -11,7 +11,7 @@ import (
 
 func TestOneTrackletBridgesTwelveHours(t *testing.T) {
 	s := newScene(t, WLS)
-	var distances spread
+	var distances meanSquare
 	farthest := 0.0
 	for range 30 {
 		s.launch(500+800*s.random.Float64(), 0.02*s.random.Float64(), 110*s.random.Float64())
@@ -20,7 +20,7 @@ func TestOneTrackletBridgesTwelveHours(t *testing.T) {
 		match := must(f.Distance(second))
 		f.Close()
 		distances.add(math.Sqrt(match.ChiSquare))
-		farthest = max(farthest, math.Abs(match.Ahead))
+		farthest = max(farthest, math.Abs(match.Lead))
 		s.expect(&must(s.Extend(first, second)).Estimate, 0.5)
 	}
 	// A minute ahead is 450 km along the orbit, and 14 km off its tangent.
@@ -49,8 +49,8 @@ func TestFitAgreesWithAndWithoutAGuess(t *testing.T) {
 	counted, guessed := must(s.Fit(observations)), must(s.fitFrom(inTimeOrder(observations), guess))
 	s.expect(&guessed.Estimate, 0.1)
 	apart := must(counted.Estimate.State()).Position.Sub(must(guessed.Estimate.State()).Position).Norm()
-	if apart > 0.002 || guessed.Freedom != 24 || guessed.ChiSquare > 50 || math.Abs(counted.ChiSquare-guessed.ChiSquare) > 8 {
-		t.Errorf("%.4f km apart; χ² %.1f and %.1f for %d", apart, counted.ChiSquare, guessed.ChiSquare, guessed.Freedom)
+	if apart > 0.002 || guessed.DegreesOfFreedom != 24 || guessed.ChiSquare > 50 || math.Abs(counted.ChiSquare-guessed.ChiSquare) > 8 {
+		t.Errorf("%.4f km apart; χ² %.1f and %.1f for %d", apart, counted.ChiSquare, guessed.ChiSquare, guessed.DegreesOfFreedom)
 	}
 }
 
@@ -84,9 +84,9 @@ func TestPredictionAllowsItsError(t *testing.T) {
 
 // For y = x² with x normal, the mean is m²+σ² and the slope 2m.
 func TestRegressionOfASquare(t *testing.T) {
-	root := diagonal(Vector{0.5, 1, 1, 1, 1, 1, 1})
+	root := diagonal(7, Vector{0.5, 1, 1, 1, 1, 1, 1})
 	r := must(regress(&Vector{3}, &root, func(x *Vector) (Vector, error) { return Vector{x[0] * x[0], 2 * x[4]}, nil }))
-	if math.Abs(r.mean[0]-9.25)+math.Abs(r.slope[0][0]-6)+math.Abs(r.slope[1][4]-2)+r.curvature.columnNorm(1) > 1e-12 || r.curvature.columnNorm(0) < 0.3 {
+	if math.Abs(r.mean[0]-9.25)+math.Abs(r.slope.row[0][0]-6)+math.Abs(r.slope.row[1][4]-2)+r.curvature.columnNorm(1) > 1e-12 || r.curvature.columnNorm(0) < 0.3 {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -94,20 +94,17 @@ func TestRegressionOfASquare(t *testing.T) {
 func TestCovarianceSurvivesTheTripThroughARow(t *testing.T) {
 	s := newScene(t, WLS)
 	e := must(s.Fit(s.observations(0, 5, 11, 20))).Estimate
-	covariance, withDrag, err := e.Covariance()
-	if err != nil {
-		t.Fatal(err)
-	}
-	coefficient, sigma := e.Drag()
-	back := must(PriorWithDrag(must(e.State()), &covariance, coefficient, withDrag, sigma*sigma))
-	for i := range e.Root {
-		for j := range e.Root {
-			if math.Abs(back.Root[i][j]-e.Root[i][j]) > 1e-6*e.Sigma(j) {
-				t.Errorf("root[%d][%d] is %g, was %g", i, j, back.Root[i][j], e.Root[i][j])
+	covariance := must(e.Covariance())
+	values, _ := e.Values()
+	back := must(s.Prior(must(e.State()), values, &covariance))
+	for i, row := range e.Root.rows() {
+		for j, want := range row {
+			if got := back.Root.row[i][j]; math.Abs(got-want) > 1e-6*e.sigma(j) {
+				t.Errorf("root[%d][%d] is %g, was %g", i, j, got, want)
 			}
 		}
 	}
-	if _, err := s.Prior(orbit.State{Position: must(e.State()).Position, Velocity: must(e.State()).Velocity.Scale(2)}, nil, 0); err == nil {
+	if _, err := s.Prior(orbit.State{Position: must(e.State()).Position, Velocity: must(e.State()).Velocity.Scale(2)}, values, nil); err == nil {
 		t.Error("an unbound prior was taken")
 	}
 }
@@ -117,22 +114,38 @@ func TestARestoredArcGoesOnTheSame(t *testing.T) {
 		s.Window = 3
 		observations := s.observations(0, 4, 8, 12, 2, 16, 14)
 		kept := must(s.Begin(observations[0]))
-		stored := must(kept.MarshalBinary())
+		stored := kept.Encode()
 		for _, o := range observations[1:] {
-			var arc Arc
-			var observation Observation
-			if err := errors.Join(arc.UnmarshalBinary(stored), observation.UnmarshalBinary(must(o.MarshalBinary()))); err != nil {
-				t.Fatal(err)
-			}
-			kept, stored = must(s.Extend(kept, o)), must(must(s.Extend(&arc, &observation)).MarshalBinary())
+			kept, stored = must(s.Extend(kept, o)), must(s.Extend(must(s.DecodeArc(stored)), o)).Encode()
 		}
-		if !bytes.Equal(stored, must(kept.MarshalBinary())) {
+		if !bytes.Equal(stored, kept.Encode()) {
 			t.Error("the arcs differ")
 		}
-		for _, damaged := range [][]byte{nil, stored[:len(stored)-1], append(bytes.Clone(stored), 0), append([]byte{storeVersion + 1}, stored[1:]...)} {
-			if new(Arc).UnmarshalBinary(damaged) == nil {
-				t.Errorf("%d damaged bytes were read", len(damaged))
+		for _, o := range must(s.DecodeArc(stored)).Observations() {
+			if o.Station != "S" {
+				t.Errorf("an observation's station is %q", o.Station)
 			}
+		}
+		newer := append([]byte{arcVersion + 1}, stored[1:]...)
+		otherParameter := bytes.Replace(stored, []byte("drag"), []byte("lift"), 1)
+		for _, bad := range [][]byte{nil, stored[:len(stored)-1], append(bytes.Clone(stored), 0), newer, otherParameter} {
+			if _, err := s.DecodeArc(bad); err == nil {
+				t.Errorf("%d bad bytes were read", len(bad))
+			}
+		}
+	})
+}
+
+func FuzzDecodeArc(f *testing.F) {
+	s := newScene(f, WLS)
+	f.Add(must(s.Fit(s.observations(0, 4))).Encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		arc, err := s.DecodeArc(data)
+		if err != nil {
+			return
+		}
+		if stored := arc.Encode(); !bytes.Equal(must(s.DecodeArc(stored)).Encode(), stored) {
+			t.Error("an arc changes when it is stored again")
 		}
 	})
 }

@@ -3,10 +3,13 @@ package estimate
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
+
+	"orbpipe/ops/internal/astro/tuning"
 )
 
-// Fit gives the orbit through observations in any order, whether or not it fits well: see ChiSquare and Freedom.
+// Fit gives the orbit through observations in any order, whether or not it fits well: see Arc.ChiSquare.
 // They are joined one by one in time order, as by Begin and Extend, and the error may be a *MisfitError.
 func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 	if len(observations) == 0 {
@@ -27,5 +30,32 @@ func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 }
 
 func inTimeOrder(observations []*Observation) []*Observation {
-	return slices.SortedStableFunc(slices.Values(observations), func(a, b *Observation) int { return cmp.Compare(a.State.Epoch, b.State.Epoch) })
+	return slices.SortedStableFunc(slices.Values(observations), func(a, b *Observation) int {
+		return cmp.Compare(a.State.Epoch, b.State.Epoch)
+	})
+}
+
+// branchAll extends arcs that differ in their counts of revolutions. It keeps those that are not much worse than the
+// best, which comes first.
+func (m *Model) branchAll(arcs []*Arc, o *Observation) (longer []*Arc, err error) {
+	const maxArcs = 4
+	for _, a := range slices.Backward(arcs) {
+		var more []*Arc
+		more, err = m.Branch(a, o)
+		longer = append(longer, more...)
+	}
+	if len(longer) == 0 {
+		return nil, err
+	}
+	slices.SortStableFunc(longer, byChiSquare)
+	kept := longer[:1]
+	for _, a := range longer[1:] {
+		// Two arcs can converge on one orbit. A revolution more or less in 60 days would part their periods by 1e-3.
+		same := func(b *Arc) bool { return math.Abs(a.Estimate.Mean[motion]/b.Estimate.Mean[motion]-1) < 2e-4 }
+		plausible := a.ChiSquare <= kept[0].ChiSquare+tuning.RevolutionMargin
+		if len(kept) < maxArcs && plausible && !slices.ContainsFunc(kept, same) {
+			kept = append(kept, a)
+		}
+	}
+	return kept, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/pipe"
 )
 
@@ -20,7 +21,7 @@ type Forecast struct {
 // Forecast starts from an estimate. Close lets the next one reuse its memory.
 func (m *Model) Forecast(e *Estimate) *Forecast {
 	f := &Forecast{from: *e, path: paths.Get().(*path)}
-	f.err = f.path.start(m, e, !e.settled(), true)
+	f.err = f.path.start(m, e, !e.periodKnown(), true)
 	return f
 }
 
@@ -29,9 +30,6 @@ func (f *Forecast) Close() {
 	paths.Put(f.path)
 	f.path = nil
 }
-
-// settled tells whether the period is known as it is only from more than one pass: to a few hundred metres of height.
-func (e *Estimate) settled() bool { return e.Sigma(motion) < 1e-4*e.Mean[motion] }
 
 // At gives the prediction for t, with process noise. The error may be a *propagator.ReentryError.
 func (f *Forecast) At(t pipe.Time) (Estimate, error) {
@@ -54,86 +52,89 @@ func (m *Model) Predict(e *Estimate, t pipe.Time) (Estimate, error) {
 
 // Match is how an observation lies to a prediction.
 type Match struct {
-	// ChiSquare is the squared Mahalanobis distance. For the object's own tracklets its mean is Observation.Freedom.
+	// ChiSquare is the squared Mahalanobis distance. For the object's own tracklets its mean is their
+	// DegreesOfFreedom.
 	ChiSquare float64
-	// Cost is −2 ln of the likelihood, but for a constant of the observation. Unlike ChiSquare it does not favour a
-	// vague prediction, so it is the one by which to compare objects.
+	// Cost is −2 ln of the likelihood, but for a constant of the observation. Unlike ChiSquare it does not favour an
+	// uncertain prediction, so it is the one by which to compare objects.
 	Cost float64
-	// Ahead is by how many seconds the observation is ahead of the prediction. It may be several revolutions.
-	Ahead float64
+	// Lead is by how many seconds the observation is ahead of the prediction. It may be several revolutions.
+	Lead float64
 }
 
 // Distance compares an observation with the prediction for its time, along the curve of the orbit, and with the
 // count of revolutions that suits it best. Where none does, ChiSquare and Cost are infinite.
 func (f *Forecast) Distance(o *Observation) (Match, error) {
-	ways, err := f.approaches(o)
-	if len(ways) == 0 {
+	found, err := f.hypotheses(o)
+	if len(found) == 0 {
 		return Match{ChiSquare: math.Inf(1), Cost: math.Inf(1)}, err
 	}
-	return ways[0].Match, nil
+	return found[0].Match, nil
 }
 
-// approach is one way for the object to have come to an observation.
-type approach struct {
+// hypothesis is one count of revolutions by which the object may have come to an observation.
+type hypothesis struct {
 	Match
 	leg leg
-	end Estimate
+	end Estimate // updated with the observation
 }
 
-// mostTurns is how many revolutions are tried on each side of the predicted count.
-const mostTurns = 12
+// maxRevolutions is how many revolutions are tried on each side of the predicted count.
+const maxRevolutions = 12
 
-// approaches tries each count of revolutions that the prediction allows. The best comes first.
-func (f *Forecast) approaches(o *Observation) (ways []approach, err error) {
-	const sigmas = 6
+// hypotheses tries each count of revolutions that the prediction allows. The best comes first.
+func (f *Forecast) hypotheses(o *Observation) (found []hypothesis, err error) {
 	predicted, err := f.At(o.State.Epoch)
 	if err != nil {
 		return nil, err
 	}
-	period, reach := 2*math.Pi/predicted.Mean[motion], sigmas*predicted.Sigma(longitude)/predicted.Mean[motion]
+	period := 2 * math.Pi / predicted.Mean[motion]
+	reach := tuning.SearchSigmas * predicted.sigma(longitude) / predicted.Mean[motion]
 	nearest, err := f.path.lead(o.State.Epoch, o.State.Position, 0)
 	if err != nil {
 		return nil, err
 	}
-	turns := int(min(reach/period+0.5, mostTurns))
+	turns := int(min(reach/period+0.5, maxRevolutions))
 	for turn := -turns; turn <= turns; turn++ {
-		ahead := nearest + float64(turn)*period
+		lead := nearest + float64(turn)*period
 		if turn != 0 {
-			if math.Abs(ahead) > reach {
+			if math.Abs(lead) > reach {
 				continue
 			}
-			if ahead, err = f.path.lead(o.State.Epoch, o.State.Position, ahead); err != nil {
+			lead, err = f.path.lead(o.State.Epoch, o.State.Position, lead)
+			if err != nil {
 				continue
 			}
 		}
-		if way, err := f.approach(o, ahead); err == nil {
-			ways = append(ways, way)
+		if h, err := f.hypothesize(o, lead); err == nil {
+			found = append(found, h)
 		}
 	}
-	slices.SortFunc(ways, func(a, b approach) int { return cmp.Compare(a.ChiSquare, b.ChiSquare) })
-	return ways, nil
+	slices.SortFunc(found, func(a, b hypothesis) int { return cmp.Compare(a.ChiSquare, b.ChiSquare) })
+	return found, nil
 }
 
-func (f *Forecast) approach(o *Observation, ahead float64) (way approach, err error) {
-	if way.leg, err = f.path.leg(o.State.Epoch, ahead); err != nil {
-		return way, err
+func (f *Forecast) hypothesize(o *Observation, lead float64) (h hypothesis, err error) {
+	if h.leg, err = f.path.leg(o.State.Epoch, lead); err != nil {
+		return h, err
 	}
-	predicted := way.leg.predict(&f.from, o.State.Epoch, f.from.Noise)
-	guess, err := f.path.elements(o.State.Epoch.Add(seconds(ahead)), predicted.Mean[longitude]+ahead*predicted.Mean[motion])
+	predicted := h.leg.predict(&f.from, o.State.Epoch, f.from.Noise)
+	guess, err := f.path.at(o.State.Epoch.Add(seconds(lead)), predicted.Mean[longitude]+lead*predicted.Mean[motion])
 	if err != nil {
-		return way, err
+		return h, err
 	}
 	f.allowForCurvature(&predicted)
-	posterior, fit, err := iterate(&predicted, o, guess)
-	way.Match, way.end = Match{ChiSquare: fit.chiSquare, Cost: fit.cost, Ahead: ahead}, posterior
-	return way, err
+	posterior, fit, err := iteratedUpdate(&predicted, o, guess)
+	h.Match, h.end = Match{ChiSquare: fit.chiSquare, Cost: fit.cost, Lead: lead}, posterior
+	return h, err
 }
 
-// allowForCurvature widens a prediction by the terms of second order in the errors that it began with.
+// allowForCurvature inflates a prediction by the terms of second order in its initial errors.
 func (f *Forecast) allowForCurvature(predicted *Estimate) {
-	const bulge = 1e-3 // J2
-	share := f.from.Sigma(motion)/f.from.Mean[motion] + f.from.Sigma(orbit.EccentricityX) + f.from.Sigma(orbit.EccentricityY)
-	sigma := share * (2*bulge*(1+predicted.Sigma(longitude)) + 0.3*share)
-	more := diagonal(Vector{sigma * predicted.Mean[motion], sigma, sigma, sigma, sigma, sigma})
-	predicted.widen(&more)
+	const j2 = 1e-3
+	e := &f.from
+	share := e.sigma(motion)/e.Mean[motion] + e.sigma(orbit.EccentricityX) + e.sigma(orbit.EccentricityY)
+	sigma := share * (2*j2*(1+predicted.sigma(longitude)) + 0.3*share)
+	more := diagonal(e.size(), Vector{sigma * predicted.Mean[motion], sigma, sigma, sigma, sigma, sigma})
+	predicted.inflate(&more)
 }

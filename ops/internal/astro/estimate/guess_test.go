@@ -4,11 +4,12 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 )
 
 // fitFrom is a reference for Fit that counts no revolutions: a guess settles them.
 func (m *Model) fitFrom(sorted []*Observation, guess orbit.State) (*Arc, error) {
-	from, err := m.Prior(guess, nil, 0)
+	from, err := m.Prior(guess, parameter.Values{}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +28,7 @@ func (m *Model) fitFrom(sorted []*Observation, guess orbit.State) (*Arc, error) 
 	}
 	for _, o := range sorted[1:] {
 		last := &a.nodes[len(a.nodes)-1]
-		from.Epoch, from.Retrograde, from.Mean = last.epoch(), a.start.Retrograde, last.leg.To
+		from.Epoch, from.Retrograde, from.Mean = last.epoch(), a.prior.Retrograde, last.leg.to
 		n := node{observation: o}
 		if err := p.start(m, &from, true, true); err != nil {
 			return nil, err
@@ -35,17 +36,17 @@ func (m *Model) fitFrom(sorted []*Observation, guess orbit.State) (*Arc, error) 
 		if n.leg, err = p.leg(n.epoch(), 0); err != nil {
 			return nil, err
 		}
-		n.state = n.leg.To
-		a.nodes, a.Count, a.Freedom = append(a.nodes, n), a.Count+1, a.Freedom+int(o.Freedom)
+		n.state = n.leg.to
+		a.nodes, a.Count, a.DegreesOfFreedom = append(a.nodes, n), a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
 	}
 	for i := range a.nodes {
-		a.nodes[i].moveToObservation(a.start.Retrograde)
+		a.nodes[i].moveToObservation(a.prior.Retrograde)
 	}
 	s, err := a.solve(m)
 	if err != nil {
 		return nil, err
 	}
-	a.ChiSquare = s.total.chiSquare + a.scores[a.Estimate.Noise.Force][a.Estimate.Noise.Bias]
+	a.ChiSquare = s.total.chiSquare + a.noiseCosts[a.Estimate.Noise.Force][a.Estimate.Noise.Bias]
 	a.slide(m, s)
 	return a, nil
 }

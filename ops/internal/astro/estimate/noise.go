@@ -4,99 +4,103 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
-// Noise says how large the errors are that the models leave out. Nobody can state these beforehand for every
-// object and radar, so each arc takes the levels that make its tracklets most likely. The zero value is the least.
+// Noise is the level of the errors that the models leave out. Nobody can state it beforehand for every object and
+// radar, so each arc takes the level of maximum likelihood. The zero value is the least.
 type Noise struct {
-	// Force counts steps by which the process noise is above its least.
-	Force uint8
-	// Bias counts steps of the radar's bias from pass to pass.
-	Bias uint8
+	// Force is an index into tuning.ForceScale, and Bias into tuning.PassBias.
+	Force, Bias uint8
 }
 
-const forceLevels, biasLevels = 6, 4
+const forceLevels, biasLevels = len(tuning.ForceScale), len(tuning.PassBias)
 
-func (n Noise) valid() bool { return n.Force < forceLevels && n.Bias < biasLevels }
+func (n Noise) valid() bool { return int(n.Force) < forceLevels && int(n.Bias) < biasLevels }
 
-// forceScale gives the factor on the process noise's sigma.
-func (n Noise) forceScale() float64 { return [forceLevels]float64{1, 3, 10, 30, 100, 300}[n.Force] }
+// noiseCosts holds −2 ln of each level's probability, less that of the likeliest.
+type noiseCosts [forceLevels][biasLevels]float64
 
-// steadyScale is forceScale for what changes the period. The lower levels stand for radiation and gravity, which
-// hardly do; the top two for small manoeuvres.
-func (n Noise) steadyScale() float64 { return [forceLevels]float64{1, 1.7, 3, 6, 100, 300}[n.Force] }
-
-// biasSigma gives that of a pass's bias, in sigmas of one measurement.
-func biasSigma(level int) float64 { return [biasLevels]float64{0, 0.3, 1, 3}[level] }
-
-// scores holds −2 ln of each noise's probability, less that of the best.
-type scores [forceLevels][biasLevels]float64
-
-// firstScores leans towards little noise.
-func firstScores() (s scores) {
-	for f := range s {
-		for b := range s[f] {
-			s[f][b] = float64(f + b)
+// priorNoiseCosts favours little noise.
+func priorNoiseCosts() (costs noiseCosts) {
+	for f := range costs {
+		for b := range costs[f] {
+			costs[f][b] = float64(f + b)
 		}
 	}
-	return s
+	return costs
 }
 
-// add takes in what a tracklet has shown, and lets older evidence fade, since the air and the radars change.
-func (s *scores) add(news *scores) {
-	const memory, most = 0.95, 60
-	least, first := math.Inf(1), firstScores()
-	for f := range s {
-		for b := range s[f] {
-			s[f][b] = memory*s[f][b] + (1-memory)*first[f][b] + news[f][b]
-			least = min(least, s[f][b])
+// add takes in the evidence of one tracklet. Older evidence fades, since the air and the radars change.
+func (c *noiseCosts) add(evidence *noiseCosts) {
+	least, prior := math.Inf(1), priorNoiseCosts()
+	for f := range c {
+		for b := range c[f] {
+			c[f][b] = tuning.NoiseMemory*c[f][b] + (1-tuning.NoiseMemory)*prior[f][b] + evidence[f][b]
+			least = min(least, c[f][b])
 		}
 	}
-	for f := range s {
-		for b := range s[f] {
-			s[f][b] = min(s[f][b]-least, most)
+	for f := range c {
+		for b := range c[f] {
+			c[f][b] = min(c[f][b]-least, tuning.MaxNoiseCost)
 		}
 	}
 }
 
-// The least process noise, as roots of spectral densities. The values suit the simulated survey.
-const (
-	// Unknown accelerations, in km/s^1.5: steady ones along the track, and those that turn once a revolution in the
-	// orbit's plane and across it. The second is much the largest, as sunlight pushes the eccentricity.
-	steadyForce, turningForce, crossForce = 1e-9, 1e-8, 3e-9
-	// densityNoise is that of the air's density, as a share of it, in s^0.5: 5% over a day.
-	densityNoise = 15
-	// dragDrift is the share by which the drag coefficient wanders, in s^−0.5: 6% in a day.
-	dragDrift = 2e-4
-)
+// Three Gauss-Legendre points on [0, 1] integrate the growth of the mean motion's and longitude's errors exactly.
+var quadrature = [...]struct{ at, weight float64 }{
+	{0.5 - math.Sqrt(0.15), 5. / 18}, {0.5, 8. / 18}, {0.5 + math.Sqrt(0.15), 5. / 18},
+}
 
-// addProcessNoise adds to a covariance's root what a leg's unknown forces do. The rates are those of Gauss's
-// equations, averaged over a circular orbit.
-func (l *leg) addProcessNoise(t *triangle, noise Noise) {
-	span := math.Abs(l.Span)
+// addProcessNoise adds the effect of a leg's unmodelled accelerations to the root of a covariance. The rates are those
+// of Gauss's equations, averaged over a circular orbit.
+func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noise) {
+	span := math.Abs(l.span)
 	if span == 0 {
 		return
 	}
-	n, scale := l.To[motion], noise.forceScale()
+	n, scale := l.to[motion], tuning.ForceScale[noise.Force]
 	speed := n * semiMajorAxis(n)
-	force, steady := scale/speed, noise.steadyScale()*steadyForce/speed
-	air := math.Sqrt(scale) * densityNoise * math.Abs(l.Decay) * l.DragSize / (3 * n)
-	along, drift := math.Hypot(steady, air), math.Sqrt(scale)*dragDrift*l.DragSize
 
-	// Three Gauss-Legendre points integrate the growth of the mean motion's and longitude's errors exactly.
-	const offset = 0.3872983346207417 // √0.15
-	for _, point := range [...]struct{ at, weight float64 }{{0.5 - offset, 5. / 18}, {0.5, 8. / 18}, {0.5 + offset, 5. / 18}} {
-		left, root := point.at*l.Span, math.Sqrt(point.weight*span)
-		kick, change := 3*n*along*root, drift*root
-		t.absorb(Vector{motion: kick, longitude: kick * left}, 0)
-		t.absorb(Vector{motion: change * l.Decay * left, longitude: change * l.Decay * left * left / 2, drag: change}, 0)
+	// Accelerations are divided by the speed from here on. The parameters' jitter acts as one along the track.
+	var jitter float64
+	for i := range parameters {
+		process, size := parameters[i].Process, math.Sqrt(scale)*l.noiseSize[i]
+		jitter = math.Hypot(jitter, size*process.Jitter*l.motionRate[i]/(3*n))
+		l.addDrift(root, i, process, size*process.Drift)
 	}
-	root := math.Sqrt(span)
-	shape := root * math.Sqrt2 * math.Hypot(force*turningForce, air)
-	tilt := root * math.Hypot(force*crossForce, air/10) * (1 + square(l.To[orbit.InclinationX]) + square(l.To[orbit.InclinationY])) / math.Sqrt(8)
-	t.absorb(Vector{orbit.EccentricityX: shape}, 0)
-	t.absorb(Vector{orbit.EccentricityY: shape}, 0)
-	t.absorb(Vector{orbit.InclinationX: tilt}, 0)
-	t.absorb(Vector{orbit.InclinationY: tilt}, 0)
-	t.absorb(Vector{longitude: 2 * force * steadyForce * root}, 0)
+	along := math.Hypot(tuning.SecularScale[noise.Force]*tuning.SecularNoise/speed, jitter)
+	for _, point := range quadrature {
+		impulse := 3 * n * along * math.Sqrt(point.weight*span)
+		root.addRow(Vector{motion: impulse, longitude: impulse * point.at * l.span})
+	}
+	growth, perSpeed := math.Sqrt(span), scale/speed
+	shape := growth * math.Sqrt2 * math.Hypot(perSpeed*tuning.InPlaneNoise, jitter)
+	tilt := growth * math.Hypot(perSpeed*tuning.CrossTrackNoise, jitter/10) *
+		(1 + square(l.to[orbit.InclinationX]) + square(l.to[orbit.InclinationY])) / math.Sqrt(8)
+	root.addRow(Vector{orbit.EccentricityX: shape})
+	root.addRow(Vector{orbit.EccentricityY: shape})
+	root.addRow(Vector{orbit.InclinationX: tilt})
+	root.addRow(Vector{orbit.InclinationY: tilt})
+	root.addRow(Vector{longitude: 2 * perSpeed * tuning.SecularNoise * growth})
+}
+
+// addDrift adds the wandering of the i-th parameter, and its effect on the mean motion and the longitude.
+func (l *leg) addDrift(root *Matrix, i int, process parameter.Process, drift float64) {
+	span := math.Abs(l.span)
+	// From and to count back from the leg's end. A Gauss-Markov process needs short panels only near there.
+	for from, to := 0.0, span; drift != 0 && from < span; from = to {
+		if process.TimeConstant > 0 {
+			to = min(span, 2*from+process.TimeConstant)
+		}
+		for _, point := range quadrature {
+			left := math.Copysign(from+point.at*(to-from), l.span)
+			change := drift * math.Sqrt(point.weight*(to-from))
+			first, second := process.Integrals(left)
+			row := Vector{motion: change * l.motionRate[i] * first, longitude: change * l.motionRate[i] * second}
+			row[firstParameter+i] = change * process.Memory(left)
+			root.addRow(row)
+		}
+	}
 }

@@ -7,74 +7,76 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/orbit"
-	"orbpipe/ops/internal/astro/vec"
-	"orbpipe/pipe"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
-// Prior gives the estimate that a GCRF state with its covariance stands for. Where the covariance is nil it is
-// taken to be as good as a fresh element set. The drag coefficient is only a guess; zero means the model's.
-func (m *Model) Prior(state orbit.State, covariance *vec.M6, dragCoefficient float64) (Estimate, error) {
-	coefficient := cmp.Or(dragCoefficient, m.firstDrag())
-	if covariance != nil {
-		return PriorWithDrag(state, covariance, coefficient, vec.V6{}, square(m.firstDragSigma(coefficient)))
-	}
-	e, err := centredOn(state, coefficient)
-	// In low orbit: 300 m in the semi-major axis, 1 to 3 km across the track and 7 km along it.
-	e.Root = diagonal(Vector{6e-5 * e.Mean[motion], 2e-4, 2e-4, 2e-4, 2e-4, 1e-3, m.firstDragSigma(coefficient)})
-	return e, err
-}
+var errIndefinite = errors.New("the covariance is not positive definite")
 
-func (m *Model) firstDragSigma(coefficient float64) float64 {
-	return max(cmp.Or(m.DragSigma, dragSigma), math.Abs(coefficient))
-}
-
-func centredOn(state orbit.State, coefficient float64) (Estimate, error) {
-	elements, err := state.Equinoctial(state.Retrograde())
-	return Estimate{Epoch: state.Epoch, Retrograde: elements.Retrograde, Mean: widen(elements.Elements, coefficient)}, err
-}
-
-// PriorWithDrag is Prior where the drag coefficient has been estimated together with the state.
-func PriorWithDrag(state orbit.State, covariance *vec.M6, coefficient float64, withDrag vec.V6, dragVariance float64) (Estimate, error) {
-	e, err := centredOn(state, coefficient)
+// Prior gives the estimate that a GCRF state stands for. Where the covariance is nil the state is taken to be as good
+// as a fresh element set. A parameter without a variance is only a first guess, and zero then means the model's.
+func (m *Model) Prior(state orbit.State, values parameter.Values, covariance *Covariance) (Estimate, error) {
+	e, sigmas, err := m.firstGuess(state, values)
 	if err != nil {
 		return e, err
+	}
+	if covariance == nil {
+		const shape = tuning.ElementSetShape
+		*sigmas.six() = [...]float64{
+			tuning.ElementSetMotion * e.Mean[motion], shape, shape, shape, shape, tuning.ElementSetLongitude,
+		}
+		e.Root = diagonal(e.size(), sigmas)
+		return e, nil
+	}
+	c := *covariance
+	for i := range e.Parameters {
+		if at := firstParameter + i; c.Variance(i) == 0 {
+			c.Set(at, at, square(sigmas[at]))
+		} else {
+			e.Mean[at] = values[i]
+		}
 	}
 	_, byState, err := elementsOf(&e.Mean, e.Retrograde).Jacobians()
 	if err != nil {
 		return e, err
 	}
-	rest := Matrix{drag: widen(withDrag, dragVariance)}
-	for i := range covariance {
-		rest[i] = widen(covariance[i], withDrag[i])
-	}
-	// The Cholesky factor is mapped, not the covariance, whose thin directions would be lost in rounding.
-	var t triangle
-	for i := range rest {
-		if !(rest[i][i] > 0) {
-			return e, errors.New("the covariance is not positive definite")
+	// The Cholesky factor is mapped, not the covariance, whose smallest eigenvalues would be lost in rounding.
+	root, ok := c.cholesky(e.size(), 0)
+	for i, row := range root.rows() {
+		if !ok || row[i] == 0 {
+			return e, errIndefinite
 		}
-		row := rest[i].scaled(1 / math.Sqrt(rest[i][i]))
-		for j := range rest {
-			rest[j] = rest[j].plus(-row[j], &row)
-		}
-		t.absorb(widen(byState.Apply(row.six()), row[drag]), 0)
+		e.Root.addRow(join(byState.Apply(row.six()), *row.parameters()))
 	}
-	e.Root = t.root
 	return e, nil
 }
 
-// Age widens the prior of a state that SGP4 gave so long before or after its element set's epoch.
-// The figures are generous for a low orbit: 25 km along the track after three days, and 1,400 km after thirty.
-func (e *Estimate) Age(age time.Duration) {
-	days := age.Abs().Hours() / 24
-	across := 3e-5 * days
-	more := diagonal(Vector{(1e-5 + 5e-7*days) * days * e.Mean[motion], across, across, across, across, (5e-4 + 2e-4*days) * days})
-	e.widen(&more)
+// firstGuess gives an estimate with no covariance yet, and the sigmas of its parameters before any measurement.
+func (m *Model) firstGuess(state orbit.State, values parameter.Values) (e Estimate, sigmas Vector, err error) {
+	elements, err := state.Equinoctial(state.Retrograde())
+	for i, p := range m.Force.Parameters {
+		values[i] = cmp.Or(values[i], m.Force.Values[i], p.Prior)
+		// A guess that is larger than the prior allows is no better than its own size.
+		sigmas[firstParameter+i] = max(p.Sigma, math.Abs(values[i]))
+	}
+	e = Estimate{Epoch: state.Epoch, Retrograde: elements.Retrograde, Parameters: m.Force.Parameters}
+	e.Mean, e.Root.size = join(elements.Elements, values), e.size()
+	return e, sigmas, err
 }
 
-// vague gives a prior that says next to nothing, but keeps every step of an iteration finite.
-func (m *Model) vague(epoch pipe.Time, elements orbit.Equinoctial) Estimate {
-	mean := widen(elements.Elements, m.firstDrag())
-	sigmas := Vector{mean[motion], 1, 1, 1, 1, 1, m.firstDragSigma(mean[drag])}
-	return Estimate{Epoch: epoch, Retrograde: elements.Retrograde, Mean: mean, Root: diagonal(sigmas)}
+// diffusePrior gives a prior that says next to nothing of the orbit, but keeps every step of an iteration finite.
+func (m *Model) diffusePrior(guess orbit.State) (Estimate, error) {
+	e, sigmas, err := m.firstGuess(guess, parameter.Values{})
+	*sigmas.six() = [...]float64{e.Mean[motion], 1, 1, 1, 1, 1}
+	e.Root = diagonal(e.size(), sigmas)
+	return e, err
+}
+
+// Age inflates the prior of a state that SGP4 gave so long before or after its element set's epoch.
+func (e *Estimate) Age(age time.Duration) {
+	days := age.Abs().Hours() / 24
+	period := (tuning.AgeMotion + tuning.AgeMotionSquared*days) * days * e.Mean[motion]
+	shape, along := tuning.AgeShape*days, (tuning.AgeLongitude+tuning.AgeLongitudeSquared*days)*days
+	more := diagonal(e.size(), Vector{period, shape, shape, shape, shape, along})
+	e.inflate(&more)
 }

@@ -43,10 +43,12 @@ func must[T any](value T, err error) T {
 func newScene(tb testing.TB, method Method) *scene {
 	tb.Helper()
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
-	forces := force.Model{Gravity: must(force.EGM96(8)), Earth: orientation, Atmosphere: force.HarrisPriester{}}
-	s := &scene{Model: Model{Force: forces, Method: method}, tb: tb, random: rand.New(rand.NewPCG(5, 6)), solver: must(iod.NewSolver(orientation)), forces: forces, count: 11}
+	forces := force.Model{Gravity: must(force.EGM96(8)), Earth: orientation, Tolerance: 1e-3}
+	forces = forces.With(force.Drag{Atmosphere: force.HarrisPriester{}})
+	s := &scene{Model: Model{Force: forces, Method: method}, tb: tb, random: rand.New(rand.NewPCG(5, 6)), count: 11}
+	s.solver, s.forces = iod.NewSolver(forces), forces.With(force.Radiation{Coefficient: 0.01})
 	s.sigma = measure.Values{0.02, 0.02 * measure.Degree, 0.02 * measure.Degree, 0.001}
-	s.forces.Drag, s.forces.Radiation = 0.03, 0.01
+	s.forces.Values[0] = 0.03
 	s.launch(700, 0.005, 98)
 	return s
 }
@@ -61,7 +63,7 @@ func (s *scene) launch(perigee, eccentricity, inclination float64) {
 }
 
 func (s *scene) follow(state orbit.State) {
-	s.truth = propagator.New(s.forces, state, propagator.Options{Tolerance: 1e-3})
+	s.truth = propagator.New(s.forces, state, propagator.Options{})
 }
 
 // burn speeds the object up by some km/s.
@@ -81,8 +83,8 @@ func (s *scene) tracklet(t pipe.Time) Tracklet {
 	for i := range s.count {
 		at := must(s.truth.At(t.Add(time.Duration(i-s.count/2) * 3 * time.Second)))
 		from := station.At(s.Force.Earth, at.Epoch)
-		values := from.Look(at.Position, at.Velocity).Values
-		for kind := range values {
+		values := from.Measure(at.Position, at.Velocity)
+		for kind := range station.Kinds() {
 			values[kind] += station.Sigma[kind] * s.random.NormFloat64()
 		}
 		made.Detections = append(made.Detections, measure.Detection{Time: at.Epoch, Values: values})
@@ -125,8 +127,8 @@ func (s *scene) add(k *Track, t Tracklet) Report {
 func (s *scene) track(k *Track, hours ...float64) (last Report) {
 	s.tb.Helper()
 	for _, h := range hours {
-		if last = s.add(k, s.tracklet(hour(h))); last.Doubt != "" {
-			s.tb.Fatalf("at %g h: %s", h, last.Doubt)
+		if last = s.add(k, s.tracklet(hour(h))); last.Reason != "" {
+			s.tb.Fatalf("at %g h: %s", h, last.Reason)
 		}
 	}
 	return last
@@ -135,8 +137,8 @@ func (s *scene) track(k *Track, hours ...float64) (last Report) {
 // miss gives the position's error in km, and the state's squared error in its own covariance: 6 on average if that is honest.
 func (s *scene) miss(e *Estimate) (distance, nees float64) {
 	state, truth := must(e.State()), must(s.truth.At(e.Epoch))
-	covariance, _, err := e.Covariance()
-	inverse, ok := covariance.InverseSymmetric()
+	covariance, err := e.Covariance()
+	inverse, ok := covariance.State.InverseSymmetric()
 	if err != nil || !ok {
 		s.tb.Fatalf("the covariance is not positive definite: %v", err)
 	}

@@ -1,92 +1,209 @@
 package estimate
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+
+	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/vec"
 )
 
-// storeVersion is the first byte of a stored observation or arc. It changes with their fields and with the noise levels.
-const storeVersion = 1
-
-// storedArc is an arc but for its nodes, which follow it.
-type storedArc struct {
-	Estimate, Start       Estimate
-	Count, Freedom, Nodes int64
-	ChiSquare, Surprise   float64
-	Vague                 bool
-	Scores                scores
-}
-
-type storedNode struct {
-	Observation Observation
-	State       Vector
-	Leg         leg
-}
-
-func openStored(data []byte) (*bytes.Reader, error) {
-	if len(data) == 0 {
-		return nil, errDamaged
-	}
-	if data[0] != storeVersion {
-		return nil, fmt.Errorf("the stored estimate has version %d; this program reads version %d", data[0], storeVersion)
-	}
-	return bytes.NewReader(data[1:]), nil
-}
+// arcVersion is the first byte of a stored arc. The methods of codec below define the format, field by field, so a
+// change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
+//
+// Version 2 names the arc's parameters, and each observation's station. Version 1 has neither, and drag alone.
+const arcVersion = 2
 
 var errDamaged = errors.New("the stored estimate is damaged")
 
-// MarshalBinary stores the observation exactly.
-func (o *Observation) MarshalBinary() ([]byte, error) {
-	return binary.Append([]byte{storeVersion}, binary.LittleEndian, o)
+// Encode stores the arc exactly: once decoded, it goes on as it would have.
+func (a *Arc) Encode() []byte {
+	c := codec{version: arcVersion, data: []byte{arcVersion}, size: a.Estimate.size()}
+	c.names(a.Estimate.Parameters.Names())
+	c.arc(a)
+	return c.data
 }
 
-// UnmarshalBinary restores what MarshalBinary stored.
-func (o *Observation) UnmarshalBinary(data []byte) error {
-	r, err := openStored(data)
-	if err == nil && (binary.Read(r, binary.LittleEndian, o) != nil || r.Len() > 0) {
-		return errDamaged
+// DecodeArc restores what Encode stored, in this or an earlier version. The arc must have the model's parameters.
+// The observations of version 1 come without their Station.
+func (m *Model) DecodeArc(data []byte) (*Arc, error) {
+	if len(data) == 0 || data[0] == 0 {
+		return nil, errDamaged
 	}
-	return err
+	if data[0] > arcVersion {
+		return nil, fmt.Errorf("the stored estimate has version %d; this program reads up to %d", data[0], arcVersion)
+	}
+	c, names := codec{decoding: true, version: data[0], data: data[1:]}, []string{force.DragCoefficient}
+	if c.version > 1 {
+		names = c.names(nil)
+	}
+	if ours := m.Force.Parameters.Names(); !c.short && !slices.Equal(names, ours) {
+		return nil, fmt.Errorf("the stored estimate has the parameters %q, but the forces have %q", names, ours)
+	}
+	a := new(Arc)
+	a.Estimate.Parameters, a.prior.Parameters = m.Force.Parameters, m.Force.Parameters
+	c.size = a.Estimate.size()
+	c.arc(a)
+	if c.short || len(c.data) > 0 || !a.Estimate.Noise.valid() || !a.prior.Noise.valid() || a.diffuse && a.nodes == nil {
+		return nil, errDamaged
+	}
+	return a, nil
 }
 
-// MarshalBinary stores the arc exactly: once restored, it goes on as it would have.
-func (a *Arc) MarshalBinary() ([]byte, error) {
-	data, err := binary.Append([]byte{storeVersion}, binary.LittleEndian, &storedArc{
-		Estimate: a.Estimate, Start: a.start, Count: int64(a.Count), Freedom: int64(a.Freedom), Nodes: int64(len(a.nodes)),
-		ChiSquare: a.ChiSquare, Surprise: a.Surprise, Vague: a.vague, Scores: a.scores,
-	})
-	for i := 0; err == nil && i < len(a.nodes); i++ {
-		n := &a.nodes[i]
-		data, err = binary.Append(data, binary.LittleEndian, &storedNode{*n.observation, n.state, n.leg})
-	}
-	return data, err
+// codec encodes or decodes, so that one description of the format serves both. Encoding changes no value.
+type codec struct {
+	decoding bool
+	version  byte
+	size     int // of the state
+	data     []byte
+	short    bool // decoding ran past the end
 }
 
-// UnmarshalBinary restores what MarshalBinary stored.
-func (a *Arc) UnmarshalBinary(data []byte) error {
-	r, err := openStored(data)
-	if err != nil {
-		return err
+func (c *codec) names(names []string) []string {
+	count := uint8(len(names))
+	c.uint8(&count)
+	if c.decoding {
+		names = make([]string, count)
 	}
-	var head storedArc
-	if binary.Read(r, binary.LittleEndian, &head) != nil || !head.Estimate.Noise.valid() || !head.Start.Noise.valid() {
-		return errDamaged
+	for i := range names {
+		c.text(&names[i])
 	}
-	*a = Arc{
-		Estimate: head.Estimate, start: head.Start, Count: int(head.Count), Freedom: int(head.Freedom),
-		ChiSquare: head.ChiSquare, Surprise: head.Surprise, vague: head.Vague, scores: head.Scores,
+	return names
+}
+
+func (c *codec) arc(a *Arc) {
+	c.estimate(&a.Estimate)
+	c.estimate(&a.prior)
+	nodes := len(a.nodes)
+	integer(c, &a.Count, &a.DegreesOfFreedom, &nodes)
+	c.float(&a.ChiSquare, &a.NIS)
+	c.bool(&a.diffuse)
+	for i := range a.noiseCosts {
+		c.floats(a.noiseCosts[i][:])
 	}
-	for range head.Nodes {
-		var n storedNode
-		if binary.Read(r, binary.LittleEndian, &n) != nil {
-			return errDamaged
+	for i := 0; i < nodes && !c.short; i++ {
+		if c.decoding {
+			a.nodes = append(a.nodes, node{observation: new(Observation)})
 		}
-		a.nodes = append(a.nodes, node{observation: &n.Observation, state: n.State, leg: n.Leg})
+		n := &a.nodes[i]
+		c.observation(n.observation)
+		c.floats(n.state[:c.size])
+		c.leg(&n.leg)
 	}
-	if r.Len() > 0 || a.vague && len(a.nodes) == 0 {
-		return errDamaged
+}
+
+func (c *codec) estimate(e *Estimate) {
+	integer(c, &e.Epoch)
+	c.bool(&e.Retrograde)
+	c.floats(e.Mean[:c.size])
+	c.matrix(&e.Root)
+	c.uint8(&e.Noise.Force)
+	c.uint8(&e.Noise.Bias)
+}
+
+func (c *codec) observation(o *Observation) {
+	if c.version > 1 {
+		c.text(&o.Station)
 	}
-	return nil
+	integer(c, &o.State.Epoch)
+	for _, v := range [...]*vec.V3{&o.State.Position, &o.State.Velocity} {
+		c.float(&v.X, &v.Y, &v.Z)
+	}
+	c.uint8(&o.DegreesOfFreedom)
+	c.floats(o.site[:])
+	for i := range o.levels {
+		e := &o.levels[i]
+		for j := range e.root {
+			c.floats(e.root[j][:])
+		}
+		c.floats(e.right[:])
+		c.float(&e.rest)
+	}
+}
+
+func (c *codec) leg(l *leg) {
+	c.floats(l.from[:c.size])
+	c.floats(l.to[:c.size])
+	c.matrix(&l.transition)
+	c.float(&l.span)
+	c.floats(l.motionRate[:c.size-firstParameter])
+	c.floats(l.noiseSize[:c.size-firstParameter])
+	c.bool(&l.coarse)
+}
+
+func (c *codec) matrix(m *Matrix) {
+	if c.decoding {
+		m.size = c.size
+	}
+	for i := range c.size {
+		c.floats(m.row[i][:c.size])
+	}
+}
+
+// take gives the next bytes when decoding, or zeros past the end.
+func (c *codec) take(n int) (taken []byte) {
+	if c.short = c.short || n > len(c.data); c.short {
+		return make([]byte, 8)
+	}
+	taken, c.data = c.data[:n], c.data[n:]
+	return taken
+}
+
+func (c *codec) floats(values []float64) {
+	for i := range values {
+		c.float(&values[i])
+	}
+}
+
+func (c *codec) float(values ...*float64) {
+	for _, x := range values {
+		if c.decoding {
+			*x = math.Float64frombits(binary.LittleEndian.Uint64(c.take(8)))
+		} else {
+			c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*x))
+		}
+	}
+}
+
+// integer takes eight bytes for each.
+func integer[T ~int | ~int64](c *codec, values ...*T) {
+	for _, x := range values {
+		if c.decoding {
+			*x = T(binary.LittleEndian.Uint64(c.take(8)))
+		} else {
+			c.data = binary.LittleEndian.AppendUint64(c.data, uint64(*x))
+		}
+	}
+}
+
+func (c *codec) uint8(x *uint8) {
+	if c.decoding {
+		*x = c.take(1)[0]
+	} else {
+		c.data = append(c.data, *x)
+	}
+}
+
+func (c *codec) bool(x *bool) {
+	switch {
+	case c.decoding:
+		*x = c.take(1)[0] != 0
+	case *x:
+		c.data = append(c.data, 1)
+	default:
+		c.data = append(c.data, 0)
+	}
+}
+
+// text is its length in bytes, and then those.
+func (c *codec) text(x *string) {
+	length := uint32(len(*x))
+	if c.decoding {
+		*x = string(c.take(int(binary.LittleEndian.Uint32(c.take(4)))))
+	} else {
+		c.data = append(binary.LittleEndian.AppendUint32(c.data, length), *x...)
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
 // Track follows one object through the tracklets that are said to be its own. The zero value knows nothing yet.
@@ -22,7 +23,7 @@ type Track struct {
 	recent []signature
 }
 
-// signature tells a tracklet from others.
+// signature identifies a tracklet, so that a repeat is known.
 type signature struct {
 	station     string
 	first, last measure.Detection
@@ -35,8 +36,8 @@ func Follow(prior *Estimate) Track { return Track{arcs: []*Arc{Resume(prior)}} }
 type Report struct {
 	// Estimate is the object's orbit. It is nil where there is none yet.
 	Estimate *Estimate
-	// Doubt says why the orbit should not be trusted, or why there is none.
-	Doubt string
+	// Reason says why the orbit should not be trusted, or why there is none.
+	Reason string
 	// Repeat says that the track had this tracklet before.
 	Repeat bool
 	// Used is how many detections went into the orbit, and RMS that of their residuals over their sigmas, or NaN.
@@ -48,10 +49,8 @@ type Report struct {
 const (
 	// LongestGap is the time beyond which an orbit is not carried to a tracklet.
 	LongestGap = 60 * 24 * time.Hour
-	// mostMisses is how many tracklets in a row, which fit neither the orbit nor each other, make an object lost.
-	mostMisses = 3
-	// suspect is the Surprise that chance passes once in 60,000 tracklets.
-	suspect = 32
+	// maxMisses is how many tracklets in a row, which fit neither the orbit nor each other, make an object lost.
+	maxMisses = 3
 	// remembered is how many of the latest tracklets are known again if they are repeated.
 	remembered = 64
 )
@@ -69,12 +68,14 @@ type arrival struct {
 func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 	mark := signature{t.Station.Name, t.Detections[0], t.Detections[len(t.Detections)-1]}
 	if slices.ContainsFunc(k.recent, func(s signature) bool {
-		return s.station == mark.station && same(&s.first, &mark.first) && same(&s.last, &mark.last)
+		return s.station == mark.station && s.first.Equal(&mark.first) && s.last.Equal(&mark.last)
 	}) {
-		return Report{Estimate: &k.arcs[0].Estimate, Doubt: cmp.Or(k.doubt(), k.unconfirmed(initial)), Repeat: true, RMS: math.NaN()}
+		reason := cmp.Or(k.doubt(), k.unconfirmed(initial))
+		return Report{Estimate: &k.arcs[0].Estimate, Reason: reason, Repeat: true, RMS: math.NaN()}
 	}
 	in := &arrival{Tracklet: t, initial: initial}
-	if in.Used = initial.Used; initial.Verdict != iod.Failed {
+	in.Used = initial.Used
+	if initial.Verdict != iod.Failed {
 		in.alone, _ = m.Observe(in.Tracklet, initial.State) // without one it is placed by the prediction
 	}
 	report := k.add(m, in)
@@ -86,8 +87,10 @@ func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 
 func (k *Track) add(m *Model, in *arrival) Report {
 	if len(k.arcs) == 0 {
-		if k.arcs = in.begin(m); k.arcs == nil {
-			return Report{Doubt: cmp.Or(in.initial.Reason, "the tracklet alone gives no bound orbit"), RMS: math.NaN()}
+		k.arcs = in.begin(m)
+		if k.arcs == nil {
+			reason := cmp.Or(in.initial.Reason, "the tracklet alone gives no bound orbit")
+			return Report{Reason: reason, RMS: math.NaN()}
 		}
 		return k.taken(m, in, in.initial.Reason)
 	}
@@ -96,23 +99,26 @@ func (k *Track) add(m *Model, in *arrival) Report {
 		k.arcs, k.other, k.misses = arcs, nil, 0
 		return k.taken(m, in, k.unconfirmed(in.initial))
 	}
-	if arcs, err := in.extend(m, k.other); err == nil && in.initial.Verdict == iod.Good {
+	arcs, err := in.extend(m, k.other)
+	if err == nil && in.initial.Verdict == iod.Good {
 		k.arcs, k.other, k.misses = arcs, k.arcs, 0
 		return k.taken(m, in, fmt.Sprintf("lost: %v; started again from %d tracklets that agree", misfit, arcs[0].Count))
 	}
-	standing := k.standing(m, in)
-	if in.initial.Verdict == iod.Good || standing == nil || k.arcs[0].vague && k.arcs[0].Count == 1 {
-		if alone := in.begin(m); alone != nil {
+	predicted := k.predicted(m, in)
+	if in.initial.Verdict == iod.Good || predicted == nil || k.arcs[0].diffuse && k.arcs[0].Count == 1 {
+		alone := in.begin(m)
+		if alone != nil {
 			k.other, k.misses = alone, k.misses+1
-			if standing == nil || k.arcs[0].Count <= 1 || k.misses >= mostMisses {
+			if predicted == nil || k.arcs[0].Count <= 1 || k.misses >= maxMisses {
 				k.arcs, k.other, k.misses = alone, k.arcs, 0
 				return k.taken(m, in, fmt.Sprintf("lost: %v; started again from this tracklet", misfit))
 			}
 		}
 	}
-	return leftOut(m, in, standing, misfit)
+	return leftOut(m, in, predicted, misfit)
 }
 
+// begin gives the arc of this tracklet alone, or nil.
 func (in *arrival) begin(m *Model) []*Arc {
 	if in.alone == nil {
 		return nil
@@ -125,7 +131,8 @@ func (in *arrival) begin(m *Model) []*Arc {
 	return []*Arc{a}
 }
 
-// extend trusts a good initial orbit to say where the tracklet is and which points are wild; else the prediction does.
+// extend adds the tracklet to arcs. It is linearised and edited about its initial orbit if that is good, and otherwise
+// about the prediction.
 func (in *arrival) extend(m *Model, arcs []*Arc) ([]*Arc, error) {
 	if len(arcs) == 0 || in.Epoch().Sub(arcs[0].Estimate.Epoch).Abs() > LongestGap {
 		return nil, errLongGap
@@ -142,8 +149,8 @@ func (in *arrival) extend(m *Model, arcs []*Arc) ([]*Arc, error) {
 	return m.branchAll(arcs, in.alone)
 }
 
-// standing gives the orbit as it is without the tracklet, at that one's time, or nil if it does not reach so far.
-func (k *Track) standing(m *Model, in *arrival) *Estimate {
+// predicted predicts the track's orbit to the tracklet's epoch. It gives nil if the orbit does not reach so far.
+func (k *Track) predicted(m *Model, in *arrival) *Estimate {
 	from := &k.arcs[0].Estimate
 	if in.Epoch().Sub(from.Epoch).Abs() > LongestGap {
 		return nil
@@ -155,11 +162,11 @@ func (k *Track) standing(m *Model, in *arrival) *Estimate {
 	return &e
 }
 
-func leftOut(m *Model, in *arrival, standing *Estimate, why error) Report {
-	r := Report{Estimate: standing, Doubt: fmt.Sprintf("left out: %v", why), RMS: math.NaN()}
-	if standing != nil {
+func leftOut(m *Model, in *arrival, predicted *Estimate, why error) Report {
+	r := Report{Estimate: predicted, Reason: fmt.Sprintf("left out: %v", why), RMS: math.NaN()}
+	if predicted != nil {
 		in.Used = make([]bool, len(in.Detections))
-		r.Residuals = m.residualsAt(&in.Tracklet, &standing.Mean, standing.Retrograde)
+		r.Residuals = m.residualsAt(&in.Tracklet, &predicted.Mean, predicted.Retrograde)
 	}
 	return r
 }
@@ -177,38 +184,42 @@ func (m *Model) residualsAt(t *Tracklet, x *Vector, retrograde bool) []Residual 
 // taken reports on a tracklet that has just gone into the track's arc.
 func (k *Track) taken(m *Model, in *arrival, doubt string) Report {
 	a := k.arcs[0]
-	r := Report{Estimate: &a.Estimate, Used: in.usedCount(), Residuals: m.residualsAt(&in.Tracklet, &a.fitted, a.Estimate.Retrograde)}
-	var all spread
-	var kinds [measure.Kinds]spread
+	r := Report{Estimate: &a.Estimate, Used: in.usedCount()}
+	r.Residuals = m.residualsAt(&in.Tracklet, &a.fitted, a.Estimate.Retrograde)
+	var all meanSquare
+	var kinds [measure.MaxKinds]meanSquare
 	for _, residual := range r.Residuals {
 		if residual.Used {
 			all.add(residual.Value / residual.Sigma)
 			kinds[residual.Kind].add(residual.Value / residual.Sigma)
 		}
 	}
-	r.RMS, r.Doubt = all.rms(), cmp.Or(doubt, k.doubt())
-	if a.Surprise > suspect {
-		r.Doubt = cmp.Or(r.Doubt, fmt.Sprintf("the tracklet fits only barely, at %.1f sigma: the object may have manoeuvred", math.Sqrt(a.Surprise)))
+	r.RMS, r.Reason = all.rms(), cmp.Or(doubt, k.doubt())
+	if a.NIS > tuning.ManoeuvreGate {
+		const barely = "the tracklet fits only barely, at %.1f sigma: the object may have manoeuvred"
+		r.Reason = cmp.Or(r.Reason, fmt.Sprintf(barely, math.Sqrt(a.NIS)))
 	}
-	if distinct := len(slices.CompactFunc(slices.Clone(in.Detections), func(a, b measure.Detection) bool { return same(&a, &b) })); 3*r.Used < 2*distinct {
-		r.Doubt = cmp.Or(r.Doubt, fmt.Sprintf("only %d of %d detections fit the orbit", r.Used, distinct))
+	equal := func(a, b measure.Detection) bool { return a.Equal(&b) }
+	if distinct := len(slices.CompactFunc(slices.Clone(in.Detections), equal)); 3*r.Used < 2*distinct {
+		r.Reason = cmp.Or(r.Reason, fmt.Sprintf("only %d of %d detections fit the orbit", r.Used, distinct))
 	}
-	for kind := range measure.Kinds {
-		// The bound on a mean square of few residuals is wider, by what chance can do.
-		const mostScatter = 3
-		if s := kinds[kind]; s.rms() > math.Hypot(mostScatter, 2*biasSigma(int(a.Estimate.Noise.Bias)))*(1+0.5/s.count) {
-			r.Doubt = cmp.Or(r.Doubt, fmt.Sprintf("the %s residuals are %.1f times their sigma", kind, s.rms()))
+	limit := math.Hypot(tuning.MaxScatter, 2*tuning.PassBias[a.Estimate.Noise.Bias])
+	for kind := range in.Station.Kinds() {
+		// The RMS of few residuals can be larger by chance, so its limit is wider.
+		if s := kinds[kind]; s.rms() > limit*(1+0.5/s.count) {
+			name := in.Station.Definition(kind).Column
+			r.Reason = cmp.Or(r.Reason, fmt.Sprintf("the %s residuals are %.1f times their sigma", name, s.rms()))
 		}
 	}
 	return r
 }
 
-type spread struct{ count, squares float64 }
+type meanSquare struct{ count, squares float64 }
 
-func (s *spread) add(x float64) { s.count, s.squares = s.count+1, s.squares+x*x }
-func (s *spread) rms() float64  { return math.Sqrt(s.squares / s.count) }
+func (s *meanSquare) add(x float64) { s.count, s.squares = s.count+1, s.squares+x*x }
+func (s *meanSquare) rms() float64  { return math.Sqrt(s.squares / s.count) }
 
-// doubt gives the reasons that lie in the track, not in its latest tracklet.
+// doubt gives a reason not to trust the track itself, whatever its latest tracklet is like.
 func (k *Track) doubt() string {
 	switch {
 	case k.misses > 0:
@@ -219,9 +230,9 @@ func (k *Track) doubt() string {
 	return ""
 }
 
-// unconfirmed passes on the doubts about an initial orbit while the track knows little more than that.
+// unconfirmed gives the reason of a poor initial orbit, for as long as the track rests on little else.
 func (k *Track) unconfirmed(initial *iod.Result) string {
-	if a := k.arcs[0]; a.vague && !a.Estimate.settled() && initial.Verdict == iod.Poor {
+	if a := k.arcs[0]; a.diffuse && !a.Estimate.periodKnown() && initial.Verdict == iod.Poor {
 		return initial.Reason
 	}
 	return ""

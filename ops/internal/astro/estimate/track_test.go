@@ -2,11 +2,14 @@ package estimate
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 )
 
 func TestEveryKindOfOrbitIsFollowed(t *testing.T) {
@@ -39,11 +42,13 @@ func TestEveryKindOfOrbitIsFollowed(t *testing.T) {
 func TestDragIsFoundWhereItActs(t *testing.T) {
 	eachMethod(t, func(t *testing.T, s *scene) {
 		s.launch(450, 0.001, 70)
-		if drag, sigma := s.track(new(Track), every(4, 0, 36)...).Estimate.Drag(); math.Abs(drag-0.03) > 0.001 || sigma > 0.004 {
+		values, sigmas := s.track(new(Track), every(4, 0, 36)...).Estimate.Values()
+		if drag, sigma := values[0], sigmas[0]; math.Abs(drag-0.03) > 0.001 || sigma > 0.004 {
 			t.Errorf("at 450 km drag is %g ± %g, want 0.03", drag, sigma)
 		}
 		s.launch(1400, 0.001, 70)
-		if drag, sigma := s.track(new(Track), every(4, 0, 20)...).Estimate.Drag(); math.Abs(drag-typicalDrag) > 1e-6 || sigma < 0.099 {
+		values, sigmas = s.track(new(Track), every(4, 0, 20)...).Estimate.Values()
+		if drag, sigma := values[0], sigmas[0]; math.Abs(drag-tuning.TypicalDrag) > 1e-6 || sigma < 0.099 {
 			t.Errorf("above the air drag is %g ± %g, want it unknown", drag, sigma)
 		}
 	})
@@ -53,7 +58,7 @@ func TestCovarianceIsHonest(t *testing.T) {
 	for _, method := range []Method{WLS, EKF} {
 		for _, bias := range []float64{0, 1} {
 			s := newScene(t, method)
-			var mean spread
+			var mean meanSquare
 			for range 8 {
 				s.launch(450+700*s.random.Float64(), 0.01*s.random.Float64(), 100*s.random.Float64())
 				var k Track
@@ -92,9 +97,9 @@ func TestDoubtfulRevolutionsAreSaidAndThenSettled(t *testing.T) {
 		s.add(&k, s.tracklet(hour(0)))
 		// Only at the same point of the orbit does the height not give the period away.
 		again := hour(29 * 2 * math.Pi / must(must(s.truth.At(dawn)).Equinoctial(false)).Elements[motion] / 3600)
-		if r := s.add(&k, s.tracklet(again)); strings.Contains(r.Doubt, "counts of revolutions") {
+		if r := s.add(&k, s.tracklet(again)); strings.Contains(r.Reason, "counts of revolutions") {
 			doubted++
-		} else if r.Doubt == "" {
+		} else if r.Reason == "" {
 			s.expect(r.Estimate, 1)
 		}
 		s.add(&k, s.tracklet(hour(54)))
@@ -109,7 +114,7 @@ func TestPartialTrackletsCount(t *testing.T) {
 	for _, kinds := range [][]measure.Kind{{measure.Range}, {measure.Azimuth, measure.Elevation}, {measure.RangeRate}} {
 		eachMethod(t, func(t *testing.T, s *scene) {
 			var k Track
-			if r := s.add(&k, only(s.tracklet(hour(0)), kinds...)); r.Estimate != nil || r.Doubt == "" {
+			if r := s.add(&k, only(s.tracklet(hour(0)), kinds...)); r.Estimate != nil || r.Reason == "" {
 				t.Errorf("%v alone gave %+v", kinds, r)
 			}
 			first := s.track(&k, 1)
@@ -117,11 +122,11 @@ func TestPartialTrackletsCount(t *testing.T) {
 			for _, h := range every(2.5, 2.5, 16) {
 				made := only(s.tracklet(hour(h)), kinds...)
 				made.Detections[3].Values[kinds[0]] += 100 * made.Station.Sigma[kinds[0]]
-				if r = s.add(&k, made); r.Doubt != "" || r.Used != 10 || r.Residuals[3*len(kinds)].Used {
-					t.Fatalf("%v at %g h: used %d; %s", kinds, h, r.Used, r.Doubt)
+				if r = s.add(&k, made); r.Reason != "" || r.Used != 10 || r.Residuals[3*len(kinds)].Used {
+					t.Fatalf("%v at %g h: used %d; %s", kinds, h, r.Used, r.Reason)
 				}
 			}
-			if s.expect(r.Estimate, 1); r.Estimate.Sigma(motion) > first.Estimate.Sigma(motion)/100 {
+			if s.expect(r.Estimate, 1); r.Estimate.sigma(motion) > first.Estimate.sigma(motion)/100 {
 				t.Errorf("%v did not sharpen the period", kinds)
 			}
 		})
@@ -137,9 +142,9 @@ func TestOneRangeIsPlacedRightOrLeftOut(t *testing.T) {
 		s.count = 11
 		s.track(&k, 0)
 		s.count = 1
-		if r := s.add(&k, only(s.tracklet(hour(12)), measure.Range)); r.Doubt == "" {
+		if r := s.add(&k, only(s.tracklet(hour(12)), measure.Range)); r.Reason == "" {
 			s.expect(r.Estimate, 15)
-		} else if r.Used == 0 && strings.Contains(r.Doubt, "too uncertain") {
+		} else if r.Used == 0 && strings.Contains(r.Reason, "too uncertain") {
 			refused++
 		}
 	}
@@ -155,8 +160,8 @@ func TestAStrangerIsLeftOut(t *testing.T) {
 		own := s.truth
 		s.launch(705, 0.005, 98)
 		r := s.add(&k, s.tracklet(hour(10)))
-		if s.truth = own; !strings.HasPrefix(r.Doubt, "left out") || r.Used != 0 || len(r.Residuals) != 44 {
-			t.Errorf("used %d; %q", r.Used, r.Doubt)
+		if s.truth = own; !strings.HasPrefix(r.Reason, "left out") || r.Used != 0 || len(r.Residuals) != 44 {
+			t.Errorf("used %d; %q", r.Used, r.Reason)
 		}
 		s.expect(r.Estimate, 0.2)
 		s.expect(s.track(&k, 12).Estimate, 0.1)
@@ -169,8 +174,8 @@ func TestAManoeuvreLosesTheObjectAndStartsItAgain(t *testing.T) {
 		s.track(&k, 0, 3, 6, 9, 12)
 		s.burn(hour(13), 0.002)
 		for i, want := range []string{"left out", "lost"} {
-			if r := s.add(&k, s.tracklet(hour(15+3*float64(i)))); !strings.HasPrefix(r.Doubt, want) {
-				t.Errorf("got %q, want %s", r.Doubt, want)
+			if r := s.add(&k, s.tracklet(hour(15+3*float64(i)))); !strings.HasPrefix(r.Reason, want) {
+				t.Errorf("got %q, want %s", r.Reason, want)
 			}
 		}
 		s.expect(s.track(&k, 21, 24).Estimate, 0.1)
@@ -187,12 +192,12 @@ func TestASmallManoeuvreLeavesNoWrongOrbit(t *testing.T) {
 		var r Report
 		for _, h := range every(3, 27, 42) {
 			r = s.add(&k, s.tracklet(hour(h)))
-			if distance, _ := s.miss(r.Estimate); r.Doubt == "" && distance > 0.15 {
+			if distance, _ := s.miss(r.Estimate); r.Reason == "" && distance > 0.15 {
 				t.Errorf("%g km/s: off by %.3f km at %g h", change, distance, h)
 			}
 		}
-		if s.expect(r.Estimate, 0.1); r.Doubt != "" {
-			t.Errorf("%g km/s: still %q", change, r.Doubt)
+		if s.expect(r.Estimate, 0.1); r.Reason != "" {
+			t.Errorf("%g km/s: still %q", change, r.Reason)
 		}
 	}
 }
@@ -208,8 +213,8 @@ func TestOrderOfArrivalHardlyMatters(t *testing.T) {
 			var k Track
 			var r Report
 			for _, made := range tracklets {
-				if r = s.add(&k, made); r.Doubt != "" || r.Used != 11 || r.RMS > 1.5 {
-					t.Fatalf("used %d with rms %g; %s", r.Used, r.RMS, r.Doubt)
+				if r = s.add(&k, made); r.Reason != "" || r.Used != 11 || r.RMS > 1.5 {
+					t.Fatalf("used %d with rms %g; %s", r.Used, r.RMS, r.Reason)
 				}
 			}
 			return r.Estimate
@@ -236,7 +241,7 @@ func TestARepeatCountsOnce(t *testing.T) {
 	s.track(&k, 0, 3)
 	made := s.tracklet(hour(6))
 	first, second := s.add(&k, made), s.add(&k, made)
-	if !second.Repeat || *second.Estimate != *first.Estimate {
+	if !second.Repeat || !reflect.DeepEqual(second.Estimate, first.Estimate) {
 		t.Error("the repeat changed the orbit")
 	}
 }
@@ -246,17 +251,17 @@ func TestAPriorIsUsedFromEitherSideAndGivenUpIfWrong(t *testing.T) {
 		for _, h := range []float64{-10, 30} {
 			state := must(s.truth.At(hour(h)))
 			state.Position.X += 0.2
-			prior := must(s.Prior(state, nil, 0))
+			prior := must(s.Prior(state, parameter.Values{}, nil))
 			k := Follow(&prior)
-			if r := s.track(&k, 0); !r.Estimate.settled() || r.Estimate.Epoch != hour(0) {
+			if r := s.track(&k, 0); !r.Estimate.periodKnown() || r.Estimate.Epoch != hour(0) {
 				t.Errorf("the prior of %g h did not count", h)
 			}
 			s.expect(s.track(&k, 3, 6, 9).Estimate, 0.1)
 
 			s.launch(700, 0.005, 98)
 			k = Follow(&prior)
-			if r := s.add(&k, s.tracklet(hour(0))); !strings.HasPrefix(r.Doubt, "lost") {
-				t.Errorf("a wrong prior gave %q", r.Doubt)
+			if r := s.add(&k, s.tracklet(hour(0))); !strings.HasPrefix(r.Reason, "lost") {
+				t.Errorf("a wrong prior gave %q", r.Reason)
 			}
 			s.expect(s.track(&k, 3, 6).Estimate, 0.2)
 		}
@@ -270,8 +275,8 @@ func TestALongSilenceStartsAgain(t *testing.T) {
 	later := must(s.truth.At(dawn))
 	later.Epoch = hour(24 * 365)
 	s.follow(later)
-	if r := s.add(&k, s.tracklet(later.Epoch)); !strings.Contains(r.Doubt, "60 days") || r.Used != 11 {
-		t.Errorf("used %d; %q", r.Used, r.Doubt)
+	if r := s.add(&k, s.tracklet(later.Epoch)); !strings.Contains(r.Reason, "60 days") || r.Used != 11 {
+		t.Errorf("used %d; %q", r.Used, r.Reason)
 	}
 	s.expect(s.track(&k, 24*365+3).Estimate, 0.3)
 }

@@ -11,35 +11,38 @@ type regression struct {
 	curvature Matrix
 }
 
-// regress takes 14 points of equal weight. No weight is negative, so covariances stay sums of squares.
+// regress takes two points for each component, all of equal weight. No weight is negative, so covariances stay sums of squares.
 func regress(mean *Vector, root *Matrix, f func(*Vector) (Vector, error)) (r regression, err error) {
-	reach := math.Sqrt(unknowns)
-	var middles, differences Matrix
-	for i := range root {
+	size := root.size
+	reach := math.Sqrt(float64(size))
+	r.slope.size, r.curvature.size = size, size
+	var middles, differences [maxSize]Vector
+	for i := range size {
 		var ends [2]Vector
 		for side, k := range [...]float64{reach, -reach} {
-			point := mean.plus(k, &root[i])
+			point := mean.plus(k, &root.row[i])
 			if ends[side], err = f(&point); err != nil {
 				return r, err
 			}
 		}
-		for j := range unknowns {
+		for j := range size {
 			middles[i][j], differences[j][i] = (ends[0][j]+ends[1][j])/2, (ends[0][j]-ends[1][j])/(2*reach)
 		}
-		r.mean = r.mean.plus(1./unknowns, &middles[i])
+		r.mean = r.mean.plus(1/float64(size), &middles[i])
 	}
-	for i := range root {
+	for i := range size {
 		bend := middles[i].plus(-1, &r.mean)
-		r.slope[i], r.curvature[i] = root.solve(differences[i]), bend.scaled(1/reach)
+		r.slope.row[i], r.curvature.row[i] = root.solve(differences[i]), bend.scaled(1/reach)
 	}
 	return r, nil
 }
 
-// unscent replaces a node's leg by the one that integrating the sigma points gives. It leaves the node as it is
+// unscentedLeg replaces a node's leg by the one that integrating the sigma points gives. It leaves the node as it is
 // where they spread too far along the orbit for one normal distribution, or where one of them re-enters.
-func (m *Model) unscent(n *node, from *Estimate) {
+func (m *Model) unscentedLeg(n *node, from *Estimate) {
 	const widest = 100 // km
-	if predicted := n.leg.predict(from, n.epoch(), from.Noise); n.leg.Span == 0 || !from.settled() || predicted.AlongTrack() > widest {
+	predicted := n.leg.predict(from, n.epoch(), from.Noise)
+	if n.leg.span == 0 || !from.periodKnown() || predicted.AlongTrack() > widest {
 		return
 	}
 	p := paths.Get().(*path)
@@ -50,22 +53,22 @@ func (m *Model) unscent(n *node, from *Estimate) {
 		if err := p.start(m, &point, false, false); err != nil {
 			return Vector{}, err
 		}
-		return p.elements(n.epoch(), n.state[longitude])
+		return p.at(n.epoch(), n.state[longitude])
 	})
 	if err == nil {
-		n.leg.From, n.leg.To, n.leg.Transition, n.curvature = from.Mean, r.mean, r.slope, &r.curvature
+		n.leg.from, n.leg.to, n.leg.transition, n.curvature = from.Mean, r.mean, r.slope, &r.curvature
 	}
 }
 
-// unscentedView is view over the sigma points of the latest solution, whose spread is too small to leave any curvature.
-func (o *Observation) unscentedView(e *Estimate) (view, error) {
+// linearizeUnscented is linearize over the sigma points of the latest solution, which are too close to leave curvature.
+func (o *Observation) linearizeUnscented(e *Estimate) (linearization, error) {
 	r, err := regress(&e.Mean, &e.Root, func(x *Vector) (Vector, error) {
-		v, err := o.view(x, e.Retrograde)
-		return widen(v.offset, 0), err
+		v, err := o.linearize(x, e.Retrograde)
+		return extend(v.offset), err
 	})
-	v := view{about: e.Mean, offset: *r.mean.six()}
+	v := linearization{about: e.Mean, offset: *r.mean.six()}
 	for i := range v.slope {
-		v.slope[i] = *r.slope[i].six()
+		v.slope[i] = *r.slope.row[i].six()
 	}
 	return v, err
 }

@@ -2,74 +2,71 @@ package estimate
 
 import "math"
 
-// fitness is how well observations agree with what was known before them.
-type fitness struct {
+// goodnessOfFit is how well observations agree with what was known before them.
+type goodnessOfFit struct {
 	chiSquare float64
-	// cost is −2 ln of their likelihood, which also charges for a vague prediction.
+	// cost is −2 ln of their likelihood. Unlike chiSquare it grows with the prediction's uncertainty.
 	cost float64
 }
 
-// update gives an estimate after an observation, in square-root form.
-func update(prior *Estimate, o *Observation, v *view) (Estimate, fitness) {
+// update is the filter's measurement update, in square-root form.
+func update(prior *Estimate, o *Observation, l *linearization) (Estimate, goodnessOfFit) {
 	// The unknown is a, of unit covariance, in x = Mean + Rootᵀ·a.
-	e, t := &o.Levels[prior.Noise.Bias], triangle{root: identity()}
-	away := prior.Mean.plus(-1, &v.about)
-	offset := v.slope.Apply(away.six())
-	offset.Accumulate(1, &v.offset)
-	for i := range e.Root {
-		byElements := widen(v.slope.ApplyTransposed(&e.Root[i]), 0)
-		t.absorb(prior.Root.apply(&byElements), e.Right[i]-e.Root[i].Dot(&offset))
+	e, problem := &o.levels[prior.Noise.Bias], leastSquares{root: identity(prior.size())}
+	away := prior.Mean.plus(-1, &l.about)
+	offset := l.slope.Apply(away.six())
+	offset.Accumulate(1, &l.offset)
+	for i := range e.root {
+		byElements := extend(l.slope.ApplyTransposed(&e.root[i]))
+		problem.addEquation(prior.Root.apply(&byElements), e.right[i]-e.root[i].Dot(&offset))
 	}
-	a := t.root.solve(t.right)
-	change := prior.Root.applyTransposed(&a)
+	a := problem.root.solve(problem.right)
+	correction := prior.Root.applyTransposed(&a)
 	posterior := *prior
-	posterior.Mean = prior.Mean.plus(1, &change)
+	posterior.Mean, posterior.Root = prior.Mean.plus(1, &correction), Matrix{size: prior.size()}
 
-	// The new root is t.root⁻ᵀ·Root, made a triangle again.
-	rows, determinant := prior.Root, 1.0
-	var root triangle
+	// The new root is problem.root⁻ᵀ·Root, made a triangle again.
+	old, information, determinant := prior.Root, problem.root.rows(), 1.0
+	rows := old.rows()
 	for i := range rows {
-		rows[i] = rows[i].scaled(1 / t.root[i][i])
-		for j := i + 1; j < unknowns; j++ {
-			rows[j] = rows[j].plus(-t.root[i][j], &rows[i])
+		rows[i] = rows[i].scaled(1 / information[i][i])
+		for j := i + 1; j < len(rows); j++ {
+			for k := range rows {
+				rows[j][k] -= information[i][j] * rows[i][k]
+			}
 		}
-		root.absorb(rows[i], 0)
-		determinant *= t.root[i][i]
+		posterior.Root.addRow(rows[i])
+		determinant *= information[i][i]
 	}
-	posterior.Root = root.root
-	return posterior, fitness{chiSquare: t.rest, cost: t.rest + e.Rest + 2*math.Log(determinant)}
+	return posterior, goodnessOfFit{chiSquare: problem.rest, cost: problem.rest + e.rest + 2*math.Log(determinant)}
 }
 
-// settledStep is the change, in radians or as a share, below which a linearisation of an observation stands.
+// convergedStep is the relativeSize of a step over which an observation's linearisation holds.
 // Its square is a few millimetres of a low orbit.
-const settledStep = 2e-5
+const convergedStep = 2e-5
 
-func stepBetween(a, b *Vector) float64 {
-	step := a.plus(-1, b)
-	step[motion], step[drag] = step[motion]/b[motion], 0
-	return math.Sqrt(step.dot(&step))
-}
+func stepBetween(a, b *Vector) float64 { return relativeSize(a.plus(-1, b), b) }
 
-// iterate repeats an update until its linearisation stands, from a first guess of the answer.
-func iterate(prior *Estimate, o *Observation, guess Vector) (Estimate, fitness, error) {
+// iteratedUpdate linearises about its own result until that converges, from a first guess.
+func iteratedUpdate(prior *Estimate, o *Observation, guess Vector) (Estimate, goodnessOfFit, error) {
 	for range 12 {
-		v, err := o.view(&guess, prior.Retrograde)
+		l, err := o.linearize(&guess, prior.Retrograde)
 		if err != nil {
 			break
 		}
-		posterior, fit := update(prior, o, &v)
-		if stepBetween(&posterior.Mean, &guess) < settledStep {
+		posterior, fit := update(prior, o, &l)
+		if stepBetween(&posterior.Mean, &guess) < convergedStep {
 			return posterior, fit, nil
 		}
 		guess = posterior.Mean
 	}
-	return Estimate{}, fitness{}, ErrDiverged
+	return Estimate{}, goodnessOfFit{}, ErrDiverged
 }
 
 // smoothingGain gives what a change at the end of a leg implies at its start (Rauch, Tung and Striebel, 1965).
 func smoothingGain(start, predicted *Estimate, l *leg, change Vector) Vector {
 	weighted := predicted.Root.solve(predicted.Root.solveTransposed(change))
-	weighted = l.Transition.applyTransposed(&weighted)
+	weighted = l.transition.applyTransposed(&weighted)
 	weighted = start.Root.apply(&weighted)
 	return start.Root.applyTransposed(&weighted)
 }
@@ -78,16 +75,15 @@ func smoothingGain(start, predicted *Estimate, l *leg, change Vector) Vector {
 func smooth(start, predicted, updated *Estimate, l *leg) Estimate {
 	gain := func(change Vector) Vector { return smoothingGain(start, predicted, l, change) }
 	smoothed, change := *start, gain(updated.Mean.plus(-1, &predicted.Mean))
-	smoothed.Mean = start.Mean.plus(1, &change)
+	smoothed.Mean, smoothed.Root = start.Mean.plus(1, &change), Matrix{size: start.size()}
 	// Joseph's form: a sum of squares.
-	var noise, t triangle
-	l.addProcessNoise(&noise, predicted.Noise)
-	for i := range start.Root {
-		explained := gain(l.Transition.apply(&start.Root[i]))
-		t.absorb(start.Root[i].plus(-1, &explained), 0)
-		t.absorb(gain(noise.root[i]), 0)
-		t.absorb(gain(updated.Root[i]), 0)
+	noise := Matrix{size: start.size()}
+	l.addProcessNoise(&noise, start.Parameters, predicted.Noise)
+	for i, row := range start.Root.rows() {
+		explained := gain(l.transition.apply(&row))
+		smoothed.Root.addRow(row.plus(-1, &explained))
+		smoothed.Root.addRow(gain(noise.row[i]))
+		smoothed.Root.addRow(gain(updated.Root.row[i]))
 	}
-	smoothed.Root = t.root
 	return smoothed
 }

@@ -84,6 +84,20 @@ func newField(mu, radius float64, degree int, harmonics []Harmonic) *Field {
 // Degree gives the field's highest degree.
 func (f *Field) Degree() int { return f.degree }
 
+// Truncated gives the field up to a degree, or the field itself if it has no higher one.
+func (f *Field) Truncated(degree int) *Field {
+	if degree >= f.degree {
+		return f
+	}
+	harmonics, terms := make([]Harmonic, harmonicIndex(f.degree+1, 0)), f.terms
+	for order := range f.degree + 1 {
+		for n := order; n <= f.degree; n++ {
+			harmonics[harmonicIndex(n, order)], terms = Harmonic{terms[0].c, terms[0].s}, terms[1:]
+		}
+	}
+	return newField(f.mu, f.radius, degree, harmonics)
+}
+
 // harmonics gives the acceleration beyond that of a point mass, in km/s², at an Earth-fixed position.
 // It follows Pines (AIAA Journal 11, 1973), whose direction cosines have no singularity at the poles.
 func (f *Field) harmonics(position vec.V3) vec.V3 {

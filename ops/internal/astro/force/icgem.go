@@ -28,10 +28,6 @@ func ParseICGEM(text string, degree int) (*Field, error) {
 	}
 	count := harmonicIndex(degree+1, 0)
 	file := icgem{degree: degree, harmonics: make([]Harmonic, count), given: make([]bool, count)}
-	text = strings.TrimPrefix(text, "\ufeff")
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++

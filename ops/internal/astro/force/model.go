@@ -1,136 +1,112 @@
-// Package force gives the accelerations of an Earth satellite: gravity, Sun and Moon, radiation and drag.
 package force
 
 import (
-	"math"
+	"fmt"
+	"slices"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
-// Model says which forces act on one object. It is a small value: copy it to change a coefficient.
+// Model is the forces on an object. It is a small value: copy it to set another object's Values.
 type Model struct {
 	// Gravity and Earth are required.
 	Gravity *Field
 	Earth   *earth.Orientation
-	// Sun and Moon add those bodies' attraction.
-	Sun, Moon bool
-	// Radiation is Cr·A/m in m²/kg.
-	Radiation float64
-	// Drag is Cd·A/m in m²/kg. It has no effect without an Atmosphere.
-	Drag       float64
-	Atmosphere Atmosphere
+	// Tolerance is about the error, in km, that integration may add in a day. Zero means the propagator's default.
+	Tolerance float64
+	// Parameters are those that the forces declare. Copies share the list, so replace it to change a prior.
+	Parameters parameter.List
+	// Values are the object's parameters at Epoch, which the propagator sets.
+	Values parameter.Values
+	Epoch  pipe.Time
+
+	known     []Force // the forces without parameters
+	estimated []estimatedForce
+	events    []Event
 }
 
-// Instant holds all that the forces need at one time, wherever the object is.
-type Instant struct {
-	time      pipe.Time
-	toFixed   vec.M3
-	spin      vec.V3 // GCRF, rad/s
-	sun, moon vec.V3 // GCRF, km
+// estimatedForce is a force whose parameters are Parameters[first:end].
+type estimatedForce struct {
+	Force
+	first, end int
 }
 
-// Pole gives the Earth's axis in GCRF.
-func (at *Instant) Pole() vec.V3 { return at.toFixed.Z }
+// With gives the model with more forces. It panics on a declaration that a state cannot hold.
+func (m Model) With(forces ...Force) Model {
+	for _, f := range forces {
+		m.events = slices.Concat(m.events, f.Events())
+		first := len(m.Parameters)
+		for _, p := range f.Parameters() {
+			if len(m.Parameters) == parameter.Max || m.Parameters.Index(p.Name) >= 0 || p.Owner != parameter.Object {
+				panic(fmt.Sprintf("force: a state with %v cannot hold %+v", m.Parameters.Names(), p))
+			}
+			m.Parameters = append(slices.Clip(m.Parameters), p)
+		}
+		if end := len(m.Parameters); end == first {
+			m.known = append(slices.Clip(m.known), f)
+		} else {
+			m.estimated = append(slices.Clip(m.estimated), estimatedForce{f, first, end})
+		}
+	}
+	return m
+}
 
-// Instant prepares for evaluating the forces at t.
-func (m *Model) Instant(t pipe.Time, sky *Sky) Instant {
+// WithoutParameters leaves out the forces that have parameters.
+func (m Model) WithoutParameters() Model {
+	m.estimated, m.Parameters, m.Values = nil, nil, parameter.Values{}
+	return m
+}
+
+// GravityAlone leaves out all but the Earth's gravity up to a degree.
+func (m Model) GravityAlone(degree int) Model {
+	return Model{Gravity: m.Gravity.Truncated(degree), Earth: m.Earth, Tolerance: m.Tolerance}
+}
+
+// Perturbed tells whether the model has any force but the Earth's gravity.
+func (m *Model) Perturbed() bool { return len(m.known)+len(m.estimated) > 0 }
+
+// Events gives those of all the forces.
+func (m *Model) Events() []Event { return m.events }
+
+// Prepare readies an Instant for evaluating the forces at t.
+func (m *Model) Prepare(at *Instant, t pipe.Time, sky *Sky) {
 	rotation, spin := m.Earth.Attitude(t)
-	at := Instant{time: t, toFixed: rotation.Transposed(), spin: spin}
-	if m.Sun || m.Moon || m.Radiation != 0 || m.Atmosphere != nil {
-		at.sun, at.moon = sky.At(t)
+	at.Time, at.ToFixed, at.Spin = t, rotation.Transposed(), spin
+	if m.Perturbed() {
+		at.Sun, at.Moon = sky.At(t)
+		at.values, at.memory = m.Parameters.Expected(m.Values, float64(t-m.Epoch)*1e-9)
 	}
-	return at
 }
 
-// Acceleration is the effect of the forces, in GCRF and km/s².
-type Acceleration struct {
-	Total vec.V3
-	// PerDrag is the derivative of Total by Model.Drag.
-	PerDrag vec.V3
-	// thinning is the share of the air's density that is lost per km of height.
-	thinning float64
-}
-
-const metresPerKm = 1000
-
-// Acceleration evaluates every force on an object at a GCRF position (km) and velocity (km/s).
-func (m *Model) Acceleration(at *Instant, position, velocity vec.V3) Acceleration {
-	fixed := at.toFixed.Apply(position)
-	a := Acceleration{Total: at.toFixed.ApplyTransposed(m.Gravity.harmonics(fixed))}
-	if m.Sun {
-		a.Total = a.Total.Add(tide(sunMu, at.sun, position))
+// Evaluate sets a to the sum of the forces on an object at a position (km) and velocity (km/s).
+func (m *Model) Evaluate(at *Instant, position, velocity vec.V3, a *Acceleration) {
+	*a = Acceleration{Total: at.ToFixed.ApplyTransposed(m.Gravity.harmonics(at.ToFixed.Apply(position)))}
+	for _, f := range m.known {
+		f.Accelerate(at, position, velocity, nil, a)
 	}
-	if m.Moon {
-		a.Total = a.Total.Add(tide(moonMu, at.moon, position))
-	}
-	if m.Radiation != 0 {
-		a.Total = a.Total.AddScaled(m.Radiation, at.radiation(position))
-	}
-	if m.Atmosphere != nil {
-		density, scaleHeight := m.Atmosphere.Density(Place{
-			Time: at.time, Height: at.Height(position), Position: fixed, Sun: at.toFixed.Apply(at.sun),
-		})
-		airspeed := velocity.Sub(at.spin.Cross(position))
-		a.PerDrag, a.thinning = airspeed.Scale(-0.5*metresPerKm*density*airspeed.Norm()), 1/scaleHeight
-		a.Total = a.Total.AddScaled(m.Drag, a.PerDrag)
-	}
+	m.EvaluatePartials(at, position, velocity, a)
+	// The central term comes last, so that the small ones lose no digits.
 	a.Total = a.Total.Add(attraction(m.Gravity.mu, position.Scale(-1)))
-	return a
 }
 
-// Gradient gives the derivative of the acceleration by position, in 1/s², given the Acceleration at that position.
-// It leaves out radiation and the harmonics beyond J2, a few parts in 100,000 in low orbit.
+// EvaluatePartials is Evaluate for a caller that needs only a.ByParameter. It adds the forces that have parameters.
+func (m *Model) EvaluatePartials(at *Instant, position, velocity vec.V3, a *Acceleration) {
+	for _, f := range m.estimated {
+		a.partials = f.first
+		f.Accelerate(at, position, velocity, at.values[f.first:f.end], a)
+		for i := f.first; i < f.end; i++ {
+			a.ByParameter[i] = a.ByParameter[i].Scale(at.memory[i])
+		}
+	}
+}
+
+// Gradient gives the whole derivative of an Acceleration by position, in 1/s².
+// It leaves out the harmonics beyond J2, a few parts in 100,000 in low orbit.
 func (m *Model) Gradient(at *Instant, position vec.V3, a *Acceleration) vec.M3 {
 	oblate := m.Gravity.Oblate(at.Pole())
 	g := oblate.gradient(position)
-	if m.Sun {
-		g = addAttractionGradient(g, sunMu, at.sun.Sub(position))
-	}
-	if m.Moon {
-		g = addAttractionGradient(g, moonMu, at.moon.Sub(position))
-	}
-	if a.thinning != 0 {
-		g = addOuter(g, a.PerDrag.Scale(-m.Drag*a.thinning), position.Unit())
-	}
-	return g
-}
-
-// Steepness gives how fast drag changes with height, in 1/s².
-func (m *Model) Steepness(a *Acceleration) float64 {
-	return math.Abs(m.Drag) * a.PerDrag.Norm() * a.thinning
-}
-
-// addOuter gives m + a·bᵀ.
-func addOuter(m vec.M3, a, b vec.V3) vec.M3 {
-	return vec.M3{X: m.X.AddScaled(a.X, b), Y: m.Y.AddScaled(a.Y, b), Z: m.Z.AddScaled(a.Z, b)}
-}
-
-func addAttractionGradient(g vec.M3, mu float64, offset vec.V3) vec.M3 {
-	squared := offset.Dot(offset)
-	k := mu / (squared * math.Sqrt(squared))
-	g.X.X, g.Y.Y, g.Z.Z = g.X.X-k, g.Y.Y-k, g.Z.Z-k
-	return addOuter(g, offset.Scale(3*k/squared), offset)
-}
-
-// attraction gives the pull of a point mass that lies at an offset.
-func attraction(mu float64, offset vec.V3) vec.V3 {
-	squared := offset.Dot(offset)
-	return offset.Scale(mu / (squared * math.Sqrt(squared)))
-}
-
-// tide gives a body's pull on the object less its pull on the Earth.
-func tide(mu float64, body, position vec.V3) vec.V3 {
-	return attraction(mu, body.Sub(position)).Sub(attraction(mu, body))
-}
-
-// Height gives the height in km of a GCRF position above the WGS-84 ellipsoid, from a series in the flattening
-// that is good to a decimetre and needs no trigonometry.
-func (at *Instant) Height(position vec.V3) float64 {
-	const radius, flattening = earth.EquatorialRadius, earth.Flattening
-	distance := position.Norm()
-	sine := position.Dot(at.Pole()) / distance
-	squared := sine * sine
-	return distance - radius*(1-flattening*squared-2*flattening*flattening*squared*(1-squared)*(radius/distance-0.25))
+	return vec.M3{X: g.X.Add(a.ByPosition.X), Y: g.Y.Add(a.ByPosition.Y), Z: g.Z.Add(a.ByPosition.Z)}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -12,22 +13,40 @@ const (
 	solarPressure = 4.56e-6 // N/m² at one astronomical unit
 )
 
-// radiation gives the push of sunlight on a sphere whose Cr·A/m is 1 m²/kg.
-func (at *Instant) radiation(position vec.V3) vec.V3 {
+// Radiation is the pressure of sunlight on a sphere, within the Earth's conical shadow.
+type Radiation struct {
+	// Coefficient is Cr·A/m in m²/kg.
+	Coefficient float64
+}
+
+// Parameters implements Force.
+func (Radiation) Parameters() parameter.List { return nil }
+
+// Events implements Force: they are the edges of the penumbra and of the umbra.
+func (Radiation) Events() []Event {
+	return []Event{
+		func(at *Instant, position vec.V3) float64 { penumbra, _ := at.shadow(position); return penumbra },
+		func(at *Instant, position vec.V3) float64 { _, umbra := at.shadow(position); return umbra },
+	}
+}
+
+// Accelerate implements Force. The gradient is negligible.
+func (r Radiation) Accelerate(at *Instant, position, _ vec.V3, _ []float64, sum *Acceleration) {
 	const strength = solarPressure / metresPerKm * astronomicalUnit * astronomicalUnit
-	return attraction(-strength*at.sunlit(position), at.sun.Sub(position))
+	sum.Total = sum.Total.AddScaled(r.Coefficient, attraction(-strength*at.sunlit(position), at.Sun.Sub(position)))
 }
 
 // discs gives the sines of the apparent radii of Sun and Earth, and the cosine of the angle between their centres.
 func (at *Instant) discs(position vec.V3) (sinSun, sinEarth, cosApart float64) {
-	toSun := at.sun.Sub(position)
+	toSun := at.Sun.Sub(position)
 	sunDistance, earthDistance := toSun.Norm(), position.Norm()
-	return sunRadius / sunDistance, min(orbit.EarthRadius/earthDistance, 1), -toSun.Dot(position) / (sunDistance * earthDistance)
+	cosApart = -toSun.Dot(position) / (sunDistance * earthDistance)
+	return sunRadius / sunDistance, min(orbit.EarthRadius/earthDistance, 1), cosApart
 }
 
-// Shadow gives two smooth functions of a GCRF position: the first is negative where the Earth hides any of the Sun,
+// shadow gives two smooth functions of a GCRF position: the first is negative where the Earth hides any of the Sun,
 // the second where one disc lies wholly within the other. The force has a kink where either changes sign.
-func (at *Instant) Shadow(position vec.V3) (penumbra, umbra float64) {
+func (at *Instant) shadow(position vec.V3) (penumbra, umbra float64) {
 	sinSun, sinEarth, cosApart := at.discs(position)
 	cosines := math.Sqrt((1 - sinSun*sinSun) * (1 - sinEarth*sinEarth))
 	return cosines - sinSun*sinEarth - cosApart, cosines + sinSun*sinEarth - cosApart
@@ -35,7 +54,7 @@ func (at *Instant) Shadow(position vec.V3) (penumbra, umbra float64) {
 
 // sunlit gives the share of the Sun's disc that a spherical Earth leaves uncovered.
 func (at *Instant) sunlit(position vec.V3) float64 {
-	penumbra, umbra := at.Shadow(position)
+	penumbra, umbra := at.shadow(position)
 	if penumbra >= 0 {
 		return 1
 	}

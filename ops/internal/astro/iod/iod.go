@@ -1,4 +1,4 @@
-// Package iod finds an orbit from one tracklet, and judges it.
+// Package iod is initial orbit determination: it finds an orbit from one tracklet, and says how far to trust it.
 package iod
 
 import (
@@ -8,10 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -67,33 +68,29 @@ func failure(format string, args ...any) Result { return Result{Reason: fmt.Spri
 
 // Solver finds orbits. It is safe for concurrent use.
 type Solver struct {
-	short, long force.Model
+	short, long force.Model // for arcs up to longArc, and beyond
 	fitters     sync.Pool
 }
 
 const (
-	shortDegree, longDegree = 8, 20
-	// longArc is the span from which the finer field, the Sun and the Moon begin to show in a good radar's residuals.
+	// shortDegree is that of the gravity field, which is the only force that shows in a short arc.
+	shortDegree = 8
+	// longArc is the span from which the rest of the model begins to show in a good radar's residuals.
 	longArc = 5 * time.Minute
 	// longestArc bounds the work, far beyond the span over which these forces suffice.
 	longestArc = 30 * 24 * time.Hour
 )
 
-// NewSolver gives a solver for an Earth that turns as the orientation says.
-func NewSolver(orientation *earth.Orientation) (*Solver, error) {
-	short, err := force.EGM96(shortDegree)
-	if err != nil {
-		return nil, err
+// NewSolver gives a solver that takes the model's parameters as known.
+func NewSolver(model force.Model) *Solver {
+	if model.Values == (parameter.Values{}) {
+		model = model.WithoutParameters()
 	}
-	long, err := force.EGM96(longDegree)
-	if err != nil {
-		return nil, err
-	}
+	// A pass is short, so a fine tolerance costs little.
+	model.Tolerance = min(model.Tolerance, propagator.DefaultTolerance)
 	return &Solver{
-		short:   force.Model{Gravity: short, Earth: orientation},
-		long:    force.Model{Gravity: long, Earth: orientation, Sun: true, Moon: true},
-		fitters: sync.Pool{New: func() any { return new(fitter) }},
-	}, nil
+		short: model.GravityAlone(shortDegree), long: model, fitters: sync.Pool{New: func() any { return new(fitter) }},
+	}
 }
 
 // Solve gives the orbit of one station's detections, which must be in time order.
@@ -112,7 +109,8 @@ func (s *Solver) Solve(method Method, station *measure.Station, detections []mea
 		f.model = s.long
 	}
 	result := f.fit(detections)
-	if result.UnitFault = f.angleFault(detections); result.UnitFault != NoUnitFault && result.Verdict == Good {
+	result.UnitFault = f.angleFault(detections)
+	if result.UnitFault != NoUnitFault && result.Verdict == Good {
 		result.Verdict, result.Reason = Poor, "the unit of the angles is in doubt"
 	} else if result.UnitFault == NoUnitFault && result.Verdict != Good {
 		result.UnitFault = f.rangeFault(detections, &result)
@@ -139,7 +137,7 @@ func Sample(detections []measure.Detection, count int) []measure.Detection {
 	return sample
 }
 
-// scattered picks an index in the i-th of some equal parts of n. An even stride could fall in step with a periodic fault.
+// scattered picks an index in the i-th of some equal parts of n, at an uneven place, so as not to alias a periodic fault.
 func scattered(i, parts, n int) int {
 	from, to := i*n/parts, (i+1)*n/parts
 	_, fraction := math.Modf(float64(i) * math.Phi)

@@ -216,10 +216,10 @@ func TestSampleKeepsOrderEndsAndMiddle(t *testing.T) {
 		for i := range all {
 			all[i].Values[0] = float64(i)
 		}
-		sample := Sample(all, probeCount)
+		sample := Sample(all, sampleSize)
 		k := len(sample)
 		ordered := slices.IsSortedFunc(sample, func(a, b measure.Detection) int { return int(a.Values[0] - b.Values[0]) })
-		if !ordered || len(slices.Compact(slices.Clone(sample))) != min(n, probeCount) || sample[0] != all[0] || sample[k/2] != all[n/2] || sample[k-1] != all[n-1] {
+		if !ordered || len(slices.Compact(slices.Clone(sample))) != min(n, sampleSize) || sample[0] != all[0] || sample[k/2] != all[n/2] || sample[k-1] != all[n-1] {
 			t.Fatalf("of %d: %v", n, sample)
 		}
 	}

@@ -25,15 +25,14 @@ type scene struct {
 func newScene(tb testing.TB) *scene {
 	tb.Helper()
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
-	solver, err := NewSolver(orientation)
-	if err != nil {
-		tb.Fatal(err)
-	}
 	field, err := force.EGM96(36)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return &scene{solver, tb, rand.New(rand.NewPCG(7, 8)), force.Model{Gravity: field, Earth: orientation, Sun: true, Moon: true}}
+	truth := force.Model{Gravity: field, Earth: orientation}.With(force.Sun, force.Moon)
+	model := truth
+	model.Gravity = field.Truncated(20)
+	return &scene{NewSolver(model), tb, rand.New(rand.NewPCG(7, 8)), truth}
 }
 
 // shape describes a kind of pass.
@@ -79,7 +78,7 @@ func (s *scene) pass(sh shape) pass {
 			s.tb.Fatal(err)
 		}
 		from := p.station.At(s.model.Earth, at.Epoch)
-		p.detections = append(p.detections, measure.Detection{Time: at.Epoch, Values: from.Look(at.Position, at.Velocity).Values})
+		p.detections = append(p.detections, measure.Detection{Time: at.Epoch, Values: from.Measure(at.Position, at.Velocity)})
 	}
 	s.addNoise(p, p.station.Sigma)
 	return p

@@ -19,7 +19,7 @@ func positioned(detections []measure.Detection) []measure.Detection {
 		return whole
 	}
 	filled := slices.Clone(detections)
-	for kind := range measure.RangeRate {
+	for kind := range measure.PositionKinds {
 		interpolate(filled, kind)
 	}
 	return slices.CompactFunc(slices.DeleteFunc(filled, incomplete), sameTime)
@@ -35,7 +35,8 @@ func interpolate(detections []measure.Detection, kind measure.Kind) {
 		for i := last + 1; last >= 0 && i < next; i++ {
 			a, b := &detections[last], &detections[next]
 			share := float64(detections[i].Time-a.Time) / float64(max(b.Time-a.Time, 1))
-			detections[i].Values[kind] = a.Values[kind] + share*kind.Residual(b.Values[kind], a.Values[kind])
+			change := kind.Definition().Residual(b.Values[kind], a.Values[kind])
+			detections[i].Values[kind] = a.Values[kind] + share*change
 		}
 		last = next
 	}
@@ -54,7 +55,7 @@ type start struct {
 	tolerance float64
 }
 
-// findStart tries triples of the fixes, and keeps the orbit that passes nearest to the median fix.
+// findStart is least median of squares: it tries triples of the fixes, and keeps the orbit whose median miss is least.
 // Up to half of the fixes can thus be wild, wherever they lie.
 func findStart(fixes []fix) (best start, found bool) {
 	// With a third of the fixes wild, all of these triples are spoilt once in ten million times.

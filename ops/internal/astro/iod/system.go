@@ -9,28 +9,29 @@ import (
 
 // row is one measurement, divided by its sigma.
 type row struct {
-	partials      vec.V6  // by the state at the epoch
-	before, after float64 // the residual before and after the system's change
-	kind          measure.Kind
+	partials        vec.V6  // by the state at the epoch
+	prefit, postfit float64 // the residual before and after the correction
+	kind            measure.Kind
 }
 
 // point is one detection. It is used or left out as a whole.
 type point struct {
-	first, end   int     // its rows; it has none where the orbit does not reach its time
-	miss         float64 // km from the orbit
-	linearSquare float64 // km²: the square of how far the orbit may move while the rows hold
-	used         bool
+	first, end    int     // its rows; it has none where the orbit does not reach its time
+	missSquared   float64 // km²: the square of its distance from the orbit
+	linearSquared float64 // km²: the square of how far the orbit may move while the rows hold
+	used          bool
 }
 
 // system is the least-squares problem, linearised about one state.
 type system struct {
-	rows   []row
-	points []point
-	doubt  float64 // km by which that state was taken to be off
+	station        *measure.Station
+	rows           []row
+	points         []point
+	referenceError float64 // km by which that state was taken to be off
 
-	change     vec.V6
+	correction vec.V6
 	covariance vec.M6
-	normals    [measure.Kinds]vec.M6
+	normals    [measure.MaxKinds]vec.M6 // the normal matrix of each kind
 	// scatter is each kind's robust spread in sigmas, but at least 1.
 	scatter measure.Values
 
@@ -53,8 +54,8 @@ func (s *system) usedCount() int {
 func (s *system) linearWithin() float64 {
 	least := math.Inf(1)
 	for i := range s.points {
-		if p := &s.points[i]; p.used && p.linearSquare < least {
-			least = p.linearSquare
+		if p := &s.points[i]; p.used && p.linearSquared < least {
+			least = p.linearSquared
 		}
 	}
 	return math.Sqrt(least)
@@ -62,7 +63,7 @@ func (s *system) linearWithin() float64 {
 
 // solve fits the used points. Where they do not determine an orbit it fails, and changes nothing.
 func (s *system) solve() bool {
-	var normals [measure.Kinds]vec.M6
+	var normals [measure.MaxKinds]vec.M6
 	var right vec.V6
 	for i := range s.points {
 		if !s.points[i].used {
@@ -71,11 +72,11 @@ func (s *system) solve() bool {
 		rows := s.rowsOf(&s.points[i])
 		for j := range rows {
 			normals[rows[j].kind].AccumulateOuter(&rows[j].partials)
-			right.Accumulate(rows[j].before, &rows[j].partials)
+			right.Accumulate(rows[j].prefit, &rows[j].partials)
 		}
 	}
 	var normal vec.M6
-	for kind := range normals {
+	for kind := range s.station.Kinds() {
 		normal.Accumulate(1, &normals[kind])
 	}
 	covariance, ok := normal.InverseSymmetric()
@@ -87,11 +88,11 @@ func (s *system) solve() bool {
 	return true
 }
 
-// move sets the change, and the residuals that it leaves.
+// move sets the correction, and the residuals that it leaves.
 func (s *system) move(change vec.V6) {
-	s.change = change
+	s.correction = change
 	for i := range s.rows {
 		r := &s.rows[i]
-		r.after = r.before - r.partials.Dot(&change)
+		r.postfit = r.prefit - r.partials.Dot(&change)
 	}
 }

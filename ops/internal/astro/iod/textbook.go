@@ -7,19 +7,21 @@ import (
 
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
 
 // textbook gives a three-point method's orbit through the first, middle and last detection.
-// Three points cannot check themselves, so the fit of them all is the judge.
+// Three points cannot check themselves, so the verdict rests on the fit of all detections.
 func (f *fitter) textbook(method Method, detections []measure.Detection, fit *Result) Result {
 	var whole []int
 	for i := range detections {
-		if detections[i].HasPosition() && (len(whole) == 0 || detections[i].Time != detections[whole[len(whole)-1]].Time) {
+		d := &detections[i]
+		if d.HasPosition() && (len(whole) == 0 || d.Time != detections[whole[len(whole)-1]].Time) {
 			whole = append(whole, i)
 		}
 	}
-	if len(whole) < fewest {
+	if len(whole) < minDetections {
 		return tooFew(detections, len(whole))
 	}
 	r := Result{Verdict: Poor, UnitFault: fit.UnitFault, Used: make([]bool, len(detections))}
@@ -27,7 +29,7 @@ func (f *fitter) textbook(method Method, detections []measure.Detection, fit *Re
 	for i, pick := range [...]int{whole[0], whole[len(whole)/2], whole[len(whole)-1]} {
 		three[i], r.Used[pick] = detections[pick], true
 		three[i].Values = measure.Absent()
-		copy(three[i].Values[:measure.RangeRate], detections[pick].Values[:])
+		copy(three[i].Values[:measure.PositionKinds], detections[pick].Values[:])
 	}
 	r.State, r.Covariance = f.threePoint(method, three)
 	if !finite(r.State) || !(r.Covariance[3][3] < math.MaxFloat64) {
@@ -37,10 +39,11 @@ func (f *fitter) textbook(method Method, detections []measure.Detection, fit *Re
 	}
 	f.linearize(three[:], r.State, 0)
 	for _, row := range f.system.rows {
-		r.RMS += row.before * row.before
+		r.RMS += row.prefit * row.prefit
 	}
 	r.RMS = math.Sqrt(r.RMS / float64(len(f.system.rows)))
-	r.Reason = cmp.Or(fit.Reason, disagreement(&r, fit), impossibility(r.State, &r.Covariance), vagueness(r.State, &r.Covariance))
+	r.Reason = cmp.Or(fit.Reason, disagreement(&r, fit),
+		impossibility(r.State, &r.Covariance), uncertainty(r.State, &r.Covariance))
 	if r.Reason == "" {
 		r.Verdict = Good
 	}
@@ -52,7 +55,7 @@ func (f *fitter) threePoint(method Method, detections [3]measure.Detection) (sta
 	three := triple{f.locate(&detections[0]), f.locate(&detections[1]), f.locate(&detections[2])}
 	state = three.state(method).TwoBody(f.epoch)
 	for i := range detections {
-		for kind := range measure.RangeRate {
+		for kind := range measure.PositionKinds {
 			d, moved := detections[i], three
 			d.Values[kind] += f.station.Sigma[kind]
 			moved[i] = f.locate(&d)
@@ -60,7 +63,7 @@ func (f *fitter) threePoint(method Method, detections [3]measure.Detection) (sta
 			covariance.AccumulateOuter(&change)
 		}
 	}
-	// The Earth's bulge bends a path by about J2 of its curvature; the series of Herrick-Gibbs also ends after its fourth term.
+	// Both methods neglect J2. The series of Herrick-Gibbs also ends after its fourth term.
 	const j2 = 1.083e-3
 	radius, stride := state.Position.Norm(), three.stride()
 	share := j2 * orbit.EarthRadius * orbit.EarthRadius / (radius * radius)
@@ -82,12 +85,12 @@ func difference(a, b orbit.State) vec.V6 {
 
 // disagreement says whether a result is farther from the fit than their covariances allow.
 func disagreement(r, fit *Result) string {
-	const rare = 38 // χ² of six degrees of freedom passes this once in a million times
 	gap, both := difference(r.State, fit.State), r.Covariance
 	both.Accumulate(1, &fit.Covariance)
-	if inverse, ok := both.InverseSymmetric(); ok && inverse.Quadratic(&gap) < rare {
+	if inverse, ok := both.InverseSymmetric(); ok && inverse.Quadratic(&gap) < tuning.ThreePointGate {
 		return ""
 	}
 	position, velocity := gap.Split()
-	return fmt.Sprintf("the three detections give an orbit %.3g km and %.3g km/s from the fit of them all", position.Norm(), velocity.Norm())
+	return fmt.Sprintf("the three detections give an orbit %.3g km and %.3g km/s from the fit of them all",
+		position.Norm(), velocity.Norm())
 }

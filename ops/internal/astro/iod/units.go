@@ -19,15 +19,16 @@ const (
 	AnglesInRadians // both
 )
 
-// angleFault looks for radians that were taken as degrees. Those can give an orbit that fits well, so even a good one is in doubt.
-// True degrees that happen to be so small pass, as the other reading multiplies their noise and their motion by 57.
+// angleFault looks for radians that were read as degrees. Those can give an orbit that fits well, so even a good one
+// is tested. Small true degrees are not flagged, as reading them as radians multiplies their noise and motion by 57.
 func (f *fitter) angleFault(detections []measure.Detection) UnitFault {
 	azimuth := couldBeRadians(detections, measure.Azimuth, 2*math.Pi)
 	elevation := couldBeRadians(detections, measure.Elevation, math.Pi/2)
 	if azimuth && elevation {
-		// A pass is seldom so low and due north, so less proof will do.
-		const mostRMS = 10
-		if r := f.fitAsRadians(detections, measure.Azimuth, measure.Elevation); r.Verdict != Failed && !r.impossible && r.RMS < mostRMS {
+		// A pass is seldom so low and due north, so a looser fit is enough.
+		const maxRMS = 10
+		r := f.fitAsRadians(detections, measure.Azimuth, measure.Elevation)
+		if r.Verdict != Failed && !r.impossible && r.RMS < maxRMS {
 			return AnglesInRadians
 		}
 	}
@@ -55,13 +56,14 @@ func couldBeRadians(detections []measure.Detection, kind measure.Kind, limit flo
 }
 
 func (f *fitter) fitAsRadians(detections []measure.Detection, kinds ...measure.Kind) Result {
-	sample := Sample(detections, probeCount)
+	sample := Sample(detections, sampleSize)
 	for i := range sample {
 		values := &sample[i].Values
 		for _, kind := range kinds {
 			values[kind] /= measure.Degree
 		}
-		values[measure.AzimuthRate], values[measure.ElevationRate] = math.NaN(), math.NaN() // they may or may not share the fault
+		// The rates may or may not share the fault.
+		values[measure.AzimuthRate], values[measure.ElevationRate] = math.NaN(), math.NaN()
 	}
 	return f.fit(sample)
 }
@@ -72,7 +74,7 @@ func (f *fitter) rangeFault(detections []measure.Detection, result *Result) Unit
 	const nearest = 80_000
 	var scaled []measure.Detection
 	var ranges []float64
-	for _, d := range Sample(detections, probeCount) {
+	for _, d := range Sample(detections, sampleSize) {
 		if d.Has(measure.Range) {
 			ranges = append(ranges, d.Values[measure.Range])
 		}
@@ -90,12 +92,12 @@ func (f *fitter) rangeFault(detections []measure.Detection, result *Result) Unit
 	for i := range scaled {
 		scaled[i].Values[measure.Range] *= factor
 	}
-	mended := f.fit(scaled)
+	rescaled := f.fit(scaled)
 	hopeless := result.impossible || result.Verdict == Failed || 2*result.UsedCount() < len(detections)
 	switch {
-	case typical > farthest:
-	case mended.Verdict == Good && (hopeless || mended.RMS < result.RMS/3):
-	case mended.Verdict == Poor && !mended.impossible && result.impossible && mended.RMS < result.RMS/10:
+	case typical > sphereOfInfluence:
+	case rescaled.Verdict == Good && (hopeless || rescaled.RMS < result.RMS/3):
+	case rescaled.Verdict == Poor && !rescaled.impossible && result.impossible && rescaled.RMS < result.RMS/10:
 	default:
 		return NoUnitFault
 	}

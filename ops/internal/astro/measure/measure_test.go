@@ -27,12 +27,12 @@ func eachView(refraction bool, f func(*earth.Orientation, *Station, orbit.State)
 	}
 }
 
-func seen(orientation *earth.Orientation, station *Station, s orbit.State) Look {
+func seen(orientation *earth.Orientation, station *Station, s orbit.State) Values {
 	from := station.At(orientation, s.Epoch)
-	return from.Look(s.Position, s.Velocity)
+	return from.Measure(s.Position, s.Velocity)
 }
 
-func TestLookMatchesLightTimeSolvedByIteration(t *testing.T) {
+func TestValuesMatchLightTimeSolvedByIteration(t *testing.T) {
 	flight := func(path vec.V3) time.Duration { return time.Duration(math.Round(path.Norm() / LightSpeed * 1e9)) }
 	eachView(false, func(orientation *earth.Orientation, station *Station, s orbit.State) {
 		receiver := station.At(orientation, s.Epoch)
@@ -43,14 +43,14 @@ func TestLookMatchesLightTimeSolvedByIteration(t *testing.T) {
 		}
 		down, up := bounce.Position.Sub(receiver.Position), bounce.Position.Sub(sender.Position)
 		local := receiver.Horizon.Apply(down.Unit())
-		got := seen(orientation, station, s).Values
+		got := seen(orientation, station, s)
 		for kind, want := range map[Kind]float64{
 			Range:     (down.Norm() + up.Norm()) / 2,
 			Azimuth:   math.Atan2(local.X, local.Y),
 			Elevation: math.Asin(local.Z),
 			RangeRate: (down.Unit().Dot(bounce.Velocity.Sub(receiver.Velocity)) + up.Unit().Dot(bounce.Velocity.Sub(sender.Velocity))) / 2,
 		} {
-			if miss := math.Abs(kind.Residual(got[kind], want)); miss > (Values{2e-7, 1e-10, 1e-10, 1e-8})[kind] {
+			if miss := math.Abs(kind.Definition().Residual(got[kind], want)); miss > (Values{2e-7, 1e-10, 1e-10, 1e-8})[kind] {
 				t.Fatalf("%v at %.0f km is off by %g", kind, got[Range], miss)
 			}
 		}
@@ -59,11 +59,11 @@ func TestLookMatchesLightTimeSolvedByIteration(t *testing.T) {
 
 func TestRatesAreDerivatives(t *testing.T) {
 	eachView(true, func(orientation *earth.Orientation, station *Station, s orbit.State) {
-		now := seen(orientation, station, s).Values
-		before := seen(orientation, station, s.TwoBody(s.Epoch.Add(-5*time.Millisecond))).Values
-		after := seen(orientation, station, s.TwoBody(s.Epoch.Add(5*time.Millisecond))).Values
+		now := seen(orientation, station, s)
+		before := seen(orientation, station, s.TwoBody(s.Epoch.Add(-5*time.Millisecond)))
+		after := seen(orientation, station, s.TwoBody(s.Epoch.Add(5*time.Millisecond)))
 		for kind := range RangeRate {
-			if got, want := now[kind+RangeRate], kind.Residual(after[kind], before[kind])/0.01; math.Abs(got-want) > 1e-4*math.Abs(want)+1e-5 {
+			if got, want := now[kind+RangeRate], kind.Definition().Residual(after[kind], before[kind])/0.01; math.Abs(got-want) > 1e-4*math.Abs(want)+1e-5 {
 				t.Fatalf("%v: got %v, want %v", kind+RangeRate, got, want)
 			}
 		}
@@ -72,17 +72,19 @@ func TestRatesAreDerivatives(t *testing.T) {
 
 func TestPartialsMatchDifferences(t *testing.T) {
 	eachView(false, func(orientation *earth.Orientation, station *Station, s orbit.State) {
-		from, look := station.At(orientation, s.Epoch), seen(orientation, station, s)
+		g := &Geometry{Vantage: station.At(orientation, s.Epoch)}
+		g.Solve(s.Position, s.Velocity)
 		// A change of velocity counts as much as the change of position it makes in 100 s.
 		scale := vec.V6{1e-3, 1e-3, 1e-3, 1e-5, 1e-5, 1e-5}
 		for kind := range Kinds {
 			var size, miss float64
-			for i, partial := range look.Partials(kind) {
+			for i, partial := range g.ByState(kind.Definition().Partials(g)) {
 				var d vec.V6
 				d[i] = scale[i]
-				moved := from.Look(s.Position.Add(vec.V3{X: d[0], Y: d[1], Z: d[2]}), s.Velocity.Add(vec.V3{X: d[3], Y: d[4], Z: d[5]}))
+				position, velocity := d.Split()
+				moved := g.Measure(s.Position.Add(position), s.Velocity.Add(velocity))
 				size += math.Abs(partial * d[i])
-				miss += math.Abs(kind.Residual(moved.Values[kind], look.Values[kind]) - partial*d[i])
+				miss += math.Abs(kind.Definition().Residual(moved[kind], g.Value(kind)) - partial*d[i])
 			}
 			if miss > 2e-4*size {
 				t.Fatalf("%v: the partials are off by %g of their size", kind, miss/size)
@@ -91,11 +93,11 @@ func TestPartialsMatchDifferences(t *testing.T) {
 	})
 }
 
-func TestLocateUndoesLook(t *testing.T) {
+func TestLocateUndoesMeasure(t *testing.T) {
 	eachView(true, func(orientation *earth.Orientation, station *Station, s orbit.State) {
 		station.Bias = Values{0.08, 0.01 * Degree, -0.02 * Degree}
 		from := station.At(orientation, s.Epoch)
-		position, delay := from.Locate(&Detection{Values: from.Look(s.Position, s.Velocity).Values})
+		position, delay := from.Locate(&Detection{Values: from.Measure(s.Position, s.Velocity)})
 		if miss := position.Sub(s.TwoBody(s.Epoch.Add(-time.Duration(delay * 1e9))).Position).Norm(); miss > 1e-4 {
 			t.Fatalf("off by %g km", miss)
 		}
@@ -112,16 +114,6 @@ func TestTroposphereMatchesTracedRays(t *testing.T) {
 		delay, bending := troposphere(ray.distance, ray.elevation*Degree, refractivityAt(0))
 		if math.Abs(delay/ray.delay-1) > 0.012 || math.Abs(bending/Degree/ray.bending-1) > 0.012 {
 			t.Errorf("%+v: got %v km and %v°", ray, delay, bending/Degree)
-		}
-	}
-}
-
-func BenchmarkLook(b *testing.B) {
-	from := NewStation("S", earth.Geodetic{Latitude: 1}).At(earth.NewOrientation(earth.EmbeddedEOP()), someTime)
-	for b.Loop() {
-		look := from.Look(vec.V3{X: 3000, Y: 4000, Z: 5000}, vec.V3{X: 7})
-		for kind := range AzimuthRate {
-			look.Partials(kind)
 		}
 	}
 }

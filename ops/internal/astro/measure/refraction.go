@@ -19,7 +19,8 @@ func troposphere(distance, elevation, refractivity float64) (delay, bending floa
 	sin, cos := math.Sincos(max(elevation, lowest))
 	slant := mapping(sin, 0.001581, 0.007792, 0.15135)
 	parallax := min(0.68*scaleHeight*slant/math.Abs(distance), 1)
-	return refractivity * scaleHeight * mapping(sin, 0.001312, 0.005237, 0.1155), refractivity * cos * slant * (1 - parallax)
+	delay = refractivity * scaleHeight * mapping(sin, 0.001312, 0.005237, 0.1155)
+	return delay, refractivity * cos * slant * (1 - parallax)
 }
 
 // mapping is Marini's continued fraction: 1 in the zenith and near 1/sin above a few degrees.
@@ -27,15 +28,13 @@ func mapping(sin, a, b, c float64) float64 {
 	return (1 + a/(1+b/(1+c))) / (sin + a/(sin+b/(sin+c)))
 }
 
-// refract turns true values into apparent ones.
-func refract(v *Values, refractivity float64) {
-	const moment = 0.01 // s
-	delay, bending := troposphere(v[Range], v[Elevation], refractivity)
-	nextDelay, nextBending := troposphere(v[Range]+moment*v[RangeRate], v[Elevation]+moment*v[ElevationRate], refractivity)
-	v[Range] += delay
-	v[Elevation] += bending
-	v[RangeRate] += (nextDelay - delay) / moment
-	v[ElevationRate] += (nextBending - bending) / moment
+// refract sets the troposphere's effects, and their rates by a finite difference.
+func (g *Geometry) refract() {
+	const step = 0.01 // s
+	distance, elevation, refractivity := g.halfPath(), g.elevation(), g.station.refractivity
+	g.Delay, g.Bending = troposphere(distance, elevation, refractivity)
+	delay, bending := troposphere(distance+step*g.halfPathRate(), elevation+step*g.elevationRate(), refractivity)
+	g.DelayRate, g.BendingRate = (delay-g.Delay)/step, (bending-g.Bending)/step
 }
 
 // unrefract turns an apparent distance and elevation into true ones.

@@ -3,6 +3,7 @@ package propagator
 import (
 	"fmt"
 	"math"
+	"slices"
 	"sort"
 	"time"
 
@@ -28,7 +29,7 @@ type leg struct {
 	direction float64 // 1 or −1
 	reached   pipe.Time
 	end       motion
-	endsVary  [columns]motion
+	endsVary  [maxColumns]motion
 	length    float64 // of the next step, in seconds
 	ended     error   // why there is no path beyond reached
 
@@ -70,7 +71,9 @@ const (
 
 // advance adds one step to a leg, or ends it.
 func (p *Propagator) advance(l *leg) {
-	s := step{rule: lobatto(), model: &p.model, limits: limitsFor(p.options.Tolerance), start: l.end}
+	s := steps.Get().(*step)
+	defer steps.Put(s)
+	s.rule, s.model, s.limits, s.start = lobatto(), &p.model, limitsFor(p.model.Tolerance), l.end
 	// The time in which the object turns by about a radian sets the scale.
 	distance := l.end.position.Norm()
 	radian := distance / max(l.end.velocity.Norm(), math.Sqrt(orbit.Mu/distance))
@@ -82,33 +85,35 @@ func (p *Propagator) advance(l *leg) {
 		l.length = min(l.length, max(p.options.MaxStep.Seconds(), shortestStep))
 	}
 	for l.length >= shortestStep && distance > orbit.EarthRadius/10 {
-		if to, ok := p.attempt(l, &s); ok {
-			p.record(l, &s, to)
+		to, ok := p.attempt(l, s)
+		if ok {
+			p.record(l, s, to)
 			return
 		}
 	}
 	l.ended = fmt.Errorf("%w beyond %s", ErrDiverged, l.reached)
 }
 
-// widestArc gives the angle in radians that a step may cover. Ripples of the field that are too fine for the nodes
-// would pass unseen by the estimate of the error, so the step must resolve the highest degree that still matters.
+// widestArc gives the angle in radians that a step may cover. Harmonics that are too fine for the nodes are aliased,
+// which the error estimate cannot see, so the step must resolve the highest degree that still matters.
 func (p *Propagator) widestArc(distance float64) float64 {
-	const effect = 10 // km that unresolved ripples would add in a day, before they fade with height
-	// A step integrates this many radians of a ripple's phase well enough.
-	resolved := 18 * math.Pow(p.options.Tolerance/DefaultTolerance, 1.0/18)
+	const effect = 10 // km that unresolved harmonics would add in a day, before they fade with height
+	// A step integrates this many radians of a harmonic's phase well enough.
+	resolved := 18 * math.Pow(p.model.Tolerance/DefaultTolerance, 1.0/18)
 	fading := max(math.Log(distance/orbit.EarthRadius), 1e-3) // per degree
-	degree := min(float64(p.model.Gravity.Degree()), math.Log(effect/p.options.Tolerance)/fading)
+	degree := min(float64(p.model.Gravity.Degree()), math.Log(effect/p.model.Tolerance)/fading)
 	return min(2, resolved/max(degree, 1))
 }
 
-// attempt tries a step of the leg's length, or up to an edge of the shadow, and sets the length to try next.
+// attempt tries a step of the leg's length, or up to an event, and sets the length to try next.
 func (p *Propagator) attempt(l *leg, s *step) (to pipe.Time, ok bool) {
 	after := func(seconds float64) pipe.Time {
 		return l.reached.Add(time.Duration(l.direction * seconds * float64(time.Second)))
 	}
 	length, excess := l.length, math.Inf(1)
-	if ok = s.begin(l.reached, after(length), &p.sky); ok {
-		if share, found := s.shadowEdge(); found {
+	ok = s.begin(l.reached, after(length), &p.sky)
+	if ok {
+		if share, found := s.firstEvent(); found {
 			length *= share
 			ok = s.begin(l.reached, after(length), &p.sky)
 		}
@@ -128,14 +133,14 @@ func (p *Propagator) attempt(l *leg, s *step) (to pipe.Time, ok bool) {
 	return after(length), excess <= 1
 }
 
-// record keeps a finished step, as far as the object stays aloft.
+// record keeps a finished step, up to a re-entry within it.
 func (p *Propagator) record(l *leg, s *step, to pipe.Time) {
 	slot := l.taken % p.options.Keep
 	l.taken++
 	if slot == len(l.segments) {
 		l.segments = append(l.segments, segment{})
 		if p.options.Transition {
-			l.variations = append(l.variations, variations{})
+			l.variations = slices.Grow(l.variations, 1)[:slot+1] // keeps the curves of an earlier path
 		}
 	}
 	kept := &l.segments[slot]

@@ -13,12 +13,13 @@ import (
 
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
 const (
-	// DefaultTolerance is a centimetre in a day.
+	// DefaultTolerance is a centimetre in a day. A low orbit runs three times as fast with 1e-2.
 	DefaultTolerance = 1e-5
 	// ReentryHeight is the height in km above the ellipsoid at which an orbit ends.
 	ReentryHeight = 80
@@ -28,17 +29,14 @@ const (
 
 // Options tune a Propagator. The zero value is sound.
 type Options struct {
-	// Tolerance is about the error in km that integration adds in a day. Zero means DefaultTolerance.
-	// A low orbit runs three times as fast with 1e-2.
-	Tolerance float64
 	// Transition makes Propagator.Transition available.
 	Transition bool
 	// MaxStep limits the steps. Where only a short span about the epoch is wanted, giving that span saves work.
 	MaxStep time.Duration
 	// IgnoreReentry carries on through the air and the ground, as the trial orbits of a fit may need.
 	IgnoreReentry bool
-	// Keep bounds memory: it is how many steps are remembered in each direction (zero means 1,024; a low orbit takes
-	// some 130 a day, of 400 bytes each, or 2,800 with Transition). An earlier time is integrated again from the epoch.
+	// Keep is how many steps are remembered in each direction; an earlier time is integrated again from the epoch.
+	// Zero means 1,024. A low orbit takes some 130 steps a day, of 400 bytes each, or 2,800 with Transition.
 	Keep int
 }
 
@@ -57,12 +55,11 @@ var ErrDiverged = errors.New("the orbit cannot be integrated")
 
 var errNoTransition = errors.New("the propagator was started without the transition matrix")
 
-// Transition holds the derivatives of a state by the one at the epoch, and by the model's drag coefficient.
-// They take account of all that force.Model.Gradient does, and are good to about a thousandth after a day.
+// Transition is the state transition matrix: the derivatives of a state by that at the epoch, and by the model's
+// parameters. They take account of all that force.Model.Gradient does, and are good to about a thousandth after a day.
 type Transition struct {
-	State vec.M6
-	// Drag is zero where the model has no atmosphere.
-	Drag vec.V6
+	State      vec.M6
+	Parameters [parameter.Max]vec.V6
 }
 
 // Propagator is one object's path. It is not safe for concurrent use.
@@ -83,7 +80,7 @@ func New(model force.Model, initial orbit.State, options Options) *Propagator {
 
 // Reset starts another path in the memory of the last. It also readies a zero Propagator.
 func (p *Propagator) Reset(model force.Model, initial orbit.State, options Options) {
-	options.Tolerance = cmp.Or(options.Tolerance, DefaultTolerance)
+	model.Tolerance, model.Epoch = cmp.Or(model.Tolerance, DefaultTolerance), initial.Epoch
 	options.Keep = cmp.Or(options.Keep, defaultKeep)
 	p.model, p.initial, p.options = model, initial, options
 	p.forward.restart(initial, 1)
@@ -110,15 +107,15 @@ func (p *Propagator) Transition(t pipe.Time, dst *Transition) (orbit.State, erro
 	}
 	s, v := &l.segments[slot], &l.variations[slot]
 	x, to := s.x(t), &dst.State
-	for j := range columns - 1 {
+	for j := range stateColumns {
 		m := v.curves[j].at(x, s.rate, v.degree)
 		to[0][j], to[1][j], to[2][j] = m.position.X, m.position.Y, m.position.Z
 		to[3][j], to[4][j], to[5][j] = m.velocity.X, m.velocity.Y, m.velocity.Z
 	}
-	dst.Drag = vec.V6{}
-	if p.model.Atmosphere != nil {
-		m := v.curves[columns-1].at(x, s.rate, v.degree)
-		dst.Drag = vec.Join(m.position, m.velocity)
+	clear(dst.Parameters[:])
+	for j := range p.model.Parameters {
+		m := v.curves[stateColumns+j].at(x, s.rate, v.degree)
+		dst.Parameters[j] = vec.Join(m.position, m.velocity)
 	}
 	return p.state(s, t), nil
 }

@@ -45,7 +45,8 @@ func gravity(t testing.TB, degree int) force.Model {
 func everything(t testing.TB) force.Model {
 	t.Helper()
 	m := gravity(t, 20)
-	m.Sun, m.Moon, m.Radiation, m.Drag, m.Atmosphere = true, true, 0.02, 0.02, force.HarrisPriester{}
+	m = m.With(force.Sun, force.Moon, force.Radiation{Coefficient: 0.02}, force.Drag{Atmosphere: force.HarrisPriester{}})
+	m.Values[0] = 0.02
 	return m
 }
 
@@ -81,11 +82,13 @@ func TestPointMassFollowsEveryConic(t *testing.T) {
 
 func TestDefaultToleranceIsConverged(t *testing.T) {
 	model := everything(t)
-	model.Atmosphere = nil
+	model = model.WithoutParameters()
 	for name, start := range starts {
 		for _, end := range []pipe.Time{epoch.Add(day), epoch.Add(-day)} {
 			got := mustAt(t, New(model, state(start), Options{}), end)
-			want := mustAt(t, New(model, state(start), Options{Tolerance: 1e-9, MaxStep: time.Minute}), end)
+			fine := model
+			fine.Tolerance = 1e-9
+			want := mustAt(t, New(fine, state(start), Options{MaxStep: time.Minute}), end)
 			if miss := metres(got.Position, want.Position); miss > 0.05 {
 				t.Errorf("%s at %s is off by %g m", name, end, miss)
 			}
@@ -139,8 +142,8 @@ func TestTransitionMatchesDifferences(t *testing.T) {
 			if _, err := New(everything(t), state(start), Options{Transition: true}).Transition(epoch.Add(span), &got); err != nil {
 				t.Fatal(err)
 			}
-			for j, delta := range [columns]float64{0.1, 0.1, 0.1, 1e-4, 1e-4, 1e-4, 0.005} {
-				column := got.Drag
+			for j, delta := range [...]float64{0.1, 0.1, 0.1, 1e-4, 1e-4, 1e-4, 0.005} {
+				column := got.Parameters[0]
 				for i := 0; j < 6 && i < 6; i++ {
 					column[i] = got.State[i][j]
 				}
@@ -163,7 +166,7 @@ func difference(t *testing.T, start vec.V6, column int, delta float64, span time
 		if column < len(moved) {
 			moved[column] += change
 		} else {
-			model.Drag += change
+			model.Values[0] += change
 		}
 		ends[i] = mustAt(t, New(model, state(moved), Options{MaxStep: 2 * time.Minute}), epoch.Add(span))
 	}
@@ -183,7 +186,7 @@ func TestReentryEndsThePath(t *testing.T) {
 		"brief dip": {vec.V6{-42000, 0, 0, 0, -1.5902, 0}, 0, 1},
 	} {
 		model := everything(t)
-		model.Drag = c.drag
+		model.Values[0] = c.drag
 		p := New(model, state(c.start), Options{})
 		var reentry *ReentryError
 		if _, err := p.At(epoch.Add(c.direction * 5 * day)); !errors.As(err, &reentry) {
@@ -224,10 +227,13 @@ func TestStepsDoNotAllocate(t *testing.T) {
 
 // BenchmarkDay is one day at 400 km with 20×20 gravity, Sun, Moon and drag.
 func BenchmarkDay(b *testing.B) {
-	model, p := everything(b), new(Propagator)
-	model.Radiation = 0
-	for name, options := range map[string]Options{"state": {}, "transition": {Transition: true}, "loose": {Tolerance: 1e-2}} {
+	model, p := gravity(b, 20).With(force.Sun, force.Moon, force.Drag{Atmosphere: force.HarrisPriester{}}), new(Propagator)
+	model.Values[0] = 0.02
+	for name, options := range map[string]Options{"state": {}, "transition": {Transition: true}, "loose": {}} {
 		b.Run(name, func(b *testing.B) {
+			if model.Tolerance = DefaultTolerance; name == "loose" {
+				model.Tolerance = 1e-2
+			}
 			for b.Loop() {
 				p.Reset(model, state(starts["low"]), options)
 				mustAt(b, p, epoch.Add(day))

@@ -3,14 +3,15 @@ package propagator
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
-// step is one attempt to advance. It solves the collocation equations with cheap oblate gravity plus a
-// remainder that is held fixed, and then renews the remainder from the whole model: once or twice is enough.
+// step is one attempt to advance. It iterates the collocation equations with two-body and J2 gravity, which is cheap,
+// while it holds the remaining forces fixed. It then evaluates those again; once or twice is enough.
 type step struct {
 	*rule
 	model *force.Model
@@ -23,6 +24,9 @@ type step struct {
 	position, acceleration, remainder samples
 	forces                            [nodes]force.Acceleration
 }
+
+// steps recycles their memory, which is too much for each of a catalogue's propagators to keep.
+var steps = sync.Pool{New: func() any { return new(step) }}
 
 // limits holds the errors in position that one step may make, in km.
 type limits struct {
@@ -40,7 +44,7 @@ func limitsFor(tolerance float64) limits {
 func (s *step) begin(from, to pipe.Time, sky *force.Sky) bool {
 	s.half = to.Sub(from).Seconds() / 2
 	for i, x := range s.x {
-		s.instants[i] = s.model.Instant(from+pipe.Time(math.Round((x+1)/2*float64(to-from))), sky)
+		s.model.Prepare(&s.instants[i], from+pipe.Time(math.Round((x+1)/2*float64(to-from))), sky)
 	}
 	s.oblate = s.model.Gravity.Oblate(s.instants[0].Pole())
 	s.position[0], s.remainder = s.start.position, samples{}
@@ -75,25 +79,26 @@ func (s *step) relax(limit float64) bool {
 	return false
 }
 
-// renew evaluates the whole model from a node on. It gives how fast the remainder can change with position, in 1/s².
+// renew evaluates the whole model from a node on. It bounds the gradient of the remaining forces, in 1/s².
 func (s *step) renew(first int) (stiffness float64) {
 	before := s.acceleration
 	for i := first; i < nodes; i++ {
 		var velocity vec.V3
-		if s.model.Atmosphere != nil {
+		if s.model.Perturbed() {
 			velocity = s.velocityAt(i, s.start, s.half, &before)
 		}
-		a := s.model.Acceleration(&s.instants[i], s.position[i], velocity)
-		s.acceleration[i], s.forces[i] = a.Total, a
+		a := &s.forces[i]
+		s.model.Evaluate(&s.instants[i], s.position[i], velocity, a)
+		s.acceleration[i] = a.Total
 		s.remainder[i] = a.Total.Sub(s.oblate.Acceleration(s.position[i]))
 		const typicalDegree = 8
 		gravity := typicalDegree * math.Sqrt(s.remainder[i].Dot(s.remainder[i])/s.position[i].Dot(s.position[i]))
-		stiffness = max(stiffness, gravity+s.model.Steepness(&a))
+		stiffness = max(stiffness, gravity+a.Stiffness())
 	}
 	return stiffness
 }
 
-// finish solves the step with the whole model. It gives the error over the tolerance; above 1 the step is no good.
+// finish solves the step with the whole model. It gives the error divided by the tolerance; above 1 the step fails.
 func (s *step) finish() (excess float64) {
 	const maxRenewals = 6
 	for renewal := range maxRenewals {
@@ -122,22 +127,23 @@ func (s *step) truncation() float64 {
 	return tail * s.half * s.half / (4 * nodes * nodes)
 }
 
-// shadowEdge gives the share of the step before it first crosses an edge of the Earth's shadow.
-func (s *step) shadowEdge() (share float64, found bool) {
-	// An edge this near either end does no harm, and the one that ended the last step must not be found again.
+// firstEvent gives the share of the step before the first of the model's events.
+func (s *step) firstEvent() (share float64, found bool) {
+	// An event this near either end does no harm, and the one that ended the last step must not be found again.
 	const margin = 0.25 // s
-	slack := margin / math.Abs(s.half)
-	if s.model.Radiation == 0 || slack >= 1 {
+	slack, first := margin/math.Abs(s.half), 1.0
+	if slack >= 1 {
 		return 1, false
 	}
-	var penumbra, umbra weights
-	for i := range nodes {
-		penumbra[i], umbra[i] = s.instants[i].Shadow(s.position[i])
+	for _, event := range s.model.Events() {
+		var values weights
+		for i := range nodes {
+			values[i] = event(&s.instants[i], s.position[i])
+		}
+		x, _ := s.firstFall(&values, slack-1, true)
+		first = min(first, x)
 	}
-	outer, _ := s.firstFall(&penumbra, slack-1, true)
-	inner, _ := s.firstFall(&umbra, slack-1, true)
-	x := min(outer, inner)
-	return (x + 1) / 2, x < 1-slack
+	return (first + 1) / 2, first < 1-slack
 }
 
 // descent gives the share of the step before the object first sinks below a height.
@@ -155,64 +161,4 @@ func (s *step) descent(floor float64) (share float64, found bool) {
 	}
 	x, found := s.firstFall(&above, -1, false)
 	return (x + 1) / 2, found
-}
-
-// columns counts what a state depends on: the six components at the epoch, and the drag coefficient.
-const columns = 7
-
-// variations holds the derivatives of a step's path by each of those.
-type variations struct {
-	curves [columns]curve
-	degree int // higher terms do not matter
-}
-
-// variationAccuracy is the relative error allowed in a step's derivatives.
-const variationAccuracy = 1e-8
-
-// vary solves the variational equations over a finished step, and moves ends from its start to its end.
-func (s *step) vary(v *variations, ends *[columns]motion) {
-	var gradients [nodes]vec.M3
-	var unforced, perDrag samples
-	for i, position := range s.position {
-		gradients[i], perDrag[i] = s.model.Gradient(&s.instants[i], position, &s.forces[i]), s.forces[i].PerDrag
-	}
-	for column := range columns - 1 {
-		ends[column] = s.varyColumn(&v.curves[column], ends[column], &gradients, &unforced)
-	}
-	v.curves[columns-1] = curve{}
-	if s.model.Atmosphere != nil {
-		ends[columns-1] = s.varyColumn(&v.curves[columns-1], ends[columns-1], &gradients, &perDrag)
-	}
-	v.degree = 2
-	for column := range v.curves {
-		c := &v.curves[column]
-		negligible := variationAccuracy * variationAccuracy * (c[1].Dot(c[1]) + c[2].Dot(c[2]))
-		for k := v.degree + 1; k < len(c); k++ {
-			if c[k].Dot(c[k]) > negligible {
-				v.degree = k
-			}
-		}
-	}
-}
-
-func (s *step) varyColumn(c *curve, start motion, gradients *[nodes]vec.M3, forcing *samples) motion {
-	var acceleration samples
-	var end vec.V3
-	for i := range nodes {
-		end = start.position.AddScaled((s.x[i]+1)*s.half, start.velocity)
-		acceleration[i] = gradients[i].Apply(end).Add(forcing[i])
-	}
-	// A sweep leaves less than a hundredth of the change that it makes.
-	const maxSweeps, settled = 16, 100 * variationAccuracy
-	for range maxSweeps {
-		before := end
-		for i := 1; i < nodes; i++ {
-			end = s.positionAt(i, start, s.half, &acceleration)
-			acceleration[i] = gradients[i].Apply(end).Add(forcing[i])
-		}
-		if change := end.Sub(before); change.Dot(change) <= settled*settled*end.Dot(end) {
-			break
-		}
-	}
-	return s.fit(c, start, s.half, &acceleration)
 }

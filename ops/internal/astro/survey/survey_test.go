@@ -158,8 +158,9 @@ func TestNoiseIsAsStated(t *testing.T) {
 		for _, d := range k.Detections {
 			state, _ := k.Object.Motion.At(d.Time)
 			from := sensor.At(s.Earth, d.Time)
-			for kind, exact := range from.Look(state.Position, state.Velocity).Values {
-				scaled[kind] = append(scaled[kind], measure.Kind(kind).Residual(d.Values[kind], exact)/d.Sigma[kind])
+			values := from.Measure(state.Position, state.Velocity)
+			for kind, exact := range values[:measure.Kinds] {
+				scaled[kind] = append(scaled[kind], measure.Kind(kind).Definition().Residual(d.Values[kind], exact)/d.Sigma[kind])
 			}
 		}
 	}

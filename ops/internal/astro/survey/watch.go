@@ -157,10 +157,10 @@ func (w *watch) detect(l *look, t pipe.Time) (Detection, bool) {
 	if d.Probability = radar.Probability(d.SNR, w.FalseAlarm); d.Probability <= needed {
 		return Detection{}, false
 	}
-	d.Time, d.Values = t, from.Look(state.Position, state.Velocity).Values
+	d.Time, d.Values = t, from.Measure(state.Position, state.Velocity)
 	if !w.survey.Exact {
 		d.Sigma = w.Noise(d.SNR, offAxis, d.Values[measure.Elevation])
-		for kind, sigma := range d.Sigma {
+		for kind, sigma := range d.Sigma[:measure.Kinds] {
 			d.Values[kind] += sigma * w.random.NormFloat64()
 		}
 	}

@@ -140,7 +140,9 @@ func (t *Truth) stateAt(o *trueObject, at pipe.Time) (orbit.State, bool) {
 	if away == 0 || away > reach {
 		return o.states[i], away == 0
 	}
-	state, err := propagator.New(t.forces, o.states[i], propagator.Options{MaxStep: reach}).At(at)
+	forces := t.forces.WithoutParameters()
+	forces.Tolerance = propagator.DefaultTolerance
+	state, err := propagator.New(forces, o.states[i], propagator.Options{MaxStep: reach}).At(at)
 	return state, err == nil
 }
 

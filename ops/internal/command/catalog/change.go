@@ -8,13 +8,25 @@ import (
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
 
+// newModel gives the default forces, integrated to a metre a day.
+func newModel(earth *earthflags.Earth) (*correlate.Model, error) {
+	flags := forceflags.Default()
+	flags.Tolerance = 1e-3
+	forces, err := flags.Forces(earth.Orientation)
+	if err != nil {
+		return nil, err
+	}
+	return correlate.NewModel(forces.Model), nil
+}
+
 // commit makes one change to a catalogue, whole or not at all.
 func commit(store *catalog.Store, earth *earthflags.Earth, change func(*catalog.Keeper) error) error {
-	model, err := correlate.NewModel(earth.Orientation)
+	model, err := newModel(earth)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 	if op.earth, err = o.Orientation.Earth(); err != nil {
 		return err
 	}
-	if op.model, err = correlate.NewModel(op.earth.Orientation); err != nil {
+	if op.model, err = newModel(op.earth); err != nil {
 		return err
 	}
 	if op.priors, err = readPriors(o.Prior, op.model); err != nil {

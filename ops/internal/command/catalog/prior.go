@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"orbpipe/ops/internal/astro/correlate"
-	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/ephemeris"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -18,7 +17,7 @@ type prior = *ephemeris.Ephemeris
 
 // readPriors gives each object's newest sound row, in the order in which the objects first appear.
 func readPriors(paths []string, model *correlate.Model) (priors []prior, err error) {
-	forces, places := forceflags.Forces{Model: model.Force, Tolerance: propagator.DefaultTolerance}, map[string]int{}
+	forces, places := forceflags.Forces{Model: model.Force}, map[string]int{}
 	err = ephemeris.EachPrior(paths, forces, func(p prior, place pipe.Place) error {
 		switch at, seen := places[p.Initial.ObjectID]; {
 		case !storable(p.Initial.ObjectID) || p.Set != nil && !storable(p.Set.Name):

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"orbpipe/formats"
-	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/catalog/report"
 	"orbpipe/ops/internal/io/output"
@@ -46,7 +45,7 @@ func (o *reportOptions) readTruth() (*report.Truth, error) {
 	if err != nil || len(o.Truth) == 0 {
 		return nil, err
 	}
-	model, err := correlate.NewModel(earth.Orientation)
+	model, err := newModel(earth)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/detectionrow"
@@ -67,7 +68,7 @@ func newOrbitWriter(flags earthflags.Flags) (*orbitWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &orbitWriter{orbitrow.Writer{Earth: earth.Orientation, ObjectID: true, Drag: true, DragCovariance: true}, earth}, nil
+	return &orbitWriter{orbitrow.Writer{Earth: earth.Orientation, ObjectID: true, Parameters: force.Drag{}.Parameters()}, earth}, nil
 }
 
 func (w *orbitWriter) objectColumns() []string {
@@ -91,7 +92,7 @@ func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
 
 func changeColumns() []string {
 	return slices.Concat([]string{"time", "object_id", "event", "tracklet_id", "station", "other_object_id", "position_sigma"},
-		orbitrow.StateColumns(), orbitrow.CovarianceColumns(), []string{"drag"}, orbitrow.DragCovarianceColumns())
+		orbitrow.StateColumns(), orbitrow.CovarianceColumns(), orbitrow.ParameterColumns(force.Drag{}.Parameters()))
 }
 
 func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
@@ -103,8 +104,7 @@ func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
 		appendRounded(batch, catalog.PositionSigma(&c.Orbit), true)
 		w.AppendState(batch, &c.Orbit)
 		w.AppendCovariance(batch, &c.Orbit)
-		orbitrow.AppendDrag(batch, &c.Orbit)
-		w.AppendDragCovariance(batch, &c.Orbit)
+		w.AppendParameters(batch, &c.Orbit)
 		return c.Time
 	})
 }

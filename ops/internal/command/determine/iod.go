@@ -3,6 +3,7 @@ package determine
 import (
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/ops/internal/orbitio/tracklet"
@@ -31,6 +32,7 @@ type iodOptions struct {
 	Method      iod.Method       `default:"fit" enum:"fit,gibbs,herrick-gibbs" placeholder:"NAME" help:"fit (the default) uses every detection; gibbs and herrick-gibbs use three."`
 	Every       *stage.Duration  `placeholder:"D" help:"Also give a provisional orbit each time a tracklet has grown by this much."`
 	Completion  tracklet.Flags   `embed:""`
+	Forces      forceflags.Flags `embed:""`
 	Orientation earthflags.Flags `embed:""`
 	stage.Input
 }
@@ -57,9 +59,11 @@ func (o *iodOptions) operator() (*iodOperator, error) {
 	}
 	// A later file may name objects where the first does not, so the column is always there.
 	op.writer = orbitrow.Writer{Earth: op.earth.Orientation, ObjectID: true}
-	if op.solver, err = iod.NewSolver(op.earth.Orientation); err != nil {
+	forces, err := o.Forces.Forces(op.earth.Orientation)
+	if err != nil {
 		return nil, err
 	}
+	op.solver = iod.NewSolver(forces.Model)
 	if op.Assembler, err = o.Completion.Assembler(sites, op.solve); err != nil {
 		return nil, err
 	}

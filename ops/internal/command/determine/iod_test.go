@@ -14,6 +14,7 @@ import (
 	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
@@ -47,7 +48,7 @@ func solveRadar(tb testing.TB, name string) []orbitrow.Orbit {
 	if _, err := os.Stat(folder); err != nil {
 		tb.Skip("the real radar passes are in ../shared/data, which is absent")
 	}
-	o := iodOptions{Method: iod.MethodFit}
+	o := iodOptions{Forces: *forceflags.Default(), Method: iod.MethodFit}
 	o.Sites.Stations, o.Completion.Gap.Duration = filepath.Join(folder, "stations.csv"), 10*time.Minute
 	op, err := o.operator()
 	if err != nil {

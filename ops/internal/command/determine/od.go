@@ -76,14 +76,12 @@ func (o *odOptions) operator() (*odOperator, error) {
 	if err != nil {
 		return nil, err
 	}
-	op.model = estimate.Model{Force: forces.Model, Method: o.Method, Window: o.Arc, Tolerance: forces.Tolerance}
-	op.writer = orbitrow.Writer{Earth: op.earth.Orientation, ObjectID: true, Drag: true, DragCovariance: true}
+	op.model = estimate.Model{Force: forces.Model, Method: o.Method, Window: o.Arc}
+	op.writer = orbitrow.Writer{Earth: op.earth.Orientation, ObjectID: true, Parameters: forces.Parameters}
 	if op.priors, err = readPriors(o.Prior, forces); err != nil {
 		return nil, err
 	}
-	if op.solver, err = iod.NewSolver(op.earth.Orientation); err != nil {
-		return nil, err
-	}
+	op.solver = iod.NewSolver(forces.Model)
 	op.Assembler, err = o.Completion.Assembler(sites, op.take)
 	return op, err
 }

@@ -90,17 +90,17 @@ func (o *odOperator) refine(known *object, t *tracklet.Tracklet, initial *iod.Re
 	}
 	report := known.track.Add(&o.model, detections, initial)
 	o.writeResiduals(t, report.Residuals, out)
-	if report.Doubt != "" {
-		report.Doubt += tracklet.Advice(initial.UnitFault)
+	if report.Reason != "" {
+		report.Reason += tracklet.Advice(initial.UnitFault)
 	}
 	if report.Estimate == nil {
-		return unrefined(alone, initial, report.Doubt)
+		return unrefined(alone, initial, report.Reason)
 	}
-	orbit := orbitrow.Orbit{ObjectID: t.ObjectID, TrackletID: t.ID, Station: t.Station.Name, Status: orbitrow.OK, Reason: report.Doubt}
+	orbit := orbitrow.Orbit{ObjectID: t.ObjectID, TrackletID: t.ID, Station: t.Station.Name, Status: orbitrow.OK, Reason: report.Reason}
 	if err := orbit.SetEstimate(report.Estimate); err != nil {
 		return unrefined(alone, initial, err.Error())
 	}
-	if report.Doubt != "" {
+	if report.Reason != "" {
 		orbit.Status = orbitrow.Poor
 	} else if report.Repeat {
 		orbit.Reason = "a repeat of an earlier tracklet: it counts once"

@@ -80,7 +80,7 @@ func (all priors) estimate(m *estimate.Model, t *tracklet.Tracklet, epoch pipe.T
 
 func (p *prior) at(m *estimate.Model, epoch pipe.Time) (estimate.Estimate, error) {
 	if p.set == nil {
-		return p.Estimate(m)
+		return m.Prior(p.State, p.Parameters, p.Covariance)
 	}
 	return p.set.Prior(m, epoch)
 }

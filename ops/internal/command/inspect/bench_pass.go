@@ -65,10 +65,10 @@ func writePass(path, stationsPath string, rate int) (err error) {
 			return err
 		}
 		from := station.At(orientation, t)
-		look := from.Look(state.Position, state.Velocity)
+		look := from.Measure(state.Position, state.Velocity)
 		line = append(pipe.ISO.Append(line, t), ",1,TIRA"...)
 		for kind := range measure.RangeRate + 1 {
-			value := look.Values[kind] + noise.NormFloat64()*station.Sigma[kind]
+			value := look[kind] + noise.NormFloat64()*station.Sigma[kind]
 			line = strconv.AppendFloat(append(line, ','), value/kind.ColumnUnit(), 'f', 6, 64)
 		}
 		if _, err := out.Write(append(line, '\n')); err != nil {

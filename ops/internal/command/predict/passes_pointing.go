@@ -50,9 +50,9 @@ func (p *passesOperator) writeAim(k *track, t pipe.Time, out *pipe.Output) {
 		return
 	}
 	from := k.station.At(p.earth.Orientation, t)
-	values := from.Look(state.Position, state.Velocity).Values
+	values := from.Measure(state.Position, state.Velocity)
 	if k.begun {
-		k.azimuth += measure.Azimuth.Residual(values[measure.Azimuth], k.azimuth)
+		k.azimuth += measure.Azimuth.Definition().Residual(values[measure.Azimuth], k.azimuth)
 	} else {
 		k.azimuth, k.begun = values[measure.Azimuth], true
 	}

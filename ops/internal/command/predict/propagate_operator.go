@@ -43,20 +43,9 @@ func (p *propagateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if p.reader, err = ephemeris.NewReader(inputs[0], p.forces, options); err != nil {
 		return nil, err
 	}
-	var optional []part
-	if orbits := p.reader.Orbits; orbits != nil {
-		if orbits.HasCovariance() {
-			optional = append(optional, covariancePart)
-		}
-		if orbits.HasDrag() || p.forces.DragGiven {
-			optional = append(optional, dragPart)
-		}
-		if orbits.HasDragCovariance() {
-			optional = append(optional, dragCovariancePart)
-		}
-	}
-	p.layout = newLayout(inputs[0], optional, p.schedule.step != 0)
-	p.dropsCovariance = !slices.Contains(optional, covariancePart) && slices.ContainsFunc(inputs[0].Names(), func(name string) bool {
+	groups := groupsOf(p.reader.Orbits, &p.forces)
+	p.layout = newLayout(inputs[0], groups, p.schedule.step != 0)
+	p.dropsCovariance = !groups[covarianceGroup].wanted && slices.ContainsFunc(inputs[0].Names(), func(name string) bool {
 		return slices.Contains(orbitrow.CovarianceColumns(), strings.ToLower(name))
 	})
 	return []pipe.Schema{p.layout.schema}, nil
@@ -137,7 +126,7 @@ func (p *propagateOperator) follow(o object, out *pipe.Output) error {
 		p.layout.write(out.Next(), &writer, &failed, o.row, o.stamp)
 		return nil
 	}
-	if o.ephemeris.Set != nil && (p.forces.DragGiven || p.forces.Model.Radiation != 0) {
+	if o.ephemeris.Set != nil && (slices.Contains(p.forces.Given[:], true) || p.forces.Radiation) {
 		out.Warn("element sets go by SGP4, which has its own forces: --drag and --radiation do not apply to them")
 	}
 	p.earth.Check(epoch, out)

@@ -8,6 +8,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/sgp4"
 	"orbpipe/ops/internal/orbitio/ephemeris"
 	"orbpipe/pipe"
@@ -43,7 +44,7 @@ func fit(e *ephemeris.Ephemeris, orientation *earth.Orientation, epoch pipe.Time
 	}
 	seconds := math.Copysign(max(span.Abs().Seconds(), 2*period), span.Seconds())
 	samples, ended := sample(e, orientation, epoch, seconds)
-	dragged := e.Initial.Drag != 0 && first.PerigeeRadius() < orbit.EarthRadius+highestDrag || e.Set != nil && e.Set.BStar != 0
+	dragged := e.Initial.Parameters != parameter.Values{} && first.PerigeeRadius() < orbit.EarthRadius+highestDrag || e.Set != nil && e.Set.BStar != 0
 	fitted, err := sgp4.Fit(samples, dragged)
 	if err != nil {
 		return result{}, cmp.Or(ended, err)

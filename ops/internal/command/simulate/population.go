@@ -11,6 +11,7 @@ import (
 	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/debris"
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/orbitio/ephemeris"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -111,7 +112,7 @@ func (s *populationSource) writeCloud(ctx context.Context, number int) error {
 	parent := draw.Ordinary(s.Epoch.Add(-s.Age.Duration))
 	for kept, lost := 0, 0; kept < s.Pieces; {
 		piece := draw.Piece(parent.State, s.Collision)
-		e := ephemeris.OfOrbit(orbitOf(piece), s.forces, ephemeris.Options{Keep: 2})
+		e := ephemeris.OfOrbit(s.orbitOf(piece), s.forces, ephemeris.Options{Keep: 2})
 		if err := e.Approach(piece.Epoch, s.Epoch.Time, ctx.Err); err != nil {
 			return err
 		}
@@ -131,13 +132,15 @@ func (s *populationSource) writeCloud(ctx context.Context, number int) error {
 	return nil
 }
 
-func orbitOf(body debris.Body) orbitrow.Orbit {
-	return orbitrow.Orbit{Status: orbitrow.OK, State: body.State, Drag: body.Drag, HasDrag: true}
+func (s *populationSource) orbitOf(body debris.Body) orbitrow.Orbit {
+	o := orbitrow.Orbit{Status: orbitrow.OK, State: body.State}
+	o.SetParameter(s.forces.Parameters.Index(force.DragCoefficient), body.Drag)
+	return o
 }
 
 func (s *populationSource) write(body debris.Body, kind string) error {
 	s.written++
-	o := orbitOf(body)
+	o := s.orbitOf(body)
 	s.batch.AppendString(strconv.Itoa(s.written))
 	s.batch.AppendString(kind)
 	s.writer.AppendState(s.batch, &o)

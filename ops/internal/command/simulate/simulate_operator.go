@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/survey"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemeris"
@@ -151,7 +152,8 @@ func (p *simulateOperator) start(m *member, out *pipe.Output) {
 	e, from := m.ephemeris, p.survey.From
 	if p.Numerical && e.SGP4 != nil {
 		if state, err := e.At(from); err == nil {
-			o := orbitrow.Orbit{Status: orbitrow.OK, State: state, Drag: max(e.Set.Drag(), 0), HasDrag: true}
+			o := orbitrow.Orbit{Status: orbitrow.OK, State: state}
+			o.SetParameter(p.forces.Parameters.Index(force.DragCoefficient), max(e.Set.Drag(), 0))
 			e = ephemeris.OfOrbit(o, p.forces, ephemeris.Options{Keep: keptSteps})
 		}
 	}

@@ -196,7 +196,7 @@ func (t *tasking) check(p listedPass, motion pass.Ephemeris, s *survey.Survey) e
 	}
 	if state, err := motion.At(p.Best); err == nil {
 		from := p.Sensor.At(s.Earth, p.Best)
-		elevation := from.Look(state.Position, state.Velocity).Values[measure.Elevation] / measure.Degree
+		elevation := from.Measure(state.Position, state.Velocity)[measure.Elevation] / measure.Degree
 		if math.Abs(elevation-p.elevation) > tolerance {
 			return fmt.Errorf("object %q of %s is at an elevation of %.1f° as this pass culminates at %.1f°; %s", p.object, source, elevation, p.elevation, advice)
 		}

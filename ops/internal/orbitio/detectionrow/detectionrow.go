@@ -16,17 +16,13 @@ func ValueColumns() (names []string) {
 	return names
 }
 
-// AppendValues adds the range to a millimetre, the angles to a millionth of a degree, and their rates to two more places.
+// AppendValues adds a value of each kind, in its column's unit and with its number of decimals.
 func AppendValues(batch *pipe.Batch, values *measure.Values) {
-	const decimals, rateDecimals = 6, 8
 	for kind := range measure.Kinds {
-		switch value := values[kind] / kind.ColumnUnit(); {
-		case kind == measure.Azimuth:
-			batch.AppendNumber(Compass(values[kind], decimals))
-		case kind < measure.RangeRate:
-			batch.AppendNumber(Round(value, decimals))
-		default:
-			batch.AppendNumber(Round(value, rateDecimals))
+		if d := kind.Definition(); d.Wraps {
+			batch.AppendNumber(Compass(values[kind], d.Decimals))
+		} else {
+			batch.AppendNumber(Round(values[kind]/d.Scale, d.Decimals))
 		}
 	}
 }

@@ -2,14 +2,11 @@
 package earthflags
 
 import (
-	"bytes"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
-	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 
@@ -29,13 +26,9 @@ type Earth struct {
 func (f *Flags) Earth() (*Earth, error) {
 	table, name := earth.EmbeddedEOP(), "the built-in Earth orientation table"
 	if f.EOP != "" {
-		content, err := os.ReadFile(f.EOP)
-		if err != nil {
-			return nil, fmt.Errorf("--eop: %w", err)
-		}
-		table, err = parseTable(content)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.EOP, err)
+		var err error
+		if table, err = input.ParseFile("--eop", f.EOP, earth.ParseEOP); err != nil {
+			return nil, err
 		}
 		name = f.EOP
 	}
@@ -48,18 +41,6 @@ func (f *Flags) Earth() (*Earth, error) {
 		"and by up to %.0f m in time; give a newer table with --eop",
 		name, first, last, metresAfter(30), metresAfter(1000))
 	return e, nil
-}
-
-func parseTable(content []byte) (*earth.EOP, error) {
-	decoded, err := formats.Text(bytes.NewReader(content), "")
-	if err != nil {
-		return nil, err
-	}
-	text, err := io.ReadAll(decoded)
-	if err != nil {
-		return nil, err
-	}
-	return earth.ParseEOP(string(text))
 }
 
 // Warner is a *pipe.Output or a *pipe.Feed.

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/sgp4"
 	"orbpipe/ops/internal/orbitio/elementrow"
@@ -42,7 +44,7 @@ func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*
 		r.sets, err = elementrow.NewReader(schema)
 	} else {
 		r.sets, _ = elementrow.NewReader(schema) // nil unless all their columns are there too
-		r.Orbits, err = orbitrow.NewReader(schema, forces.Model.Earth)
+		r.Orbits, err = orbitrow.NewReader(schema, forces.Earth, forces.Parameters...)
 	}
 	if err != nil {
 		return nil, err
@@ -69,7 +71,7 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Ephemeris, error) {
 
 // Ephemeris is one object's motion. It is not safe for concurrent use.
 type Ephemeris struct {
-	// Initial is the row as it was read, with the drag that is in force. Of an element set it has only
+	// Initial is the row as it was read, with the parameters that are in force. Of an element set it has only
 	// the object, the status and the epoch.
 	Initial orbitrow.Orbit
 	// Set is nil for an orbit row. SGP4 is nil then too, and for a set that describes no orbit.
@@ -78,9 +80,10 @@ type Ephemeris struct {
 
 	earth      *earth.Orientation
 	numerical  *propagator.Propagator
-	deviations *deviations // nil where no covariance is carried
-	indefinite bool        // the covariance should be carried, but is none
-	failure    error       // why there is no state at any time
+	parameters parameter.List
+	root       *estimate.Root // nil where no covariance is carried
+	indefinite bool           // the covariance should be carried, but is none
+	failure    error          // why there is no state at any time
 }
 
 // OfElements gives the ephemeris of an element set, by SGP4.
@@ -101,12 +104,12 @@ func OfOrbit(o orbitrow.Orbit, forces forceflags.Forces, options Options) *Ephem
 		return e
 	}
 	if options.Covariance && o.Covariance != nil {
-		e.deviations = deviationsOf(o.Covariance)
-		e.indefinite = e.deviations == nil
+		e.root = o.Covariance.Root(len(forces.Parameters))
+		e.indefinite = e.root == nil
 	}
-	model := forces.For(&o)
-	e.Initial.Drag, e.Initial.HasDrag = model.Drag, o.HasDrag || forces.DragGiven
-	e.numerical = propagator.New(model, o.State, propagator.Options{Tolerance: forces.Tolerance, Transition: e.deviations != nil, Keep: options.Keep})
+	model := forces.Apply(&e.Initial)
+	e.parameters = model.Parameters
+	e.numerical = propagator.New(model, o.State, propagator.Options{Transition: e.root != nil, Keep: options.Keep})
 	return e
 }
 
@@ -181,7 +184,7 @@ func (e *Ephemeris) Orbit(t pipe.Time) orbitrow.Orbit {
 	o.Covariance = nil
 	var err error
 	var transition propagator.Transition
-	if e.deviations != nil {
+	if e.root != nil {
 		o.State, err = e.numerical.Transition(t, &transition)
 	} else {
 		o.State, err = e.At(t)
@@ -190,10 +193,12 @@ func (e *Ephemeris) Orbit(t pipe.Time) orbitrow.Orbit {
 		o.Status, o.Reason, o.State = orbitrow.Failed, err.Error(), orbit.State{Epoch: t}
 		return o
 	}
-	if e.deviations != nil {
+	var memory parameter.Values
+	o.Parameters, memory = e.parameters.Expected(o.Parameters, t.Sub(e.Initial.State.Epoch).Seconds())
+	if e.root != nil {
 		carried := *e.Initial.Covariance
 		if t != e.Initial.State.Epoch {
-			carried.State, carried.StateDrag = e.deviations.carry(&transition)
+			carried = e.root.Propagate(&transition, memory)
 		}
 		o.Covariance = &carried
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -27,10 +28,14 @@ func TestCarriedCovarianceDescribesACloud(t *testing.T) {
 	const dragSigma, dragWithX = 0.01, 0.8
 	row := func(state vec.V6, drag float64) orbitrow.Orbit {
 		position, velocity := state.Split()
-		return orbitrow.Orbit{Status: orbitrow.OK, State: orbit.State{Epoch: epoch, Position: position, Velocity: velocity}, Drag: drag, HasDrag: true}
+		o := orbitrow.Orbit{Status: orbitrow.OK, State: orbit.State{Epoch: epoch, Position: position, Velocity: velocity}}
+		o.SetParameter(0, drag)
+		return o
 	}
 	centre := row(start, 0.04)
-	centre.Covariance = &orbitrow.Covariance{Drag: dragSigma * dragSigma, StateDrag: vec.V6{dragWithX * dragSigma * sigmas[0]}}
+	centre.Covariance = new(estimate.Covariance)
+	centre.Covariance.Set(6, 6, dragSigma*dragSigma)
+	centre.Covariance.Set(6, 0, dragWithX*dragSigma*sigmas[0])
 	for i, sigma := range sigmas {
 		centre.Covariance.State[i][i] = sigma * sigma
 	}
@@ -48,7 +53,7 @@ func TestCarriedCovarianceDescribesACloud(t *testing.T) {
 		for i, sigma := range sigmas {
 			state[i] += sigma * random.NormFloat64()
 		}
-		drag := centre.Drag + dragSigma*(dragWithX*(state[0]-start[0])/sigmas[0]+math.Sqrt(1-dragWithX*dragWithX)*random.NormFloat64())
+		drag := centre.Parameters[0] + dragSigma*(dragWithX*(state[0]-start[0])/sigmas[0]+math.Sqrt(1-dragWithX*dragWithX)*random.NormFloat64())
 		s := OfOrbit(row(state, drag), forces, Options{}).Orbit(end).State
 		miss := vec.Join(s.Position.Sub(carried.State.Position), s.Velocity.Sub(carried.State.Velocity))
 		mean += weight.Quadratic(&miss) / samples

@@ -5,6 +5,8 @@ import (
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
@@ -40,7 +42,7 @@ func EachPrior(paths []string, forces forceflags.Forces, take func(*Ephemeris, p
 // its own theory, so SGP4 carries it to the time given, unless that is pipe.NoTime.
 func (e *Ephemeris) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) {
 	if e.Set == nil {
-		return e.Initial.Estimate(m)
+		return m.Prior(e.Initial.State, e.Initial.Parameters, e.Initial.Covariance)
 	}
 	if at == pipe.NoTime {
 		at = e.Initial.State.Epoch
@@ -51,7 +53,9 @@ func (e *Ephemeris) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, e
 	}
 	// B* stands for Cd·A/m at SGP4's reference density, but a fit leaves other errors in it too.
 	const mostDrag = 1
-	prior, err := m.Prior(state, nil, min(max(e.Set.Drag(), 0), mostDrag))
+	var values parameter.Values
+	values[m.Force.Parameters.Index(force.DragCoefficient)] = min(max(e.Set.Drag(), 0), mostDrag)
+	prior, err := m.Prior(state, values, nil)
 	prior.Age(at.Sub(e.Initial.State.Epoch))
 	return prior, err
 }

@@ -2,13 +2,13 @@
 package forceflags
 
 import (
-	"fmt"
-	"os"
 	"strings"
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/propagator"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
@@ -24,53 +24,76 @@ type Flags struct {
 	Tolerance   float64  `default:"0.00001" placeholder:"KM" group:"Forces" help:"About the error that integration may add in a day (default 0.00001)."`
 }
 
-// Forces is what the flags chose. It is safe to copy and to share.
-type Forces struct {
-	// Model always has an atmosphere, as an estimator of drag needs. Its Drag is that of --drag, else zero.
-	Model force.Model
-	// DragGiven says that --drag was given, and so overrides each row's own.
-	DragGiven bool
-	// Tolerance is for propagator.Options.
-	Tolerance float64
+// Default gives the flags as they are when none is given.
+func Default() *Flags {
+	return &Flags{
+		Gravity: 20, Bodies: []string{"sun", "moon"}, Atmosphere: "harris-priester", Tolerance: propagator.DefaultTolerance,
+	}
 }
 
-// For gives the model of one orbit.
-func (f *Forces) For(o *orbitrow.Orbit) force.Model {
-	model := f.Model
-	if !f.DragGiven {
-		model.Drag = o.Drag
+// Forces is what the flags chose. It is safe to copy and to share.
+type Forces struct {
+	force.Model
+	// Given tells which of the model's Values a flag set. These override each row's own.
+	Given [parameter.Max]bool
+	// Radiation says that the model has radiation pressure.
+	Radiation bool
+}
+
+// Apply overrides an orbit's parameters with those of the flags, and gives the model of its motion.
+func (f *Forces) Apply(o *orbitrow.Orbit) force.Model {
+	model, matters := f.Model, false
+	for i := range model.Parameters {
+		if f.Given[i] {
+			o.SetParameter(i, f.Values[i])
+		}
+		matters = matters || o.Parameters[i] != 0 || o.Covariance != nil && o.Covariance.Variance(i) != 0
 	}
-	if model.Drag == 0 && (o.Covariance == nil || o.Covariance.Drag == 0) {
-		model.Atmosphere = nil
+	if !matters {
+		return model.WithoutParameters()
 	}
+	model.Values = o.Parameters
 	return model
 }
 
-// Forces checks the flags and reads the gravity file.
+// Forces checks the flags, reads the gravity file, and makes the one model that a command uses.
 func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
-	forces := Forces{Model: force.Model{Earth: orientation, Radiation: f.Radiation}, DragGiven: f.Drag != nil, Tolerance: f.Tolerance}
-	if forces.DragGiven {
-		forces.Model.Drag = *f.Drag
+	if err := f.check(); err != nil {
+		return Forces{}, err
 	}
+	atmosphere, err := f.atmosphere()
+	if err != nil {
+		return Forces{}, err
+	}
+	perturbations, err := f.bodies()
+	if err != nil {
+		return Forces{}, err
+	}
+	if f.Radiation != 0 {
+		perturbations = append(perturbations, force.Radiation{Coefficient: f.Radiation})
+	}
+	field, err := f.field()
+	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
+	forces := Forces{Model: model.With(perturbations...).With(force.Drag{Atmosphere: atmosphere}), Radiation: f.Radiation != 0}
+	if f.Drag != nil {
+		i := forces.Parameters.Index(force.DragCoefficient)
+		forces.Values[i], forces.Given[i] = *f.Drag, true
+	}
+	return forces, err
+}
+
+func (f *Flags) check() error {
 	// A sheet of the thinnest foil has some 100 m²/kg.
 	const largestRatio, finest, coarsest = 1000, propagator.DefaultTolerance / 1000, 1
 	switch {
-	case !(forces.Model.Drag >= 0 && forces.Model.Drag <= largestRatio):
-		return forces, pipe.Usagef("--drag is Cd·A/m in m²/kg, from 0 to %d, not %g", largestRatio, forces.Model.Drag)
+	case f.Drag != nil && !(*f.Drag >= 0 && *f.Drag <= largestRatio):
+		return pipe.Usagef("--drag is Cd·A/m in m²/kg, from 0 to %d, not %g", largestRatio, *f.Drag)
 	case !(f.Radiation >= 0 && f.Radiation <= largestRatio):
-		return forces, pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
+		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
 	case !(f.Tolerance >= finest && f.Tolerance <= coarsest):
-		return forces, pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
+		return pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
 	}
-	var err error
-	if forces.Model.Atmosphere, err = f.atmosphere(); err != nil {
-		return forces, err
-	}
-	if forces.Model.Sun, forces.Model.Moon, err = f.bodies(); err != nil {
-		return forces, err
-	}
-	forces.Model.Gravity, err = f.field()
-	return forces, err
+	return nil
 }
 
 func (f *Flags) atmosphere() (force.Atmosphere, error) {
@@ -80,7 +103,8 @@ func (f *Flags) atmosphere() (force.Atmosphere, error) {
 	return nil, pipe.Usagef("--atmosphere must be harris-priester, not %q", f.Atmosphere)
 }
 
-func (f *Flags) bodies() (sun, moon bool, err error) {
+func (f *Flags) bodies() (bodies []force.Force, err error) {
+	var sun, moon bool
 	for _, body := range f.Bodies {
 		switch name := strings.ToLower(strings.TrimSpace(body)); {
 		case name == "sun":
@@ -88,10 +112,16 @@ func (f *Flags) bodies() (sun, moon bool, err error) {
 		case name == "moon":
 			moon = true
 		case name != "none" || len(f.Bodies) > 1:
-			return false, false, pipe.Usagef("--bodies must be sun, moon, sun,moon or none, not %q", strings.Join(f.Bodies, ","))
+			return nil, pipe.Usagef("--bodies must be sun, moon, sun,moon or none, not %q", strings.Join(f.Bodies, ","))
 		}
 	}
-	return sun, moon, nil
+	if sun {
+		bodies = append(bodies, force.Sun)
+	}
+	if moon {
+		bodies = append(bodies, force.Moon)
+	}
+	return bodies, nil
 }
 
 func (f *Flags) field() (*force.Field, error) {
@@ -105,13 +135,7 @@ func (f *Flags) field() (*force.Field, error) {
 		}
 		return field, nil
 	}
-	text, err := os.ReadFile(f.GravityFile)
-	if err != nil {
-		return nil, fmt.Errorf("--gravity-file: %w", err)
-	}
-	field, err := force.ParseICGEM(string(text), f.Gravity)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.GravityFile, err)
-	}
-	return field, nil
+	return input.ParseFile("--gravity-file", f.GravityFile, func(text string) (*force.Field, error) {
+		return force.ParseICGEM(text, f.Gravity)
+	})
 }

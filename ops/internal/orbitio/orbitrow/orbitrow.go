@@ -2,8 +2,11 @@
 package orbitrow
 
 import (
+	"slices"
+
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
-	"orbpipe/ops/internal/astro/vec"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/pipe"
 )
 
@@ -26,19 +29,14 @@ type Orbit struct {
 	// State has only an epoch, which may be pipe.NoTime, where the status is Failed.
 	State orbit.State
 	// Covariance is nil where the row has none.
-	Covariance *Covariance
-	// Drag is Cd·A/m in m²/kg, if HasDrag.
-	Drag    float64
-	HasDrag bool
+	Covariance *estimate.Covariance
+	// Parameters are those of the force model, in its order. One that is not Given is zero.
+	Parameters parameter.Values
+	Given      [parameter.Max]bool
 }
 
-// Covariance is the uncertainty of a state in km and km/s, and of the drag coefficient in m²/kg.
-type Covariance struct {
-	State vec.M6
-	// StateDrag and Drag are zero where the coefficient is taken as known.
-	StateDrag vec.V6
-	Drag      float64
-}
+// SetParameter gives the orbit a value for the i-th parameter.
+func (o *Orbit) SetParameter(i int, value float64) { o.Parameters[i], o.Given[i] = value, true }
 
 // Fit is what the row of a fitted orbit says besides.
 type Fit struct {
@@ -70,10 +68,19 @@ func CovarianceColumns() (names []string) {
 	return names
 }
 
-// DragCovarianceColumns gives the names of the triangle's optional seventh row.
-func DragCovarianceColumns() (names []string) {
-	for _, column := range components {
-		names = append(names, "cov_drag_"+column)
+// ParameterCovarianceColumns gives the names of the row that the i-th parameter adds to that triangle.
+func ParameterCovarianceColumns(parameters parameter.List, i int) (names []string) {
+	for _, column := range slices.Concat(components[:], parameters[:i+1].Names()) {
+		names = append(names, "cov_"+parameters[i].Name+"_"+column)
 	}
-	return append(names, "cov_drag_drag")
+	return names
+}
+
+// ParameterColumns gives the names of the cells that Writer.AppendParameters adds.
+func ParameterColumns(parameters parameter.List) []string {
+	names := parameters.Names()
+	for i := range parameters {
+		names = append(names, ParameterCovarianceColumns(parameters, i)...)
+	}
+	return names
 }

@@ -7,23 +7,33 @@ import (
 	"testing"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
 var orientation = earth.NewOrientation(earth.EmbeddedEOP())
 
+var parameters = parameter.List{{Name: "drag"}, {Name: "lift"}}
+
 func sample() Orbit {
 	epoch, _ := pipe.Date(2013, 11, 22, 9, 30, 0, 0)
 	o := Orbit{
-		ObjectID: "00010", TrackletID: "7", Station: "TIRA", Status: Poor, Reason: "a, b", Drag: 0.02, HasDrag: true,
+		ObjectID: "00010", TrackletID: "7", Station: "TIRA", Status: Poor, Reason: "a, b",
 		State:      orbit.State{Epoch: epoch, Position: vec.V3{X: 120.9, Y: 2152.2, Z: 6810.1}, Velocity: vec.V3{X: 3.26, Y: -6.42, Z: 1.97}},
-		Covariance: &Covariance{Drag: 1e-4},
+		Covariance: new(estimate.Covariance),
 	}
+	o.SetParameter(0, 0.02)
+	o.SetParameter(1, -3)
+	o.Covariance.Set(6, 6, 1e-4)
+	o.Covariance.Set(7, 6, 0.002)
+	o.Covariance.Set(7, 7, 4)
 	sigmas := vec.V6{1, 2, 3, 0.001, 0.002, 0.003}
 	for i := range sigmas {
-		o.Covariance.StateDrag[i] = 0.001 * sigmas[i]
+		o.Covariance.Set(6, i, 0.001*sigmas[i])
+		o.Covariance.Set(7, i, -0.3*sigmas[i])
 		for j := range sigmas {
 			o.Covariance.State[i][j] = sigmas[i] * sigmas[j] * math.Pow(0.5, math.Abs(float64(i-j)))
 		}
@@ -34,7 +44,7 @@ func sample() Orbit {
 // through writes an orbit, changes some cells and reads it again.
 func through(t *testing.T, o Orbit, frame earth.Frame, changes map[string]string) (Orbit, error) {
 	t.Helper()
-	w := Writer{Earth: orientation, Frame: frame, ObjectID: true, Drag: true, DragCovariance: true}
+	w := Writer{Earth: orientation, Frame: frame, ObjectID: true, Parameters: parameters}
 	var written, changed pipe.Batch
 	w.Append(&written, &o, Fit{Time: o.State.Epoch, Method: "fit", RMS: math.NaN()})
 	if got, want := written.Pending().Len(), len(w.Columns()); got != want {
@@ -47,7 +57,7 @@ func through(t *testing.T, o Orbit, frame earth.Frame, changes map[string]string
 			changed.Append(written.Pending().Cell(i))
 		}
 	}
-	reader, err := NewReader(pipe.NewSchema(w.Columns()...), orientation)
+	reader, err := NewReader(pipe.NewSchema(w.Columns()...), orientation, parameters...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,9 +65,14 @@ func through(t *testing.T, o Orbit, frame earth.Frame, changes map[string]string
 }
 
 func numbers(o Orbit) []float64 {
-	all := vec.Join(o.State.Position, o.State.Velocity)
-	c := o.Covariance
-	return slices.Concat(all[:], c.State[0][:], c.State[1][:], c.State[2][:], c.State[3][:], c.State[4][:], c.State[5][:], c.StateDrag[:], []float64{c.Drag})
+	state := vec.Join(o.State.Position, o.State.Velocity)
+	all := state[:]
+	for i := range 6 + len(parameters) {
+		for j := range i + 1 {
+			all = append(all, o.Covariance.At(i, j))
+		}
+	}
+	return all
 }
 
 func TestOrbitSurvivesEveryFrame(t *testing.T) {

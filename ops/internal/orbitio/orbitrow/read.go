@@ -9,12 +9,11 @@ import (
 	"strings"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
-
-// The numbers of cells in the covariance of a state, and in the row that drag adds to it.
-const triangleSize, dragRowSize = 21, 7
 
 // Reader reads the orbits of one stream. It is safe for concurrent use.
 type Reader struct {
@@ -23,15 +22,20 @@ type Reader struct {
 	// Positions of columns: −1, or nil, where they are absent.
 	epoch, frame, objectID, trackletID, station, status, reason int
 	centre, timeSystem                                          int
-	state, drag, covariance, dragCovariance                     []int
+	state, covariance                                           []int
+	parameters                                                  []parameterColumns
 }
 
-// NewReader finds the columns of orbits. Only the epoch and the state are required: `time` does not stand
-// in for the epoch, since in the row of a fit it is another instant.
-func NewReader(schema pipe.Schema, orientation *earth.Orientation) (*Reader, error) {
+// parameterColumns are the positions of one parameter's value and of its row of the covariance, or nil.
+type parameterColumns struct{ value, covariance []int }
+
+// NewReader finds the columns of orbits, and of a force model's parameters. Only the epoch and the state are required.
+// The column time does not stand in for the epoch, since in the row of a fit it is another instant.
+func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter) (*Reader, error) {
 	for _, name := range append(components[:], "epoch") {
 		if _, err := schema.Find(name); err != nil && name == "epoch" && schema.Index("time") >= 0 {
-			return nil, errors.New("an orbit needs an epoch: if the column time is that of the state, give --column epoch=time")
+			return nil, errors.New(
+				"an orbit needs an epoch: if the column time is that of the state, give --column epoch=time")
 		} else if err != nil {
 			return nil, fmt.Errorf("an orbit needs epoch, x, y, z, vx, vy and vz: %w", err)
 		}
@@ -42,30 +46,34 @@ func NewReader(schema pipe.Schema, orientation *earth.Orientation) (*Reader, err
 	}
 	findAll := func(names ...string) (columns []int) {
 		for _, name := range names {
-			if columns = append(columns, find(name)); slices.Contains(columns, -1) {
-				return nil
-			}
+			columns = append(columns, find(name))
+		}
+		if slices.Contains(columns, -1) {
+			return nil
 		}
 		return columns
 	}
-	return &Reader{
+	r := &Reader{
 		earth: orientation, names: schema.Names(),
 		epoch: find("epoch"), frame: find("frame"), objectID: find("object_id"), trackletID: find("tracklet_id"),
 		station: find("station"), status: find("status"), reason: find("reason"),
 		centre: find("center_name"), timeSystem: find("time_system"),
-		state: findAll(components[:]...), drag: findAll("drag"),
-		covariance: findAll(CovarianceColumns()...), dragCovariance: findAll(DragCovarianceColumns()...),
-	}, nil
+		state: findAll(components[:]...), covariance: findAll(CovarianceColumns()...),
+	}
+	for i, p := range parameters {
+		row := findAll(ParameterCovarianceColumns(parameters, i)...)
+		r.parameters = append(r.parameters, parameterColumns{findAll(p.Name), row})
+	}
+	return r, nil
 }
 
 // HasCovariance tells whether the stream has all of CovarianceColumns.
 func (r *Reader) HasCovariance() bool { return r.covariance != nil }
 
-// HasDragCovariance tells whether it has all of DragCovarianceColumns too.
-func (r *Reader) HasDragCovariance() bool { return r.covariance != nil && r.dragCovariance != nil }
-
-// HasDrag tells whether the stream has a drag column.
-func (r *Reader) HasDrag() bool { return r.drag != nil }
+// HasParameter tells whether the stream has the column of the i-th parameter, and its row of the covariance.
+func (r *Reader) HasParameter(i int) (value, covariance bool) {
+	return r.parameters[i].value != nil, r.HasCovariance() && r.parameters[i].covariance != nil
+}
 
 // Read gives a row's orbit. A failed row is no error. The error is a *pipe.DataError.
 func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
@@ -82,9 +90,11 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
 
 func (r *Reader) readMotion(row pipe.Row, o *Orbit) *pipe.DataError {
 	var err error
-	if o.State.Epoch, err = pipe.ISO.Parse(row.Cell(r.epoch)); o.Status == Failed {
+	o.State.Epoch, err = pipe.ISO.Parse(row.Cell(r.epoch))
+	if o.Status == Failed {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return r.fault(r.epoch, fmt.Errorf("%q: %w", row.Cell(r.epoch), err))
 	}
 	if centre := text(row, r.centre); centre != "" && !strings.EqualFold(centre, "EARTH") {
@@ -103,48 +113,59 @@ func (r *Reader) readMotion(row pipe.Row, o *Orbit) *pipe.DataError {
 	}
 	toGCRF := r.earth.Transform(frame, earth.GCRF, o.State.Epoch)
 	o.State.Position, o.State.Velocity = toGCRF.State(values.Split())
-	if o.HasDrag = filled(row, r.drag); o.HasDrag {
-		if fault := r.numbers(row, r.drag, values[:]); fault != nil {
+	for i, columns := range r.parameters {
+		if !filled(row, columns.value) {
+			continue
+		}
+		if fault := r.numbers(row, columns.value, values[:]); fault != nil {
 			return fault
 		}
-		o.Drag = values[0]
+		o.SetParameter(i, values[0])
 	}
 	if !filled(row, r.covariance) {
 		return nil
 	}
-	o.Covariance = new(Covariance)
+	o.Covariance = new(estimate.Covariance)
 	return r.readCovariance(row, toGCRF, o.Covariance)
 }
 
-func (r *Reader) readCovariance(row pipe.Row, toGCRF earth.Transform, c *Covariance) *pipe.DataError {
-	columns := r.covariance
-	if filled(row, r.dragCovariance) {
-		columns = slices.Concat(columns, r.dragCovariance)
-	}
-	var triangle [triangleSize + dragRowSize]float64
-	if fault := r.numbers(row, columns, triangle[:]); fault != nil {
-		return fault
-	}
-	at := func(i, j int) int { return i*(i+1)/2 + j }
-	for i := range dragRowSize {
-		if triangle[at(i, i)] < 0 {
-			return r.fault(columns[at(i, i)], errors.New("a variance cannot be negative"))
-		}
-		for j := range i {
-			const rounding = 1.001
-			if math.Abs(triangle[at(i, j)]) > rounding*math.Sqrt(triangle[at(i, i)]*triangle[at(j, j)]) {
-				return r.fault(columns[at(i, j)], errors.New("the covariance is larger than its two variances allow"))
-			}
+func (r *Reader) readCovariance(row pipe.Row, toGCRF earth.Transform, c *estimate.Covariance) *pipe.DataError {
+	for i := range components {
+		if fault := r.readCovarianceRow(row, r.covariance[i*(i+1)/2:][:i+1], c); fault != nil {
+			return fault
 		}
 	}
-	for i := range c.State {
-		for j := range c.State {
-			c.State[i][j] = triangle[at(max(i, j), min(i, j))]
+	for i, columns := range r.parameters {
+		if !filled(row, columns.covariance) {
+			continue
 		}
+		if fault := r.readCovarianceRow(row, columns.covariance, c); fault != nil {
+			return fault
+		}
+		*c.WithState(i) = vec.Join(toGCRF.State(c.WithState(i).Split()))
 	}
 	c.State = toGCRF.Covariance(c.State)
-	stateDrag := vec.V6(triangle[triangleSize:])
-	c.StateDrag, c.Drag = vec.Join(toGCRF.State(stateDrag.Split())), triangle[len(triangle)-1]
+	return nil
+}
+
+// readCovarianceRow reads and checks one row of the lower triangle. Those above it must have been read.
+func (r *Reader) readCovarianceRow(row pipe.Row, columns []int, c *estimate.Covariance) *pipe.DataError {
+	var values estimate.Vector
+	if fault := r.numbers(row, columns, values[:]); fault != nil {
+		return fault
+	}
+	i := len(columns) - 1
+	if values[i] < 0 {
+		return r.fault(columns[i], errors.New("a variance cannot be negative"))
+	}
+	c.Set(i, i, values[i])
+	for j, value := range values[:i] {
+		const rounding = 1.001
+		if math.Abs(value) > rounding*math.Sqrt(c.At(i, i)*c.At(j, j)) {
+			return r.fault(columns[j], errors.New("the covariance is larger than its two variances allow"))
+		}
+		c.Set(i, j, value)
+	}
 	return nil
 }
 

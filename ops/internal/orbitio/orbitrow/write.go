@@ -6,6 +6,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/pipe"
@@ -15,8 +16,10 @@ import (
 type Writer struct {
 	Earth *earth.Orientation
 	Frame earth.Frame
-	// ObjectID, Drag and DragCovariance say which optional columns a whole row has.
-	ObjectID, Drag, DragCovariance bool
+	// ObjectID says that a whole row has that column.
+	ObjectID bool
+	// Parameters are those of the force model that a whole row has columns for.
+	Parameters parameter.List
 }
 
 // Columns gives the names of the cells that Append adds.
@@ -25,14 +28,8 @@ func (w *Writer) Columns() []string {
 	if w.ObjectID {
 		names = append(names, "object_id")
 	}
-	names = slices.Concat(names, []string{"status", "reason", "method"}, StateColumns(), []string{"detections", "used", "rms"}, CovarianceColumns())
-	if w.Drag {
-		names = append(names, "drag")
-	}
-	if w.DragCovariance {
-		names = append(names, DragCovarianceColumns()...)
-	}
-	return names
+	return slices.Concat(names, []string{"status", "reason", "method"}, StateColumns(),
+		[]string{"detections", "used", "rms"}, CovarianceColumns(), ParameterColumns(w.Parameters))
 }
 
 // Append adds all the cells of a fitted orbit to the tuple being built.
@@ -51,12 +48,7 @@ func (w *Writer) Append(batch *pipe.Batch, o *Orbit, fit Fit) {
 	batch.AppendNumber(float64(fit.Used))
 	batch.AppendNumber(detectionrow.Round(fit.RMS, 6))
 	w.AppendCovariance(batch, o)
-	if w.Drag {
-		AppendDrag(batch, o)
-	}
-	if w.DragCovariance {
-		w.AppendDragCovariance(batch, o)
-	}
+	w.AppendParameters(batch, o)
 }
 
 // AppendState adds the cells of StateColumns. The state keeps every digit, so that a pipe loses nothing.
@@ -88,7 +80,7 @@ func (w *Writer) AppendState(batch *pipe.Batch, o *Orbit) {
 // AppendCovariance adds the cells of CovarianceColumns.
 func (w *Writer) AppendCovariance(batch *pipe.Batch, o *Orbit) {
 	if o.Status == Failed || o.Covariance == nil {
-		appendNulls(batch, triangleSize)
+		appendNulls(batch, len(components)*(len(components)+1)/2)
 		return
 	}
 	for i, row := range w.transform(o).Covariance(o.Covariance.State) {
@@ -98,23 +90,36 @@ func (w *Writer) AppendCovariance(batch *pipe.Batch, o *Orbit) {
 	}
 }
 
-// AppendDragCovariance adds the cells of DragCovarianceColumns.
-func (w *Writer) AppendDragCovariance(batch *pipe.Batch, o *Orbit) {
-	if o.Status == Failed || o.Covariance == nil || o.Covariance.Drag == 0 {
-		appendNulls(batch, dragRowSize)
-		return
+// AppendParameters adds the cells of ParameterColumns.
+func (w *Writer) AppendParameters(batch *pipe.Batch, o *Orbit) {
+	for i := range w.Parameters {
+		AppendParameter(batch, o, i)
 	}
-	position, velocity := w.transform(o).State(o.Covariance.StateDrag.Split())
-	appendVectors(batch, position, velocity)
-	batch.AppendNumber(o.Covariance.Drag)
+	for i := range w.Parameters {
+		w.AppendParameterCovariance(batch, o, i)
+	}
 }
 
-// AppendDrag adds the cell of the drag column.
-func AppendDrag(batch *pipe.Batch, o *Orbit) {
-	if o.HasDrag {
-		batch.AppendNumber(o.Drag)
+// AppendParameter adds the value of the i-th parameter.
+func AppendParameter(batch *pipe.Batch, o *Orbit, i int) {
+	if o.Given[i] {
+		batch.AppendNumber(o.Parameters[i])
 	} else {
 		batch.Append(nil)
+	}
+}
+
+// AppendParameterCovariance adds the cells of ParameterCovarianceColumns. They are null for a known parameter.
+func (w *Writer) AppendParameterCovariance(batch *pipe.Batch, o *Orbit, i int) {
+	row := len(components) + i
+	if o.Status == Failed || o.Covariance == nil || o.Covariance.Variance(i) == 0 {
+		appendNulls(batch, row+1)
+		return
+	}
+	position, velocity := w.transform(o).State(o.Covariance.WithState(i).Split())
+	appendVectors(batch, position, velocity)
+	for column := len(components); column <= row; column++ {
+		batch.AppendNumber(o.Covariance.At(row, column))
 	}
 }
 

@@ -4,23 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/vec"
-	"orbpipe/pipe"
 )
-
-// Atmosphere gives the density of the air. An implementation is safe for concurrent use.
-type Atmosphere interface {
-	// Density gives kg/m³, and the height in km over which that falls by a factor of e.
-	Density(at Place) (density, scaleHeight float64)
-}
-
-// Place says where and when the air is asked for.
-type Place struct {
-	Time pipe.Time
-	// Height is above the WGS-84 ellipsoid, in km.
-	Height float64
-	// Position and Sun are geocentric, in km, in the Earth-fixed frame.
-	Position, Sun vec.V3
-}
 
 // HarrisPriester is the static atmosphere of Harris and Priester at mean solar activity, with exponent 4 and
 // the day's bulge 30° east of the Sun. It is empty above 1,000 km; below 100 km its lowest layer runs on.

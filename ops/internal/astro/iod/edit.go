@@ -5,16 +5,14 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
-
-// gate is the residual, in units of its kind's scatter, beyond which a detection is wild.
-const gate = 4.2
 
 // useWithin makes a first choice of points by their distance from the orbit.
 func (s *system) useWithin(tolerance float64) {
 	for i := range s.points {
-		s.points[i].used = s.points[i].miss <= tolerance
+		s.points[i].used = s.points[i].missSquared <= tolerance*tolerance
 	}
 }
 
@@ -23,49 +21,50 @@ func (s *system) useExpected() {
 	s.move(vec.V6{})
 	for i := range s.points {
 		p := &s.points[i]
-		p.used = false
-		p.used = s.tame(p)
+		p.used = false // which widens its gate
+		p.used = s.inlier(p)
 	}
 }
 
-// tame tells whether a point is within the gate. One that is not in the fit is allowed the error of its prediction too.
-func (s *system) tame(p *point) bool {
+// inlier tells whether a point is within the gate. For one outside the fit the gate includes the prediction's error.
+func (s *system) inlier(p *point) bool {
 	rows := s.rowsOf(p)
 	for i := range rows {
 		r := &rows[i]
-		limit := gate * s.scatter[r.kind]
-		if math.Abs(r.after) <= limit {
+		limit := tuning.OutlierGate * s.scatter[r.kind]
+		if math.Abs(r.postfit) <= limit {
 			continue
 		}
-		if p.used || !(r.after*r.after <= limit*limit*(1+s.covariance.Quadratic(&r.partials))) {
+		if p.used || !(r.postfit*r.postfit <= limit*limit*(1+s.covariance.Quadratic(&r.partials))) {
 			return false
 		}
 	}
 	return len(rows) > 0
 }
 
-// choose finds the wild points of a solved system, and solves it without them.
-func (s *system) choose() {
-	s.settle()
-	if len(s.points) > probeCount || len(s.points) <= fewest {
+// editWildPoints finds the wild points of a solved system, and solves it without them.
+func (s *system) editWildPoints() {
+	s.gateAndSolve()
+	if len(s.points) > sampleSize || len(s.points) <= minDetections {
 		return
 	}
 	// Wild points that pull the fit towards them hide within the gate, but leave the residuals too large.
-	tallies := s.tallies()
-	if slices.ContainsFunc(tallies[:], func(t tally) bool { return t.excess() > 1 }) || 4*s.usedCount() <= 3*len(s.points) {
+	stats := s.statistics()
+	tooLarge := slices.ContainsFunc(stats[:], func(t statistics) bool { return t.excess() > 1 })
+	if tooLarge || 4*s.usedCount() <= 3*len(s.points) {
 		s.trim()
-		s.settle()
+		s.gateAndSolve()
 	}
 }
 
-// settle gates and solves in turn until the choice stands.
-func (s *system) settle() {
+// gateAndSolve gates the points and solves again, in turn, until the choice of points no longer changes.
+func (s *system) gateAndSolve() {
 	const rounds = 8
 	for range rounds {
 		s.measureScatter()
 		var changed []int
 		for i := range s.points {
-			if p := &s.points[i]; s.tame(p) != p.used {
+			if p := &s.points[i]; s.inlier(p) != p.used {
 				changed = append(changed, i)
 			}
 		}
@@ -73,7 +72,7 @@ func (s *system) settle() {
 			return
 		}
 		s.toggle(changed)
-		if s.usedCount() < fewest || !s.solve() {
+		if s.usedCount() < minDetections || !s.solve() {
 			s.toggle(changed)
 			return
 		}
@@ -86,18 +85,18 @@ func (s *system) toggle(indices []int) {
 	}
 }
 
-// measureScatter takes each kind's spread from the median of its used residuals.
+// measureScatter takes each kind's robust sigma from the median size of its used residuals.
 func (s *system) measureScatter() {
 	// medianSize is the median of a normal deviate's size. A median near it is not worth a sort.
 	const medianSize, ordinary = 0.6745, 0.8
-	var balance [measure.Kinds]int
+	var balance [measure.MaxKinds]int
 	s.eachUsed(func(r *row) {
 		balance[r.kind]--
-		if math.Abs(r.after) > ordinary {
+		if math.Abs(r.postfit) > ordinary {
 			balance[r.kind] += 2
 		}
 	})
-	for kind := range measure.Kinds {
+	for kind := range s.station.Kinds() {
 		s.scatter[kind] = 1
 		if balance[kind] <= 0 {
 			continue
@@ -105,7 +104,7 @@ func (s *system) measureScatter() {
 		s.scratch = s.scratch[:0]
 		s.eachUsed(func(r *row) {
 			if r.kind == kind {
-				s.scratch = append(s.scratch, math.Abs(r.after))
+				s.scratch = append(s.scratch, math.Abs(r.postfit))
 			}
 		})
 		s.scatter[kind] = median(s.scratch) / medianSize
@@ -141,7 +140,7 @@ func (s *system) solveWith(c choice) bool {
 	return s.solve()
 }
 
-// trim solves a sample by least trimmed squares (Rousseeuw and Van Driessen, 2006): with the two thirds of it that fit best.
+// trim fits the best two thirds of a sample, by least trimmed squares (Rousseeuw and Van Driessen, 2006).
 // The searches begin without one stretch of the pass each, as wild points come in runs.
 func (s *system) trim() {
 	const searches, steps = 6, 2
@@ -155,7 +154,8 @@ func (s *system) trim() {
 		c := all &^ stretch
 		for step := 0; step < steps && s.solveWith(c); step++ {
 			var cost float64
-			if c, cost = s.bestFitting(n - dropped); cost < least {
+			c, cost = s.bestFitting(n - dropped)
+			if cost < least {
 				best, least = c, cost
 			}
 		}
@@ -167,11 +167,11 @@ func (s *system) trim() {
 
 // bestFitting gives the points with the smallest residuals, and the sum of their mean squares.
 func (s *system) bestFitting(count int) (c choice, sum float64) {
-	var costs [probeCount]float64
+	var costs [sampleSize]float64
 	for i := range s.points {
 		rows := s.rowsOf(&s.points[i])
 		for j := range rows {
-			costs[i] += rows[j].after * rows[j].after / float64(len(rows))
+			costs[i] += rows[j].postfit * rows[j].postfit / float64(len(rows))
 		}
 		if len(rows) == 0 || math.IsNaN(costs[i]) {
 			costs[i] = math.Inf(1)

@@ -10,9 +10,7 @@ import (
 )
 
 const (
-	astronomicalUnit = 149597870.7    // km
-	sunMu            = 132712440041.9 // km³/s², DE430
-	moonMu           = 4902.800066    // km³/s², DE430
+	astronomicalUnit = 149597870.7 // km
 
 	radiansPerDegree = math.Pi / 180
 	// skyCell is the span of one cubic. Over it the Moon strays from the cubic by under 100 m.
@@ -36,7 +34,8 @@ func (s *Sky) At(t pipe.Time) (sun, moon vec.V3) {
 		}
 	}
 	x := 3 * float64(t-s.from) / float64(skyCell)
-	for i, weight := range [...]float64{-(x - 1) * (x - 2) * (x - 3) / 6, x * (x - 2) * (x - 3) / 2, -x * (x - 1) * (x - 3) / 2, x * (x - 1) * (x - 2) / 6} {
+	a, b, c := x-1, x-2, x-3
+	for i, weight := range [...]float64{-a * b * c / 6, x * b * c / 2, -x * a * c / 2, x * a * b / 6} { // Lagrange's
 		sun, moon = sun.AddScaled(weight, s.sun[i]), moon.AddScaled(weight, s.moon[i])
 	}
 	return sun, moon

@@ -1,0 +1,116 @@
+package estimate
+
+import (
+	"math"
+
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/propagator"
+	"orbpipe/ops/internal/astro/vec"
+)
+
+// Covariance is that of a GCRF state, in km and km/s, and of the model's parameters.
+// A parameter whose variance is zero is taken as known.
+type Covariance struct {
+	State vec.M6
+	// The lower triangle's rows below the state's.
+	parameters [parameter.Max]Vector
+}
+
+// At gives one element. Components 0 to 5 are the state's, and the parameters follow.
+func (c *Covariance) At(i, j int) float64 {
+	if i, j = max(i, j), min(i, j); i < firstParameter {
+		return c.State[i][j]
+	}
+	return c.parameters[i-firstParameter][j]
+}
+
+// Set sets one element and its mirror image.
+func (c *Covariance) Set(i, j int, value float64) {
+	if i, j = max(i, j), min(i, j); i < firstParameter {
+		c.State[i][j], c.State[j][i] = value, value
+	} else {
+		c.parameters[i-firstParameter][j] = value
+	}
+}
+
+// Variance gives that of the i-th parameter.
+func (c *Covariance) Variance(i int) float64 { return c.parameters[i][firstParameter+i] }
+
+// WithState gives the covariance of the i-th parameter with the state. Writing to it changes c.
+func (c *Covariance) WithState(i int) *vec.V6 { return c.parameters[i].six() }
+
+// addOuter adds row·rowᵀ.
+func (c *Covariance) addOuter(row *Vector, size int) {
+	c.State.AccumulateOuter(row.six())
+	for i := firstParameter; i < size; i++ {
+		for j := range i + 1 {
+			c.parameters[i-firstParameter][j] += row[i] * row[j]
+		}
+	}
+}
+
+// cholesky gives the upper triangle whose rootᵀ·root is the covariance, with its variances raised by a share.
+// A component without variance gets a row of zeros.
+func (c *Covariance) cholesky(size int, inflation float64) (root Matrix, ok bool) {
+	root.size = size
+	rows := root.rows()
+	for i := range rows {
+		for j := i; j < size; j++ {
+			rows[i][j] = c.At(i, j)
+		}
+		rows[i][i] *= 1 + inflation
+	}
+	for i := range rows {
+		if rows[i] == (Vector{}) {
+			continue
+		}
+		if !(rows[i][i] > 0) {
+			return root, false
+		}
+		rows[i] = rows[i].scaled(1 / math.Sqrt(rows[i][i]))
+		for k := i + 1; k < size; k++ {
+			for j := k; j < size; j++ {
+				rows[k][j] -= rows[i][k] * rows[i][j]
+			}
+		}
+	}
+	return root, true
+}
+
+// Root is a covariance in square-root form. It stays positive through a propagation, although a short tracklet's
+// variances come to span more than sixteen digits.
+type Root struct{ upper Matrix }
+
+// Root factors a covariance with so many parameters. If rounding has made it slightly indefinite, its variances are
+// raised by as little as mends that. It gives nil for a matrix that is no covariance.
+func (c *Covariance) Root(parameters int) *Root {
+	for inflation := 1e-15; inflation < 2e-3; inflation *= 10 {
+		if upper, ok := c.cholesky(firstParameter+parameters, inflation); ok {
+			return &Root{upper}
+		}
+	}
+	return nil
+}
+
+// Propagate maps the covariance through a transition, with no process noise on the state. Memory has the derivatives
+// of the parameters by their first values. Their own variances are kept, as those of steady processes.
+func (r *Root) Propagate(transition *propagator.Transition, memory parameter.Values) (c Covariance) {
+	size := r.upper.size
+	for _, row := range r.upper.rows() {
+		moved := transition.State.Apply(row.six())
+		for i, value := range row[firstParameter:size] {
+			moved.Accumulate(value, &transition.Parameters[i])
+		}
+		*row.six() = moved
+		c.addOuter(&row, size)
+	}
+	for i := range size - firstParameter {
+		for j := range firstParameter + i {
+			c.parameters[i][j] *= memory[i]
+		}
+		for k := i + 1; k < size-firstParameter; k++ {
+			c.parameters[k][firstParameter+i] *= memory[i]
+		}
+	}
+	return c
+}

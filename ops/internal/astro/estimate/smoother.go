@@ -1,0 +1,222 @@
+package estimate
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"orbpipe/ops/internal/astro/tuning"
+)
+
+// smoother is an arc's least-squares problem, linearised about its nodes' states.
+//
+// The unknowns are the states at all nodes, and the process noise weighs the mismatch of each leg. A Kalman filter
+// forward and a Rauch-Tung-Striebel smoother back solve it exactly. A leg is integrated again only when its start has
+// moved far, so a new tracklet usually costs one leg, however long the arc.
+type smoother struct {
+	arc                *Arc
+	linearizations     []linearization
+	predicted, updated []Estimate
+	total              goodnessOfFit
+	solved             bool // the filter has filled the estimates
+}
+
+func (a *Arc) linearized() (*smoother, error) {
+	n := len(a.nodes)
+	s := &smoother{arc: a, linearizations: make([]linearization, n), predicted: make([]Estimate, n), updated: make([]Estimate, n)}
+	return s, s.linearize()
+}
+
+func (s *smoother) linearize() (err error) {
+	for i := range s.linearizations {
+		n := &s.arc.nodes[i]
+		if n.curvature != nil && s.solved {
+			s.linearizations[i], err = n.observation.linearizeUnscented(&s.updated[i])
+		} else {
+			s.linearizations[i], err = n.observation.linearize(&n.state, s.arc.prior.Retrograde)
+		}
+		if err != nil {
+			return ErrDiverged
+		}
+	}
+	return nil
+}
+
+// before gives the estimate from all that precedes a node.
+func (s *smoother) before(i int) *Estimate {
+	if i == 0 {
+		return &s.arc.prior
+	}
+	return &s.updated[i-1]
+}
+
+// step predicts to a node, and updates with its observation.
+func (s *smoother) step(i int, noise Noise) (fit goodnessOfFit) {
+	n := &s.arc.nodes[i]
+	s.predicted[i] = n.leg.predict(s.before(i), n.epoch(), noise)
+	if n.curvature != nil {
+		s.predicted[i].inflate(n.curvature)
+	}
+	s.updated[i], fit = update(&s.predicted[i], n.observation, &s.linearizations[i])
+	return fit
+}
+
+// forward runs the filter over all nodes.
+func (s *smoother) forward(noise Noise) goodnessOfFit {
+	s.solved, s.total = true, goodnessOfFit{cost: s.arc.noiseCosts[noise.Force][noise.Bias]}
+	for i := range s.linearizations {
+		fit := s.step(i, noise)
+		s.total.chiSquare, s.total.cost = s.total.chiSquare+fit.chiSquare, s.total.cost+fit.cost
+	}
+	return s.total
+}
+
+// backward moves the nodes to the smoothed solution. It gives that at the prior's epoch, and the longest step.
+func (s *smoother) backward() (state Vector, longest float64) {
+	state = s.updated[len(s.updated)-1].Mean
+	for i := len(s.linearizations) - 1; i >= 0; i-- {
+		n := &s.arc.nodes[i]
+		longest, n.state = max(longest, stepBetween(&state, &n.state)), state
+		change := smoothingGain(s.before(i), &s.predicted[i], &n.leg, state.plus(-1, &s.predicted[i].Mean))
+		state = s.before(i).Mean.plus(1, &change)
+	}
+	return state, longest
+}
+
+// likeliestNoise searches from one level of noise for that of maximum likelihood, and leaves the filter run with it.
+func (s *smoother) likeliestNoise(best Noise) Noise {
+	var tried [forceLevels][biasLevels]bool
+	tried[best.Force][best.Bias] = true
+	least := s.total.cost
+	for centre, moved := best, true; moved; centre, moved = best, best != centre {
+		f, b := centre.Force, centre.Bias
+		for _, next := range [...]Noise{{f + 1, b}, {f - 1, b}, {f, b + 1}, {f, b - 1}} {
+			if !next.valid() || tried[next.Force][next.Bias] {
+				continue
+			}
+			tried[next.Force][next.Bias] = true
+			cost := s.forward(next).cost
+			if cost < least {
+				best, least = next, cost
+			}
+		}
+	}
+	s.forward(best)
+	return best
+}
+
+// solve iterates the arc's nodes, legs and noise to the best fit, by the Gauss-Newton method.
+func (a *Arc) solve(m *Model) (*smoother, error) {
+	// A larger parameter allows more relative noise, which then calls for a smaller one. That may never converge, so
+	// the size of the noise is renewed only in the first rounds.
+	const maxRounds, sizingRounds = 30, 4
+	s, err := a.linearized()
+	noise, chosen := a.Estimate.Noise, false
+	for round := 0; err == nil && round < maxRounds; round++ {
+		s.forward(noise)
+		if chosen {
+			noise = s.likeliestNoise(noise)
+		}
+		first, step := s.backward()
+		if a.diffuse {
+			*a.prior.Mean.six() = *first.six()
+		}
+		again := !(step < convergedStep)
+		if step < 100*convergedStep || round%4 == 3 {
+			var moved bool
+			moved, err = a.reintegrate(m, &first, noise, round < sizingRounds)
+			if err != nil {
+				break
+			}
+			again = again || moved
+		}
+		if !again && chosen {
+			a.Estimate = s.updated[len(s.updated)-1]
+			return s, nil
+		}
+		chosen, err = !again, s.linearize()
+	}
+	return nil, cmp.Or(err, ErrDiverged)
+}
+
+// reintegrate reevidence the legs whose linearisation no longer holds, and tells whether there were any.
+func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise, resize bool) (moved bool, err error) {
+	// These are km of deviation. A transition matrix is good to a thousandth, so the errors that they allow are
+	// metres, or far less than the prediction's.
+	limit, far := 2*math.Sqrt(tuning.ForceScale[noise.Force]), 300.0
+	if m.filters() && len(a.nodes) == 1 {
+		limit = max(limit, 20)
+	}
+	from := first
+	for i := range a.nodes {
+		n := &a.nodes[i]
+		if deviation := n.leg.deviation(from); n.curvature == nil && (n.leg.coarse || !(deviation < limit)) {
+			sizes := n.leg.noiseSize
+			if err := a.integrate(m, i, from, deviation > far); err != nil {
+				return false, err
+			}
+			for j, old := range sizes {
+				if size := &n.leg.noiseSize[j]; old > 0 && resize {
+					*size = math.Sqrt(old * *size) // half way, to damp an oscillation
+				} else if old > 0 {
+					*size = old
+				}
+			}
+			moved = true
+		}
+		from = &n.state
+	}
+	return moved, nil
+}
+
+// integrate makes the leg that leads to a node, from the given state at the one before.
+func (a *Arc) integrate(m *Model, i int, state *Vector, coarse bool) (err error) {
+	from, n := a.prior, &a.nodes[i]
+	if from.Mean = *state; i > 0 {
+		from.Epoch = a.nodes[i-1].epoch()
+	}
+	p := paths.Get().(*path)
+	defer paths.Put(p)
+	if err := p.start(m, &from, coarse, true); err != nil {
+		return err
+	}
+	if n.leg, err = p.leg(n.epoch(), 0); err != nil {
+		return err
+	}
+	n.leg.to[longitude] = nearestTurn(n.leg.to[longitude], n.state[longitude])
+	return nil
+}
+
+func (m *Model) filters() bool { return m.Method == EKF || m.Method == UKF }
+
+// startUp is how many tracklets a filter without a prior fits as a batch, since the first ones do not show the noise.
+const startUp = 5
+
+// slide folds into the prior the nodes that the method does not keep. A filter keeps none once the period is known.
+func (a *Arc) slide(m *Model, s *smoother) {
+	keep := cmp.Or(m.Window, DefaultWindow)
+	started := a.Estimate.periodKnown() && (!a.diffuse || len(a.nodes) >= startUp)
+	if m.filters() && started || a.nodes[0].curvature != nil {
+		keep = 0
+	}
+	gone := len(a.nodes) - keep
+	if gone <= 0 {
+		return
+	}
+	for i := range gone {
+		a.keepNoiseEvidence(s, i)
+	}
+	a.prior, a.diffuse, a.nodes = s.updated[gone-1], false, slices.Clone(a.nodes[gone:])
+}
+
+// keepNoiseEvidence keeps a node's evidence on the level of noise, before the node leaves the arc.
+func (a *Arc) keepNoiseEvidence(s *smoother, i int) {
+	var evidence noiseCosts
+	for f := range evidence {
+		for b := range evidence[f] {
+			evidence[f][b] = s.step(i, Noise{uint8(f), uint8(b)}).cost
+		}
+	}
+	s.step(i, a.Estimate.Noise)
+	a.noiseCosts.add(&evidence)
+}

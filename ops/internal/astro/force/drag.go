@@ -1,0 +1,52 @@
+package force
+
+import (
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/vec"
+	"orbpipe/pipe"
+)
+
+// DragCoefficient is the name of Drag's parameter, Cd·A/m.
+const DragCoefficient = "drag"
+
+// Drag is the resistance of air that turns with the Earth.
+type Drag struct{ Atmosphere Atmosphere }
+
+// Atmosphere gives the density of the air. An implementation is safe for concurrent use.
+type Atmosphere interface {
+	// Density gives kg/m³, and the height in km over which that falls by a factor of e.
+	Density(at Place) (density, scaleHeight float64)
+}
+
+// Place says where and when the air is asked for.
+type Place struct {
+	Time pipe.Time
+	// Height is above the WGS-84 ellipsoid, in km.
+	Height float64
+	// Position and Sun are geocentric, in km, in the Earth-fixed frame.
+	Position, Sun vec.V3
+}
+
+// Parameters implements Force.
+func (Drag) Parameters() parameter.List {
+	return parameter.List{{
+		Name: DragCoefficient, Unit: "m²/kg", Owner: parameter.Object, Prior: tuning.TypicalDrag, Sigma: tuning.DragSigma,
+		Process: parameter.Process{Drift: tuning.DragDrift, Jitter: tuning.DensityNoise, Relative: true},
+	}}
+}
+
+// Events implements Force.
+func (Drag) Events() []Event { return nil }
+
+// Accelerate implements Force. The gradient is that of the density with height.
+func (d Drag) Accelerate(at *Instant, position, velocity vec.V3, values []float64, sum *Acceleration) {
+	density, scaleHeight := d.Atmosphere.Density(Place{
+		Time: at.Time, Height: at.Height(position), Position: at.ToFixed.Apply(position), Sun: at.ToFixed.Apply(at.Sun),
+	})
+	airspeed := velocity.Sub(at.Spin.Cross(position))
+	perUnit := airspeed.Scale(-0.5 * metresPerKm * density * airspeed.Norm())
+	sum.Total = sum.Total.AddScaled(values[0], perUnit)
+	sum.ByPosition = addOuter(sum.ByPosition, perUnit.Scale(-values[0]/(scaleHeight*position.Norm())), position)
+	sum.AppendPartial(perUnit)
+}

@@ -1,0 +1,147 @@
+// Package tuning holds the gates and noise levels of orbit determination, each with its unit and its source.
+//
+// "Tuned" means chosen on simulated surveys, for the fewest wrong links and a covariance that covers the error.
+// Stored arcs index ForceScale, SecularScale and PassBias, so a change to those tables needs a migration.
+package tuning
+
+// Gates on a tracklet's chi-square against an orbit, with six degrees of freedom. The odds are those with which the
+// object's own tracklet exceeds the gate, from the chi-square distribution. Real errors have heavier tails, so the
+// gates are wide. They differ because a mistake costs something different in each place.
+const (
+	// PairGate: the catalogue does not try two pending tracklets as one orbit. 1 in 2,900; there are many other pairs.
+	PairGate = 25
+	// ManoeuvreGate: od takes the tracklet, but marks the orbit as poor. 1 in 61,000.
+	ManoeuvreGate = 32
+	// ThreePointGate: a three-point orbit disagrees with the fit of all detections. 1 in 890,000.
+	ThreePointGate = 38
+	// AssociationGate: the catalogue does not take a tracklet on its own evidence. 1 in 2 million.
+	AssociationGate = 40
+	// TrackGate: od leaves out a tracklet that is labelled as the object's. 1 in 200 million.
+	TrackGate = 50
+	// ScreeningGate: the catalogue's test on mean elements rules an object out without a fit. It must lose no match.
+	ScreeningGate = 60
+	// ConfirmedGate: the catalogue does not take a tracklet even if a second one confirms it. Between AssociationGate
+	// and this lie forces that the orbit had not yet shown. Tuned.
+	ConfirmedGate = 150
+	// HopelessGate: a prediction misses by so much that no level of noise could explain it, so no fit is tried.
+	HopelessGate = 1e5
+)
+
+// Margins in −2 ln of the likelihood by which one hypothesis must beat the next. A margin m is odds of exp(m/2) to 1.
+const (
+	// RevolutionMargin rules out another count of revolutions, or another place along the orbit: 3,000 to 1.
+	RevolutionMargin = 16
+	// AssociationMargin rules out another object: 1,100 to 1.
+	AssociationMargin = 14
+)
+
+// Gates on single quantities, in sigmas. The odds are from the normal distribution.
+const (
+	// OutlierGate edits a detection, in robust sigmas of its kind's residuals. 1 good value in 37,000 is lost.
+	OutlierGate = 4.2
+	// ScreeningSigmas bounds each of the catalogue's cheap tests, which must lose no match.
+	ScreeningSigmas = 6
+	// SearchSigmas is how far along the orbit a tracklet is searched for, on each side of the prediction.
+	SearchSigmas = 6
+	// NeighbourSigmas is how far along the track another object must be, not to be mistaken for this one. Tuned.
+	NeighbourSigmas = 3
+	// ImpossibleSigmas is by how much an orbit must be unbound, or below the ground, to be called so. 1 in 32,000.
+	ImpossibleSigmas = 4
+	// ExcessScatter and DeficientScatter bound the scatter of a tracklet's residuals, as a normal deviate. Above the
+	// first (1 in 4,300) its weight is lowered; below the second (1 in 32,000) its sigma is taken as mostly bias.
+	ExcessScatter, DeficientScatter = 3.5, -4
+	// SerialCorrelationGate calls residuals correlated from one to the next. 1 in 4,300.
+	SerialCorrelationGate = 3.5
+)
+
+// Gates on the chi-square of an offset in one pass's residuals.
+const (
+	// EndRunGate and InnerRunGate accept an offset of a run of detections, with one degree of freedom: 1 in 640 and
+	// 1 in 45,000 for each run tried. There are few runs at the ends, and those do most harm.
+	EndRunGate, InnerRunGate = 10, 18
+	// StretchGate is for each degree of freedom of the means of ten stretches of a pass. 1 in 1,200.
+	StretchGate = 3
+)
+
+// Limits on the quality of a fit. Tuned, also on real radar passes.
+const (
+	// MaxScatter and MaxTrend bound the noise, and the smooth trend, in the residuals of an orbit that is ok, in sigmas.
+	MaxScatter, MaxTrend = 3, 2
+	// MaxCatalogScatter is the RMS, in sigmas, above which a tracklet's lowered weight would let it fit any object.
+	MaxCatalogScatter = 10
+	// MaxVelocitySigma bounds the sigma of an initial orbit that is ok, as a share of the circular speed.
+	MaxVelocitySigma = 0.1
+	// MaxLinkVelocitySigma bounds that of a tracklet that may found an object, in km/s.
+	MaxLinkVelocitySigma = 0.3
+	// MaxAlongTrackForOrbit and MaxAlongTrackForPosition bound the along-track sigma, in km, of a prediction that takes
+	// a lone tracklet with an orbit of its own, or with only a position. Beyond them too many strangers would fit.
+	MaxAlongTrackForOrbit, MaxAlongTrackForPosition = 500, 100
+)
+
+// The prior and the process noise of the drag coefficient Cd·A/m.
+const (
+	// TypicalDrag is that of an intact satellite, in m²/kg: a Cd of 2.2 with 220 kg behind each square metre.
+	TypicalDrag = 0.01
+	// DragSigma, in m²/kg, covers light debris. CatalogDragSigma also covers the foils of a break-up and electric
+	// thrust, since the catalogue must find objects of which it was told nothing. Tuned.
+	DragSigma, CatalogDragSigma = 0.1, 0.3
+	// DensityNoise is white noise on the air's density, as a share of it, in s^0.5: 5% in a day's mean. Tuned.
+	DensityNoise = 15
+	// DragDrift drives the coefficient's random walk, as a share of it, in s^−0.5: 6% in a day. Tuned.
+	DragDrift = 2e-4
+)
+
+// The least unmodelled accelerations, as roots of spectral densities in km/s^1.5. Tuned.
+const (
+	// SecularNoise acts steadily along the track, and so changes the period.
+	SecularNoise = 1e-9
+	// InPlaneNoise turns once a revolution in the orbit's plane. It is the largest, as sunlight pushes the eccentricity.
+	InPlaneNoise = 1e-8
+	// CrossTrackNoise turns once a revolution across the plane.
+	CrossTrackNoise = 3e-9
+)
+
+// The levels of noise among which each arc chooses the likeliest. Tuned.
+var (
+	// ForceScale multiplies the sigma of the process noise.
+	ForceScale = [...]float64{1, 3, 10, 30, 100, 300}
+	// SecularScale takes its place for SecularNoise. The low levels stand for radiation and gravity, which hardly
+	// change the period; the top two stand for small manoeuvres.
+	SecularScale = [len(ForceScale)]float64{1, 1.7, 3, 6, 100, 300}
+	// PassBias is the sigma of a bias that lasts for one pass, in sigmas of one measurement.
+	PassBias = [...]float64{0, 0.3, 1, 3}
+)
+
+const (
+	// PassBiasTime is the time, in s, in which such a bias changes by its own size as the antenna swings. Tuned.
+	PassBiasTime = 120
+	// NoiseMemory is the share of the evidence on the levels that outlasts each tracklet. Tuned.
+	NoiseMemory = 0.95
+	// MaxNoiseCost caps that evidence, in −2 ln of the odds, so that no level is ruled out for good. Tuned.
+	MaxNoiseCost = 60
+)
+
+// Near the zenith an azimuth would fix the position more finely than the model holds. These lengths, in km, set a
+// floor under its sigma. Tuned on simulated passes through the zenith.
+const (
+	// PassModelError is the error of the forces and the geometry over one pass.
+	PassModelError = 3e-4
+	// ReferenceError is how far the refined orbit may lie from the one that a tracklet was linearised about.
+	ReferenceError = 0.3
+)
+
+// The sigmas of a prior without a covariance, which is taken to be as good as a fresh element set. In low orbit they
+// are 300 m in the semi-major axis, 1 to 3 km across the track and 7 km along it. They are generous estimates.
+const (
+	ElementSetMotion    = 6e-5 // share of the mean motion
+	ElementSetShape     = 2e-4 // each element of eccentricity and of inclination
+	ElementSetLongitude = 1e-3 // rad
+)
+
+// Their growth with an element set's age, per day and per day squared. In low orbit that is 25 km along the track after
+// three days, and 1,400 km after thirty.
+const (
+	AgeMotion, AgeMotionSquared       = 1e-5, 5e-7
+	AgeShape                          = 3e-5
+	AgeLongitude, AgeLongitudeSquared = 5e-4, 2e-4
+)
