@@ -8,15 +8,10 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/pipe"
 )
-
-// Ephemeris gives an object's GCRF state at any instant, or the reason why it has none.
-type Ephemeris interface {
-	At(t pipe.Time) (orbit.State, error)
-}
 
 // Point is an object's place in a station's sky, in radians and km.
 type Point struct {
@@ -59,7 +54,7 @@ const resolution = time.Millisecond
 //
 // It steps along the orbit, and splits the steps at each turning point of the elevation. Between two
 // of those the elevation crosses its limit at most once, however briefly the object is up.
-func (s Search) Find(object Ephemeris) ([]Pass, error) {
+func (s Search) Find(object ephemeris.Ephemeris) ([]Pass, error) {
 	w := walk{sky: sky{s, object, math.Sin(s.MinElevation)}}
 	var err error
 	if w.last, err = w.look(s.From); err != nil {

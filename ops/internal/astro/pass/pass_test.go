@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/sgp4"
@@ -19,11 +20,7 @@ var (
 	start       = pipe.FromUTC(time.Date(2013, 11, 22, 0, 0, 0, 0, time.UTC))
 )
 
-type path func(pipe.Time) (orbit.State, error)
-
-func (p path) At(t pipe.Time) (orbit.State, error) { return p(t) }
-
-func pathOf(t testing.TB, e sgp4.Elements) path {
+func pathOf(t testing.TB, e sgp4.Elements) ephemeris.Func {
 	e.Epoch = start
 	p, err := sgp4.New(e)
 	if err != nil {
@@ -41,7 +38,7 @@ func dayAt(latitude, longitude float64) Search {
 	return Search{Station: measure.NewStation("", place), Orientation: orientation, From: start, To: start.Add(24 * time.Hour)}
 }
 
-func find(t testing.TB, s Search, object path) []Pass {
+func find(t testing.TB, s Search, object ephemeris.Func) []Pass {
 	t.Helper()
 	passes, err := s.Find(object)
 	if err != nil {
@@ -131,7 +128,7 @@ func TestEventsDoNotDependOnTheInterval(t *testing.T) {
 func TestEphemerisThatEndsClipsItsLastPass(t *testing.T) {
 	search, object, gone := dayAt(50, 7), pathOf(t, low), errors.New("gone")
 	last := find(t, search, object)[2].Culmination.Time.Add(time.Minute)
-	passes, err := search.Find(path(func(at pipe.Time) (orbit.State, error) {
+	passes, err := search.Find(ephemeris.Func(func(at pipe.Time) (orbit.State, error) {
 		if at > last {
 			return orbit.State{}, gone
 		}

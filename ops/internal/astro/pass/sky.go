@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -15,7 +16,7 @@ const strideAngle = 0.25
 // sky is one object as seen from one station.
 type sky struct {
 	Search
-	object Ephemeris
+	object ephemeris.Ephemeris
 	floor  float64 // the sine of the least elevation
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/pass"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/vec"
@@ -41,7 +42,7 @@ func direction(azimuth, elevation float64) vec.V3 {
 func angleBetween(a, b vec.V3) float64 { return math.Atan2(a.Cross(b).Norm(), a.Dot(b)) }
 
 // passes gives the stays of an orbit above the sensor's least elevation.
-func (s *site) passes(motion pass.Ephemeris, during span) ([]pass.Pass, error) {
+func (s *site) passes(motion ephemeris.Ephemeris, during span) ([]pass.Pass, error) {
 	return pass.Search{Station: s.Station, Orientation: s.survey.Earth, From: during.from, To: during.to, MinElevation: s.MinElevation}.Find(motion)
 }
 
@@ -75,7 +76,7 @@ func (s *site) outside(axis, line vec.V3) float64 {
 
 // crossings gives an object's stays in the field. No step is long enough for the object to reach the field's edge,
 // unless it is within a hundredth of the field's size from it, so a crossing is found however short it is.
-func (s *site) crossings(motion pass.Ephemeris, l *look, during span) (stays []span) {
+func (s *site) crossings(motion ephemeris.Ephemeris, l *look, during span) (stays []span) {
 	const (
 		longestStep = 60.0                // s
 		speedGained = longestStep * 0.011 // km/s, under the strongest gravity

@@ -5,15 +5,16 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
-// ghost is the motion of an object that does not exist.
-type ghost struct{ orbit.State }
-
-func (g ghost) At(t pipe.Time) (orbit.State, error) { return g.TwoBody(t), nil }
+// keplerian gives the two-body motion of a state.
+func keplerian(state orbit.State) ephemeris.Func {
+	return func(t pipe.Time) (orbit.State, error) { return state.TwoBody(t), nil }
+}
 
 // falseTracklets gives those that begin within an hour. Each is a weak echo on a circular low orbit that is never
 // seen again, which is the kind that a catalogue cannot tell from a real one by looking at it.
@@ -50,7 +51,8 @@ func (s *site) haunt(l *look, t pipe.Time) []*Tracklet {
 		along := from.Position.Dot(way)
 		distance := math.Sqrt(along*along+radius*radius-from.Position.Dot(from.Position)) - along
 		position := from.Position.AddScaled(distance, way)
-		motion := ghost{orbit.State{Epoch: t, Position: position, Velocity: anyAcross(position, s.ghosts).Scale(math.Sqrt(orbit.Mu / radius))}}
+		velocity := anyAcross(position, s.ghosts).Scale(math.Sqrt(orbit.Mu / radius))
+		motion := keplerian(orbit.State{Epoch: t, Position: position, Velocity: velocity})
 
 		o := &Object{Motion: motion}
 		w := watch{site: s, object: o, random: s.ghosts, resume: t}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"orbpipe/ops/internal/astro/pass"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/pipe"
 )
@@ -13,7 +13,7 @@ import (
 // Task asks tracking radars to follow an orbit. They see whatever is then in the beam.
 type Task struct {
 	// Motion is shared with no other task.
-	Motion pass.Ephemeris
+	Motion ephemeris.Ephemeris
 	// Passes are when to follow it, in order of rise. If nil, any pass over any tracking radar will do.
 	Passes []Pass
 
@@ -83,7 +83,7 @@ func (t *Task) offer(sites []*site, hour span) {
 
 // book gives a pass the longest free time up to the sensor's track length, as near to its best moment as can be.
 // It refuses one that would get less than half of what it could use.
-func (s *site) book(motion pass.Ephemeris, p Pass, now pipe.Time) bool {
+func (s *site) book(motion ephemeris.Ephemeris, p Pass, now pipe.Time) bool {
 	whole := span{p.Rise, p.Set}.within(span{now, s.survey.To})
 	wanted := min(s.TrackLength, whole.length())
 	miss := func(slot span) time.Duration { return slot.from.Add(slot.length() / 2).Sub(p.Best).Abs() }
@@ -117,7 +117,7 @@ func (s *site) book(motion pass.Ephemeris, p Pass, now pipe.Time) bool {
 }
 
 // aim gives the look that follows an orbit, unless the orbit ends first.
-func (s *site) aim(motion pass.Ephemeris, during span) (*look, bool) {
+func (s *site) aim(motion ephemeris.Ephemeris, during span) (*look, bool) {
 	l := &look{span: during}
 	for t := during.from; t < during.to.Add(pathStep); t = t.Add(pathStep) {
 		state, err := motion.At(t)

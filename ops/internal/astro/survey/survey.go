@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/pass"
@@ -25,7 +26,7 @@ const slab = time.Hour
 // Object is a member of the population.
 type Object struct {
 	ID, Kind string
-	Motion   pass.Ephemeris
+	Motion   ephemeris.Ephemeris
 	// RCS is the mean cross-section in m². Where it is zero, that of a sphere of Size metres serves.
 	RCS, Size float64
 	// Ended is set by Run where the motion stops within the span.

@@ -58,7 +58,7 @@ func newSurvey(mode radar.Mode, length time.Duration) (*Survey, *radar.Sensor) {
 }
 
 func (s *Survey) add(state orbit.State, rcs float64) {
-	s.Objects = append(s.Objects, &Object{ID: strconv.Itoa(len(s.Objects)), Motion: ghost{state}, RCS: rcs})
+	s.Objects = append(s.Objects, &Object{ID: strconv.Itoa(len(s.Objects)), Motion: keplerian(state), RCS: rcs})
 }
 
 func (s *Survey) populate(count int, rcs float64) {

@@ -98,7 +98,7 @@ func Read(name string, view *catalog.View, truth *Truth, interrupted func() erro
 		}
 	}
 	err = view.History(everything, func(c *catalog.Change) error {
-		r.addChange(c, truth)
+		r.addChange(c)
 		return interrupted()
 	})
 	for _, o := range r.objects {
@@ -138,7 +138,7 @@ func (r *Report) addTracklet(t *catalog.Tracklet, truth *trueTracklet) {
 	r.first, r.last = min(r.first, t.First), max(r.last, t.Last)
 }
 
-func (r *Report) addChange(c *catalog.Change, truth *Truth) {
+func (r *Report) addChange(c *catalog.Change) {
 	o := r.byID[c.ObjectID]
 	// Element sets can be weeks older than the first tracklet, which would leave the plots mostly empty.
 	if c.Event != catalog.EventSeeded || len(r.tracklets) == 0 {
@@ -157,7 +157,7 @@ func (r *Report) addChange(c *catalog.Change, truth *Truth) {
 	}
 	s := sample{c.State.Epoch, catalog.PositionSigma(&c.Orbit), math.NaN(), math.NaN(), math.NaN()}
 	if o.owner != nil && c.Event != catalog.EventSeeded { // a seed is not the catalogue's work
-		truth.measure(&s, o.owner, &c.Orbit)
+		s.measure(o.owner, &c.Orbit)
 	}
 	// Several tracklets that are taken at once give several orbits of one epoch, of which the last stands.
 	if n := len(o.samples); n > 0 && o.samples[n-1].epoch == s.epoch {

@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
-	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/io/input"
@@ -22,7 +22,6 @@ import (
 
 // Truth is which object each tracklet was of, and where those objects were.
 type Truth struct {
-	forces    force.Model
 	tracklets map[string][]*trueTracklet // by tracklet_id, which radars reuse
 	objects   map[string]*trueObject
 }
@@ -35,7 +34,8 @@ type trueTracklet struct {
 
 type trueObject struct {
 	id, kind string
-	states   []orbit.State // in time order
+	states   []orbit.State
+	motion   ephemeris.Ephemeris // through those states
 
 	// The rest is of the tracklets that the catalogue has.
 	tally
@@ -46,21 +46,22 @@ type trueObject struct {
 // ReadTruth reads files with a row for each tracklet. A row with no tracklet_id only gives a true state.
 // The forces carry such a state over a few minutes.
 func ReadTruth(paths []string, forces force.Model) (*Truth, error) {
-	t := &Truth{forces: forces, tracklets: map[string][]*trueTracklet{}, objects: map[string]*trueObject{}}
+	t := &Truth{tracklets: map[string][]*trueTracklet{}, objects: map[string]*trueObject{}}
 	for _, path := range paths {
-		file := truthFile{Truth: t}
+		file := truthFile{Truth: t, earth: forces.Earth}
 		if err := input.EachRow(path, formats.Origin{}, file.open, file.add); err != nil {
 			return nil, err
 		}
 	}
 	for _, o := range t.objects {
-		slices.SortStableFunc(o.states, func(a, b orbit.State) int { return cmp.Compare(a.Epoch, b.Epoch) })
+		o.motion = ephemeris.Table(forces, o.states)
 	}
 	return t, nil
 }
 
 type truthFile struct {
 	*Truth
+	earth                     *earth.Orientation
 	schema                    pipe.Schema
 	states                    *orbitrow.Reader // nil where the file has none
 	id, station, object, kind int              // columns, or −1
@@ -72,7 +73,7 @@ func (f *truthFile) open(schema pipe.Schema) (err error) {
 	}
 	f.schema, f.id, f.station, f.kind = schema, schema.Index("tracklet_id"), schema.Index("station"), schema.Index("kind")
 	if schema.Index("x") >= 0 {
-		f.states, err = orbitrow.NewReader(schema, f.forces.Earth)
+		f.states, err = orbitrow.NewReader(schema, f.earth)
 	} else if f.id < 0 {
 		err = errors.New("the truth needs a tracklet_id, or an epoch and a state")
 	}
@@ -126,30 +127,10 @@ func (t *Truth) find(record *catalog.Tracklet) *trueTracklet {
 	return nil
 }
 
-// stateAt carries the nearest true state to an instant, if that is so near that the forces cannot matter.
-func (t *Truth) stateAt(o *trueObject, at pipe.Time) (orbit.State, bool) {
-	const reach = 5 * time.Minute
-	if len(o.states) == 0 {
-		return orbit.State{}, false
-	}
-	i, _ := slices.BinarySearchFunc(o.states, at, func(s orbit.State, at pipe.Time) int { return cmp.Compare(s.Epoch, at) })
-	if i == len(o.states) || i > 0 && at.Sub(o.states[i-1].Epoch) < o.states[i].Epoch.Sub(at) {
-		i--
-	}
-	away := at.Sub(o.states[i].Epoch).Abs()
-	if away == 0 || away > reach {
-		return o.states[i], away == 0
-	}
-	forces := t.forces.WithoutParameters()
-	forces.Tolerance = propagator.DefaultTolerance
-	state, err := propagator.New(forces, o.states[i], propagator.Options{MaxStep: reach}).At(at)
-	return state, err == nil
-}
-
-// measure fills in the errors of an orbit.
-func (t *Truth) measure(s *sample, owner *trueObject, o *orbitrow.Orbit) {
-	state, known := t.stateAt(owner, o.State.Epoch)
-	if !known {
+// measure fills in the errors of an orbit, if the true state at its epoch is known.
+func (s *sample) measure(owner *trueObject, o *orbitrow.Orbit) {
+	state, err := owner.motion.At(o.State.Epoch)
+	if err != nil {
 		return
 	}
 	position, velocity := o.State.Position.Sub(state.Position), o.State.Velocity.Sub(state.Velocity)

@@ -7,29 +7,25 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/pipe"
 )
 
 // prior is an orbit row or an element set of --prior.
-type prior = *ephemeris.Ephemeris
+type prior = *ephemerisrow.Row
 
-// readPriors gives each object's newest sound row, in the order in which the objects first appear.
-func readPriors(paths []string, model *correlate.Model) (priors []prior, err error) {
-	forces, places := forceflags.Forces{Model: model.Force}, map[string]int{}
-	err = ephemeris.EachPrior(paths, forces, func(p prior, place pipe.Place) error {
-		switch at, seen := places[p.Initial.ObjectID]; {
-		case !storable(p.Initial.ObjectID) || p.Set != nil && !storable(p.Set.Name):
+// readPriors gives each object's newest ok row, in the order in which the objects first appear.
+func readPriors(paths []string, model *correlate.Model) ([]prior, error) {
+	var newest ephemerisrow.Newest[prior]
+	err := ephemerisrow.EachPrior(paths, forceflags.Forces{Model: model.Force}, func(p prior, place pipe.Place) error {
+		if !storable(p.Initial.ObjectID) || p.Set != nil && !storable(p.Set.Name) {
 			return &pipe.DataError{Place: place, Cause: errNotStorable}
-		case !seen:
-			places[p.Initial.ObjectID], priors = len(priors), append(priors, p)
-		case p.Initial.State.Epoch >= priors[at].Initial.State.Epoch:
-			priors[at] = p
 		}
+		newest.Add(p.Initial.ObjectID, p)
 		return nil
 	})
-	return priors, err
+	return newest.Rows, err
 }
 
 // seed gives the catalogue the priors. Element sets are carried to a time, unless that is pipe.NoTime.
@@ -51,11 +47,13 @@ func seed(keeper *catalog.Keeper, model *correlate.Model, priors []prior, at pip
 		first = cmp.Or(first, fmt.Errorf("object %s: %w", s.ObjectID, err))
 	}
 	if first != nil {
-		out.Warn(fmt.Sprintf("--prior: %d of %d objects are left out; the first is %v", len(priors)-len(seeds), len(priors), first))
+		out.Warn(fmt.Sprintf("--prior: %d of %d objects are left out; the first is %v",
+			len(priors)-len(seeds), len(priors), first))
 	}
 	taken, err := keeper.Seed(seeds)
 	if len(taken) > 0 {
-		out.Warn(fmt.Sprintf("--prior: %d objects are left out, as the catalogue has given their ids to objects of its own; the first is %s", len(taken), taken[0]))
+		out.Warn(fmt.Sprintf("--prior: %d objects are left out, as the catalogue has given their ids to objects of its "+
+			"own; the first is %s", len(taken), taken[0]))
 	}
 	return err
 }

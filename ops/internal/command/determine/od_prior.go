@@ -6,21 +6,14 @@ import (
 	"strings"
 
 	"orbpipe/ops/internal/astro/estimate"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
-	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/internal/orbitio/tracklet"
 	"orbpipe/pipe"
 )
 
-// priors holds the sound rows of --prior by object. It is nil without that flag, and never changes once read.
-type priors map[string][]prior
-
-// prior is an orbit row, or an element set.
-type prior struct {
-	orbitrow.Orbit
-	set *ephemeris.Ephemeris
-}
+// priors holds the ok rows of --prior by object. It is nil without that flag, and never changes once read.
+type priors map[string][]*ephemerisrow.Row
 
 // priorKey lets 00005 in the detections find the element set of object 5.
 func priorKey(id string) string { return strings.TrimLeft(id, "0") }
@@ -30,12 +23,9 @@ func readPriors(paths []string, forces forceflags.Forces) (priors, error) {
 		return nil, nil
 	}
 	all := priors{}
-	err := ephemeris.EachPrior(paths, forces, func(e *ephemeris.Ephemeris, _ pipe.Place) error {
-		p, key := prior{Orbit: e.Initial}, priorKey(e.Initial.ObjectID)
-		if e.Set != nil {
-			p.set = e
-		}
-		all[key] = append(all[key], p)
+	err := ephemerisrow.EachPrior(paths, forces, func(e *ephemerisrow.Row, _ pipe.Place) error {
+		key := priorKey(e.Initial.ObjectID)
+		all[key] = append(all[key], e)
 		return nil
 	})
 	if err != nil {
@@ -46,17 +36,15 @@ func readPriors(paths []string, forces forceflags.Forces) (priors, error) {
 
 // choose gives the object's latest prior before an epoch, or else its earliest. One that was fitted to this very
 // tracklet would count it twice.
-func (all priors) choose(t *tracklet.Tracklet, epoch pipe.Time) (best *prior) {
-	rows := all[priorKey(t.ObjectID)]
-	for i := range rows {
-		p := &rows[i]
-		at := p.State.Epoch
-		switch {
-		case p.set == nil && p.ObjectID != t.ObjectID:
-		case p.TrackletID == t.ID && t.First <= at && at <= t.Last:
+func (all priors) choose(t *tracklet.Tracklet, epoch pipe.Time) (best *ephemerisrow.Row) {
+	var bestAt pipe.Time
+	for _, p := range all[priorKey(t.ObjectID)] {
+		switch at := p.Initial.State.Epoch; {
+		case p.Set == nil && p.Initial.ObjectID != t.ObjectID: // only element sets match without their leading zeros
+		case p.Initial.TrackletID == t.ID && t.First <= at && at <= t.Last:
 			return best
-		case best == nil, at <= epoch && (at >= best.State.Epoch || best.State.Epoch > epoch), at > epoch && at < best.State.Epoch:
-			best = p
+		case best == nil, at <= epoch && (at >= bestAt || bestAt > epoch), at > epoch && at < bestAt:
+			best, bestAt = p, at
 		}
 	}
 	return best
@@ -69,18 +57,12 @@ func (all priors) estimate(m *estimate.Model, t *tracklet.Tracklet, epoch pipe.T
 	}
 	p := all.choose(t, epoch)
 	if p == nil {
-		return nil, errors.New("some objects have no ok row in it from other tracklets; they start from their first tracklet")
+		return nil, errors.New("some objects have no ok row in it from other tracklets; " +
+			"they start from their first tracklet")
 	}
-	e, err := p.at(m, epoch)
+	e, err := p.Prior(m, epoch)
 	if err != nil {
 		return nil, fmt.Errorf("object %s starts from its first tracklet instead: %w", t.ObjectID, err)
 	}
 	return &e, nil
-}
-
-func (p *prior) at(m *estimate.Model, epoch pipe.Time) (estimate.Estimate, error) {
-	if p.set == nil {
-		return m.Prior(p.State, p.Parameters, p.Covariance)
-	}
-	return p.set.Prior(m, epoch)
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/pass"
 	"orbpipe/ops/internal/orbitio/earthflags"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
@@ -25,7 +26,7 @@ type passesOperator struct {
 	earth       *earthflags.Earth
 	forces      forceflags.Forces
 
-	reader    *ephemeris.Reader
+	reader    *ephemerisrow.Reader
 	name      int  // the column of object_name, or −1
 	tracklets bool // the rows have a tracklet_id, which is all that names an orbit from one pass
 	objects   []*target
@@ -33,9 +34,9 @@ type passesOperator struct {
 
 // target is one input row.
 type target struct {
+	*ephemerisrow.Row
 	id, name, tracklet string
 	place              pipe.Place
-	ephemeris          *ephemeris.Ephemeris
 	visits             []*visit
 	ended              *pass.EndedError // where the ephemeris stops within the interval
 }
@@ -56,7 +57,7 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, errors.New("passes cannot take back a prediction, so it takes no rows with op and op_time")
 	}
 	var err error
-	if p.reader, err = ephemeris.NewReader(inputs[0], p.forces, ephemeris.Options{}); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, ephemerisrow.Options{}); err != nil {
 		return nil, err
 	}
 	p.name, p.tracklets = inputs[0].Index("object_name"), inputs[0].Index("tracklet_id") >= 0
@@ -76,7 +77,7 @@ func (p *passesOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error 
 			}
 			continue
 		}
-		o := &target{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, ephemeris: e}
+		o := &target{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, Row: e}
 		if p.name >= 0 {
 			o.name = string(batch.Row(i).Cell(p.name))
 		}
@@ -129,13 +130,11 @@ func (p *passesOperator) Finish(out *pipe.Output) error {
 
 // choose applies --latest, or warns of what it would leave out.
 func (p *passesOperator) choose(objects []*target, out *pipe.Output) []*target {
-	newest := map[string]*target{}
+	var newest ephemerisrow.Newest[*target]
 	for _, o := range objects {
-		if rival := newest[o.id]; rival == nil || o.ephemeris.Rank() >= rival.ephemeris.Rank() {
-			newest[o.id] = o
-		}
+		newest.Add(o.id, o)
 	}
-	superseded := func(o *target) bool { return o.id != "" && newest[o.id] != o }
+	superseded := func(o *target) bool { return o.id != "" && newest.Of(o.id) != o }
 	if p.latest {
 		return slices.DeleteFunc(objects, superseded)
 	}
@@ -145,37 +144,34 @@ func (p *passesOperator) choose(objects []*target, out *pipe.Output) []*target {
 	return objects
 }
 
-// interruptible is an ephemeris that ends when the run does.
-type interruptible struct {
-	*ephemeris.Ephemeris
-	out *pipe.Output
-}
-
-func (e interruptible) At(t pipe.Time) (orbit.State, error) {
-	if err := e.out.Err(); err != nil {
-		return orbit.State{}, err
+// interruptible gives an ephemeris that ends when the run does.
+func interruptible(e ephemeris.Ephemeris, out *pipe.Output) ephemeris.Func {
+	return func(t pipe.Time) (orbit.State, error) {
+		if err := out.Err(); err != nil {
+			return orbit.State{}, err
+		}
+		return e.At(t)
 	}
-	return e.Ephemeris.At(t)
 }
 
 func (p *passesOperator) predict(objects []*target, out *pipe.Output) error {
 	for _, o := range objects {
 		for _, search := range p.searches {
-			if err := o.ephemeris.Approach(o.ephemeris.Initial.State.Epoch, search.From, out.Err); err != nil {
+			if err := o.Approach(o.Initial.State.Epoch, search.From, out.Err); err != nil {
 				return err
 			}
-			found, err := search.Find(interruptible{o.ephemeris, out})
+			found, err := search.Find(interruptible(o.Ephemeris, out))
 			o.ended, _ = errors.AsType[*pass.EndedError](err)
 			for _, one := range found {
-				v := &visit{Pass: one, object: o, station: search.Station, status: o.ephemeris.Initial.Status}
-				if doubt := cmp.Or(o.ephemeris.Doubt(one.Rise.Time), o.ephemeris.Doubt(one.Set.Time)); doubt != nil {
+				v := &visit{Pass: one, object: o, station: search.Station, status: o.Initial.Status}
+				if doubt := cmp.Or(o.Doubt(one.Rise.Time), o.Doubt(one.Set.Time)); doubt != nil {
 					v.status, v.reason = orbitrow.Poor, doubt.Error()
 				}
 				o.visits = append(o.visits, v)
 			}
 		}
 		if p.step == 0 {
-			o.ephemeris = nil // an integrated path is large
+			o.Row = nil // an integrated path is large
 		}
 	}
 	return nil

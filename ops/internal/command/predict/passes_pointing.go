@@ -44,7 +44,7 @@ func (p *passesOperator) writePointing(visits []*visit, out *pipe.Output) error 
 // writeAim gives what the radar would measure at t, by the model that the estimators use.
 func (p *passesOperator) writeAim(k *track, t pipe.Time, out *pipe.Output) {
 	const decimals = 6
-	state, err := k.object.ephemeris.At(t)
+	state, err := k.object.At(t)
 	if err != nil {
 		out.Warn(k.object.label() + " has a gap in its pointing table: " + err.Error())
 		return

@@ -7,7 +7,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/orbitio/earthflags"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
@@ -20,14 +20,14 @@ type propagateOperator struct {
 	forces   forceflags.Forces
 	frame    earth.Frame
 
-	reader          *ephemeris.Reader
+	reader          *ephemerisrow.Reader
 	layout          layout
 	dropsCovariance bool
 }
 
 // object is one input row on its way to a task.
 type object struct {
-	ephemeris *ephemeris.Ephemeris
+	ephemeris *ephemerisrow.Row
 	row       pipe.Row
 	stamp     pipe.Stamp
 }
@@ -35,12 +35,12 @@ type object struct {
 func (*propagateOperator) Reopens() bool { return true }
 
 func (p *propagateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	options := ephemeris.Options{Covariance: true}
+	options := ephemerisrow.Options{Covariance: true}
 	if p.schedule.from == pipe.NoTime {
 		options.Keep = 1 // the times only ever lead away from the epoch
 	}
 	var err error
-	if p.reader, err = ephemeris.NewReader(inputs[0], p.forces, options); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, options); err != nil {
 		return nil, err
 	}
 	groups := groupsOf(p.reader.Orbits, &p.forces)

@@ -10,7 +10,7 @@ import (
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/sgp4"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/pipe"
 )
 
@@ -29,7 +29,7 @@ type result struct {
 }
 
 // fit gives the element set of an ephemeris over a span from an epoch.
-func fit(e *ephemeris.Ephemeris, orientation *earth.Orientation, epoch pipe.Time, span time.Duration) (result, error) {
+func fit(e *ephemerisrow.Row, orientation *earth.Orientation, epoch pipe.Time, span time.Duration) (result, error) {
 	if epoch != pipe.NoTime {
 		epoch = sgp4.NearestEpoch(epoch)
 	}
@@ -57,7 +57,7 @@ func fit(e *ephemeris.Ephemeris, orientation *earth.Orientation, epoch pipe.Time
 }
 
 // sample gives states in TEME, closer together where the object is fast, up to the first that is wanting.
-func sample(e *ephemeris.Ephemeris, orientation *earth.Orientation, epoch pipe.Time, seconds float64) ([]sgp4.Sample, error) {
+func sample(e *ephemerisrow.Row, orientation *earth.Orientation, epoch pipe.Time, seconds float64) ([]sgp4.Sample, error) {
 	var samples []sgp4.Sample
 	for gone := 0.0; gone <= math.Abs(seconds); {
 		t := epoch.Add(time.Duration(math.Copysign(gone, seconds) * 1e9))

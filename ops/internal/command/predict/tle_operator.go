@@ -10,7 +10,7 @@ import (
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/elementrow"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
@@ -24,7 +24,7 @@ type tleOperator struct {
 	earth                *earthflags.Earth
 	forces               forceflags.Forces
 
-	reader *ephemeris.Reader
+	reader *ephemerisrow.Reader
 	input  pipe.Schema
 }
 
@@ -35,7 +35,7 @@ func (p *tleOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, errors.New("tle cannot take back an element set, so it takes no rows with op and op_time")
 	}
 	var err error
-	if p.reader, err = ephemeris.NewReader(p.input, p.forces, ephemeris.Options{}); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(p.input, p.forces, ephemerisrow.Options{}); err != nil {
 		return nil, err
 	}
 	return []pipe.Schema{pipe.NewSchema(append(elementrow.Columns(), "mean_motion_dot", "fit_rms", "fit_max", "status", "reason")...)}, nil
@@ -61,7 +61,7 @@ func (p *tleOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 }
 
 // identify gives a set that has only its object's names.
-func (p *tleOperator) identify(row pipe.Row, e *ephemeris.Ephemeris) elementrow.Set {
+func (p *tleOperator) identify(row pipe.Row, e *ephemerisrow.Row) elementrow.Set {
 	cell := func(name string) string {
 		if i := p.input.Index(name); i >= 0 {
 			return string(row.Cell(i))
@@ -80,7 +80,7 @@ func (p *tleOperator) identify(row pipe.Row, e *ephemeris.Ephemeris) elementrow.
 }
 
 // write fits one orbit. One that has no element set is a result, not an error, but must not pass in silence.
-func (p *tleOperator) write(set elementrow.Set, e *ephemeris.Ephemeris, place pipe.Place, out *pipe.Output) error {
+func (p *tleOperator) write(set elementrow.Set, e *ephemerisrow.Row, place pipe.Place, out *pipe.Output) error {
 	epoch := p.epoch
 	if epoch == pipe.NoTime {
 		epoch = e.Initial.State.Epoch

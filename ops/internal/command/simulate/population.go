@@ -13,7 +13,7 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/stage"
@@ -112,7 +112,7 @@ func (s *populationSource) writeCloud(ctx context.Context, number int) error {
 	parent := draw.Ordinary(s.Epoch.Add(-s.Age.Duration))
 	for kept, lost := 0, 0; kept < s.Pieces; {
 		piece := draw.Piece(parent.State, s.Collision)
-		e := ephemeris.OfOrbit(s.orbitOf(piece), s.forces, ephemeris.Options{Keep: 2})
+		e := ephemerisrow.OfOrbit(s.orbitOf(piece), s.forces, ephemerisrow.Options{Keep: 2})
 		if err := e.Approach(piece.Epoch, s.Epoch.Time, ctx.Err); err != nil {
 			return err
 		}

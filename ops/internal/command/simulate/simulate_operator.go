@@ -9,7 +9,7 @@ import (
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/survey"
 	"orbpipe/ops/internal/orbitio/earthflags"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
@@ -30,7 +30,7 @@ type simulateOperator struct {
 	earth   *earthflags.Earth
 	forces  forceflags.Forces
 
-	reader          *ephemeris.Reader
+	reader          *ephemerisrow.Reader
 	rcs, size, kind int // columns, or −1
 	members         []member
 	settled         int // how many of them are from inputs that have ended well
@@ -39,7 +39,7 @@ type simulateOperator struct {
 // member is one row of the population.
 type member struct {
 	survey.Object
-	ephemeris *ephemeris.Ephemeris
+	*ephemerisrow.Row
 }
 
 func (*simulateOperator) Reopens() bool { return true }
@@ -50,7 +50,7 @@ func (p *simulateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, errors.New("a population cannot have rows with op and op_time")
 	}
 	var err error
-	if p.reader, err = ephemeris.NewReader(in, p.forces, ephemeris.Options{Keep: keptSteps}); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(in, p.forces, ephemerisrow.Options{Keep: keptSteps}); err != nil {
 		return nil, err
 	}
 	p.rcs, _ = in.Find("rcs")
@@ -74,7 +74,7 @@ func (p *simulateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) erro
 }
 
 func (p *simulateOperator) read(row pipe.Row, place pipe.Place) (m member, err error) {
-	if m.ephemeris, err = p.reader.Read(row, place); err != nil {
+	if m.Row, err = p.reader.Read(row, place); err != nil {
 		return m, err
 	}
 	positive := func(column int, name, unit string, most float64) float64 {
@@ -93,7 +93,7 @@ func (p *simulateOperator) read(row pipe.Row, place pipe.Place) (m member, err e
 	if p.kind >= 0 {
 		m.Kind = string(row.Cell(p.kind))
 	}
-	m.ID, m.Kind = cmp.Or(m.ephemeris.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(m.Kind, "ordinary")
+	m.ID, m.Kind = cmp.Or(m.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(m.Kind, "ordinary")
 	return m, err
 }
 
@@ -109,7 +109,14 @@ func (p *simulateOperator) EndInput(input *pipe.Input, _ *pipe.Output) error {
 }
 
 func (p *simulateOperator) Finish(out *pipe.Output) error {
-	s, members := &p.survey, newest(p.members, out)
+	var newest ephemerisrow.Newest[member]
+	for _, m := range p.members {
+		newest.Add(m.ID, m)
+	}
+	s, members := &p.survey, newest.Rows
+	if len(members) < len(p.members) {
+		out.Warn("some objects have several rows, of which only the newest is used")
+	}
 	p.earth.Check(s.From, out)
 	p.earth.Check(s.To, out)
 	s.Each = func(n int, work func(int)) error { return each(n, work, out) }
@@ -149,39 +156,22 @@ func each(n int, work func(int), out *pipe.Output) error {
 
 // start chooses a member's motion, and brings it to the start of the survey.
 func (p *simulateOperator) start(m *member, out *pipe.Output) {
-	e, from := m.ephemeris, p.survey.From
-	if p.Numerical && e.SGP4 != nil {
+	e, from := m.Row, p.survey.From
+	if p.Numerical && e.Set != nil {
 		if state, err := e.At(from); err == nil {
 			o := orbitrow.Orbit{Status: orbitrow.OK, State: state}
 			o.SetParameter(p.forces.Parameters.Index(force.DragCoefficient), max(e.Set.Drag(), 0))
-			e = ephemeris.OfOrbit(o, p.forces, ephemeris.Options{Keep: keptSteps})
+			e = ephemerisrow.OfOrbit(o, p.forces, ephemerisrow.Options{Keep: keptSteps})
 		}
 	}
 	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // each reports an interruption
 	m.Motion = e
 }
 
-// newest keeps one row of each object.
-func newest(members []member, out *pipe.Output) (kept []member) {
-	places := map[string]int{}
-	for _, m := range members {
-		i, seen := places[m.ID]
-		if !seen {
-			places[m.ID], kept = len(kept), append(kept, m)
-			continue
-		}
-		out.Warn("some objects have several rows, of which only the newest is used")
-		if m.ephemeris.Rank() >= kept[i].ephemeris.Rank() {
-			kept[i] = m
-		}
-	}
-	return kept
-}
-
 func (p *simulateOperator) warnOfDoubts(members []member, out *pipe.Output) {
 	count, example := 0, ""
 	for _, m := range members {
-		if doubt := m.ephemeris.Doubt(p.survey.From); doubt != nil {
+		if doubt := m.Doubt(p.survey.From); doubt != nil {
 			count++
 			example = cmp.Or(example, fmt.Sprintf("%s: %v", m.ID, doubt))
 		}

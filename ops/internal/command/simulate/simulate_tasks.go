@@ -8,12 +8,12 @@ import (
 	"slices"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/astro/pass"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
 	"orbpipe/ops/internal/io/input"
-	"orbpipe/ops/internal/orbitio/ephemeris"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/pipe"
@@ -27,7 +27,7 @@ type tasking struct {
 
 	byPasses   bool
 	passes     []listedPass
-	orbits     []*ephemeris.Ephemeris
+	orbits     []*ephemerisrow.Row
 	orbitsFile string // of the orbits that the passes name, or empty for the population
 }
 
@@ -56,10 +56,10 @@ func readTasking(path, orbitsFile string, table *stations.Table, sensors []*rada
 // read takes a file of orbits or, if allowed, of passes.
 func (t *tasking) read(path string, mayBePasses bool) error {
 	var schema pipe.Schema
-	var reader *ephemeris.Reader
+	var reader *ephemerisrow.Reader
 	open := func(header pipe.Schema) (err error) {
 		if schema = header; !mayBePasses || header.Index("rise") < 0 {
-			reader, err = ephemeris.NewReader(header, t.forces, ephemeris.Options{Keep: keptSteps})
+			reader, err = ephemerisrow.NewReader(header, t.forces, ephemerisrow.Options{Keep: keptSteps})
 			return err
 		}
 		t.byPasses = true
@@ -147,15 +147,18 @@ func orbitName(objectID, trackletID string) string {
 }
 
 // motions gives the orbits that passes can name.
-func (t *tasking) motions(population []*survey.Object) map[string]pass.Ephemeris {
-	motions := map[string]pass.Ephemeris{}
+func (t *tasking) motions(population []*survey.Object) map[string]ephemeris.Ephemeris {
+	motions := map[string]ephemeris.Ephemeris{}
 	if t.orbitsFile == "" {
 		for _, o := range population {
 			motions[o.ID] = o.Motion
 		}
 	}
-	slices.SortStableFunc(t.orbits, func(a, b *ephemeris.Ephemeris) int { return cmp.Compare(a.Rank(), b.Rank()) })
+	var newest ephemerisrow.Newest[*ephemerisrow.Row]
 	for _, e := range t.orbits {
+		newest.Add(orbitName(e.Initial.ObjectID, e.Initial.TrackletID), e)
+	}
+	for _, e := range newest.Rows {
 		motions[orbitName(e.Initial.ObjectID, e.Initial.TrackletID)] = e
 	}
 	return motions
@@ -187,7 +190,7 @@ func (t *tasking) passTasks(s *survey.Survey, out *pipe.Output) (tasks []*survey
 }
 
 // check makes sure that a pass is of this orbit: a catalogue's object 7 is not the population's.
-func (t *tasking) check(p listedPass, motion pass.Ephemeris, s *survey.Survey) error {
+func (t *tasking) check(p listedPass, motion ephemeris.Ephemeris, s *survey.Survey) error {
 	const tolerance = 5 // degrees
 	const advice = "give the orbits that the passes were predicted from as --task-orbits"
 	source := cmp.Or(t.orbitsFile, "the population")

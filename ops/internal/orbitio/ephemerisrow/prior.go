@@ -1,4 +1,4 @@
-package ephemeris
+package ephemerisrow
 
 import (
 	"errors"
@@ -14,21 +14,21 @@ import (
 )
 
 // EachPrior hands over the rows of --prior files whose status is ok. Each must name its object.
-func EachPrior(paths []string, forces forceflags.Forces, take func(*Ephemeris, pipe.Place) error) error {
+func EachPrior(paths []string, forces forceflags.Forces, take func(*Row, pipe.Place) error) error {
 	var reader *Reader
 	open := func(schema pipe.Schema) (err error) {
 		reader, err = NewReader(schema, forces, Options{})
 		return err
 	}
 	each := func(row pipe.Row, stamp pipe.Stamp) error {
-		e, err := reader.Read(row, stamp.Place)
-		if err != nil || e.Initial.Status != orbitrow.OK {
+		r, err := reader.Read(row, stamp.Place)
+		if err != nil || r.Initial.Status != orbitrow.OK {
 			return err
 		}
-		if e.Initial.ObjectID == "" {
+		if r.Initial.ObjectID == "" {
 			return &pipe.DataError{Place: stamp.Place, Cause: errors.New("the orbit has no object_id")}
 		}
-		return take(e, stamp.Place)
+		return take(r, stamp.Place)
 	}
 	for _, path := range paths {
 		if err := input.EachRow(path, formats.Origin{}, open, each); err != nil {
@@ -40,22 +40,22 @@ func EachPrior(paths []string, forces forceflags.Forces, take func(*Ephemeris, p
 
 // Prior gives the row as an estimate to refine. An orbit row stays at its epoch. An element set is good only under
 // its own theory, so SGP4 carries it to the time given, unless that is pipe.NoTime.
-func (e *Ephemeris) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) {
-	if e.Set == nil {
-		return m.Prior(e.Initial.State, e.Initial.Parameters, e.Initial.Covariance)
+func (r *Row) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) {
+	if r.Set == nil {
+		return m.Prior(r.Initial.State, r.Initial.Parameters, r.Initial.Covariance)
 	}
 	if at == pipe.NoTime {
-		at = e.Initial.State.Epoch
+		at = r.Initial.State.Epoch
 	}
-	state, err := e.At(at)
+	state, err := r.At(at)
 	if err != nil {
 		return estimate.Estimate{}, err
 	}
 	// B* stands for Cd·A/m at SGP4's reference density, but a fit leaves other errors in it too.
 	const mostDrag = 1
 	var values parameter.Values
-	values[m.Force.Parameters.Index(force.DragCoefficient)] = min(max(e.Set.Drag(), 0), mostDrag)
+	values[m.Force.Parameters.Index(force.DragCoefficient)] = min(max(r.Set.Drag(), 0), mostDrag)
 	prior, err := m.Prior(state, values, nil)
-	prior.Age(at.Sub(e.Initial.State.Epoch))
+	prior.Age(at.Sub(r.Initial.State.Epoch))
 	return prior, err
 }

@@ -1,4 +1,4 @@
-package ephemeris
+package ephemerisrow
 
 import (
 	"math"
@@ -53,7 +53,8 @@ func TestCarriedCovarianceDescribesACloud(t *testing.T) {
 		for i, sigma := range sigmas {
 			state[i] += sigma * random.NormFloat64()
 		}
-		drag := centre.Parameters[0] + dragSigma*(dragWithX*(state[0]-start[0])/sigmas[0]+math.Sqrt(1-dragWithX*dragWithX)*random.NormFloat64())
+		drag := centre.Parameters[0] + dragSigma*(dragWithX*(state[0]-start[0])/sigmas[0]+
+			math.Sqrt(1-dragWithX*dragWithX)*random.NormFloat64())
 		s := OfOrbit(row(state, drag), forces, Options{}).Orbit(end).State
 		miss := vec.Join(s.Position.Sub(carried.State.Position), s.Velocity.Sub(carried.State.Velocity))
 		mean += weight.Quadratic(&miss) / samples

@@ -1,0 +1,142 @@
+// Package ephemerisrow turns a row, whether an orbit or an element set, into an ephemeris.
+package ephemerisrow
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/ephemeris"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/sgp4"
+	"orbpipe/ops/internal/orbitio/elementrow"
+	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/pipe"
+)
+
+// Reader makes the ephemerides of one stream. It is safe for concurrent use.
+type Reader struct {
+	// Orbits is nil where the stream holds only element sets.
+	Orbits        *orbitrow.Reader
+	sets          *elementrow.Reader // nil where it holds only orbits
+	x, meanMotion int                // the columns that tell them apart where it holds both
+	forces        forceflags.Forces
+	options       Options
+}
+
+// Options tune the ephemerides of orbit rows.
+type Options struct {
+	// Covariance makes the ephemeris propagate a row's covariance.
+	Covariance bool
+	// Keep is that of propagator.Options. Use a small one for many objects that are all asked in time order.
+	Keep int
+}
+
+// NewReader finds the columns of orbits, of element sets, or of both, as when files of each kind are read together.
+func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*Reader, error) {
+	r := &Reader{x: schema.Index("x"), meanMotion: schema.Index("mean_motion"), forces: forces, options: options}
+	var err error
+	if elementrow.Holds(schema) {
+		r.sets, err = elementrow.NewReader(schema)
+	} else {
+		r.sets, _ = elementrow.NewReader(schema) // nil unless all their columns are there too
+		r.Orbits, err = orbitrow.NewReader(schema, forces.Earth, forces.Parameters...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Read gives a row's ephemeris, which keeps nothing of the row's memory. A failed row, or an element set that
+// describes no orbit, is no error here: its ephemeris has no states. The error is a *pipe.DataError.
+func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Row, error) {
+	if r.sets != nil && (r.Orbits == nil || len(row.Cell(r.x)) == 0 && len(row.Cell(r.meanMotion)) > 0) {
+		set, err := r.sets.Read(row, place)
+		if err != nil {
+			return nil, err
+		}
+		return ofElements(set, r.forces.Model.Earth), nil
+	}
+	o, err := r.Orbits.Read(row, place)
+	if err != nil {
+		return nil, err
+	}
+	return OfOrbit(o, r.forces, r.options), nil
+}
+
+// Row is an orbit or an element set, with its ephemeris. It is not safe for concurrent use.
+type Row struct {
+	ephemeris.Ephemeris
+	// Initial is the row as it was read, with the parameters that are in force. Of an element set it has only
+	// the object, the status and the epoch.
+	Initial orbitrow.Orbit
+	// Set is nil for an orbit row.
+	Set *elementrow.Set
+
+	parameters parameter.List
+}
+
+func ofElements(set elementrow.Set, orientation *earth.Orientation) *Row {
+	o := orbitrow.Orbit{ObjectID: set.ObjectID, Status: orbitrow.OK, State: orbit.State{Epoch: set.Epoch}}
+	theory, err := sgp4.New(set.Elements)
+	if err != nil {
+		o.Status, o.Reason = orbitrow.Failed, err.Error()
+		return &Row{Ephemeris: ephemeris.None(err), Initial: o, Set: &set}
+	}
+	return &Row{Ephemeris: ephemeris.SGP4(theory, orientation), Initial: o, Set: &set}
+}
+
+// OfOrbit gives the ephemeris of an orbit, by numerical integration.
+func OfOrbit(o orbitrow.Orbit, forces forceflags.Forces, options Options) *Row {
+	if o.Status == orbitrow.Failed {
+		return &Row{Ephemeris: ephemeris.None(errors.New(cmp.Or(o.Reason, "the row gives no orbit"))), Initial: o}
+	}
+	var covariance *estimate.Covariance
+	if options.Covariance {
+		covariance = o.Covariance
+	}
+	model := forces.Apply(&o)
+	integrated := ephemeris.Integrate(model, o.State, covariance, options.Keep)
+	return &Row{Ephemeris: integrated, Initial: o, parameters: model.Parameters}
+}
+
+// Approach integrates a long way in parts, so that a run can be interrupted between them. It gives interrupted's error.
+func (r *Row) Approach(from, to pipe.Time, interrupted func() error) error {
+	const part = 24 * time.Hour
+	for r.Set == nil && to.Sub(from).Abs() > part && interrupted() == nil {
+		from = from.Add(max(-part, min(to.Sub(from), part)))
+		if _, err := r.At(from); err != nil {
+			break
+		}
+	}
+	return interrupted()
+}
+
+// Doubt gives the reason of a row that is marked as poor, or else the ephemeris's doubt.
+func (r *Row) Doubt(t pipe.Time) error {
+	if r.Initial.Status == orbitrow.Poor {
+		return errors.New(cmp.Or(r.Initial.Reason, "the orbit is marked as poor"))
+	}
+	return r.Ephemeris.Doubt(t)
+}
+
+// Orbit gives the row propagated to t. An error of At makes it failed, and a doubt poor.
+func (r *Row) Orbit(t pipe.Time) orbitrow.Orbit {
+	o := r.Initial
+	state, err := r.At(t)
+	if err != nil {
+		o.Status, o.Reason, o.State, o.Covariance = orbitrow.Failed, err.Error(), orbit.State{Epoch: t}, nil
+		return o
+	}
+	o.Parameters, _ = r.parameters.Expected(o.Parameters, t.Sub(o.State.Epoch).Seconds())
+	o.State, o.Covariance = state, r.Covariance(t)
+	if doubt := r.Doubt(t); doubt != nil {
+		o.Status, o.Reason = orbitrow.Poor, doubt.Error()
+	}
+	return o
+}
