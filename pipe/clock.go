@@ -71,7 +71,8 @@ func (c Clock) Append(dst []byte, t Time) []byte {
 	}
 }
 
-// Ceil gives the first instant at or after t at which the clock shows a multiple of step.
+// Ceil gives the first instant at or after t at which the clock shows a multiple of step. For dates those are
+// multiples in UTC, so a step that holds a leap second is one second longer.
 func (c Clock) Ceil(t Time, step time.Duration) Time {
 	up := func(ns int64) int64 { return int64(Time(floorDiv(ns-1, int64(step)) * int64(step)).Add(step)) }
 	if c != ISO && c != MJD || time.Second%step == 0 {
@@ -144,7 +145,7 @@ func parseMJD(text []byte) (Time, error) {
 
 // splitUsualMJD reads five digits, a point and eight to eleven decimals, in half the time that a float64 takes.
 func splitUsualMJD(text []byte) (day, steps int64, ok bool) {
-	const nanosecondsPerUnit, zeros = 864, 0x3030303030303030 // a unit is the eleventh decimal
+	const nanosecondsPerUnit, zeros = 864, 0x3030303030303030 // a unit is 1e-11 days; zeros is "00000000"
 	if len(text) < 14 || len(text) > 17 || text[5] != '.' {
 		return 0, 0, false
 	}
@@ -206,7 +207,7 @@ func appendMJD(dst []byte, t Time) []byte {
 	if units < 0 {
 		dst, units = append(dst, '-'), -units
 	}
-	// The two words hold the day's last five digits, then the fraction's eleven.
+	// A day of five digits and its eleven decimals fill two words of eight digits. The point goes into the first.
 	if high := units / 1e8; high >= 1e7 && high < 1e8 {
 		word := eightDigitWord(uint64(high))
 		dst = binary.LittleEndian.AppendUint64(dst, word&(1<<40-1)|'.'<<40|word>>40<<48)

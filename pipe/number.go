@@ -6,8 +6,10 @@ import (
 	"strconv"
 )
 
-// exactPowers are the powers of ten that a float64 holds exactly and a short decimal can need.
-var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+// exactPowers are the powers of ten for numbers of up to 18 digits. A float64 holds each of them exactly.
+var exactPowers = [...]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
 
 // ParseNumber reads a cell as a finite decimal number, with optional sign, point and exponent.
 // It refuses NaN, Inf, hexadecimal and digit separators.
@@ -31,7 +33,8 @@ func ParseNumber(cell []byte) (value float64, ok bool) {
 		}
 		var more int
 		mantissa, more = addDigits(mantissa, rest[decimals:])
-		if decimals += more; decimals < len(rest) {
+		decimals += more
+		if decimals < len(rest) {
 			return parseLongNumber(cell)
 		}
 	} else if point < len(text) {
@@ -41,7 +44,8 @@ func ParseNumber(cell []byte) (value float64, ok bool) {
 		return parseLongNumber(cell)
 	}
 	// Both operands are exact, so the one division is correctly rounded.
-	if value = float64(mantissa); decimals > 0 {
+	value = float64(mantissa)
+	if decimals > 0 {
 		value /= exactPowers[decimals]
 	}
 	if negative {
@@ -50,7 +54,7 @@ func ParseNumber(cell []byte) (value float64, ok bool) {
 	return value, point+decimals > 0
 }
 
-// addDigits carries on a number with the digits that text starts with, and counts them.
+// addDigits appends to a number the digits that text starts with, and counts them.
 func addDigits(number int64, text []byte) (int64, int) {
 	for i, c := range text {
 		if c-'0' > 9 {
@@ -61,7 +65,8 @@ func addDigits(number int64, text []byte) (int64, int) {
 	return number, len(text)
 }
 
-// eightDigits reads the bytes of a word, the lowest first, by joining neighbours into pairs, fours and the whole.
+// eightDigits parses eight ASCII digits at once, the first in the lowest byte. It combines neighbouring digits into
+// pairs, then fours, then the whole. It gives false if a byte is no digit.
 func eightDigits(word uint64) (int64, bool) {
 	word -= 0x3030303030303030
 	ok := (word|(word+0x7676767676767676))&0x8080808080808080 == 0
@@ -70,6 +75,7 @@ func eightDigits(word uint64) (int64, bool) {
 	return int64(uint32(word*10000 + word>>32)), ok
 }
 
+// parseLongNumber is the slow path, for exponents, plus signs and more digits than a float64 holds exactly.
 func parseLongNumber(cell []byte) (float64, bool) {
 	for _, c := range cell {
 		if c-'0' > 9 && c != '.' && c != '-' && c != '+' && c != 'e' && c != 'E' {

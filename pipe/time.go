@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Time is an instant, in nanoseconds on an even scale: a leap second is a second like any other.
+// Time is an instant, in nanoseconds on a uniform scale: a leap second is a second like any other.
 // For dates it counts from 1970-01-01T00:00:00 TAI; under the Seconds clock it counts from zero.
 type Time int64
 
@@ -37,7 +37,8 @@ func Date(year, month, day, hour, minute, second, nanosecond int) (Time, error) 
 		return NoTime, fmt.Errorf("there is no month %d", month)
 	case day < 1 || day > 28 && int64(day) > dayOf(year, month+1, 1)-dayOf(year, month, 1):
 		return NoTime, fmt.Errorf("%s %d has no day %d", time.Month(month), year, day)
-	case hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 || nanosecond < 0 || nanosecond > 999_999_999:
+	case hour < 0 || hour > 23 || minute < 0 || minute > 59 || second < 0 || second > 60 ||
+		nanosecond < 0 || nanosecond > 999_999_999:
 		return NoTime, errors.New("there is no such time of day")
 	}
 	days := dayOf(year, month, day)
@@ -67,7 +68,7 @@ func (t Time) TAIMinusUTC() time.Duration {
 	return time.Duration(offsetOn(day)) * time.Second
 }
 
-// Add gives t+d, or Forever where that is past the end of the scale.
+// Add gives t+d. It gives Forever or NoTime where that would overflow.
 func (t Time) Add(d time.Duration) Time {
 	sum := t + Time(d)
 	switch {
@@ -79,7 +80,7 @@ func (t Time) Add(d time.Duration) Time {
 	return sum
 }
 
-// Sub gives t−u, or the longest duration of that sign where it is longer.
+// Sub gives t−u. It gives the largest or the smallest duration where that would overflow.
 func (t Time) Sub(u Time) time.Duration {
 	d := time.Duration(t - u)
 	switch {

@@ -25,14 +25,16 @@ func parse(t *testing.T, clock pipe.Clock, text string) pipe.Time {
 
 // The offsets are those of IERS Bulletin C.
 func TestLeapSeconds(t *testing.T) {
-	before, during, after := parse(t, pipe.ISO, "2016-12-31T23:59:59.5Z"), parse(t, pipe.ISO, "2016-12-31T23:59:60.5Z"), parse(t, pipe.ISO, "2017-01-01T00:00:00.5Z")
+	before, during, after := parse(t, pipe.ISO, "2016-12-31T23:59:59.5Z"),
+		parse(t, pipe.ISO, "2016-12-31T23:59:60.5Z"), parse(t, pipe.ISO, "2017-01-01T00:00:00.5Z")
 	if during.Sub(before) != time.Second || after.Sub(during) != time.Second {
 		t.Errorf("the seconds around a leap second last %v and %v", during.Sub(before), after.Sub(during))
 	}
 	if got := during.String(); got != "2016-12-31T23:59:60.500Z" {
 		t.Errorf("a leap second is written %s", got)
 	}
-	for text, want := range map[string]time.Duration{"1972-01-01T00:00:00": 10, "1995-01-29T00:00:00": 29, "2004-04-06T00:00:00": 32, "2026-01-01T00:00:00": 37} {
+	for text, want := range map[string]time.Duration{"1972-01-01T00:00:00": 10, "1995-01-29T00:00:00": 29,
+		"2004-04-06T00:00:00": 32, "2026-01-01T00:00:00": 37} {
 		if got := parse(t, pipe.ISO, text).TAIMinusUTC(); got != want*time.Second {
 			t.Errorf("TAI−UTC on %s is %v", text, got)
 		}
@@ -41,10 +43,12 @@ func TestLeapSeconds(t *testing.T) {
 
 func TestImpossibleTimesAreRefused(t *testing.T) {
 	for text, cause := range map[string]string{
-		"2015-12-31T23:59:60Z": "no leap second", "2023-02-29T00:00:00Z": "no day 29", "2023-13-01T00:00:00Z": "no month 13",
-		"2023-01-01T24:00:00Z": "time of day", "0001-01-01T00:00:00Z": "year", "yesterday": "expected", "2023-01-01T00:00:00+01:00": "expected",
+		"2015-12-31T23:59:60Z": "no leap second", "2023-02-29T00:00:00Z": "no day 29",
+		"2023-13-01T00:00:00Z": "no month 13", "2023-01-01T24:00:00Z": "time of day",
+		"0001-01-01T00:00:00Z": "year", "yesterday": "expected", "2023-01-01T00:00:00+01:00": "expected",
 	} {
-		if got, err := pipe.ISO.Parse([]byte(text)); got != pipe.NoTime || err == nil || !strings.Contains(err.Error(), cause) {
+		if got, err := pipe.ISO.Parse([]byte(text)); got != pipe.NoTime || err == nil ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("%s gives %v, %v", text, got, err)
 		}
 	}
@@ -73,7 +77,8 @@ func TestTimesSurviveWriting(t *testing.T) {
 }
 
 func TestCeilFollowsUTC(t *testing.T) {
-	if got := pipe.ISO.Ceil(parse(t, pipe.ISO, "2016-12-31T23:59:60.5Z"), time.Minute).String(); got != "2017-01-01T00:00:00.000Z" {
+	if got := pipe.ISO.Ceil(parse(t, pipe.ISO, "2016-12-31T23:59:60.5Z"),
+		time.Minute).String(); got != "2017-01-01T00:00:00.000Z" {
 		t.Errorf("got %s", got)
 	}
 	if got := pipe.Seconds.Ceil(parse(t, pipe.Seconds, "-7"), 5*time.Second); got != parse(t, pipe.Seconds, "-5") {

@@ -24,7 +24,8 @@ func TestExamplesAreValidByTheSchema(t *testing.T) {
 		t.Fatal("no examples", err)
 	}
 	lint := func(files ...string) ([]byte, error) {
-		return exec.CommandContext(t.Context(), "xmllint", append([]string{"--nonet", "--noout", "--schema", schema}, files...)...).CombinedOutput()
+		return exec.CommandContext(t.Context(), "xmllint",
+			append([]string{"--nonet", "--noout", "--schema", schema}, files...)...).CombinedOutput()
 	}
 	if out, err := lint(examples...); err != nil {
 		t.Errorf("%v\n%s", err, out)
@@ -67,7 +68,8 @@ func TestTheSchemaHasTheReadersGrammar(t *testing.T) {
 		for _, child := range e.Children {
 			names["child"] = append(names["child"], child.Ref)
 		}
-		for use, want := range map[string]string{"required": rules[e.Name].required, "": rules[e.Name].optional, "child": rules[e.Name].children} {
+		for use, want := range map[string]string{"required": rules[e.Name].required, "": rules[e.Name].optional,
+			"child": rules[e.Name].children} {
 			if !slices.Equal(names[use], strings.Fields(want)) {
 				t.Errorf("%s: the schema has %v, and the reader %q", e.Name, names[use], want)
 			}

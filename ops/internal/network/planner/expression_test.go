@@ -19,7 +19,8 @@ func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN
 func randomEvents(random *rand.Rand, count, keys int) []event {
 	events := make([]event, count)
 	for i := range events {
-		value := pick(random, "", "0", strconv.Itoa(random.IntN(5)), strconv.FormatFloat(float64(random.IntN(2000)-999)/10, 'f', -1, 64))
+		value := pick(random, "", "0", strconv.Itoa(random.IntN(5)),
+			strconv.FormatFloat(float64(random.IntN(2000)-999)/10, 'f', -1, 64))
 		events[i] = event{pick(random, streamNames...), []string{strconv.Itoa(i), strconv.Itoa(random.IntN(keys)), value}}
 	}
 	return events
@@ -29,12 +30,14 @@ func randomEvents(random *rand.Rand, count, keys int) []event {
 func randomExpression(random *rand.Rand, depth int, parts *[]string) string {
 	stream := pick(random, streamNames...)
 	if depth == 0 {
-		return pick(random, stream+".v", stream+".v", stream+".k", "2", pick(random, "sum", "avg", "max", "count", "median")+"("+stream+".v)", "min("+stream+".v * "+stream+".k)")
+		return pick(random, stream+".v", stream+".v", stream+".k", "2",
+			pick(random, "sum", "avg", "max", "count", "median")+"("+stream+".v)", "min("+stream+".v * "+stream+".k)")
 	}
 	if len(*parts) > 0 && random.IntN(5) == 0 {
 		return pick(random, *parts...)
 	}
-	form := pick(random, "(%s + %s)", "(%s * %s)", "(%s - %s)", "(%s / %s)", "coalesce(%s, %s)", "if(%s > 1, %s, %s)", "greatest(%s, %s, %s)", "abs(%s)", "cast(%s as integer)")
+	form := pick(random, "(%s + %s)", "(%s * %s)", "(%s - %s)", "(%s / %s)", "coalesce(%s, %s)",
+		"if(%s > 1, %s, %s)", "greatest(%s, %s, %s)", "abs(%s)", "cast(%s as integer)")
 	var args []any
 	for range strings.Count(form, "%s") {
 		args = append(args, randomExpression(random, random.IntN(depth), parts))
@@ -75,7 +78,8 @@ func newRecomputer(t fataler, text string, rows int) *recomputer {
 			}
 			return fresh.Append(dst)
 		})
-		all.Fields = append(all.Fields, network.Field{Name: strconv.Itoa(len(all.Fields)), Kind: network.SummaryKind(n.Text, network.Double)})
+		all.Fields = append(all.Fields, network.Field{Name: strconv.Itoa(len(all.Fields)),
+			Kind: network.SummaryKind(n.Text, network.Double)})
 		return all.Column(len(all.Fields) - 1)
 	})
 	c := expr.NewCompiler(all.Schema(), false)
@@ -132,10 +136,12 @@ func TestPathsEqualRecomputingTheExpressionAfterEachItem(t *testing.T) {
 	compared := 0
 	for seed := range uint64(400) {
 		random := rand.New(rand.NewPCG(seed, 1))
-		text, rows, events := randomExpression(random, 4, new([]string))+" + "+pick(random, streamNames...)+".v * 0.5", 1+random.IntN(4), randomEvents(random, 40, 5)
+		text := randomExpression(random, 4, new([]string)) + " + " + pick(random, streamNames...) + ".v * 0.5"
+		rows, events := 1+random.IntN(4), randomEvents(random, 40, 5)
 		root, err := Expression(text, streamsWith(rows))
 		var got []string
-		runPaths(t, checked(t, root, err), events, func(row pipe.Row, _ pipe.Stamp) { got = append(got, string(row.AppendCSV(nil))) })
+		runPaths(t, checked(t, root, err), events,
+			func(row pipe.Row, _ pipe.Stamp) { got = append(got, string(row.AppendCSV(nil))) })
 		want := newRecomputer(t, text, rows).results(events)
 		if !slices.Equal(got, want) {
 			t.Fatalf("seed %d: %s\n got %v\nwant %v\n%s", seed, text, got, want, root.XML())
@@ -163,7 +169,8 @@ func TestAnItemRecomputesOnlyWhatItChanges(t *testing.T) {
 
 func BenchmarkExpression(b *testing.B) {
 	events := randomEvents(rand.New(rand.NewPCG(1, 1)), 20_000, 100)
-	for _, c := range [][2]string{{"latest", "(x.v * y.v) + (x.v * z.v)"}, {"windows", "(x.v * avg(y.v)) + (x.v * avg(z.v))"}} {
+	for _, c := range [][2]string{{"latest", "(x.v * y.v) + (x.v * z.v)"},
+		{"windows", "(x.v * avg(y.v)) + (x.v * avg(z.v))"}} {
 		const rows = 100
 		b.Run(c[0]+"/paths", func(b *testing.B) {
 			root, err := Expression(c[1], streamsWith(rows))

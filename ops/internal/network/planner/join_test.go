@@ -19,13 +19,15 @@ func randomQuery(random *rand.Rand) string {
 	column := func() string { return pick(random, aliases...) + pick(random, ".k", ".v") }
 	var from []string
 	for _, alias := range aliases {
-		from = append(from, pick(random, streamNames...)+pick(random, " [rows 1]", " [rows 3]", " [range 4s]", " [range 7s]", " [now]", "")+" as "+alias)
+		from = append(from, pick(random, streamNames...)+pick(random, " [rows 1]", " [rows 3]", " [range 4s]",
+			" [range 7s]", " [now]", "")+" as "+alias)
 	}
 	where := []string{"true"}
 	for range random.IntN(4) {
 		where = append(where, column()+pick(random, " = ", " = ", " <= ", " + 1 <> ")+column())
 	}
-	return fmt.Sprintf("select %s as p, %s * %s as q from %s where %s", column(), column(), column(), strings.Join(from, ", "), strings.Join(where, " and "))
+	return fmt.Sprintf("select %s as p, %s * %s as q from %s where %s", column(), column(), column(),
+		strings.Join(from, ", "), strings.Join(where, " and "))
 }
 
 // rejoiner joins whole windows by nested loops, testing each condition as soon as its sides are chosen.
@@ -42,7 +44,8 @@ func newRejoiner(t fataler, text string) *rejoiner {
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	r, left := &rejoiner{query: q, windows: make([][]pipe.Row, len(q.From)), rows: make([]pipe.Batch, len(q.From))}, q.Where.Conjuncts()
+	r, left := &rejoiner{query: q, windows: make([][]pipe.Row, len(q.From)), rows: make([]pipe.Batch, len(q.From))},
+		q.Where.Conjuncts()
 	var aliases []string
 	for side, source := range q.From {
 		aliases, r.conditions = append(aliases, source.Alias), append(r.conditions, nil)
@@ -68,7 +71,8 @@ func (r *rejoiner) after(second int, e event) map[string]int {
 		}
 		for w := source.Window; w != nil && len(r.windows[side]) > 0; r.windows[side] = r.windows[side][1:] {
 			entered, _ := pipe.ParseNumber(r.windows[side][0].Cell(0))
-			if age := time.Duration(second-int(entered)) * time.Second; w.Now && age == 0 || age < w.Range || len(r.windows[side]) <= w.Rows {
+			if age := time.Duration(second-int(entered)) * time.Second; w.Now && age == 0 || age < w.Range ||
+				len(r.windows[side]) <= w.Rows {
 				break
 			}
 		}
@@ -90,7 +94,8 @@ func (r *rejoiner) extend(side int, before pipe.Row, relation map[string]int) {
 		batch.AppendCells(before, 0, before.Len())
 		batch.AppendCells(row, 0, row.Len())
 		t.Row = batch.Pending()
-		if !slices.ContainsFunc(r.conditions[side], func(holds func(*expr.Tuple) expr.Truth) bool { return holds(t) != expr.True }) {
+		if !slices.ContainsFunc(r.conditions[side],
+			func(holds func(*expr.Tuple) expr.Truth) bool { return holds(t) != expr.True }) {
 			r.extend(side+1, t.Row, relation)
 		}
 	}
@@ -113,7 +118,8 @@ func TestPathsEqualRecomputingTheJoinAfterEachItem(t *testing.T) {
 		}
 		var changes []change
 		runPaths(t, stage, events, func(row pipe.Row, stamp pipe.Stamp) {
-			changes = append(changes, change{string(row.AppendCSV(nil)), map[bool]int{false: 1, true: -1}[stamp.Retract], stamp.Time})
+			changes = append(changes, change{string(row.AppendCSV(nil)),
+				map[bool]int{false: 1, true: -1}[stamp.Retract], stamp.Time})
 		})
 		got, reference := map[string]int{}, newRejoiner(t, text)
 		for second, e := range events {
@@ -135,7 +141,8 @@ func TestPathsEqualRecomputingTheJoinAfterEachItem(t *testing.T) {
 }
 
 func BenchmarkJoin(b *testing.B) {
-	const text = "select x.k as k, x.v * y.v + z.v as v from x [rows 100], y [rows 100], z [rows 100] where x.k = y.k and y.k = z.k"
+	const text = "select x.k as k, x.v * y.v + z.v as v " +
+		"from x [rows 100], y [rows 100], z [rows 100] where x.k = y.k and y.k = z.k"
 	events := randomEvents(rand.New(rand.NewPCG(1, 1)), 2000, 100)
 	b.Run("paths", func(b *testing.B) {
 		root, err := Query(text, streamsWith(0))

@@ -23,7 +23,8 @@ func (c *Compiler) arithmetic(symbol string, a, b *Expr) *Expr {
 	}
 	x, y := c.Number(a), c.Number(b)
 	operate := map[string]func(a, b Number) Number{
-		"+": Number.Plus, "-": Number.Minus, "*": Number.Times, "/": Number.Over, "%": Number.Modulo, "^": Number.Power,
+		"+": Number.Plus, "-": Number.Minus, "*": Number.Times,
+		"/": Number.Over, "%": Number.Modulo, "^": Number.Power,
 	}[symbol]
 	e := numeric(func(t *Tuple) Number { return operate(x(t), y(t)) }).typedLike(a, b)
 	e.duration = symbol != "^" && (a.duration && (symbol != "/" || !b.duration) || b.duration && symbol != "/")
@@ -51,7 +52,8 @@ func (c *Compiler) timeArithmetic(minus bool, a, b *Expr) *Expr {
 		return c.timeMinusCell(a, b)
 	case dated || b.duration && a.timeClock() == pipe.MJD:
 		if b.node.Op == NumberLiteral && strings.HasSuffix(b.node.Text, "d") {
-			c.Failf(b.node, "%s is a double, so that would be seconds; write %s days", b.node, strings.TrimSuffix(b.node.Text, "d"))
+			c.Failf(b.node, "%s is a double, so that would be seconds; write %s days",
+				b.node, strings.TrimSuffix(b.node.Text, "d"))
 		}
 		x, y := c.Time(a), c.signed(minus, b)
 		return temporal(a.timeClock(), func(t *Tuple) pipe.Time { return shift(x(t), y(t)) })
@@ -73,12 +75,13 @@ func (c *Compiler) signed(minus bool, e *Expr) func(*Tuple) Number {
 
 // shift gives an instant some seconds later, or NoTime if that is out of range.
 func shift(from pipe.Time, seconds Number) pipe.Time {
-	const longest = 9e9
+	const longest = 9e9 // seconds; a time.Duration holds 9.2e9
 	if from == pipe.NoTime || seconds.IsNull() || math.Abs(seconds.Float) > longest {
 		return pipe.NoTime
 	}
 	whole, part := math.Modf(seconds.Float)
-	if shifted := from.Add(time.Duration(whole)*time.Second + time.Duration(math.Round(part*1e9))); shifted != pipe.Forever {
+	shifted := from.Add(time.Duration(whole)*time.Second + time.Duration(math.Round(part*1e9)))
+	if shifted != pipe.Forever {
 		return shifted
 	}
 	return pipe.NoTime
@@ -87,12 +90,12 @@ func shift(from pipe.Time, seconds Number) pipe.Time {
 // The three that follow decide for each tuple whether an untyped cell is a time or a number.
 
 func (c *Compiler) cellMinusCell(a, b *Expr) *Expr {
-	a, keepA := shared(a)
-	b, keepB := shared(b)
+	a, refreshA := cached(a)
+	b, refreshB := cached(b)
 	x, y, earlier := c.Number(a), c.Number(b), c.Time(b)
 	return numeric(func(t *Tuple) Number {
-		keepA(t)
-		keepB(t)
+		refreshA(t)
+		refreshB(t)
 		first := a.text(t)
 		if later, ok := cellTime(first); ok {
 			return SecondsBetween(later, earlier(t))
@@ -105,11 +108,11 @@ func (c *Compiler) cellMinusCell(a, b *Expr) *Expr {
 }
 
 func (c *Compiler) timeMinusCell(a, b *Expr) *Expr {
-	b, keep := shared(b)
+	b, refresh := cached(b)
 	x, y, clock := c.Time(a), c.Number(b), a.timeClock()
 	var buffer []byte
 	return &Expr{Kind: CellKind, text: func(t *Tuple) []byte {
-		keep(t)
+		refresh(t)
 		if earlier, ok := cellTime(b.text(t)); ok {
 			buffer = SecondsBetween(x(t), earlier).Append(buffer[:0])
 		} else {
@@ -120,11 +123,11 @@ func (c *Compiler) timeMinusCell(a, b *Expr) *Expr {
 }
 
 func (c *Compiler) cellPlusSeconds(a *Expr, seconds func(*Tuple) Number) *Expr {
-	a, keep := shared(a)
+	a, refresh := cached(a)
 	x := c.Number(a)
 	var buffer []byte
 	return &Expr{Kind: CellKind, text: func(t *Tuple) []byte {
-		keep(t)
+		refresh(t)
 		if from, ok := cellTime(a.text(t)); ok {
 			buffer = pipe.ISO.Append(buffer[:0], shift(from, seconds(t)))
 		} else {

@@ -10,7 +10,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// Class is what an untyped cell reads as.
+// Class says whether an untyped cell holds a number, a time or text.
 type Class uint8
 
 // The classes, in the order in which min and max rank them.
@@ -20,7 +20,7 @@ const (
 	TextClass
 )
 
-// Value is a cell that is not null, with what it reads as.
+// Value is a parsed cell that is not null.
 type Value struct {
 	Class  Class
 	Number Number // or the nanoseconds of a time
@@ -34,13 +34,13 @@ func (v *Value) Read(cell []byte) {
 		v.Class, v.Number = TimeClass, Whole(int64(t))
 		return
 	}
-	var ok bool
-	if v.Class = NumberClass; cell[0] <= '9' {
-		v.Number, ok = ParseNumber(cell)
+	if cell[0] <= '9' {
+		if number, ok := ParseNumber(cell); ok {
+			v.Class, v.Number = NumberClass, number
+			return
+		}
 	}
-	if !ok {
-		v.Class, v.Number = TextClass, Number{}
-	}
+	v.Class, v.Number = TextClass, Number{}
 }
 
 func cellTime(cell []byte) (pipe.Time, bool) {
@@ -62,8 +62,8 @@ func (v *Value) Compare(other *Value) int {
 	return bytes.Compare(v.Text, other.Text)
 }
 
-// isLabel tells whether a number is equal only to the same text: it has leading zeros, as ids do,
-// or is an integer too long to hold exactly.
+// isLabel tells whether a number must be compared as text: it has leading zeros, as ids do, or is an integer too
+// long to hold exactly.
 func (v *Value) isLabel() bool {
 	digits := v.Text
 	if digits[0] == '-' || digits[0] == '+' {
@@ -84,7 +84,9 @@ func compareCells(a, b []byte) int {
 		return bytes.Compare(a, b)
 	}
 	order := x.Number.Compare(y.Number)
-	if order == 0 && x.Class == NumberClass && math.Abs(x.Number.Float) >= 1<<63 && len(a) == len(b) && isDigits(a) && isDigits(b) {
+	// Integers beyond 64 bits may differ although they round to the same float.
+	if order == 0 && x.Class == NumberClass && math.Abs(x.Number.Float) >= 1<<63 &&
+		len(a) == len(b) && isDigits(a) && isDigits(b) {
 		return bytes.Compare(a, b) * int(math.Copysign(1, x.Number.Float))
 	}
 	return order
@@ -97,7 +99,8 @@ func equalCells(a, b []byte) bool {
 	var x, y Value
 	x.Read(a)
 	y.Read(b)
-	return x.Class == y.Class && x.Number == y.Number && (x.Class == TimeClass || x.Class == NumberClass && !x.isLabel() && !y.isLabel())
+	return x.Class == y.Class && x.Number == y.Number &&
+		(x.Class == TimeClass || x.Class == NumberClass && !x.isLabel() && !y.isLabel())
 }
 
 // The first byte of each part of a key.
@@ -109,13 +112,14 @@ const (
 	textTag
 )
 
-// AppendCellKey adds to a hash key what is the same for equal cells, and only for them. Nulls share a key.
+// AppendCellKey adds a cell to a hash key. Two cells add the same bytes only if they are equal, or both null.
 func AppendCellKey(key, cell []byte, declared pipe.Type) []byte {
 	if len(cell) == 0 || declared == pipe.Text || isShortCount(cell) {
 		return appendTextKey(key, cell)
 	}
 	var v Value
-	switch v.Read(cell); {
+	v.Read(cell)
+	switch {
 	case v.Class == TimeClass:
 		nanoseconds, _ := v.Number.Int()
 		return appendTimeKey(key, pipe.Time(nanoseconds))
@@ -126,7 +130,7 @@ func AppendCellKey(key, cell []byte, declared pipe.Type) []byte {
 	}
 }
 
-// A whole number from 0 up to this has the key of its plain digits, so that the commonest keys need no parsing.
+// A whole number from 0 up to shortCounts is keyed by its digits, so that the commonest keys need no parsing.
 const shortCounts = 1e15
 
 // isShortCount tells whether a cell is such a number, in plain digits.

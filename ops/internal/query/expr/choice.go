@@ -38,6 +38,7 @@ func (c *Compiler) choice(branches []*Expr, pick func(*Tuple) int) *Expr {
 	return e
 }
 
+// converted applies a conversion, such as Compiler.Number, to each of some expressions.
 func converted[T any](args []*Expr, convert func(*Expr) T) []T {
 	results := make([]T, len(args))
 	for i, arg := range args {
@@ -51,13 +52,13 @@ func picked[T any](branches []*Expr, convert func(*Expr) func(*Tuple) T, pick fu
 	return func(t *Tuple) T { return values[pick(t)](t) }
 }
 
-// sharedAll is shared for each of several expressions.
-func sharedAll(args []*Expr) (stands []*Expr, keeps []func(*Tuple)) {
+// cachedAll applies cached to each of several expressions.
+func cachedAll(args []*Expr) (values []*Expr, refreshes []func(*Tuple)) {
 	for _, arg := range args {
-		stand, keep := shared(arg)
-		stands, keeps = append(stands, stand), append(keeps, keep)
+		value, refresh := cached(arg)
+		values, refreshes = append(values, value), append(refreshes, refresh)
 	}
-	return stands, keeps
+	return values, refreshes
 }
 
 // caseOf takes pairs of condition and result, then the result otherwise.
@@ -78,11 +79,12 @@ func (c *Compiler) caseOf(args []*Expr) *Expr {
 }
 
 func (c *Compiler) coalesce(args []*Expr) *Expr {
-	args, keeps := sharedAll(args)
+	args, refreshes := cachedAll(args)
 	nulls := converted(args, (*Expr).Null)
 	return c.choice(args, func(t *Tuple) int {
 		for i, null := range nulls {
-			if keeps[i](t); !null(t) {
+			refreshes[i](t)
+			if !null(t) {
 				return i
 			}
 		}
@@ -91,18 +93,18 @@ func (c *Compiler) coalesce(args []*Expr) *Expr {
 }
 
 func (c *Compiler) nullIf(args []*Expr) *Expr {
-	value, keep := shared(args[0])
+	value, refresh := cached(args[0])
 	equal := c.comparison("=", value, args[1])
 	return c.choice([]*Expr{value, {node: &Node{}, Column: -1}}, func(t *Tuple) int {
-		keep(t)
-		return int(equal(t) / True)
+		refresh(t)
+		return int(equal(t) / True) // 1, the null, only if they are equal
 	})
 }
 
-// extreme builds least (sign −1) or greatest (sign 1). Nulls are passed over.
+// extreme builds least (sign −1) or greatest (sign 1). Both skip nulls.
 func extreme(sign int) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
-		args, keeps := sharedAll(args)
+		args, refreshes := cachedAll(args)
 		nulls := converted(args, (*Expr).Null)
 		orders := make([][]func(*Tuple) (int, bool), len(args)) // of each against those before it
 		for i, arg := range args {
@@ -112,9 +114,9 @@ func extreme(sign int) builder {
 		}
 		return c.choice(args, func(t *Tuple) int {
 			best := 0
-			keeps[0](t)
+			refreshes[0](t)
 			for i := 1; i < len(args); i++ {
-				keeps[i](t)
+				refreshes[i](t)
 				if order, known := orders[i][best](t); known && order == sign || nulls[best](t) {
 					best = i
 				}
@@ -139,9 +141,10 @@ func (e *Expr) typedLike(operands ...*Expr) *Expr {
 	return e
 }
 
-// fractional says that a number need not be whole, whatever it was made of.
+// fractional marks a result that need not be whole, even if its operands are.
 func (e *Expr) fractional() *Expr {
-	if e.whole = false; e.Declared == pipe.Integer {
+	e.whole = false
+	if e.Declared == pipe.Integer {
 		e.Declared = pipe.Untyped
 	}
 	return e

@@ -18,7 +18,7 @@ const (
 	asCells
 )
 
-// namesTime tells whether the expression is a string that spells a time.
+// namesTime tells whether the expression is a string literal that can be read as a time.
 func (e *Expr) namesTime() bool {
 	if e.node.Op != StringLiteral {
 		return false
@@ -43,7 +43,7 @@ func domainOf(a, b *Expr) domain {
 	}
 }
 
-// numberBeside gives e as a number to compare with another. Beside a condition, it is read as one first.
+// numberBeside gives e as a number to compare with other. If other is a condition, a cell is read as true or false.
 func (c *Compiler) numberBeside(e, other *Expr) func(*Tuple) Number {
 	if other.Kind == BooleanKind && e.Kind == CellKind {
 		return c.Number(boolean(c.Truth(e)))
@@ -51,7 +51,8 @@ func (c *Compiler) numberBeside(e, other *Expr) func(*Tuple) Number {
 	return c.Number(e)
 }
 
-// ordering gives a function that compares two expressions, or says that one is null. For equality alone, only zero or not counts.
+// ordering gives a function that compares two expressions; known is false if one is null. With equality, the order
+// only tells equal (0) from unequal.
 func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, known bool) {
 	compare := bytes.Compare
 	switch domainOf(a, b) {
@@ -68,7 +69,8 @@ func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, 
 			return cmp.Compare(left, right), left != pipe.NoTime && right != pipe.NoTime
 		}
 	case asCells:
-		if compare = compareCells; equality {
+		compare = compareCells
+		if equality {
 			compare = func(a, b []byte) int { return int(True - truthOf(equalCells(a, b))) }
 		}
 	}
@@ -85,7 +87,7 @@ func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, 
 func (e *Expr) isEmptyString() bool { return e.node.Op == StringLiteral && e.node.Text == "" }
 
 func (c *Compiler) comparison(symbol string, a, b *Expr) func(*Tuple) Truth {
-	// By order: less, equal, greater.
+	// The outcomes where a is less than, equal to and greater than b.
 	outcomes := map[string][3]Truth{
 		"=": {False, True, False}, "<>": {True, False, True},
 		"<": {True, False, False}, "<=": {True, True, False},
@@ -98,7 +100,7 @@ func (c *Compiler) comparison(symbol string, a, b *Expr) func(*Tuple) Truth {
 		return func(t *Tuple) Truth { return truthOf((x(t) && y(t)) == (symbol == "=")) }
 	}
 	if b.node.Op == NumberLiteral && domainOf(a, b) == asNumbers {
-		// The commonest test of all, without the calls that the general one makes.
+		// A comparison with a constant is the commonest test, so it has a path with fewer calls.
 		x, y := c.Number(a), literal(b.node).number(nil)
 		return func(t *Tuple) Truth {
 			if value := x(t); !value.IsNull() {
@@ -152,35 +154,36 @@ func (c *Compiler) logic(op Op, args []*Expr) func(*Tuple) Truth {
 		null := args[0].Null()
 		return func(t *Tuple) Truth { return truthOf(null(t)) }
 	case Between:
-		subject, keep := shared(args[0])
+		subject, refresh := cached(args[0])
 		test := both(c.comparison(">=", subject, args[1]), c.comparison("<=", subject, args[2]))
-		return func(t *Tuple) Truth { keep(t); return test(t) }
+		return func(t *Tuple) Truth { refresh(t); return test(t) }
 	default:
-		subject, keep := shared(args[0])
+		subject, refresh := cached(args[0])
 		test := anyOf(c.memberTests(subject, args[1:])...)
-		return func(t *Tuple) Truth { keep(t); return test(t) }
+		return func(t *Tuple) Truth { refresh(t); return test(t) }
 	}
 }
 
-// shared gives a stand-in for an expression that is used many times, and the function that evaluates it once.
-func shared(e *Expr) (*Expr, func(*Tuple)) {
-	stand := *e
+// cached is for an expression that is used several times for each tuple. Refresh evaluates it, and value then gives
+// that result at no cost.
+func cached(e *Expr) (value *Expr, refresh func(*Tuple)) {
+	copied := *e
 	switch {
 	case e.Column >= 0 || e.Kind == NullKind:
 		return e, func(*Tuple) {}
 	case e.Kind == BooleanKind:
-		return &stand, keep(&stand.truth)
+		return &copied, cache(&copied.truth)
 	case e.Kind == NumberKind:
-		return &stand, keep(&stand.number)
+		return &copied, cache(&copied.number)
 	case e.Kind == TimeKind:
-		return &stand, keep(&stand.instant)
+		return &copied, cache(&copied.instant)
 	default:
-		return &stand, keep(&stand.text)
+		return &copied, cache(&copied.text)
 	}
 }
 
-// keep makes *f give the value that it had when the function returned was last called.
-func keep[T any](f *func(*Tuple) T) func(*Tuple) {
+// cache replaces *f with a function that gives a stored value, and returns the function that updates that value.
+func cache[T any](f *func(*Tuple) T) func(*Tuple) {
 	evaluate := *f
 	var value T
 	*f = func(*Tuple) T { return value }
@@ -200,7 +203,8 @@ func anyOf(tests ...func(*Tuple) Truth) func(*Tuple) Truth {
 	return func(t *Tuple) Truth {
 		result := False
 		for _, test := range tests {
-			if result = max(result, test(t)); result == True {
+			result = max(result, test(t))
+			if result == True {
 				break
 			}
 		}

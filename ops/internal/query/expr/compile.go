@@ -21,7 +21,7 @@ func (t *Tuple) Load(batch *pipe.Batch, i int) {
 	t.Stamp = batch.Stamp(i)
 }
 
-// Fault gives, and forgets, the first cell that could not be read. Results since the last call are then void.
+// Fault gives and clears the first error since the last call. If there is one, the results since then are not valid.
 func (t *Tuple) Fault() *pipe.DataError {
 	fault := t.fault
 	if fault != nil {
@@ -48,7 +48,7 @@ func (t *Tuple) Fail(cause error) {
 	}
 }
 
-// Truth is true, false or unknown. And is the lesser of two, and or the greater.
+// Truth is a value of SQL's three-valued logic. In this order, "and" is the minimum and "or" the maximum.
 type Truth uint8
 
 // The three truth values.
@@ -75,7 +75,7 @@ const (
 	NumberKind
 	TextKind
 	TimeKind
-	CellKind // untyped bytes, read as whatever their use needs
+	CellKind // the bytes of an untyped column, parsed as a number or a time where one is needed
 )
 
 // Expr is a compiled expression. It has buffers of its own, so only one goroutine may evaluate it.
@@ -85,21 +85,21 @@ type Expr struct {
 	Declared pipe.Type
 	// Clock is the form of a time, or of a cell that is known to hold one.
 	Clock pipe.Clock
-	// Column is the position of the column that the expression merely names, or −1.
+	// Column is the column's position if the expression is just a column, and otherwise −1.
 	Column int
 
 	node     *Node
 	whole    bool // made of whole literals and declared integers alone
 	duration bool // a number of seconds that was written with a unit
 
-	// The one that suits Kind is set, and text for a declared column too.
+	// The function that suits Kind is set. A declared column also has text.
 	truth   func(*Tuple) Truth
 	number  func(*Tuple) Number
 	text    func(*Tuple) []byte
 	instant func(*Tuple) pipe.Time
 }
 
-// Compiler compiles expressions against one schema. After a fault it gives harmless stand-ins, and Err reports it.
+// Compiler compiles expressions against one schema. After a fault it gives placeholders, and Err reports it.
 type Compiler struct {
 	schema pipe.Schema
 	typed  bool
@@ -133,7 +133,8 @@ func (c *Compiler) Compile(n *Node) *Expr {
 	}
 	c.refuseQuotedColumn(n)
 	e := c.build(n, args)
-	if e.node = n; n.Op != Column {
+	e.node = n
+	if n.Op != Column {
 		e.Column = -1
 	}
 	if c.typed && e.Declared == pipe.Untyped {
@@ -172,7 +173,8 @@ func (c *Compiler) build(n *Node, args []*Expr) *Expr {
 	case Call:
 		return functions[n.Text].build(c, args)
 	case Summary:
-		c.Failf(n, "%s sums up many rows, so it belongs in aggregate, or in a query's select or having, and not inside another such function", n.Text)
+		c.Failf(n, "%s sums up many rows, so it belongs in aggregate, or in a query's select or having, "+
+			"and not inside another such function", n.Text)
 		return &Expr{}
 	default:
 		return literal(n)
@@ -208,7 +210,8 @@ func literal(n *Node) *Expr {
 		value, _ := ParseNumber([]byte(digits)) // the parser checked it
 		e := numeric(constant(value))
 		e.duration = n.Op == DurationLiteral
-		if e.whole = !double && !e.duration && isDigits([]byte(digits)); double {
+		e.whole = !double && !e.duration && isDigits([]byte(digits))
+		if double {
 			e.Declared = pipe.Double
 		}
 		return e

@@ -37,7 +37,8 @@ func (c *Compiler) Number(e *Expr) func(*Tuple) Number {
 	return parsed(e)
 }
 
-// parsed reads the text of an expression as a number. If it were inlined, nothing in its closure would be.
+// parsed reads the text of an expression as a number. It must not be inlined, because the Go compiler does not inline
+// the calls within a closure that it has copied.
 //
 //go:noinline
 func parsed(e *Expr) func(*Tuple) Number {
@@ -74,7 +75,8 @@ func (c *Compiler) Truth(e *Expr) func(*Tuple) Truth {
 	}
 	yes, no := []byte("true"), []byte("false")
 	return func(t *Tuple) Truth {
-		switch cell := e.text(t); {
+		cell := e.text(t)
+		switch {
 		case bytes.EqualFold(cell, yes) || string(cell) == "1":
 			return True
 		case bytes.EqualFold(cell, no) || string(cell) == "0":
@@ -123,7 +125,8 @@ func (c *Compiler) Time(e *Expr) func(*Tuple) pipe.Time {
 		cell := text(t)
 		instant, err := clock.Parse(cell)
 		if err != nil && len(cell) > 0 {
-			if instant, err = timetext.Parse(string(cell)); err != nil {
+			instant, err = timetext.Parse(string(cell))
+			if err != nil {
 				t.refuse(e.node, cell, "a time")
 			}
 		}

@@ -13,12 +13,15 @@ import (
 
 // sample gives the one tuple that the tests evaluate on.
 func sample() (pipe.Schema, *expr.Tuple) {
-	schema := pipe.NewSchema("time", "mjd", "range", "id", "ten", "name", "none", "big", "n", "rise", "set", "odd name", "flag", "label")
-	schema.Columns[schema.Index("n")].Type, schema.Columns[schema.Index("label")].Type, schema.Relation = pipe.Integer, pipe.Text, true
+	schema := pipe.NewSchema("time", "mjd", "range", "id", "ten", "name", "none", "big", "n", "rise", "set",
+		"odd name", "flag", "label")
+	schema.Columns[schema.Index("n")].Type, schema.Columns[schema.Index("label")].Type = pipe.Integer, pipe.Text
+	schema.Relation = true
 	var batch pipe.Batch
 	batch.AppendLine([]byte("2016-12-31T23:59:60.5Z,56618.5,1200.50,00010,10.0,Zürich 5%,,9007199254740993,7," +
 		"2013-11-22T09:30:49Z,2013-11-22T09:30:49.5Z,3,TRUE,12"))
-	batch.EndRow(pipe.Stamp{Time: pipe.FromUTC(time.Unix(0, 0)), Retract: true, Place: pipe.Place{File: "a.csv", Line: 7}})
+	batch.EndRow(pipe.Stamp{Time: pipe.FromUTC(time.Unix(0, 0)), Retract: true,
+		Place: pipe.Place{File: "a.csv", Line: 7}})
 	t := new(expr.Tuple)
 	t.Load(&batch, 0)
 	return schema, t
@@ -192,14 +195,16 @@ func TestValuesCostNoAllocation(t *testing.T) {
 			t.Errorf("%s gives %q, %v; want %q", text, cell, fault, want)
 		}
 		// The regexp package pools its memory, and the race detector empties pools.
-		if n := testing.AllocsPerRun(5, func() { cell = e.Append(cell[:0], tuple) }); n > 0 && !strings.Contains(text, "regexp") {
+		if n := testing.AllocsPerRun(5, func() { cell = e.Append(cell[:0], tuple) }); n > 0 &&
+			!strings.Contains(text, "regexp") {
 			t.Errorf("%s allocates %v times", text, n)
 		}
 	})
 }
 
 func TestWholeLiteralsTruncateInScripts(t *testing.T) {
-	if e, tuple, err := compile("7 / 2", true); err != nil || string(e.Append(nil, tuple)) != "3" || e.Declared != pipe.Integer {
+	if e, tuple, err := compile("7 / 2", true); err != nil || string(e.Append(nil, tuple)) != "3" ||
+		e.Declared != pipe.Integer {
 		t.Errorf("got %+v, %v", e, err)
 	}
 }
@@ -227,7 +232,8 @@ func TestMistakes(t *testing.T) {
 		"not range + 1":    "a condition is needed",
 		"2013-02-30":       "has no day 30",
 		"3x":               "3x is not a number",
-		strings.Repeat("case ", 40) + "1" + strings.Repeat(" when 1 then 2 when 2 then 1 end", 40): "too long to be compared",
+		strings.Repeat("case ", 40) + "1" +
+			strings.Repeat(" when 1 then 2 when 2 then 1 end", 40): "too long to be compared",
 		strings.Repeat("(", 300):            "nested too deeply",
 		strings.Repeat("1+", 30000) + "one": "too long",
 	} {
@@ -240,14 +246,16 @@ func TestMistakes(t *testing.T) {
 func TestFaultNamesThePlace(t *testing.T) {
 	e, tuple, _ := compile("1 + name", false)
 	e.Append(nil, tuple)
-	if fault := tuple.Fault(); fault == nil || fault.Error() != `a.csv:7: column name: "Zürich 5%" is not a number` || tuple.Fault() != nil {
+	if fault := tuple.Fault(); fault == nil || fault.Error() != `a.csv:7: column name: "Zürich 5%" is not a number` ||
+		tuple.Fault() != nil {
 		t.Errorf("got %v", fault)
 	}
 }
 
 func TestKeysAgreeWithEquality(t *testing.T) {
-	cells := strings.Fields(`0 -0 0.0 00 10 10.0 1e1 +10 010 00010 -10 -10.0 -010 0.5 .50 abc ABC 999999999999999 999999999999999.0 1000000000000000 1e15
-		9007199254740992 9007199254740993 123456789012345678901 123456789012345678902 2013-11-22T09:30:49Z 2013-11-22T09:30:49.000Z`)
+	cells := strings.Fields(`0 -0 0.0 00 10 10.0 1e1 +10 010 00010 -10 -10.0 -010 0.5 .50 abc ABC
+		999999999999999 999999999999999.0 1000000000000000 1e15 9007199254740992 9007199254740993
+		123456789012345678901 123456789012345678902 2013-11-22T09:30:49Z 2013-11-22T09:30:49.000Z`)
 	for _, text := range []string{"a = b", "a + 0 = b", "upper(a) = b"} {
 		n, _ := expr.Parse(text)
 		c := expr.NewCompiler(pipe.NewSchema("a", "b"), false)

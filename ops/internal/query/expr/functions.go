@@ -12,6 +12,7 @@ import (
 	"orbpipe/pipe"
 )
 
+// builder compiles a call of a function from its compiled arguments.
 type builder func(c *Compiler, args []*Expr) *Expr
 
 // function is one row of the table. An aggregate has no builder: an operator evaluates it.
@@ -148,7 +149,7 @@ func folded(f func(x, y float64) float64) builder {
 	}
 }
 
-// rounding is for a function that gives whole numbers. A large integer that it leaves alone stays exact.
+// rounding builds a function that gives whole numbers, such as floor.
 func rounding(f func(float64) float64) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
 		x := c.Number(args[0])

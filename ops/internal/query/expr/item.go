@@ -36,7 +36,8 @@ func (p *Parser) Item() Item {
 		item.Except = CommaList(p, p.Column)
 		p.Expect(")")
 	case !p.Accept("*"):
-		if item.Value = p.Expression(); !p.Accept("as") {
+		item.Value = p.Expression()
+		if !p.Accept("as") {
 			break
 		}
 		if token := p.Peek(0); token.Kind == StringToken && token.Text != "" {
@@ -139,7 +140,7 @@ func expandStar(star Item, names Namespace) ([]Item, error) {
 	return items, nil
 }
 
-// nameItems names what "as" did not. The names are plain words, which every reader leaves as they are.
+// nameItems names the items that have no "as". The names are plain words, which no reader of a format will change.
 func nameItems(items []Item) error {
 	taken, wanted := map[string]bool{}, map[string]int{}
 	for _, item := range items {
@@ -165,7 +166,7 @@ func nameItems(items []Item) error {
 	return nil
 }
 
-// defaultName gives snr for a column, avg_snr for a call of it, and nothing for the rest.
+// defaultName gives snr for the column snr, avg_snr for avg(snr), and nothing for what is no column or call.
 func defaultName(n *Node, qualified bool) string {
 	switch {
 	case n.Op == Column && qualified && n.Table != "":

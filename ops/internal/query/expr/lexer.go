@@ -85,23 +85,20 @@ func lexToken(rest string, pos Pos) (Token, error) {
 	for _, class := range [...]struct {
 		kind   TokenKind
 		prefix func(string) string
-	}{{WordToken, wordPattern.FindString}, {TimeToken, timetext.Prefix}, {NumberToken, numberPattern.FindString}, {SymbolToken, symbolPattern.FindString}} {
+	}{
+		{WordToken, wordPattern.FindString}, {TimeToken, timetext.Prefix},
+		{NumberToken, numberPattern.FindString}, {SymbolToken, symbolPattern.FindString},
+	} {
 		if text := class.prefix(rest); text != "" {
 			return Token{class.kind, text, pos, pos.Offset + len(text)}, nil
 		}
 	}
 	r, _ := utf8.DecodeRuneInString(rest)
-	hint := ""
-	switch {
-	case r == '&':
-		hint = "; write and"
-	case r == '~':
-		hint = "; write regexp_like(text, 'pattern')"
-	case r == '!':
-		hint = "; write not"
-	case r == '$':
-		hint = "; write the column's name alone"
-	case unicode.Is(unicode.Quotation_Mark, r):
+	hint := map[rune]string{
+		'&': "; write and", '!': "; write not",
+		'~': "; write regexp_like(text, 'pattern')", '$': "; write the column's name alone",
+	}[r]
+	if unicode.Is(unicode.Quotation_Mark, r) {
 		hint = "; write ' or \""
 	}
 	return Token{}, pos.Errorf("%q has no meaning here%s", r, hint)
@@ -114,7 +111,8 @@ func lexQuoted(kind TokenKind, rest string, pos Pos) (Token, error) {
 		if rest[i] != rest[0] {
 			continue
 		}
-		if i++; i == len(rest) || rest[i] != rest[0] {
+		i++
+		if i == len(rest) || rest[i] != rest[0] {
 			return Token{kind, strings.ReplaceAll(rest[1:i-1], quote+quote, quote), pos, pos.Offset + i}, nil
 		}
 	}

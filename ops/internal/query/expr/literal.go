@@ -44,7 +44,8 @@ func (p *Parser) number() *Node {
 		p.Failf(token.Pos, "this number is too large")
 	}
 	if suffix := p.Peek(0); suffix.Kind == WordToken && suffix.Pos.Offset == token.end {
-		if n.Text += "d"; !p.Accept("d") {
+		n.Text += "d"
+		if !p.Accept("d") {
 			p.Failf(token.Pos, "%s%s is not a number; a column of that name needs backticks", token.Text, suffix.Text)
 		}
 	}
@@ -62,7 +63,8 @@ func (p *Parser) time() *Node {
 
 // Interval reads: ["interval"] (string [unit] | duration), where the string holds a duration.
 func (p *Parser) Interval() time.Duration {
-	if p.Accept("interval"); p.Peek(0).Kind != StringToken {
+	p.Accept("interval")
+	if p.Peek(0).Kind != StringToken {
 		return p.Duration()
 	}
 	token := p.Take()
@@ -93,11 +95,12 @@ func (p *Parser) Duration() time.Duration {
 		p.Failf(token.Pos, "this duration is longer than 200 years")
 		return 0
 	}
-	exact := new(big.Rat)
+	exact := new(big.Rat) // a float64 has too few digits for the nanoseconds of a long duration
 	if rough > 0 {
 		exact.SetString(token.Text)
 	}
-	nanoseconds, _ := strconv.ParseInt(exact.Mul(exact, big.NewRat(int64(unit), 1)).FloatString(0), 10, 64) // in range, as checked
+	exact.Mul(exact, big.NewRat(int64(unit), 1))
+	nanoseconds, _ := strconv.ParseInt(exact.FloatString(0), 10, 64) // in range, as checked
 	return time.Duration(nanoseconds)
 }
 

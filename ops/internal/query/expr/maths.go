@@ -8,7 +8,7 @@ import (
 
 const degree = math.Pi / 180
 
-// Abs is the size of n.
+// Abs is the absolute value.
 func (n Number) Abs() Number {
 	if n.Float < 0 {
 		return n.Negative()
@@ -16,7 +16,7 @@ func (n Number) Abs() Number {
 	return n
 }
 
-// Rounded applies a function that gives whole numbers. A large integer that it leaves alone stays exact.
+// Rounded applies a function that gives whole numbers. An integer beyond 2^53 that it does not change stays exact.
 func (n Number) Rounded(f func(float64) float64) Number {
 	if rounded := f(n.Float); rounded != n.Float {
 		return Number{Float: rounded}
@@ -24,7 +24,7 @@ func (n Number) Rounded(f func(float64) float64) Number {
 	return n
 }
 
-// RoundedTo goes to the nearest number of so many decimals, and halves away from zero.
+// RoundedTo rounds to a number of decimals, with halves away from zero.
 func (n Number) RoundedTo(digits Number) Number {
 	scale := math.Pow10(int(min(math.Abs(digits.Float), 308)))
 	switch {
@@ -39,7 +39,7 @@ func (n Number) RoundedTo(digits Number) Number {
 	}
 }
 
-// SecondsBetween gives later − earlier, or null if either is.
+// SecondsBetween gives later − earlier, or null if either is NoTime.
 func SecondsBetween(later, earlier pipe.Time) Number {
 	if later == pipe.NoTime || earlier == pipe.NoTime {
 		return NullNumber()
@@ -89,17 +89,17 @@ func Radians(x float64) float64 { return x * degree }
 // Degrees converts from radians.
 func Degrees(x float64) float64 { return x / degree }
 
-// TanDegrees takes degrees.
+// TanDegrees is the tangent of an angle in degrees.
 func TanDegrees(x float64) float64 { return SinDegrees(x) / CosDegrees(x) }
 
-// AsinDegrees gives degrees.
+// AsinDegrees is the arcsine in degrees.
 func AsinDegrees(x float64) float64 { return math.Asin(x) / degree }
 
-// AcosDegrees gives degrees.
+// AcosDegrees is the arccosine in degrees.
 func AcosDegrees(x float64) float64 { return math.Acos(x) / degree }
 
-// AtanDegrees gives degrees.
+// AtanDegrees is the arctangent in degrees.
 func AtanDegrees(x float64) float64 { return math.Atan(x) / degree }
 
-// Atan2Degrees gives degrees.
+// Atan2Degrees is the angle of the point (x, y) in degrees, from −180 to 180.
 func Atan2Degrees(y, x float64) float64 { return math.Atan2(y, x) / degree }

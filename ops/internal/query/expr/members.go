@@ -1,9 +1,10 @@
 package expr
 
-// fewestHashed is the length of a list from which one look-up is quicker than a scan.
+// fewestHashed is the length of the shortest list for which a hash look-up is quicker than a scan.
 const fewestHashed = 4
 
-// memberTests gives the tests of "subject in (members)", of which any may hold. Literals of one kind share one.
+// memberTests gives the tests of "subject in (members)", of which any may hold. In a long list, all number
+// literals share one test, and so do all strings.
 func (c *Compiler) memberTests(subject *Expr, members []*Expr) (tests []func(*Tuple) Truth) {
 	numbers, texts := map[Number]bool{}, map[string]bool{}
 	for _, member := range members {

@@ -81,7 +81,7 @@ func (n *Node) Size() (size int) {
 	return size
 }
 
-// Rewrite gives a copy of the tree in which each node for which replace gives another is replaced, with all below it.
+// Rewrite copies the tree. Where replace gives a node, that takes the place of the whole subtree.
 func (n *Node) Rewrite(replace func(*Node) *Node) *Node {
 	if n == nil {
 		return nil
@@ -97,7 +97,7 @@ func (n *Node) Rewrite(replace func(*Node) *Node) *Node {
 	return &rewritten
 }
 
-// Equal tells whether two trees say the same.
+// Equal tells whether two trees are the same, apart from their positions.
 func (n *Node) Equal(other *Node) bool {
 	return n.Op == other.Op && n.Text == other.Text && n.Table == other.Table && n.Distinct == other.Distinct &&
 		slices.EqualFunc(n.Args, other.Args, (*Node).Equal)

@@ -7,8 +7,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// Parser reads expressions, and lends its tokens to the grammars that contain them. After its
-// first fault it sees only the end, so rules need not check for errors; End reports the fault.
+// Parser is a recursive-descent parser of expressions, which the CQL grammar also builds on. After its first fault it
+// sees only the end of the text, so rules need not check for errors; End reports the fault.
 type Parser struct {
 	tokens   []Token
 	next     int
@@ -17,7 +17,7 @@ type Parser struct {
 	err      error
 }
 
-// MostTokens bounds the length of one text, and so what it can cost.
+// MostTokens bounds the length of one text, and so the time and memory that it can take.
 const MostTokens = 50_000
 
 const deepest = 200
@@ -116,9 +116,10 @@ func (p *Parser) Name(what string) Token {
 	return p.Take()
 }
 
-// Nest guards a rule that can contain itself: defer p.Nest()().
+// Nest bounds the depth of a recursive rule, which starts with: defer p.Nest()().
 func (p *Parser) Nest() (leave func()) {
-	if p.depth++; p.depth > deepest {
+	p.depth++
+	if p.depth > deepest {
 		p.Failf(p.Peek(0).Pos, "this is nested too deeply")
 	}
 	return func() { p.depth-- }
@@ -133,10 +134,11 @@ func CommaList[T any](p *Parser, rule func() T) []T {
 	return list
 }
 
-// isReserved tells whether a word needs backticks to be a name. Few do, so that range, set and end are columns.
+// isReserved tells whether a word needs backticks to be a name. Few do, so range, set and end can be columns.
 func isReserved(word string) bool {
 	switch strings.ToLower(word) {
-	case "and", "or", "not", "as", "case", "when", "then", "else", "null", "true", "false", "select", "distinct", "from", "where", "having":
+	case "and", "or", "not", "as", "case", "when", "then", "else", "null", "true", "false",
+		"select", "distinct", "from", "where", "having":
 		return true
 	default:
 		return false
@@ -198,7 +200,8 @@ func (p *Parser) comparison() *Node {
 	default:
 		return left
 	}
-	if n.Pos = pos; negated {
+	n.Pos = pos
+	if negated {
 		return &Node{Op: Not, Args: []*Node{n}, Pos: pos}
 	}
 	return n
@@ -219,7 +222,8 @@ func (p *Parser) membership(left *Node) *Node {
 		p.Expect(")")
 	case p.At("like", "ilike"):
 		n.Op, n.Text = Like, strings.ToLower(p.Take().Text)
-		if n.Args = append(n.Args, p.concatenation()); p.Accept("escape") {
+		n.Args = append(n.Args, p.concatenation())
+		if p.Accept("escape") {
 			n.Args = append(n.Args, p.concatenation())
 		}
 	default:
@@ -383,9 +387,10 @@ func (p *Parser) call() *Node {
 	if name.Is("count") && p.Accept("*", ")") {
 		return p.filtered(&Node{Op: Summary, Text: "count"})
 	}
-	if n := p.keywordCall(name); n != nil {
+	special := p.keywordCall(name)
+	if special != nil {
 		p.Expect(")")
-		return n
+		return special
 	}
 	distinct := p.Accept("distinct")
 	var args []*Node
@@ -394,7 +399,8 @@ func (p *Parser) call() *Node {
 	}
 	p.Expect(")")
 	n := p.checkedCall(name, args)
-	if n.Distinct = distinct; distinct && n.Op != Summary {
+	n.Distinct = distinct
+	if distinct && n.Op != Summary {
 		p.Failf(name.Pos, "only an aggregate function takes distinct")
 	}
 	if n.Op == Summary {
@@ -408,7 +414,8 @@ func (p *Parser) checkedCall(name Token, args []*Node) *Node {
 	f, known := functions[n.Text]
 	switch {
 	case !known:
-		p.Failf(name.Pos, "there is no function %q; nearest: %s", name.Text, strings.Join(pipe.Nearest(n.Text, FunctionNames()), ", "))
+		nearest := strings.Join(pipe.Nearest(n.Text, FunctionNames()), ", ")
+		p.Failf(name.Pos, "there is no function %q; nearest: %s", name.Text, nearest)
 	case n.Text == "log" && len(args) == 1:
 		p.Failf(name.Pos, "write ln(x), log10(x) or log(base, x): tools disagree on what log(x) means")
 	case len(args) < f.least || len(args) > f.most:

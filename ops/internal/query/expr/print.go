@@ -2,7 +2,7 @@ package expr
 
 import "strings"
 
-// How tightly each form binds.
+// The levels of precedence, from the loosest to the tightest.
 const (
 	orLevel = iota
 	andLevel
@@ -31,7 +31,8 @@ func (n *Node) level() int {
 	case Negate:
 		return signLevel
 	case Arithmetic:
-		return [...]int{sumLevel, sumLevel, productLevel, productLevel, productLevel, powerLevel}[strings.Index("+-*/%^", n.Text)]
+		levels := [...]int{sumLevel, sumLevel, productLevel, productLevel, productLevel, powerLevel}
+		return levels[strings.Index("+-*/%^", n.Text)]
 	default:
 		return primaryLevel
 	}

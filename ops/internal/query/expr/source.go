@@ -31,7 +31,7 @@ type Error struct {
 // Errorf makes an Error as fmt.Errorf makes an error.
 func (p Pos) Errorf(format string, args ...any) error { return &Error{p, fmt.Errorf(format, args...)} }
 
-// Usagef is Errorf for a fault that no other input would mend.
+// Usagef is Errorf for a fault in the text itself, and not in the data that it meets.
 func (p Pos) Usagef(format string, args ...any) error {
 	return &pipe.UsageError{Cause: p.Errorf(format, args...)}
 }

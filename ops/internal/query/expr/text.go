@@ -15,7 +15,7 @@ const longestText = 1 << 20
 
 const tooLong = "short enough: the result is over 1 MiB"
 
-// built is for a function that appends its result to a buffer. It is not called for a null first argument.
+// built compiles a function that appends its result to a buffer. If the first argument is null, so is the result.
 func built(first *Expr, build func(dst, text []byte, t *Tuple) []byte) *Expr {
 	value := first.Text()
 	var buffer []byte
@@ -24,7 +24,8 @@ func built(first *Expr, build func(dst, text []byte, t *Tuple) []byte) *Expr {
 		if len(text) == 0 {
 			return nil
 		}
-		if buffer = build(buffer[:0], text, t); len(buffer) > longestText {
+		buffer = build(buffer[:0], text, t)
+		if len(buffer) > longestText {
 			t.refuse(first.node, text, tooLong)
 			return nil
 		}
@@ -40,7 +41,8 @@ func (c *Compiler) concatenate(args []*Expr, strict bool) *Expr {
 		buffer = buffer[:0]
 		for _, arg := range args {
 			before := len(buffer)
-			if buffer = arg.Append(buffer, t); strict && len(buffer) == before {
+			buffer = arg.Append(buffer, t)
+			if strict && len(buffer) == before {
 				return nil
 			}
 			if len(buffer) > longestText {
@@ -76,7 +78,7 @@ func trimmed(trim func([]byte, func(rune) bool) []byte) builder {
 	}
 }
 
-// counted is for a function that gives a whole number of a text that is not null.
+// counted compiles a function from a text to a whole number. If the text is null, so is the result.
 func counted(first *Expr, count func(text []byte, t *Tuple) int) *Expr {
 	value := first.Text()
 	return numeric(func(t *Tuple) Number {
@@ -101,7 +103,7 @@ func position(_ *Compiler, args []*Expr) *Expr {
 	})
 }
 
-// characters gives those of a text from position first up to, but not including, end, counted from 0.
+// characters slices a text by characters, from first up to but not including end, counted from 0.
 func characters(text []byte, first, end float64) []byte {
 	if math.IsNaN(first + end) {
 		return nil
@@ -109,7 +111,8 @@ func characters(text []byte, first, end float64) []byte {
 	start, stop := 0, 0
 	for i := 0.0; stop < len(text) && i < end; i++ {
 		_, size := utf8.DecodeRune(text[stop:])
-		if stop += size; i < first {
+		stop += size
+		if i < first {
 			start = stop
 		}
 	}
@@ -188,10 +191,11 @@ func splitPart(c *Compiler, args []*Expr) *Expr {
 	return textual(func(t *Tuple) []byte {
 		rest, at := value(t), separator(t)
 		for n := which(t).Float; n >= 1 && len(rest) > 0 && len(at) > 0; n-- {
-			var part []byte
-			if part, rest, _ = bytes.Cut(rest, at); n < 2 {
+			part, after, _ := bytes.Cut(rest, at)
+			if n < 2 {
 				return part
 			}
+			rest = after
 		}
 		return nil
 	})
@@ -230,20 +234,23 @@ func (c *Compiler) like(anyCase bool, args []*Expr) func(*Tuple) Truth {
 	escape := rune(-1)
 	if len(args) == 3 {
 		given := c.quoted(args[2], "the escape character")
-		if escape, _ = utf8.DecodeRuneInString(given); utf8.RuneCountInString(given) != 1 || strings.ContainsAny(given, "%_") {
+		escape, _ = utf8.DecodeRuneInString(given)
+		if utf8.RuneCountInString(given) != 1 || strings.ContainsAny(given, "%_") {
 			c.Failf(args[2].node, "the escape must be one character, other than %% and _")
 		}
 	}
-	return textTest(func(text, pattern []byte) bool { return matchesLike(text, pattern, escape, anyCase) })(c, args).truth
+	matches := func(text, pattern []byte) bool { return matchesLike(text, pattern, escape, anyCase) }
+	return textTest(matches)(c, args).truth
 }
 
-// matchesLike matches % with any run of characters and _ with one. On a mismatch, the latest % takes one more.
+// matchesLike matches % with any run of characters and _ with one. On a mismatch it backtracks to the latest %.
 func matchesLike(text, pattern []byte, escape rune, anyCase bool) bool {
 	var retryText, retryPattern []byte
 	for len(text) > 0 {
 		wanted, size := utf8.DecodeRune(pattern)
 		if wanted == '%' {
-			if pattern = pattern[1:]; len(pattern) == 0 {
+			pattern = pattern[1:]
+			if len(pattern) == 0 {
 				return true
 			}
 			retryText, retryPattern = text, pattern

@@ -8,7 +8,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// ofTime is for a function from an instant to a number.
+// ofTime builds a function from an instant to a number.
 func ofTime(f func(pipe.Time) float64) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
 		value := c.Time(args[0])
@@ -72,7 +72,7 @@ func fromNumber(clock pipe.Clock) builder {
 	}
 }
 
-// floored is for a function that moves a time back on the UTC calendar.
+// floored compiles a function that rounds a time down on the UTC calendar.
 func (c *Compiler) floored(e *Expr, floor func(time.Time) time.Time) *Expr {
 	value := c.Time(e)
 	return temporal(e.timeClock(), func(t *Tuple) pipe.Time {
@@ -84,16 +84,17 @@ func (c *Compiler) floored(e *Expr, floor func(time.Time) time.Time) *Expr {
 }
 
 func dateTrunc(c *Compiler, args []*Expr) *Expr {
-	switch unit := strings.ToLower(c.quoted(args[0], "the unit")); {
-	case unit == "year":
-		return c.floored(args[1], func(t time.Time) time.Time { return time.Date(t.Year(), 1, 1, 0, 0, 0, 0, time.UTC) })
-	case unit == "month":
-		return c.floored(args[1], func(t time.Time) time.Time { return time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC) })
-	case unit == "quarter":
-		return c.floored(args[1], func(t time.Time) time.Time { return time.Date(t.Year(), (t.Month()-1)/3*3+1, 1, 0, 0, 0, 0, time.UTC) })
+	unit := strings.ToLower(c.quoted(args[0], "the unit"))
+	months := map[string]time.Month{"year": 12, "quarter": 3, "month": 1}[unit]
+	switch {
+	case months > 0:
+		return c.floored(args[1], func(t time.Time) time.Time {
+			return time.Date(t.Year(), (t.Month()-1)/months*months+1, 1, 0, 0, 0, 0, time.UTC)
+		})
 	case unitOf(unit) == 7*24*time.Hour:
 		return c.floored(args[1], func(t time.Time) time.Time {
-			return time.Date(t.Year(), t.Month(), t.Day()-int(t.Weekday()+6)%7, 0, 0, 0, 0, time.UTC) // Monday, as in ISO 8601
+			sinceMonday := int(t.Weekday()+6) % 7 // weeks start on Monday, as in ISO 8601
+			return time.Date(t.Year(), t.Month(), t.Day()-sinceMonday, 0, 0, 0, 0, time.UTC)
 		})
 	case unitOf(unit) == 0:
 		c.Failf(args[0].node, "the unit must be year, quarter, month, week, day, hour, minute, second or millisecond")
@@ -105,7 +106,8 @@ func dateTrunc(c *Compiler, args []*Expr) *Expr {
 
 func timeBucket(c *Compiler, args []*Expr) *Expr {
 	width, err := ParseWith(args[0].node.Text, (*Parser).Duration)
-	if op := args[0].node.Op; err != nil || width <= 0 || op != DurationLiteral && op != NumberLiteral && op != StringLiteral {
+	op := args[0].node.Op
+	if err != nil || width <= 0 || op != DurationLiteral && op != NumberLiteral && op != StringLiteral {
 		c.Failf(args[0].node, "the width must be a duration such as 10 seconds")
 		return &Expr{}
 	}

@@ -18,7 +18,8 @@ func TestSlidingSumIsTheExactSumRoundedOnce(t *testing.T) {
 	var sum total
 	var window []float64
 	for range 20000 {
-		value := math.Ldexp(float64(random.IntN(4000)-2000)/[...]float64{1, 10}[random.IntN(2)], random.IntN(4)*random.IntN(40))
+		value := math.Ldexp(float64(random.IntN(4000)-2000)/[...]float64{1, 10}[random.IntN(2)],
+			random.IntN(4)*random.IntN(40))
 		window = append(window, value)
 		if sum.change(1, operandOf(value)); len(window) > 7 {
 			sum.change(-1, operandOf(window[0]))
@@ -36,7 +37,8 @@ func TestSlidingSumIsTheExactSumRoundedOnce(t *testing.T) {
 }
 
 func TestWhatHasLeftLeavesNoTrace(t *testing.T) {
-	for want, a := range map[string]accumulator{"3000000006": &total{}, "1": &variance{root: true, sample: true}, "282": &circularMean{}} {
+	for want, a := range map[string]accumulator{"3000000006": &total{}, "1": &variance{root: true, sample: true},
+		"282": &circularMean{}} {
 		for _, value := range []float64{1e308, 1e308, 1e9 + 1, 1e-300, 1e9 + 2, 1e9 + 3} {
 			a.change(1, operandOf(value))
 		}

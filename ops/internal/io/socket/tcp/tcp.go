@@ -1,4 +1,4 @@
-// Package tcp takes and makes connections, for orbpipe and for generated programs alike. It uses only the standard library.
+// Package tcp accepts connections, and holds the pauses between tries to connect.
 package tcp
 
 import (
@@ -17,11 +17,11 @@ const (
 	DialTimeout  = 10 * time.Second
 )
 
-// mostSenders bounds the memory of their buffers, and the descriptors in use.
+// mostSenders bounds the connections that are open at once, and so the memory and the file descriptors in use.
 const mostSenders = 1000
 
-// Serve has each connection read in a goroutine of its own until the context is done, or with once only the first.
-// It closes the listener, and returns when every read has.
+// Serve reads each connection in a goroutine of its own, until the context is done. With once, it reads only the
+// first. It closes the listener, and returns when all reads have ended.
 func Serve(ctx context.Context, listener net.Listener, once bool, warn func(string), read func(net.Conn)) {
 	closeListener := func() { _ = listener.Close() } // it holds no data
 	defer context.AfterFunc(ctx, closeListener)()
@@ -34,7 +34,7 @@ func Serve(ctx context.Context, listener net.Listener, once bool, warn func(stri
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			warn(err.Error()) // out of descriptors, which passes as senders leave
+			warn(err.Error()) // most likely too many open files, which ends as senders leave
 			Sleep(ctx, LongestPause)
 			continue
 		}

@@ -6,12 +6,13 @@ import (
 	"strings"
 )
 
-// This file reads SQL's other ways to say what the tree can already hold.
+// This file parses the forms of SQL that need no node of their own, as they can be rewritten with the others.
 
 // synonyms gives, for what other dialects call a function, its name here.
 var synonyms = map[string]string{
 	"ifnull": "coalesce", "nvl": "coalesce", "iif": "if",
-	"len": "length", "char_length": "length", "character_length": "length", "instr": "strpos", "regexp_matches": "regexp_like",
+	"len": "length", "char_length": "length", "character_length": "length",
+	"instr": "strpos", "regexp_matches": "regexp_like",
 	"epoch": "unix", "doy": "day_of_year", "dayofyear": "day_of_year",
 	"mean": "avg", "std": "stddev", "stdev": "stddev", "var": "variance", "quantile_cont": "quantile",
 }
@@ -20,16 +21,18 @@ func apply(op Op, text string, pos Pos, args ...*Node) *Node {
 	return &Node{Op: op, Text: text, Args: args, Pos: pos}
 }
 
-// Repeat counts nodes that stand in a tree once more, and fails beyond a bound, since nesting multiplies them.
+// Repeat counts nodes that a rewrite uses once more. It fails beyond a bound, as nesting makes them grow exponentially.
 func (p *Parser) Repeat(pos Pos, nodes int) {
-	if p.repeated += nodes; p.repeated > MostTokens {
+	p.repeated += nodes
+	if p.repeated > MostTokens {
 		p.Failf(pos, "this is too long to be compared or read so many times")
 	}
 }
 
-// again gives a node for one more place in the tree.
+// again gives a subtree for use in a second place, and counts it with Repeat.
 func (p *Parser) again(n *Node) *Node {
-	if p.Repeat(n.Pos, n.Size()); p.err != nil {
+	p.Repeat(n.Pos, n.Size())
+	if p.err != nil {
 		return &Node{}
 	}
 	return n
@@ -47,7 +50,8 @@ func (p *Parser) test(left *Node, pos Pos) *Node {
 		return holds(apply(Not, "", pos, left))
 	case p.Accept("distinct", "from"):
 		right := p.concatenation()
-		oneIsNull := apply(Comparison, "<>", pos, apply(IsNull, "", pos, p.again(left)), apply(IsNull, "", pos, p.again(right)))
+		leftIsNull, rightIsNull := apply(IsNull, "", pos, p.again(left)), apply(IsNull, "", pos, p.again(right))
+		oneIsNull := apply(Comparison, "<>", pos, leftIsNull, rightIsNull)
 		return apply(Call, "coalesce", pos, apply(Comparison, "<>", pos, left, right), oneIsNull)
 	case !p.Accept("null") && !p.Accept("unknown"):
 		p.Expected("null, true, false or distinct from")
@@ -68,7 +72,8 @@ func (p *Parser) target(value *Node) *Node {
 			return n
 		}
 		places := 0
-		if p.Count("a number of digits"); p.Accept(",") {
+		p.Count("a number of digits")
+		if p.Accept(",") {
 			if p.Peek(0).Text == "0" {
 				p.Take()
 			} else {
@@ -103,7 +108,8 @@ func (p *Parser) keywordCall(name Token) *Node {
 	case name.Is("substring"):
 		args := CommaList(p, p.Expression)
 		if len(args) == 1 && p.Accept("from") {
-			if args = append(args, p.Expression()); p.Accept("for") {
+			args = append(args, p.Expression())
+			if p.Accept("for") {
 				args = append(args, p.Expression())
 			}
 		}
@@ -117,7 +123,8 @@ func onlyWhere(condition, value *Node) *Node {
 	return apply(Case, "", condition.Pos, condition, value, &Node{Op: NullLiteral})
 }
 
-// filtered = ["filter" "(" "where" expression ")"], after an aggregate, which passes over the nulls that this makes.
+// filtered = ["filter" "(" "where" expression ")"], after an aggregate. It makes the argument null where the
+// condition fails, and aggregates skip nulls.
 func (p *Parser) filtered(n *Node) *Node {
 	if p.Accept("filter", "(", "where") {
 		if len(n.Args) == 0 {
@@ -141,13 +148,15 @@ func functionName(written string) string {
 	return name
 }
 
-// refuseQuotedColumn stops a test such as "k" = 'a', which names a column in SQL, and here would be the same for every row.
+// refuseQuotedColumn refuses a test such as "k" = 'a'. In SQL that names a column, but here it would compare two
+// strings, with the same outcome for every row.
 func (c *Compiler) refuseQuotedColumn(n *Node) {
-	if !slices.Contains([]Op{Comparison, IsNull, Between, In, Like}, n.Op) || slices.ContainsFunc(n.Args, func(arg *Node) bool { return arg.Find(Column) != nil }) {
+	if !slices.Contains([]Op{Comparison, IsNull, Between, In, Like}, n.Op) || n.Find(Column) != nil {
 		return
 	}
 	for _, arg := range n.Args {
-		quoted := arg.Op == StringLiteral && arg.Pos.Source != nil && strings.HasPrefix(arg.Pos.Source.Text[arg.Pos.Offset:], `"`)
+		pos := arg.Pos
+		quoted := arg.Op == StringLiteral && pos.Source != nil && strings.HasPrefix(pos.Source.Text[pos.Offset:], `"`)
 		if quoted && c.schema.Index(arg.Text) >= 0 {
 			c.Failf(arg, "%q is text here, so this tests no column; a column's name goes bare or in backticks", arg.Text)
 		}
