@@ -190,6 +190,15 @@ func TestGeneratedPrograms(t *testing.T) {
 	t.Run("read sockets", func(t *testing.T) { testRadar(t, workshop{t, w.dir}) })
 	t.Run("connect to sockets", func(t *testing.T) { testRelay(t, workshop{t, w.dir}, from, to) })
 	t.Run("call the user's operations", func(t *testing.T) { testOwnOperation(workshop{t, w.dir}) })
+	t.Run("append while they listen", func(t *testing.T) { testAppending(t, workshop{t, w.dir}) })
+	t.Run("fail with their commands", func(t *testing.T) {
+		for _, orbpipe := range []string{"false", "absent"} {
+			got := workshop{t, w.dir}.outcome("", "bin/results", "--orbpipe="+orbpipe, "--bad-rows=bad.out")
+			if got["status"] != "exit status 1" || len(got) != 2 {
+				t.Errorf("with %s as orbpipe: %q", orbpipe, got)
+			}
+		}
+	})
 	t.Run("refuse what only run can read", func(t *testing.T) {
 		for _, input := range []string{"time,value,name,x\r2024-01-01T00:00:00Z,1,a,b\r", "time,value,name\n" +
 			"2024-01-01T00:00:00Z,1,\xe9\n"} {
@@ -224,6 +233,24 @@ func TestGeneratedPrograms(t *testing.T) {
 		w := workshop{t, w.dir}
 		w.succeed("env", "GOARCH=arm64", "go", "-C", "module", "build", "-o", "../arm64", "./everything")
 	})
+}
+
+// testAppending runs a program with a socket port twice. The second run must add to the first one's file.
+func testAppending(t *testing.T, w workshop) {
+	const header, row = "time,value,name\n", "2024-01-01T00:00:00.000Z,,null\n"
+	for range 2 {
+		running := startCommand(t, w.command("bin/own", "-v", "--port=port1=tcp://127.0.0.1:0"))
+		conn, err := net.Dial("tcp", running.await(running.log, "url=tcp://"))
+		w.must(err)
+		running.write(conn, header+row+"2024-01-01T00:00:01Z,1,last\n")
+		running.await(running.out, "last,")
+		w.must(conn.Close())
+		running.end(true, 0)
+	}
+	if got := w.read("nulls.out"); got != header+row+row {
+		t.Errorf("the file holds\n%s", got)
+	}
+	w.must(os.Remove(filepath.Join(w.dir, "nulls.out")))
 }
 
 func testOwnOperation(w workshop) {
