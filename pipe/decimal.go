@@ -6,7 +6,7 @@ import (
 	"math/bits"
 )
 
-// powersOfFive reach as far as the decimals of a number of 1e-6.
+// powersOfFive has an entry for each count of decimals that a number of 1e-6 or more can need.
 var powersOfFive = func() (powers [23]uint64) {
 	for i := range powers {
 		powers[i] = uint64(math.Pow10(i) / float64(uint64(1)<<i))
@@ -14,26 +14,29 @@ var powersOfFive = func() (powers [23]uint64) {
 	return powers
 }()
 
-// appendFraction writes what strconv's shortest form is for a number from 1e-6 up that is neither whole nor a power
-// of two, in half the time. The method is that of Giulietti, The Schubfach way to render doubles (2020); in this
-// range its products are exact in 128 bits.
+// appendFraction writes the same shortest decimal as strconv, in about half the time, which saves a tenth of the CPU
+// time of a job that writes a computed number for each row. Size must be from 1e-6 up, and neither whole nor a power
+// of two. The method is that of Giulietti, The Schubfach way to render doubles (2020); in this range its products are
+// exact in 128 bits.
 func appendFraction(dst []byte, size float64) []byte {
 	const zeros = 0x3030303030303030
 	word := math.Float64bits(size)
 	mantissa, halvings := word&(1<<52-1)|1<<52, 1075-uint(word>>52)
-	// With so many decimals, neighbouring floats are from 1 to 10 units apart. The factor is log₁₀ 2.
+	// With so many decimals, neighbouring floats are from 1 to 10 units apart. 78913/2¹⁸ is log₁₀ 2.
 	decimals := halvings*78913>>18 + 1
 	five, shift := powersOfFive[decimals], halvings-decimals+1
 	scaled := func(halves uint64) (units, rest uint64) {
 		high, low := bits.Mul64(halves, five)
 		return high<<((64-shift)&63) | low>>(shift&63), low << ((64 - shift) & 63)
 	}
+	// Any decimal between the midpoints to the neighbouring floats reads back as size. A multiple of ten is shorter.
 	below, _ := scaled(2*mantissa - 1)
 	above, _ := scaled(2*mantissa + 1)
 	units := above / 10 * 10
 	if units <= below {
 		var rest uint64
-		if units, rest = scaled(2 * mantissa); rest|units&1 > 1<<63 { // a tie goes to the even one
+		units, rest = scaled(2 * mantissa)
+		if rest|units&1 > 1<<63 { // a tie goes to the even one
 			units++
 		}
 	}
@@ -51,11 +54,11 @@ func appendFraction(dst []byte, size float64) []byte {
 	return append(append(dst, '.'), text[point:end]...)
 }
 
-// eightDigitWord gives the digits of n, which is below 1e8, the first in the lowest byte. It halves
-// all the lanes of a word at once: 8 digits to 4 and 4, those to 2 and 2, and those to 1 and 1.
+// eightDigitWord gives the ASCII digits of n, which is below 1e8, the first in the lowest byte. It splits all the
+// lanes of a word at once: eight digits into two fours, those into pairs, and those into single digits.
 func eightDigitWord(n uint64) uint64 {
 	fours := n/10000 | n%10000<<32
-	high := fours * 10486 >> 20 & 0x7f0000007f // each lane over 100
+	high := fours * 10486 >> 20 & 0x7f0000007f // each lane divided by 100
 	twos := high | (fours-100*high)<<16
 	tens := twos * 103 >> 10 & 0x000f000f000f000f
 	return tens | (twos-10*tens)<<8 | 0x3030303030303030

@@ -93,7 +93,7 @@ func AppendNumber(dst []byte, value float64) []byte {
 	switch {
 	case size < 1<<53 && value == math.Trunc(value):
 		return strconv.AppendInt(dst, int64(value), 10)
-	case size >= 1e-6 && size < 1<<53 && math.Float64bits(size)<<12 != 0:
+	case size >= 1e-6 && size < 1<<53 && math.Float64bits(size)<<12 != 0: // not a power of two
 		if value < 0 {
 			dst = append(dst, '-')
 		}
