@@ -13,16 +13,22 @@ import (
 	"orbpipe/pipe"
 )
 
-// These are the types of the full package.
 type (
-	Writer       = codec.Writer
-	Origin       = codec.Origin
-	ReadOptions  = codec.ReadOptions
+	// Writer writes tuples.
+	Writer = codec.Writer
+	// Origin is where an input comes from, and what is to be done about its faults.
+	Origin = codec.Origin
+	// ReadOptions settle what a reader cannot tell from its input.
+	ReadOptions = codec.ReadOptions
+	// WriteOptions say how to write.
 	WriteOptions = codec.WriteOptions
 )
 
-// AppendMark and AppendFailure write the lines that stand between the rows on a pipe.
-var AppendMark, AppendFailure = csv.AppendMark, csv.AppendFailure
+// These write the lines that stand between the rows on a pipe.
+var (
+	AppendMark    = csv.AppendMark
+	AppendFailure = csv.AppendFailure
+)
 
 // NewReader reads the header, after any byte-order mark. It gives io.EOF if there is no header.
 func NewReader(r io.Reader, origin Origin) (codec.Reader, error) {

@@ -165,7 +165,7 @@ func (j *join) plan(items []expr.Item, ending []*element) {
 		shared := j.path(joined.alias, dataType).Add(write(joined.holder))
 		onward := document.New("OUTPUT", "TO-PATH", shared.Get("NAME"))
 		finishLeft(pair(left, right, where, selected), onward)
-		fromRight := append(right.enter, pair(right, left, where, selected), onward)
+		fromRight := slices.Concat(right.enter, []*element{pair(right, left, where, selected), onward})
 		sequences[right.stream] = append(sequences[right.stream], fromRight)
 		left, finishLeft = joined, func(operations ...*element) { shared.Add(operations...) }
 	}

@@ -36,7 +36,8 @@ func (d *draft) name(wanted string) string {
 	if d.taken == nil {
 		d.taken = map[string]bool{}
 	}
-	if wanted = wanted[:min(len(wanted), 48)]; !document.IsName(wanted) {
+	wanted = wanted[:min(len(wanted), 48)]
+	if !document.IsName(wanted) {
 		wanted = "part"
 	}
 	name := wanted

@@ -71,7 +71,8 @@ func Logarithm(base, x float64) float64 {
 func SinDegrees(angle float64) float64 {
 	angle = math.Remainder(angle, 360)
 	size := math.Abs(angle)
-	if size = min(size, 180-size); size == 30 {
+	size = min(size, 180-size)
+	if size == 30 {
 		return math.Copysign(0.5, angle)
 	}
 	return math.Copysign(math.Sin(size*degree), angle)
