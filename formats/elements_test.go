@@ -59,7 +59,8 @@ func TestDamagedTLEIsRefused(t *testing.T) {
 }
 
 func TestTLERoundsAtTheEdges(t *testing.T) {
-	const rows = "epoch,object_id,mean_motion,eccentricity,inclination,raan,arg_perigee,mean_anomaly,bstar,mean_motion_dot,revolution_number\n" +
+	const rows = "epoch,object_id,mean_motion,eccentricity,inclination,raan,arg_perigee,mean_anomaly,bstar," +
+		"mean_motion_dot,revolution_number\n" +
 		"2023-12-31T23:59:59.9999Z,339999,1,0.00000004,180,359.99996,-90,0.00001,0.000999996,1.5,123456\n"
 	got, err := convertSets(rows, "tle", ReadOptions{})
 	for _, want := range []string{

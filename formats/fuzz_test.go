@@ -16,7 +16,8 @@ func checkAnyInput(t *testing.T, input []byte, typed string, live bool) {
 	skip := func([]byte, *pipe.DataError) error { return nil }
 	got, err := readTable(bytes.NewReader(input), formats.Origin{Live: live, Options: flags(typed), Reject: skip})
 	if err != nil {
-		if !errors.Is(err, io.EOF) && !errors.As(err, new(*pipe.DataError)) && !errors.As(err, new(*pipe.UsageError)) && !strings.Contains(err.Error(), "earlier command") {
+		if !errors.Is(err, io.EOF) && !errors.As(err, new(*pipe.DataError)) &&
+			!errors.As(err, new(*pipe.UsageError)) && !strings.Contains(err.Error(), "earlier command") {
 			t.Fatalf("the error names no place: %v", err)
 		}
 		return
@@ -42,7 +43,8 @@ func FuzzCSV(f *testing.F) {
 		f.Add([]byte(input), "", len(input)%2 == 0)
 	}
 	f.Add([]byte("name,lat,lon,h,t\nA,7°30'S,1 W,56 m,1385155438500\n#end a\n"), "--time t --time-format unix-ms", true)
-	f.Add([]byte("a;b;op;op_time\n03/04/13 1:02 PM;1,234;+;5\n"), "--column time=a --column range=2 --unit range=m --time-format %d/%m/%y %I:%M %p", false)
+	f.Add([]byte("a;b;op;op_time\n03/04/13 1:02 PM;1,234;+;5\n"),
+		"--column time=a --column range=2 --unit range=m --time-format %d/%m/%y %I:%M %p", false)
 	fuzzFrom(f, "table", "tsv", "spreadsheet")
 }
 

@@ -18,10 +18,8 @@ import (
 	"orbpipe/pipe"
 )
 
-const (
-	bufferBytes = 16 << 10
-	headBytes   = 8 << 10
-)
+// headBytes is how much of an input is looked at to recognise its format.
+const headBytes = 8 << 10
 
 // unreadable lists common kinds of file that cannot be read, with what to do about each.
 var unreadable = [...]struct{ magic, advice string }{
@@ -87,11 +85,7 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 			return codec.Format{}, fmt.Errorf("this is %s", kind.advice)
 		}
 	}
-	decode := func(raw io.Reader) (*bufio.Reader, error) {
-		decoded, err := Text(raw, in.Options.Encoding)
-		return bufio.NewReaderSize(decoded, bufferBytes), err
-	}
-	if in.Bytes, err = decode(raw); err != nil {
+	if in.Bytes, err = text.NewReader(raw, in.Options.Encoding); err != nil {
 		return codec.Format{}, err
 	}
 	if file != nil {
@@ -100,7 +94,7 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 			if err != nil {
 				return nil, err
 			}
-			return decode(raw)
+			return text.NewReader(raw, in.Options.Encoding)
 		}
 	}
 	head, err := peekHead(in)

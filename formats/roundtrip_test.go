@@ -31,10 +31,16 @@ var (
 // Whatever a stage gives, the next command in a pipe must get. Only the first row is free to be
 // unlike its column, since the header has gone by the time of the others.
 func TestTheWireChangesNothing(t *testing.T) {
-	names := rapid.OneOf(awkward.Filter(func(name string) bool { return !strings.Contains(name, "\r\n") }), rapid.SampledFrom([]string{"Time", "time", "MJD", "range", "range_m", "az", "azimuth", "elevation", "el", "a b", "1.5", "sep=;", "```"}))
+	names := rapid.OneOf(awkward.Filter(func(name string) bool { return !strings.Contains(name, "\r\n") }),
+		rapid.SampledFrom([]string{"Time", "time", "MJD", "range", "range_m", "az", "azimuth", "elevation", "el",
+			"a b", "1.5", "sep=;", "```"}))
 	rapid.Check(t, func(t *rapid.T) {
-		want := drawTable(t, names, rapid.OneOf(awkward, numbers, rapid.SampledFrom([]string{"NaN", "m", "03/04/2013", "1385112238", "3089500", "---"})), 0)
-		if slices.ContainsFunc(want.schema.Names(), func(name string) bool { return name == "time" || name == "azimuth" || name == "elevation" }) && want.rows.Len() > 1 {
+		want := drawTable(t, names,
+			rapid.OneOf(awkward, numbers,
+				rapid.SampledFrom([]string{"NaN", "m", "03/04/2013", "1385112238", "3089500", "---"})), 0)
+		if slices.ContainsFunc(want.schema.Names(),
+			func(name string) bool { return name == "time" || name == "azimuth" || name == "elevation" }) &&
+			want.rows.Len() > 1 {
 			first := want.rows.Clone()
 			want.rows.Reset()
 			want.rows.AppendRows(first, 0, 1)
@@ -59,7 +65,8 @@ func TestFormatsGiveBackWhatTheyWereGiven(t *testing.T) {
 				_, numeric := pipe.ParseNumber([]byte(cell))
 				return !numeric || format != "parquet"
 			})
-			cell := rapid.SampledFrom([]*rapid.Generator[string]{text, numbers, wholes, times, rapid.OneOf(text, numbers, wholes, times, rapid.Just("00010"))}).Draw(t, "kind")
+			cell := rapid.SampledFrom([]*rapid.Generator[string]{text, numbers, wholes, times,
+				rapid.OneOf(text, numbers, wholes, times, rapid.Just("00010"))}).Draw(t, "kind")
 			want := drawTable(t, simple, rapid.OneOf(cell, cell, cell, rapid.Just("")), 1)
 			saved, err := want.save(format)
 			if err != nil {
@@ -76,7 +83,8 @@ func TestFormatsGiveBackWhatTheyWereGiven(t *testing.T) {
 func TestTablesForPeopleCanBeReadBack(t *testing.T) {
 	for _, format := range []string{"table", "tsv"} {
 		rapid.Check(t, func(t *rapid.T) {
-			cell := rapid.OneOf(numbers, times, rapid.SampledFrom([]string{"", "ok", "ISS (ZARYA)", "too few, é", "a  b", "#1"}))
+			cell := rapid.OneOf(numbers, times,
+				rapid.SampledFrom([]string{"", "ok", "ISS (ZARYA)", "too few, é", "a  b", "#1"}))
 			names := rapid.SliceOfNDistinct(simple, 2, 5, rapid.ID).Draw(t, "names")
 			rows := rapid.SliceOfN(rapid.SliceOfN(cell, len(names), len(names)), 1, 5).Draw(t, "rows")
 			for _, row := range rows {
@@ -96,7 +104,8 @@ func TestAppendedOutputReadsAsOneFile(t *testing.T) {
 	part, _ := readTable(strings.NewReader(clean), formats.Origin{})
 	for _, name := range []string{"a.csv", "a.tsv", "a.jsonl", "a.csv.gz", "a.jsonl.zst"} {
 		var file bytes.Buffer
-		for _, start := range []func(io.Writer, string, pipe.Schema, formats.WriteOptions) (formats.Writer, error){formats.NewWriter, formats.NewAppender} {
+		for _, start := range []func(io.Writer, string, pipe.Schema, formats.WriteOptions) (formats.Writer,
+			error){formats.NewWriter, formats.NewAppender} {
 			writer, err := start(&file, name, part.schema, formats.WriteOptions{})
 			if err != nil || errors.Join(writer.Write(&part.rows), writer.Close()) != nil {
 				t.Fatal(name, err)
@@ -122,11 +131,14 @@ func (q quiet) Read([]byte) (int, error) {
 
 func TestLiveInputIsNotWaitedFor(t *testing.T) {
 	for _, input := range []string{
-		"a\n1\n", "a,b\nx,y\n", "a b\n1 2\n", "a;b\n1,5;2\n", "a,b\n1,2\n3,", "a,b\n#end x\n", "ts,b\n#time 5\n", "name\nISS (ZARYA)\n", "object name,b\nx y,z\n",
-		"Title\n\nrange,az,el\nm,deg,deg\n1,2,3\n", "{\"a\":1}\n", "{\"a\":1}\n{\"a\"", "[{\"a\":1},\n", "\xff\xfea\x00\n\x001\x00\n\x00",
+		"a\n1\n", "a,b\nx,y\n", "a b\n1 2\n", "a;b\n1,5;2\n", "a,b\n1,2\n3,", "a,b\n#end x\n", "ts,b\n#time 5\n",
+		"name\nISS (ZARYA)\n", "object name,b\nx y,z\n",
+		"Title\n\nrange,az,el\nm,deg,deg\n1,2,3\n", "{\"a\":1}\n", "{\"a\":1}\n{\"a\"", "[{\"a\":1},\n",
+		"\xff\xfea\x00\n\x001\x00\n\x00",
 	} {
 		t.Run(input, func(t *testing.T) {
-			reader, err := formats.NewReader(io.MultiReader(strings.NewReader(input), quiet{t}), formats.Origin{Live: true})
+			reader, err := formats.NewReader(io.MultiReader(strings.NewReader(input), quiet{t}),
+				formats.Origin{Live: true})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -44,7 +44,8 @@ func sample(t testing.TB, syntax Syntax) string {
 }
 
 func TestBothSyntaxesGiveTheSameEvents(t *testing.T) {
-	const one = "M(OEM|2.0|) C(|a = b|) B(metadata||) F(OBJECT_NAME|9 [P]|) F(OBJECT_ID|<a> X = 1|) F(USER_DEFINED_K||) E(metadata||) F(X|1.5|km)"
+	const one = "M(OEM|2.0|) C(|a = b|) B(metadata||) F(OBJECT_NAME|9 [P]|) F(OBJECT_ID|<a> X = 1|) " +
+		"F(USER_DEFINED_K||) E(metadata||) F(X|1.5|km)"
 	for _, syntax := range []Syntax{KVN, XML} {
 		text := sample(t, syntax)
 		for _, saved := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {

@@ -26,7 +26,8 @@ func TestNumbersHaveAtMostSixteenDigits(t *testing.T) {
 		text := FormatNumber(value)
 		mantissa, _, _ := strings.Cut(text, "e")
 		again, _ := strconv.ParseFloat(text, 64)
-		if !form.MatchString(text) || len(strings.NewReplacer("-", "", ".", "").Replace(mantissa)) > 16 || math.Abs(again/value-1) > 1e-15 {
+		if !form.MatchString(text) || len(strings.NewReplacer("-", "", ".", "").Replace(mantissa)) > 16 ||
+			math.Abs(again/value-1) > 1e-15 {
 			t.Fatalf("%v is written %s", value, text)
 		}
 	}

@@ -18,7 +18,10 @@ import (
 	"orbpipe/pipe"
 )
 
-const advice = "save the file as UTF-8 or, if it is the main input, name its encoding with --encoding"
+const (
+	bufferBytes = 16 << 10
+	advice      = "save the file as UTF-8 or, if it is the main input, name its encoding with --encoding"
+)
 
 var byteOrderMark, replacement = []byte("\ufeff"), []byte("\ufffd")
 
@@ -35,85 +38,65 @@ func Decoder(name string) (transform.Transformer, error) {
 }
 
 // NewReader gives the text of r in UTF-8. A byte-order mark overrides the name of the encoding.
-func NewReader(r io.Reader, encoding string) (io.Reader, error) {
+func NewReader(r io.Reader, encoding string) (*bufio.Reader, error) {
 	decoder, err := Decoder(encoding)
 	if err != nil {
 		return nil, err
 	}
 	raw := bufio.NewReader(r)
-	transcoded := decoder != transform.Nop || codec.StartsWith(raw, "\xff\xfe") || codec.StartsWith(raw, "\xfe\xff")
-	decoder = unicode.BOMOverride(decoder)
-	if codec.StartsWith(raw, "\xff\xfe\x00\x00") || codec.StartsWith(raw, "\x00\x00\xfe\xff") {
-		// BOMOverride does not know the marks of UTF-32.
-		decoder, transcoded = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder(), true
+	text := &reader{from: raw, line: 1}
+	switch {
+	case codec.StartsWith(raw, "\xff\xfe\x00\x00"), codec.StartsWith(raw, "\x00\x00\xfe\xff"):
+		decoder = utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder() // BOMOverride does not know UTF-32
+	case decoder != transform.Nop, codec.StartsWith(raw, "\xff\xfe"), codec.StartsWith(raw, "\xfe\xff"):
+		decoder = unicode.BOMOverride(decoder)
 	}
-	text := &reader{raw: raw, transcoded: transcoded, line: 1}
-	text.decoder = transform.NewWriter(&text.decoded, decoder)
-	return text, nil
+	if decoder != transform.Nop { // UTF-8 is only checked, since copying it would slow a large CSV by a tenth
+		text.from, text.transcoded = transform.NewReader(raw, decoder), true
+	}
+	return bufio.NewReaderSize(text, bufferBytes), nil
 }
 
-// reader decodes all that one read of its input brings. A transform.Reader would hand that on in pieces of
-// 4 KiB, and each piece would look like a pause in live input.
+// reader checks UTF-8 in its caller's buffer, which must have room for a character.
 type reader struct {
-	raw        io.Reader
-	decoder    *transform.Writer
-	transcoded bool // the input is not UTF-8, so U+FFFD is the decoder's sign of bad bytes
-
-	decoded bytes.Buffer // not yet checked
-	ready   []byte       // checked, and not yet given
-	line    int          // of the first byte in decoded
-	lineEnd byte         // CR or LF, or 0 until the first line has ended
-	err     error
+	from       io.Reader
+	transcoded bool   // the input is not UTF-8, so U+FFFD is the decoder's sign of bad bytes
+	cut        []byte // the start of a character whose end is still to come
+	line       int    // of the next byte
+	lineEnd    byte   // CR or LF, or 0 until the first line has ended
+	err        error
 }
 
+// Read gives the text up to the first line that holds a bad byte, and then an error.
 func (r *reader) Read(p []byte) (int, error) {
-	for len(r.ready) == 0 && len(p) > 0 {
-		if r.err != nil {
-			return 0, r.err
+	var text []byte
+	for len(text) == 0 && r.err == nil {
+		text = r.readCharacters(p)
+		if bytes.Contains(text, byteOrderMark) { // not only at the start: files joined by cat keep their marks
+			text = append(p[:0], bytes.ReplaceAll(text, byteOrderMark, nil)...)
 		}
-		r.err = r.decode(p)
-		r.check()
-	}
-	n := copy(p, r.ready)
-	r.ready = r.ready[n:]
-	return n, nil
-}
-
-// decode reads the input once, through a scratch buffer.
-func (r *reader) decode(scratch []byte) error {
-	n, readErr := r.raw.Read(scratch)
-	_, err := r.decoder.Write(scratch[:n])
-	if err == nil && errors.Is(readErr, io.EOF) {
-		err = r.decoder.Close()
-	}
-	if err != nil {
-		return err
-	}
-	return readErr
-}
-
-// check makes the decoded text ready, up to the first line that holds a bad byte.
-func (r *reader) check() {
-	whole := r.decoded.Len()
-	for i := max(0, whole-utf8.UTFMax+1); i < whole && !errors.Is(r.err, io.EOF); i++ {
-		if !utf8.FullRune(r.decoded.Bytes()[i:]) {
-			whole = i // the rest of this character is still to come
+		r.convertLineEnds(text)
+		if bad, cause := r.firstFault(text); cause != nil {
+			text = text[:bytes.LastIndexByte(text[:bad], '\n')+1]
+			r.err = &codec.EncodingError{Line: r.line + bytes.Count(text, []byte{'\n'}), Cause: cause}
 		}
 	}
-	text := r.decoded.Next(whole)
-	if bytes.Contains(text, byteOrderMark) { // files joined by cat keep their marks
-		text = bytes.ReplaceAll(text, byteOrderMark, nil)
-	}
-	r.convertLineEnds(text)
-	bad, cause := r.firstFault(text)
-	if cause != nil {
-		text = text[:bytes.LastIndexByte(text[:bad], '\n')+1]
-	}
-	r.ready = text
 	r.line += bytes.Count(text, []byte{'\n'})
-	if cause != nil {
-		r.err = &codec.EncodingError{Line: r.line, Cause: cause}
+	return len(text), r.err
+}
+
+// readCharacters reads the input once, and holds back a last character that is not yet whole.
+func (r *reader) readCharacters(buffer []byte) []byte {
+	held := copy(buffer, r.cut)
+	n, err := r.from.Read(buffer[held:])
+	text := buffer[:held+n]
+	r.err, r.cut = err, r.cut[:0]
+	for i := max(0, len(text)-utf8.UTFMax+1); i < len(text) && !errors.Is(err, io.EOF); i++ {
+		if !utf8.FullRune(text[i:]) {
+			text, r.cut = text[:i], append(r.cut, text[i:]...)
+		}
 	}
+	return text
 }
 
 // firstFault gives the offset of the first bytes that are not in the input's encoding, and says what is wrong.
