@@ -73,7 +73,7 @@ func (r *reader) Read(p []byte) (int, error) {
 	for len(text) == 0 && r.err == nil {
 		text = r.readCharacters(p)
 		if bytes.Contains(text, byteOrderMark) { // not only at the start: files joined by cat keep their marks
-			text = append(p[:0], bytes.ReplaceAll(text, byteOrderMark, nil)...)
+			text = p[:copy(p, bytes.ReplaceAll(text, byteOrderMark, nil))]
 		}
 		r.convertLineEnds(text)
 		if bad, cause := r.firstFault(text); cause != nil {
