@@ -28,6 +28,9 @@ type lane struct {
 	order   Order
 	reached Time // the time of the latest tuple or mark that has left the queue
 	closed  bool
+
+	sideLane
+	restored []call // from a checkpoint, and not yet in the queue
 }
 
 // pendingEnd is an EndMark that has arrived on some lanes and is still expected on others.
@@ -39,7 +42,7 @@ type pendingEnd struct {
 func newAligner(n *node) *aligner {
 	a := &aligner{node: n, lanes: make([]lane, len(n.inlets)), lastMark: NoTime}
 	for i := range a.lanes {
-		a.lanes[i].reached, a.lanes[i].order = NoTime, NewOrder(Schema{})
+		a.lanes[i].reached, a.lanes[i].keptReached, a.lanes[i].order = NoTime, NoTime, NewOrder(Schema{})
 	}
 	return a
 }
@@ -50,9 +53,14 @@ func (a *aligner) open(port int, schema Schema) {
 }
 
 func (a *aligner) push(port int, batch *Batch) {
-	a.hold(port, batch)
-	a.release()
+	if !a.suspended() {
+		a.hold(port, batch)
+		a.release()
+	}
 }
+
+// suspended tells whether the run is ending without a drain. What still waits is then left for the next run.
+func (a *aligner) suspended() bool { return a.node.run.state.suspended && a.node.resumes() }
 
 // hold queues a copy of a batch. Where order matters, it rejects the tuples that are out of order.
 func (a *aligner) hold(port int, batch *Batch) {
@@ -116,7 +124,7 @@ func (a *aligner) finish(port int) {
 
 // release passes the operator every queued tuple and mark that no other input can precede.
 func (a *aligner) release() {
-	if !a.ready && !a.openNode() {
+	if a.suspended() || !a.ready && !a.openNode() {
 		return
 	}
 	for moved := true; moved && a.node.run.err == nil; {
@@ -127,6 +135,9 @@ func (a *aligner) release() {
 			}
 		}
 		moved = a.releaseRun() || moved
+	}
+	for port := range a.lanes {
+		a.checkSkipped(&a.lanes[port])
 	}
 	if a.node.opened && a.node.run.err == nil {
 		a.node.checkOperator(nil)
@@ -170,12 +181,16 @@ func (a *aligner) openNode() bool {
 		}
 	}
 	a.ready, a.ordered = true, ordered
+	for port, in := range a.node.inlets {
+		a.lanes[port].side = a.node.resumes() && !in.resumes()
+	}
 	if anySchema {
 		a.node.open()
 	}
 	for port := range a.lanes {
 		a.requeue(port)
 	}
+	a.resume()
 	return true
 }
 
@@ -214,6 +229,9 @@ func (l *lane) watermark() Time {
 }
 
 func (l *lane) pop() {
+	if l.side && l.queue[0].mark.Kind != EndMark {
+		l.taken = append(l.taken, l.queue[0])
+	}
 	l.queue[0], l.queue, l.next = emission{}, l.queue[1:], 0
 }
 
@@ -322,9 +340,14 @@ func (a *aligner) releaseRun() bool {
 		for ok && end < batch.Len() && batch.stamps[end].Time <= limit {
 			end++
 		}
+		skip := l.saved.count - l.used.count
+		if skip > 0 {
+			end = min(batch.Len(), l.next+skip)
+		}
 		if end == l.next {
 			continue
 		}
+		l.use(batch, l.next, end)
 		a.run.view(batch, l.next, end)
 		l.reached, l.backlog = max(l.reached, batch.stamps[end-1].Time), l.backlog-(end-l.next)
 		spent := end == batch.Len()
@@ -333,8 +356,12 @@ func (a *aligner) releaseRun() bool {
 			l.pop()
 			a.charge(-1, batch)
 		}
-		a.node.push(port, &a.run)
-		if spent {
+		if skip > 0 {
+			a.checkSkipped(l)
+		} else {
+			a.node.push(port, &a.run)
+		}
+		if spent && !l.side {
 			batch.Reset()
 			a.spare = append(a.spare, batch)
 		}

@@ -37,23 +37,26 @@ type feeder struct {
 	due     time.Time // belongs to the source's goroutine
 
 	// The rest belongs to the runner's goroutine.
-	header       Place
-	failure      error  // of the input being read
-	ending       *Input // the input whose end is being passed on
-	commit       chan<- struct{}
-	endsHeld     int // its EndMarks that wait in aligners
-	held, needed bool
-	ended        bool
+	header  Place
+	failure error    // of the input being read
+	ending  *Input   // the input whose end is being passed on
+	request *request // the one that the source waits for
+	// The latest schema announced, unless its input has failed, and the one in the checkpoint.
+	schema, savedSchema *Schema
+	announced           bool
+	endsHeld            int // its EndMarks that wait in aligners
+	held, needed        bool
+	ended               bool
 }
 
 // event is one thing that a source sends. One of its parts is set.
 type event struct {
 	emission
-	schema *Schema
-	header Place
-	commit chan<- struct{}
-	ended  bool
-	err    error
+	schema  *Schema
+	header  Place
+	request *request
+	ended   bool
+	err     error
 
 	arrival time.Time // set only if the run is measured
 }
@@ -157,19 +160,7 @@ func (f *Feed) Reject(record []byte, fault *DataError) error {
 
 // Commit waits until every input ended so far has passed through the graph and every writer has
 // committed. The Failure of each of those inputs is then final.
-func (f *Feed) Commit() error {
-	done := make(chan struct{})
-	if err := f.feeder.send(event{commit: done}); err != nil {
-		return err
-	}
-	r := f.feeder.node.run
-	select {
-	case <-done:
-		return nil
-	case <-r.abort.Done():
-		return r.aborted()
-	}
-}
+func (f *Feed) Commit() error { return f.feeder.await(new(request)) }
 
 // SetAside counts an input that the source has given up for good, in the run's Summary.
 func (f *Feed) SetAside() { f.feeder.node.run.inputsSetAside.Add(1) }

@@ -1,12 +1,17 @@
 package pipe
 
-import "slices"
+import (
+	"strconv"
+)
 
 // Graph is a plan of sources, operators and sinks. The zero value is empty. A graph runs once.
 type Graph struct {
 	nodes   []*node
 	feeders []*feeder
 	rejects *node
+	// builder is the entry of the Expand that is being built, and operators counts those added under it.
+	builder   *node
+	operators int
 }
 
 // Stream is one output of a node. Any number of nodes may read it.
@@ -21,6 +26,7 @@ func (s Stream) Output(port int) Stream { return Stream{s.node, port} }
 // Source adds a source. The name appears in plans and metrics.
 func (g *Graph) Source(name string, source Source) Stream {
 	n := g.add(&node{name: name})
+	n.key = "source" + strconv.Itoa(len(g.feeders))
 	g.feeders = append(g.feeders, newFeeder(n, source))
 	return Stream{node: n}
 }
@@ -57,6 +63,13 @@ func (g *Graph) Rejects() Stream {
 
 func (g *Graph) add(n *node, inputs ...Stream) *node {
 	n.id, n.out.node, n.tasks.latest = len(g.nodes), n, map[string]*task{}
+	if n.builder = g.builder; n.operator != nil {
+		// Only operators are numbered, so that a checkpoint still fits when a sink is added.
+		n.key, g.operators = strconv.Itoa(g.operators), g.operators+1
+		if g.builder != nil {
+			n.key = g.builder.key + "." + n.key
+		}
+	}
 	for port, input := range inputs {
 		in := &inlet{node: n, port: port}
 		in.connect(input)
@@ -67,6 +80,21 @@ func (g *Graph) add(n *node, inputs ...Stream) *node {
 	}
 	g.nodes = append(g.nodes, n)
 	return n
+}
+
+// remove takes nodes out of a running graph.
+func (g *Graph) remove(unwanted func(*node) bool) {
+	var kept []*node
+	for _, n := range g.nodes {
+		if !unwanted(n) {
+			n.id, kept = len(kept), append(kept, n)
+			continue
+		}
+		for _, in := range n.inlets {
+			in.disconnect()
+		}
+	}
+	g.nodes = kept
 }
 
 // Step is one node of a plan.
@@ -139,15 +167,11 @@ func (g *expansion) Open(schemas []Schema) ([]Schema, error) {
 	}
 	graph := g.node.run.graph
 	before := len(graph.nodes)
+	graph.builder, graph.operators = g.node, 0
 	result, err := g.build(streams, schemas)
 	if err != nil {
 		// The next file's columns may suit the query, so remove the nodes of this failed attempt.
-		for _, n := range graph.nodes[before:] {
-			for _, in := range n.inlets {
-				in.disconnect()
-			}
-		}
-		graph.nodes = slices.Delete(graph.nodes, before, len(graph.nodes))
+		graph.remove(func(n *node) bool { return n.id >= before })
 		return nil, err
 	}
 	g.exit.disconnect()

@@ -39,6 +39,16 @@ func (in *inlet) disconnect() {
 }
 
 func (in *inlet) open(schema Schema) {
+	if !in.hasSchema {
+		if saved, ok := in.node.savedSchema(in.port); ok {
+			in.adopt(saved)
+		}
+	}
+	in.adopt(schema)
+}
+
+// adopt opens the node with a schema if it can take one, or else matches the columns to those that it knows.
+func (in *inlet) adopt(schema Schema) {
 	n := in.node
 	in.match, in.fault = nil, nil
 	switch {

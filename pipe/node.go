@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -9,6 +10,8 @@ import (
 type node struct {
 	id       int
 	name     string
+	key      string // names it in a checkpoint
+	builder  *node  // the entry of the Expand that added it, or nil
 	operator Operator
 	sink     Sink
 	run      *run
@@ -18,7 +21,8 @@ type node struct {
 	readers []*inlet
 	out     Output
 	tasks   taskQueue
-	gauge   *gauge // nil unless the run is measured
+	memory  *memory // nil unless the node is part of a checkpoint
+	gauge   *gauge  // nil unless the run is measured
 
 	opened, finished bool
 	started          bool // it has opened at least once, so it may hold state even if reopening failed
@@ -68,9 +72,7 @@ func (n *node) refuse(batch *Batch, err error) {
 
 // checkOperator is check, after delivering the operator's complete tuples.
 func (n *node) checkOperator(err error) {
-	for _, batch := range n.out.batches {
-		batch.DropPending()
-	}
+	n.out.dropPending()
 	n.out.flush()
 	n.gauge.holds(n.operator)
 	n.check(err)
@@ -89,11 +91,15 @@ func (n *node) open() {
 		outputs, n.openFailure = n.operator.Open(schemas)
 	}
 	n.opened, n.run.unflushed = n.openFailure == nil, true
+	if !n.opened && n.memory != nil && n.memory.schemas != nil {
+		n.run.fail(fmt.Errorf("the saved state does not suit this chain: %w", n.openFailure))
+	}
 	if !n.opened {
 		n.check(n.openError())
 		return
 	}
 	n.started = true
+	n.restore()
 	n.gauge.opened(outputs)
 	n.announce(outputs...)
 }
@@ -133,6 +139,7 @@ func (n *node) push(input int, batch *Batch) {
 		n.check(n.sink.Write(batch))
 		n.gauge.gave(batch)
 	default:
+		n.memory.record(call{port: input, batch: batch})
 		// Interleaved inputs arrive a tuple at a time, so their aligner flushes the output, once for many pushes.
 		if err := n.operator.Push(input, batch, &n.out); err != nil || n.aligner == nil {
 			n.checkOperator(err)
@@ -147,10 +154,12 @@ func (n *node) mark(mark Mark) {
 		return
 	}
 	if advancer, ok := n.operator.(Advancer); ok && n.started && mark.Kind == TimeMark {
+		n.memory.record(call{port: -1, mark: mark})
 		n.checkOperator(advancer.Advance(mark, &n.out))
 		return
 	}
 	if ender, ok := n.operator.(InputEnder); ok && n.started && mark.Kind == EndMark {
+		n.memory.record(call{port: -1, mark: mark})
 		n.checkOperator(ender.EndInput(mark.Input, &n.out))
 	}
 	n.out.Mark(mark)
@@ -158,6 +167,7 @@ func (n *node) mark(mark Mark) {
 
 func (n *node) idle(silence time.Duration) {
 	if idler, ok := n.operator.(Idler); ok && n.started && !n.finished {
+		n.memory.recordUnlogged()
 		n.checkOperator(idler.Idle(silence, &n.out))
 	}
 	if idler, ok := n.sink.(IdleSink); ok && n.started && !n.finished {
@@ -166,7 +176,8 @@ func (n *node) idle(silence time.Duration) {
 }
 
 func (n *node) finish() {
-	if finisher, ok := n.operator.(Finisher); ok && n.started {
+	suspended := n.run.state.suspended && n.memory != nil && n.memory.stateful != nil
+	if finisher, ok := n.operator.(Finisher); ok && n.started && !suspended {
 		n.checkOperator(finisher.Finish(&n.out))
 	}
 	n.awaitTasks(0)
@@ -194,6 +205,9 @@ func (n *node) deliver(e emission) {
 	}
 	if e.batch != nil {
 		n.gauge.gave(e.batch)
+		if n.memory != nil {
+			n.memory.cost += e.batch.Len() // a replay would make them again
+		}
 		// One input batch can yield any number of batches, as in a join of joins, so check for interruption at each.
 		if err := n.run.aborted(); err != nil {
 			n.run.fail(err)

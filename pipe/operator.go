@@ -6,7 +6,8 @@ import (
 )
 
 // Operator turns batches into batches. It does no I/O and starts no goroutine, and its methods are called one at a
-// time. It may also be an Advancer, InputEnder, Finisher, Idler, Reopener, Sizer, Parallel or Committer.
+// time. It may also be an Advancer, InputEnder, Finisher, Idler, Reopener, Sizer, Parallel, Stateful or
+// Committer.
 type Operator interface {
 	// Open returns the schema of each output, given that of each input. It is not called if no input has even a header.
 	// If only some lack one, their schemas have no columns.
@@ -109,4 +110,6 @@ type Traits struct {
 	// Shared says that the source serves independent senders. A fault in the data then only sets the faulty rows aside,
 	// with a warning, so that one sender cannot stop the others.
 	Shared bool
+	// Resumes says that the source calls Feed.Restore, and goes on where the last checkpoint stopped.
+	Resumes bool
 }

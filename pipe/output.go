@@ -6,6 +6,7 @@ type Output struct {
 	task    *task    // set where this is a task's output
 	batches []*Batch // being filled, by port
 	run     Batch    // a view, for Pass
+	muted   bool     // the operator is replaying its log
 }
 
 // Next returns the batch of output 0 to append a tuple to. Call it again for each tuple, so that full batches are sent.
@@ -55,7 +56,7 @@ func (o *Output) Mark(mark Mark) {
 // Reject refuses a tuple. It returns nil if the graph sets such tuples aside, and the operator then carries on.
 // Otherwise it returns the fault, for the operator to return.
 func (o *Output) Reject(row Row, fault *DataError) error {
-	if !o.node.run.setsAside() {
+	if !o.node.run.setsAside() && !o.muted {
 		return fault
 	}
 	o.emit(emission{rejected: &rejection{fault, string(row.AppendCSV(nil))}})
@@ -63,7 +64,11 @@ func (o *Output) Reject(row Row, fault *DataError) error {
 }
 
 // Warn logs a warning. Repeats of the same message are dropped.
-func (o *Output) Warn(message string) { o.node.run.warn(message) }
+func (o *Output) Warn(message string) {
+	if !o.muted {
+		o.node.run.warn(message)
+	}
+}
 
 // Err is not nil once the run has failed or was interrupted. A long loop should return it.
 func (o *Output) Err() error { return o.node.run.aborted() }
@@ -73,7 +78,9 @@ func (o *Output) Err() error { return o.node.run.aborted() }
 // nor call Go.
 func (o *Output) Go(key string, work func(out *Output) error) {
 	o.flush()
-	o.node.startTask(key, work)
+	if !o.muted {
+		o.node.startTask(key, work)
+	}
 }
 
 // Wait returns once all the work given to Go has ended, or with an error once the run has failed. Work must not call
@@ -81,6 +88,12 @@ func (o *Output) Go(key string, work func(out *Output) error) {
 func (o *Output) Wait() error {
 	o.node.awaitTasks(0)
 	return o.Err()
+}
+
+func (o *Output) dropPending() {
+	for _, batch := range o.batches {
+		batch.DropPending()
+	}
 }
 
 func (o *Output) flush() {
@@ -97,6 +110,9 @@ func (o *Output) flushPort(port int) {
 }
 
 func (o *Output) emit(e emission) {
+	if o.muted {
+		return
+	}
 	if o.task == nil && len(o.node.tasks.waiting) == 0 {
 		o.node.deliver(e)
 		return

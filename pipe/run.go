@@ -3,6 +3,7 @@ package pipe
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -41,6 +42,8 @@ type run struct {
 	wakeUp        chan struct{}
 	workers       sync.WaitGroup
 
+	state graphState
+
 	inputsSetAside atomic.Int64
 	rowsDropped    atomic.Int64
 	warningsMutex  sync.Mutex
@@ -61,6 +64,7 @@ type run struct {
 func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	r := &run{graph: g, meter: options.Meter, maxWaiting: options.MaxWaiting, warned: map[string]bool{}}
 	r.log, r.wakeUp = cmp.Or(options.Log, slog.New(slog.DiscardHandler)), make(chan struct{}, 1)
+	r.state.pending, r.state.unsaved = map[string][]byte{}, map[string][]byte{}
 	r.abort, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.shared = slices.ContainsFunc(g.feeders, func(f *feeder) bool { return f.traits.Shared })
 	reading, stopReading := context.WithCancel(r.abort)
@@ -153,6 +157,14 @@ func (r *run) fail(err error) {
 // failInput handles a fault in the data. It fails only the current input if its source can carry on, or else the run.
 func (r *run) failInput(err error) {
 	f := r.current
+	// A tuple that waited in an aligner can be released by another source's event.
+	if fault, ok := errors.AsType[*DataError](err); ok && f != nil && !f.traits.Acknowledges {
+		for _, other := range r.graph.feeders {
+			if other.traits.Acknowledges && other.header.File == fault.Place.File {
+				f = other
+			}
+		}
+	}
 	acknowledges := f != nil && f.traits.Acknowledges
 	switch {
 	case r.err != nil || r.aborted() != nil || !acknowledges && !r.shared:

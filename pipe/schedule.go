@@ -61,11 +61,13 @@ func (s *scheduler) any(condition func(*feeder) bool) bool {
 func (s *scheduler) takeEvents() (busy bool) {
 	s.throttle()
 	stopping := s.reading.Err() != nil
-	stopped := stopping && !s.any(func(f *feeder) bool { return f.traits.Stoppable && f.commit == nil })
+	stopped := stopping && !s.any(func(f *feeder) bool { return f.traits.Stoppable && !f.waits() })
 	for _, f := range s.graph.feeders {
 		switch {
 		case f.ended || s.err != nil:
-		case f.commit != nil:
+		case f.ending != nil:
+			busy = s.trySettle(f) || busy
+		case f.request != nil:
 			busy = s.tryCommit(f) || busy
 		case stopped && f.traits.Live:
 			s.handle(f, event{ended: true, arrival: time.Now()})
@@ -82,6 +84,9 @@ func (s *scheduler) takeEvents() (busy bool) {
 	return busy
 }
 
+// waits tells whether the source's next event must wait for other sources.
+func (f *feeder) waits() bool { return f.request != nil || f.ending != nil }
+
 // throttle pauses sources that are far ahead of those they are joined with. It never pauses all of them.
 func (s *scheduler) throttle() {
 	for _, f := range s.graph.feeders {
@@ -92,7 +97,7 @@ func (s *scheduler) throttle() {
 			n.aligner.throttle()
 		}
 	}
-	if !s.any(func(f *feeder) bool { return f.commit == nil && (!f.held || f.needed) }) {
+	if !s.any(func(f *feeder) bool { return !f.waits() && (!f.held || f.needed) }) {
 		for _, f := range s.graph.feeders {
 			f.needed = true
 		}
@@ -111,10 +116,13 @@ func (s *scheduler) handle(f *feeder, e event) {
 	switch {
 	case e.ended:
 		s.end(f, e.err)
-	case e.commit != nil:
-		f.commit = e.commit
+	case e.request != nil:
+		s.takeRequest(f, e.request)
 	case e.schema != nil:
-		f.header = e.header
+		if f.traits.Resumes && f.announced && !s.state.settled && f.schema == nil {
+			s.unopen(f)
+		}
+		f.header, f.schema, f.announced = e.header, e.schema, true
 		f.node.announce(*e.schema)
 	case e.batch != nil:
 		if f.failure == nil {
@@ -137,24 +145,68 @@ func (s *scheduler) end(f *feeder, err error) {
 		s.fail(err)
 		return
 	}
+	s.state.suspended = s.state.suspended || f.traits.Resumes && s.state.enabled && !s.state.draining
+	s.finish(f)
+}
+
+func (s *scheduler) finish(f *feeder) {
 	f.traits.Acknowledges = false // a fault from here on belongs to no input, and fails the run
-	f.node.finish()
+	if !f.node.finished {
+		f.node.finish()
+	}
+}
+
+func (s *scheduler) takeRequest(f *feeder, r *request) {
+	switch {
+	case r.restore:
+		s.restore(f, r.store)
+		if s.err == nil {
+			close(r.done)
+		}
+		return
+	case r.drain != nil:
+		s.state.draining = true
+		s.finish(f)
+	}
+	f.request = r
 }
 
 func (s *scheduler) endInput(f *feeder, mark Mark) {
-	if f.traits.Acknowledges {
-		s.awaitAllTasks()
-		mark.Input.Failure = cmp.Or(f.failure, mark.Input.Failure)
-		f.failure, f.ending = nil, mark.Input
+	if !f.traits.Acknowledges {
+		f.node.deliver(emission{mark: mark})
+		s.endRejects(mark.Input)
+		return
 	}
+	s.awaitAllTasks()
+	mark.Input.Failure = cmp.Or(f.failure, mark.Input.Failure)
+	f.failure, f.ending = nil, mark.Input
 	f.node.deliver(emission{mark: mark})
-	if f.traits.Acknowledges {
-		s.awaitAllTasks()
-	}
+	s.trySettle(f)
+}
+
+func (s *scheduler) endRejects(input *Input) {
 	if s.graph.rejects != nil {
-		s.graph.rejects.deliver(emission{mark: mark})
+		s.graph.rejects.deliver(emission{mark: Mark{Kind: EndMark, Input: input}})
+	}
+}
+
+// trySettle keeps or undoes what an input did to the graph's state, once its end has passed through every operator.
+func (s *scheduler) trySettle(f *feeder) bool {
+	s.awaitAllTasks()
+	checkpointed := f.traits.Resumes && s.state.enabled
+	if checkpointed && f.endsHeld > 0 {
+		return false
+	}
+	s.endRejects(f.ending)
+	switch {
+	case !checkpointed || s.err != nil:
+	case f.ending.Failure == nil:
+		s.keep()
+	default:
+		s.undo(f)
 	}
 	f.ending = nil
+	return true
 }
 
 // awaitAllTasks waits until every task of Output.Go has ended and its output has been delivered.
@@ -171,13 +223,22 @@ func (s *scheduler) awaitAllTasks() {
 // tryCommit commits for a source that has asked, unless one of its EndMarks still waits in an aligner.
 func (s *scheduler) tryCommit(f *feeder) bool {
 	s.awaitAllTasks()
-	if f.endsHeld > 0 {
+	r := f.request
+	if f.endsHeld > 0 || r.drain != nil && s.any(func(other *feeder) bool { return other != f }) {
 		return false
 	}
+	for _, n := range s.graph.nodes {
+		if r.drain != nil && n.sink != nil && s.err == nil {
+			n.mark(Mark{Kind: EndMark, Input: r.drain})
+		}
+	}
 	s.commit()
+	if r.checkpoint && s.err == nil {
+		r.changes = s.changes(r.drain != nil)
+	}
 	if s.err == nil {
-		close(f.commit)
-		f.commit = nil
+		close(r.done)
+		f.request = nil
 	}
 	return true
 }
