@@ -2,7 +2,12 @@
 package forceflags
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
@@ -13,22 +18,32 @@ import (
 	"orbpipe/pipe"
 )
 
-// Flags is embedded in a command's options.
+// Flags is embedded in a command's options. The tag `set:"tolerance=KM"` there changes that default.
 type Flags struct {
-	Gravity     int      `default:"20" placeholder:"N" group:"Forces" help:"Degree and order of the gravity field, up to 36 without a file (default 20)."`
-	GravityFile string   `placeholder:"FILE" group:"Forces" help:"A gravity field in the ICGEM format, in place of EGM96."`
-	Bodies      []string `default:"sun,moon" placeholder:"BODY" group:"Forces" help:"Bodies that attract: sun,moon (the default), either, or none."`
-	Radiation   float64  `placeholder:"RATIO" group:"Forces" help:"Radiation pressure's Cr·A/m in m²/kg (default none)."`
-	Drag        *float64 `placeholder:"RATIO" group:"Forces" help:"Drag's Cd·A/m in m²/kg (default each row's drag column, else none)."`
-	Atmosphere  string   `default:"harris-priester" placeholder:"NAME" group:"Forces" help:"The density model: harris-priester."`
-	Tolerance   float64  `default:"0.00001" placeholder:"KM" group:"Forces" help:"About the error that integration may add in a day (default 0.00001)."`
+	Gravity int `default:"20" placeholder:"N" group:"Forces" help:"Gravity's degree and order, up to 36 without a file (default ${default})."`
+
+	GravityFile string `placeholder:"FILE" group:"Forces" help:"A gravity field in the ICGEM format, in place of EGM96."`
+
+	Bodies []string `default:"sun,moon" placeholder:"BODY" group:"Forces" help:"What attracts: sun, moon or none (default ${default})."`
+
+	Radiation float64 `placeholder:"RATIO" group:"Forces" help:"Radiation pressure's Cr·A/m in m²/kg (default none)."`
+
+	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Drag's Cd·A/m in m²/kg (default each row's drag column, else none)."`
+
+	Atmosphere string `default:"harris-priester" placeholder:"NAME" group:"Forces" help:"The density model: ${default}."`
+
+	Tolerance float64 `default:"${tolerance=0.00001}" placeholder:"KM" group:"Forces" help:"Integration's rough error in a day (default ${default})."`
+
+	gravityText string // that of GravityFile, once it has been read
 }
 
 // Default gives the flags as they are when none is given.
 func Default() *Flags {
-	return &Flags{
-		Gravity: 20, Bodies: []string{"sun", "moon"}, Atmosphere: "harris-priester", Tolerance: propagator.DefaultTolerance,
+	flags := new(Flags)
+	if err := kong.ApplyDefaults(flags); err != nil {
+		panic(err) // only a mistake in the tags can cause it
 	}
+	return flags
 }
 
 // Forces is what the flags chose. It is safe to copy and to share.
@@ -36,11 +51,12 @@ type Forces struct {
 	force.Model
 	// Given tells which of the model's Values a flag set. These override each row's own.
 	Given [parameter.Max]bool
-	// Radiation says that the model has radiation pressure.
+	// Radiation tells whether the model has radiation pressure.
 	Radiation bool
 }
 
 // Apply overrides an orbit's parameters with those of the flags, and gives the model of its motion.
+// If all are zero and certain, their forces are left out, which saves time.
 func (f *Forces) Apply(o *orbitrow.Orbit) force.Model {
 	model, matters := f.Model, false
 	for i := range model.Parameters {
@@ -58,23 +74,23 @@ func (f *Forces) Apply(o *orbitrow.Orbit) force.Model {
 
 // Forces checks the flags, reads the gravity file, and makes the one model that a command uses.
 func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
-	if err := f.check(); err != nil {
+	if err := f.load(); err != nil {
 		return Forces{}, err
 	}
-	atmosphere, err := f.atmosphere()
-	if err != nil {
-		return Forces{}, err
+	var perturbations []force.Force
+	if f.hasBody("sun") {
+		perturbations = append(perturbations, force.Sun)
 	}
-	perturbations, err := f.bodies()
-	if err != nil {
-		return Forces{}, err
+	if f.hasBody("moon") {
+		perturbations = append(perturbations, force.Moon)
 	}
 	if f.Radiation != 0 {
 		perturbations = append(perturbations, force.Radiation{Coefficient: f.Radiation})
 	}
+	perturbations = append(perturbations, force.Drag{Atmosphere: force.HarrisPriester{}})
 	field, err := f.field()
 	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
-	forces := Forces{Model: model.With(perturbations...).With(force.Drag{Atmosphere: atmosphere}), Radiation: f.Radiation != 0}
+	forces := Forces{Model: model.With(perturbations...), Radiation: f.Radiation != 0}
 	if f.Drag != nil {
 		i := forces.Parameters.Index(force.DragCoefficient)
 		forces.Values[i], forces.Given[i] = *f.Drag, true
@@ -82,7 +98,8 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	return forces, err
 }
 
-func (f *Flags) check() error {
+// load checks each flag, and reads the gravity file unless that has been done.
+func (f *Flags) load() (err error) {
 	// A sheet of the thinnest foil has some 100 m²/kg.
 	const largestRatio, finest, coarsest = 1000, propagator.DefaultTolerance / 1000, 1
 	switch {
@@ -92,42 +109,36 @@ func (f *Flags) check() error {
 		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
 	case !(f.Tolerance >= finest && f.Tolerance <= coarsest):
 		return pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
+	case !strings.EqualFold(f.Atmosphere, "harris-priester"):
+		return pipe.Usagef("--atmosphere must be harris-priester, not %q", f.Atmosphere)
+	case f.Gravity < 0 || f.Gravity > force.MaxDegree:
+		return pipe.Usagef("--gravity must be from 0 to %d, not %d", force.MaxDegree, f.Gravity)
 	}
-	return nil
-}
-
-func (f *Flags) atmosphere() (force.Atmosphere, error) {
-	if strings.EqualFold(f.Atmosphere, "harris-priester") {
-		return force.HarrisPriester{}, nil
-	}
-	return nil, pipe.Usagef("--atmosphere must be harris-priester, not %q", f.Atmosphere)
-}
-
-func (f *Flags) bodies() (bodies []force.Force, err error) {
-	var sun, moon bool
 	for _, body := range f.Bodies {
-		switch name := strings.ToLower(strings.TrimSpace(body)); {
-		case name == "sun":
-			sun = true
-		case name == "moon":
-			moon = true
-		case name != "none" || len(f.Bodies) > 1:
-			return nil, pipe.Usagef("--bodies must be sun, moon, sun,moon or none, not %q", strings.Join(f.Bodies, ","))
+		if name := bodyName(body); name != "sun" && name != "moon" && (name != "none" || len(f.Bodies) > 1) {
+			return pipe.Usagef("--bodies must be sun, moon, sun,moon or none, not %q", strings.Join(f.Bodies, ","))
 		}
 	}
-	if sun {
-		bodies = append(bodies, force.Sun)
+	if f.GravityFile != "" && f.gravityText == "" {
+		whole := func(text string) (string, error) { return text, nil }
+		f.gravityText, err = input.ParseFile("--gravity-file", f.GravityFile, whole)
 	}
-	if moon {
-		bodies = append(bodies, force.Moon)
-	}
-	return bodies, nil
+	return err
+}
+
+func bodyName(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
+
+func (f *Flags) hasBody(name string) bool {
+	return slices.ContainsFunc(f.Bodies, func(body string) bool { return bodyName(body) == name })
+}
+
+// bodies spells --bodies in one way, whatever the order and case in which it was typed.
+func (f *Flags) bodies() string {
+	names := slices.DeleteFunc([]string{"sun", "moon"}, func(name string) bool { return !f.hasBody(name) })
+	return cmp.Or(strings.Join(names, ","), "none")
 }
 
 func (f *Flags) field() (*force.Field, error) {
-	if f.Gravity < 0 || f.Gravity > force.MaxDegree {
-		return nil, pipe.Usagef("--gravity must be from 0 to %d, not %d", force.MaxDegree, f.Gravity)
-	}
 	if f.GravityFile == "" {
 		field, err := force.EGM96(f.Gravity)
 		if err != nil {
@@ -135,7 +146,9 @@ func (f *Flags) field() (*force.Field, error) {
 		}
 		return field, nil
 	}
-	return input.ParseFile("--gravity-file", f.GravityFile, func(text string) (*force.Field, error) {
-		return force.ParseICGEM(text, f.Gravity)
-	})
+	field, err := force.ParseICGEM(f.gravityText, f.Gravity)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.GravityFile, err)
+	}
+	return field, nil
 }
