@@ -8,17 +8,16 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/estimate"
-	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
 
-// firstNumber is the id of the first object that tracklets found. It is clear of the public catalogue's numbers,
-// and a two-line element set can hold it and the next 39,998.
+// firstNumber is the id of the first object that is founded on tracklets. It lies above the public catalogue's
+// numbers, and a two-line element set can hold it and the next 39,998.
 const firstNumber = 300_001
 
-// apply stores what has come of one tracklet's turn, and brings that one's record up to date.
-func (k *Keeper) apply(events []correlate.Event, turn *Tracklet, now pipe.Time) error {
+// apply stores the events that one tracklet has caused, and brings its record up to date.
+func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Time) error {
 	for i := range events {
 		e := &events[i]
 		var err error
@@ -26,13 +25,15 @@ func (k *Keeper) apply(events []correlate.Event, turn *Tracklet, now pipe.Time) 
 		case e.Tracklet == nil:
 			err = k.merge(k.objects[e.Others[0]], k.objects[e.Object], e.Arc, now)
 		case e.Decision == correlate.Correlated:
-			err = k.revise(k.objects[e.Object], e.Arc, step{time: now, event: EventCorrelated, tracklet: e.Tracklet.Key})
+			why := cause{time: now, event: EventCorrelated, tracklet: e.Tracklet.Key}
+			err = k.revise(k.objects[e.Object], e.Arc, why)
 		case e.Decision == correlate.Linked && k.objects[e.Object] == nil:
-			err = k.create(&object{Object: correlate.Object{Key: e.Object, Arc: e.Arc}, id: k.nextNumber()}, "", step{time: now, event: EventLinked, tracklet: turn.key})
+			o := &object{Object: correlate.Object{Key: e.Object, Arc: e.Arc}, id: k.nextNumber()}
+			err = k.create(o, "", cause{time: now, event: EventLinked, tracklet: current.key})
 		}
 		if err == nil && e.Tracklet != nil {
-			r := turn
-			if e.Tracklet.Key != turn.key {
+			r := current
+			if e.Tracklet.Key != current.key {
 				r = &Tracklet{key: e.Tracklet.Key}
 			}
 			r.object, r.Decision, r.Reason, r.Decided, r.Fit = e.Object, e.Decision, k.reason(e), now, e.Fit
@@ -42,8 +43,8 @@ func (k *Keeper) apply(events []correlate.Event, turn *Tracklet, now pipe.Time) 
 			return err
 		}
 	}
-	for o := k.objects[turn.object]; o != nil; o = k.objects[o.mergedInto] {
-		turn.ObjectID = o.id
+	for o := k.objects[current.object]; o != nil; o = k.objects[o.mergedInto] {
+		current.ObjectID = o.id
 	}
 	return nil
 }
@@ -58,13 +59,13 @@ func (k *Keeper) nextNumber() string {
 }
 
 func (k *Keeper) reason(e *correlate.Event) string {
-	const named = 4
+	const mostNamed = 4
 	switch {
 	case e.Decision == correlate.Pending && e.Tracklet.Doubt != "":
 		return "it can only join a known object: " + e.Tracklet.Doubt
 	case e.Decision != correlate.Ambiguous:
 		return ""
-	case len(e.Others) > named:
+	case len(e.Others) > mostNamed:
 		return fmt.Sprintf("it may be any of %d objects", len(e.Others))
 	}
 	var ids []string
@@ -74,28 +75,43 @@ func (k *Keeper) reason(e *correlate.Event) string {
 	return "it fits " + strings.Join(ids, " and ")
 }
 
+// saveDecision stores a tracklet's object and fit.
 func (k *Keeper) saveDecision(r *Tracklet) error {
-	args := []any{r.key, string(r.Decision), r.Reason, r.Decided, orNull(r.object), orNull(int64(r.Fit.Used)), sql.NullFloat64{Float64: r.Fit.RMS, Valid: r.Fit.Used > 0}}
-	for kind := range measure.Kinds {
-		s := &r.Fit.Kinds[kind]
-		args = append(args, sql.NullFloat64{Float64: s.Mean / kind.ColumnUnit(), Valid: s.Count > 0}, sql.NullFloat64{Float64: s.RMS / kind.ColumnUnit(), Valid: s.Count > 0})
+	err := k.write(`UPDATE catalog_decisions SET decision = $2, reason = $3, decided = $4, object = $5, used = $6, rms = $7
+		WHERE id = $1`, r.key, string(r.Decision), r.Reason, r.Decided, orNull(r.object), orNull(int64(r.Fit.Used)),
+		sql.NullFloat64{Float64: r.Fit.RMS, Valid: r.Fit.Used > 0})
+	if err != nil {
+		return err
 	}
-	return k.write(`UPDATE catalog_tracklets SET decision = $2, reason = $3, decided = $4, object = $5, used = $6, rms = $7,
-		range_mean = $8, range_rms = $9, azimuth_mean = $10, azimuth_rms = $11, elevation_mean = $12, elevation_rms = $13,
-		range_rate_mean = $14, range_rate_rms = $15, azimuth_rate_mean = $16, azimuth_rate_rms = $17,
-		elevation_rate_mean = $18, elevation_rate_rms = $19 WHERE id = $1`, args...)
+	if err := k.write("DELETE FROM catalog_residuals WHERE tracklet = $1", r.key); err != nil {
+		return err
+	}
+	// One statement takes all kinds, since each costs a round trip to a server.
+	var rows []string
+	args := []any{r.key}
+	for id, kind := range k.names.kinds {
+		if s, unit := &r.Fit.Kinds[kind], kind.ColumnUnit(); s.Count > 0 {
+			args = append(args, s.Mean/unit, s.RMS/unit)
+			rows = append(rows, fmt.Sprintf("($1, %d, $%d, $%d)", id, len(args)-1, len(args)))
+		}
+	}
+	if rows == nil {
+		return nil
+	}
+	return k.write("INSERT INTO catalog_residuals VALUES "+strings.Join(rows, ", "), args...)
 }
 
-// step is a row of an object's history, but for its orbit.
-type step struct {
+// cause says when and why an object changed. Its keys are zero where no tracklet or other object had a part.
+type cause struct {
 	time            pipe.Time
 	event           Event
 	tracklet, other int64
 }
 
-func (k *Keeper) create(o *object, name string, why step) error {
+func (k *Keeper) create(o *object, name string, why cause) error {
 	k.objects[o.Key], k.byID[o.id] = o, o
-	err := k.write("INSERT INTO catalog_objects (id, object_id, name, standing, tracklets, last_change) VALUES ($1, $2, $3, '', 0, 0)", o.Key, o.id, name)
+	err := k.write(`INSERT INTO catalog_objects (id, object_id, name, standing, tracklets, last_change)
+		VALUES ($1, $2, $3, '', 0, 0)`, o.Key, o.id, name)
 	if err != nil {
 		return err
 	}
@@ -103,49 +119,60 @@ func (k *Keeper) create(o *object, name string, why step) error {
 }
 
 // revise gives an object a new arc.
-func (k *Keeper) revise(o *object, arc *estimate.Arc, why step) error {
+func (k *Keeper) revise(o *object, arc *estimate.Arc, why cause) error {
 	o.Arc, o.arcChanged, o.standing = arc, true, Active
-	return k.note(o, &arc.Estimate, why)
+	return k.recordEstimate(o, &arc.Estimate, why)
 }
 
-// end leaves of an object only its record and its history.
-func (k *Keeper) end(o *object, standing Standing, why step) error {
+// end drops the arc of a merged or dissolved object. Its record and its history stay.
+func (k *Keeper) end(o *object, standing Standing, why cause) error {
 	last := o.Arc
 	o.Arc, o.arcChanged, o.standing, why.event = nil, true, standing, Event(standing)
-	return k.note(o, &last.Estimate, why)
+	return k.recordEstimate(o, &last.Estimate, why)
 }
 
-func (k *Keeper) note(o *object, e *estimate.Estimate, why step) error {
+func (k *Keeper) recordEstimate(o *object, e *estimate.Estimate, why cause) error {
 	var orbit orbitrow.Orbit
 	if err := orbit.SetEstimate(e); err != nil {
 		return fmt.Errorf("object %s: %w", o.id, err)
 	}
-	return k.noteOrbit(o, &orbit, why)
+	return k.recordOrbit(o, &orbit, why)
 }
 
-// noteOrbit adds to an object's history the orbit that is listed for it from now on.
-func (k *Keeper) noteOrbit(o *object, orbit *orbitrow.Orbit, why step) error {
+// recordOrbit adds an orbit to an object's history, and makes it the one that is listed.
+func (k *Keeper) recordOrbit(o *object, orbit *orbitrow.Orbit, why cause) error {
 	k.lastChange++
 	o.lastChange, k.changed[o.Key] = k.lastChange, o
+	var places []int // in the model, of each of the catalogue's parameters
+	for id, p := range k.names.parameters {
+		places = append(places, k.model.Force.Parameters.Index(p.Name))
+		err := k.write("INSERT INTO catalog_estimates VALUES ($1, $2, $3)", o.lastChange, id, orbit.Parameters[places[id]])
+		if err != nil {
+			return err
+		}
+	}
 	r, v := orbit.State.Position, orbit.State.Velocity
-	return k.write("INSERT INTO catalog_history VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
+	return k.write("INSERT INTO catalog_changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
 		o.lastChange, o.Key, why.time, string(why.event), orNull(why.tracklet), orNull(why.other),
-		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, orbit.Parameters[0], packCovariance(orbit.Covariance))
+		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, packCovariance(orbit.Covariance, places))
 }
 
-func (k *Keeper) merge(duplicate, left *object, arc *estimate.Arc, now pipe.Time) error {
-	duplicate.mergedInto = left.Key
-	if err := k.end(duplicate, Merged, step{time: now, other: left.Key}); err != nil {
+// merge gives a duplicate's tracklets, and the bars against it, to the survivor.
+func (k *Keeper) merge(duplicate, survivor *object, arc *estimate.Arc, now pipe.Time) error {
+	duplicate.mergedInto = survivor.Key
+	if err := k.end(duplicate, Merged, cause{time: now, other: survivor.Key}); err != nil {
 		return err
 	}
-	if err := k.write("UPDATE catalog_tracklets SET object = $2 WHERE object = $1", duplicate.Key, left.Key); err != nil {
-		return err
-	}
-	err := k.write("INSERT INTO catalog_bars SELECT tracklet, CAST($2 AS BIGINT) FROM catalog_bars WHERE object = $1 ON CONFLICT DO NOTHING", duplicate.Key, left.Key)
+	err := k.write("UPDATE catalog_decisions SET object = $2 WHERE object = $1", duplicate.Key, survivor.Key)
 	if err != nil {
 		return err
 	}
-	return k.revise(left, arc, step{time: now, event: EventAbsorbed, other: duplicate.Key})
+	err = k.write(`INSERT INTO catalog_bars SELECT tracklet, CAST($2 AS BIGINT) FROM catalog_bars WHERE object = $1
+		ON CONFLICT DO NOTHING`, duplicate.Key, survivor.Key)
+	if err != nil {
+		return err
+	}
+	return k.revise(survivor, arc, cause{time: now, event: EventAbsorbed, other: duplicate.Key})
 }
 
 // Seed is an object that is known before any tracklet of it.
@@ -154,7 +181,8 @@ type Seed struct {
 	Estimate       estimate.Estimate
 }
 
-// Seed adds the objects whose ids the catalogue lacks. It gives the ids that objects founded on tracklets have taken.
+// Seed adds the objects whose ids the catalogue lacks.
+// It gives the ids of those that were left out because an object founded on tracklets has the same.
 func (k *Keeper) Seed(seeds []Seed) (taken []string, err error) {
 	err = k.change(func() error {
 		for i := range seeds {
@@ -172,10 +200,11 @@ func (k *Keeper) Seed(seeds []Seed) (taken []string, err error) {
 }
 
 func (k *Keeper) seed(s *Seed) error {
-	o := &object{Object: correlate.Object{Key: k.catalog.LastKey + 1, Arc: estimate.Resume(&s.Estimate), Seeded: true}, id: s.ObjectID}
+	o := &object{id: s.ObjectID}
+	o.Key, o.Arc, o.Seeded = k.catalog.LastKey+1, estimate.Resume(&s.Estimate), true
 	k.catalog.Put(o.Object)
 	if err := k.write("INSERT INTO catalog_arcs VALUES ($1, $2, $2)", o.Key, o.Arc.Encode()); err != nil {
 		return err
 	}
-	return k.create(o, s.Name, step{time: s.Estimate.Epoch, event: EventSeeded})
+	return k.create(o, s.Name, cause{time: s.Estimate.Epoch, event: EventSeeded})
 }

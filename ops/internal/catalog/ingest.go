@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/correlate"
-	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/pipe"
 )
@@ -16,11 +15,11 @@ import (
 type Arrival struct {
 	ID      string
 	Station *measure.Station
-	// Detections are in time order, and at least one.
+	// Detections are in time order. There is at least one.
 	Detections []measure.Detection
 }
 
-// Ingest decides on tracklets in order, and gives the record of each as it stood after its own turn.
+// Ingest decides on tracklets in order, and gives the record of each as it stood just after its own decision.
 func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 	records := make([]Tracklet, len(arrivals))
 	return records, k.change(func() error {
@@ -28,9 +27,10 @@ func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 		var freshRecords []*Tracklet
 		for i, a := range arrivals {
 			r := &records[i]
-			*r = Tracklet{ID: a.ID, Station: a.Station, First: a.Detections[0].Time, Last: a.Detections[len(a.Detections)-1].Time, Detections: len(a.Detections)}
-			if slices.ContainsFunc(freshRecords, r.is) {
-				// Its first copy must have its turn before it can be looked up.
+			r.ID, r.Station, r.Detections = a.ID, a.Station, len(a.Detections)
+			r.First, r.Last = a.Detections[0].Time, a.Detections[r.Detections-1].Time
+			if slices.ContainsFunc(freshRecords, r.sameAs) {
+				// The first copy must be stored, so that this one is found to be a duplicate.
 				if err := k.decide(fresh, freshRecords); err != nil {
 					return err
 				}
@@ -41,7 +41,8 @@ func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 			}
 			if r.Decision != Duplicate {
 				k.lastTracklet++
-				t := &correlate.Tracklet{Key: k.lastTracklet, Tracklet: estimate.Tracklet{Station: a.Station, Detections: a.Detections}}
+				t := &correlate.Tracklet{Key: k.lastTracklet}
+				t.Station, t.Detections = a.Station, a.Detections
 				fresh, freshRecords = append(fresh, t), append(freshRecords, r)
 			}
 		}
@@ -49,7 +50,7 @@ func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 	})
 }
 
-func (t *Tracklet) is(other *Tracklet) bool {
+func (t *Tracklet) sameAs(other *Tracklet) bool {
 	return t.First == other.First && t.ID == other.ID && t.Station.Name == other.Station.Name
 }
 
@@ -63,7 +64,8 @@ func (k *Keeper) lookUp(r *Tracklet) error {
 			r.Reason = "the catalogue keeps the first copy, which has another number of detections"
 		}
 		return err
-	}, `SELECT coalesce(o.object_id, ''), t.detections FROM catalog_tracklets t LEFT JOIN catalog_objects o ON o.id = t.object
+	}, `SELECT coalesce(o.object_id, ''), t.detections
+		FROM catalog_decisions t LEFT JOIN catalog_objects o ON o.id = t.object
 		WHERE t.first_time = $1 AND t.station = $2 AND t.tracklet_id = $3`, r.First, r.Station.Name, r.ID)
 }
 
@@ -71,6 +73,7 @@ func (k *Keeper) prepare(tracklets []*correlate.Tracklet) error {
 	return onAllCores(len(tracklets), func(i int) { k.model.Prepare(tracklets[i]) })
 }
 
+// decide adds new tracklets in order. The fits that they are likely to need are made beforehand, on all cores.
 func (k *Keeper) decide(tracklets []*correlate.Tracklet, records []*Tracklet) error {
 	if err := k.prepare(tracklets); err != nil {
 		return err
@@ -93,7 +96,8 @@ func (k *Keeper) decide(tracklets []*correlate.Tracklet, records []*Tracklet) er
 	return nil
 }
 
-// holdAround brings into memory the pending tracklets that one near an instant may need, and drops the others.
+// holdAround keeps in memory the pending tracklets that a tracklet at t may be linked with, and drops the others.
+// It reads a day more than it needs, so that it seldom has to read.
 func (k *Keeper) holdAround(t pipe.Time) error {
 	const needed, held = correlate.Horizon + time.Hour, correlate.Horizon + 24*time.Hour
 	if k.heldFrom <= t.Add(-needed) && t.Add(needed) <= k.heldTo {
@@ -108,7 +112,7 @@ func (k *Keeper) holdAround(t pipe.Time) error {
 	return err
 }
 
-// readTracklets gives, prepared, those that meet a condition on t and are not in memory.
+// readTracklets reads and prepares the tracklets that meet an SQL condition on t, except those already in memory.
 func (k *Keeper) readTracklets(condition string, args ...any) (tracklets []*correlate.Tracklet, err error) {
 	byKey := map[int64]*correlate.Tracklet{}
 	err = k.tx.each(func(rows *sql.Rows) (err error) {
@@ -119,13 +123,15 @@ func (k *Keeper) readTracklets(condition string, args ...any) (tracklets []*corr
 		if err = rows.Scan(&t.Key, &site, &decision, &packed); err != nil || k.catalog.Holds(t.Key) {
 			return err
 		}
-		if t.Station, t.Ambiguous = k.sites[site], decision == correlate.Ambiguous; t.Station == nil {
+		t.Station, t.Ambiguous = k.sites[site], decision == correlate.Ambiguous
+		if t.Station == nil {
 			return errDamaged
 		}
-		t.Detections, err = unpackDetections(packed)
+		t.Detections, err = k.names.unpackDetections(packed)
 		tracklets, byKey[t.Key] = append(tracklets, t), t
 		return err
-	}, "SELECT t.id, t.site, t.decision, d.packed FROM catalog_tracklets t JOIN catalog_detections d ON d.id = t.id WHERE "+condition, args...)
+	}, `SELECT t.id, t.site, t.decision, d.packed
+		FROM catalog_decisions t JOIN catalog_detections d ON d.id = t.id WHERE `+condition, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -144,25 +150,28 @@ func (k *Keeper) readTracklets(condition string, args ...any) (tracklets []*corr
 	return tracklets, k.prepare(tracklets)
 }
 
-// add gives a new tracklet its turn, and stores all that comes of it.
+// add stores a new tracklet, decides on it, and stores the events that follow.
 func (k *Keeper) add(t *correlate.Tracklet, r *Tracklet) error {
 	site, err := k.siteKey(t.Station)
 	if err != nil {
 		return err
 	}
-	err = k.write(`INSERT INTO catalog_tracklets (id, station, tracklet_id, first_time, last_time, epoch, site, detections, decision, reason, decided)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', $5)`, t.Key, r.Station.Name, r.ID, r.First, r.Last, t.Epoch(), site, r.Detections)
+	err = k.write(`INSERT INTO catalog_decisions
+		(id, station, tracklet_id, first_time, last_time, epoch, site, detections, decision, reason, decided)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', $5)`,
+		t.Key, r.Station.Name, r.ID, r.First, r.Last, t.Epoch(), site, r.Detections)
 	if err != nil {
 		return err
 	}
-	if err := k.write("INSERT INTO catalog_detections VALUES ($1, $2)", t.Key, packDetections(t.Detections)); err != nil {
+	err = k.write("INSERT INTO catalog_detections VALUES ($1, $2)", t.Key, k.names.packDetections(t.Detections))
+	if err != nil {
 		return err
 	}
 	r.key = t.Key
 	return k.apply(k.catalog.Add(t), r, r.Last)
 }
 
-// siteKey stores a station's definition, unless the catalogue has the very same.
+// siteKey gives the key of a station's definition, which it stores unless the catalogue has an identical one.
 func (k *Keeper) siteKey(s *measure.Station) (int64, error) {
 	if key, ok := k.siteKeys[s]; ok {
 		return key, nil

@@ -28,20 +28,21 @@ type Keeper struct {
 // memory mirrors the catalogue as of one revision, with the changes of the open transaction.
 type memory struct {
 	revision int64
+	names    names
 	catalog  *correlate.Catalog
 	objects  map[int64]*object
 	byID     map[string]*object
 	changed  map[int64]*object // those whose rows are out of date
 	sites    map[int64]*measure.Station
 	siteKeys map[*measure.Station]int64
-	// The pending tracklets with epochs in this span are in the catalog.
+	// The pending tracklets with epochs in this span are held in memory.
 	heldFrom, heldTo         pipe.Time
 	lastTracklet, lastChange int64
 	lastNumber               int
-	written                  bool
+	written                  bool // the open transaction has changed something
 }
 
-// object is what a keeper knows of one. Arc is nil where it no longer exists.
+// object is an object as the keeper holds it. Arc is nil once it has been merged or dissolved.
 type object struct {
 	correlate.Object
 	id                     string
@@ -50,7 +51,7 @@ type object struct {
 	arcChanged             bool
 }
 
-// NewKeeper gives a keeper of the store.
+// NewKeeper gives a keeper of the store. The model must have the store's Forces.
 func NewKeeper(store *Store, model *correlate.Model) *Keeper {
 	return &Keeper{store: store, model: model}
 }
@@ -77,7 +78,7 @@ func (k *Keeper) begin() error {
 		return err
 	}
 	if version != len(migrations()) {
-		return fmt.Errorf("another program has brought the schema to version %d: use a newer orbpipe", version)
+		return fmt.Errorf("another program has brought the schema to version %d: %s", version, useNewer)
 	}
 	if k.memory != nil && k.revision == revision {
 		return nil
@@ -87,19 +88,26 @@ func (k *Keeper) begin() error {
 
 func (k *Keeper) load(revision int64) (err error) {
 	k.memory = &memory{
-		revision: revision, catalog: correlate.New(k.model), objects: map[int64]*object{}, byID: map[string]*object{},
-		changed: map[int64]*object{}, siteKeys: map[*measure.Station]int64{}, heldFrom: pipe.Forever, lastNumber: firstNumber - 1,
+		revision: revision, catalog: correlate.New(k.model), heldFrom: pipe.Forever, lastNumber: firstNumber - 1,
+		objects: map[int64]*object{}, byID: map[string]*object{}, changed: map[int64]*object{},
+		siteKeys: map[*measure.Station]int64{},
+	}
+	if k.names, err = k.tx.names(); err != nil {
+		return err
+	}
+	if err := k.addNames(); err != nil {
+		return err
 	}
 	if k.sites, err = k.tx.sites(); err != nil {
 		return err
 	}
 	err = k.tx.each(into(&k.lastTracklet, &k.lastChange),
-		"SELECT (SELECT coalesce(max(id), 0) FROM catalog_tracklets), (SELECT coalesce(max(id), 0) FROM catalog_history)")
+		"SELECT (SELECT coalesce(max(id), 0) FROM catalog_decisions), (SELECT coalesce(max(id), 0) FROM catalog_changes)")
 	if err != nil {
 		return err
 	}
-	return k.tx.each(k.loadObject, `SELECT o.id, o.object_id, o.standing, coalesce(o.merged_into, 0), o.last_change, a.seed IS NOT NULL, a.arc
-		FROM catalog_objects o LEFT JOIN catalog_arcs a ON a.id = o.id`)
+	return k.tx.each(k.loadObject, `SELECT o.id, o.object_id, o.standing, coalesce(o.merged_into, 0), o.last_change,
+		a.seed IS NOT NULL, a.arc FROM catalog_objects o LEFT JOIN catalog_arcs a ON a.id = o.id`)
 }
 
 func (k *Keeper) loadObject(rows *sql.Rows) (err error) {
@@ -119,7 +127,7 @@ func (k *Keeper) loadObject(rows *sql.Rows) (err error) {
 	return nil
 }
 
-// Commit makes all changes so far safe.
+// Commit makes all changes so far durable.
 func (k *Keeper) Commit() error {
 	if k.tx == nil {
 		return nil
@@ -132,7 +140,9 @@ func (k *Keeper) Commit() error {
 	if err != nil {
 		return errors.Join(k.store.fault(err), k.Rollback())
 	}
-	if err, k.tx = k.tx.Commit(), nil; err != nil {
+	err = k.tx.Commit()
+	k.tx = nil
+	if err != nil {
 		k.memory = nil
 	}
 	return k.store.fault(err)
@@ -159,8 +169,8 @@ func (k *Keeper) saveObjects() error {
 	for _, key := range slices.Sorted(maps.Keys(k.changed)) {
 		o := k.changed[key]
 		err := k.write(`UPDATE catalog_objects SET standing = $2, merged_into = $3, last_change = $4,
-			tracklets = (SELECT count(*) FROM catalog_tracklets WHERE object = $1),
-			last_tracklet = (SELECT id FROM catalog_tracklets WHERE object = $1 ORDER BY epoch DESC, id DESC LIMIT 1)
+			tracklets = (SELECT count(*) FROM catalog_decisions WHERE object = $1),
+			last_tracklet = (SELECT id FROM catalog_decisions WHERE object = $1 ORDER BY epoch DESC, id DESC LIMIT 1)
 			WHERE id = $1`, key, string(o.standing), orNull(o.mergedInto), o.lastChange)
 		if err == nil && o.arcChanged {
 			err = k.saveArc(o)
@@ -178,9 +188,11 @@ func (k *Keeper) saveArc(o *object) error {
 	if o.Arc == nil {
 		return k.write("DELETE FROM catalog_arcs WHERE id = $1", o.Key)
 	}
-	return k.write("INSERT INTO catalog_arcs (id, arc) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET arc = excluded.arc", o.Key, o.Arc.Encode())
+	return k.write("INSERT INTO catalog_arcs (id, arc) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET arc = excluded.arc",
+		o.Key, o.Arc.Encode())
 }
 
+// orNull stores zero, which is no key, as NULL.
 func orNull(key int64) sql.NullInt64 { return sql.NullInt64{Int64: key, Valid: key != 0} }
 
 // onAllCores calls work for each number below count, and returns when all have ended.

@@ -11,15 +11,15 @@ import (
 
 // The decisions on a tracklet beside those of package correlate.
 const (
-	// Unlinked is a pending tracklet that was taken from its object.
+	// Unlinked marks a pending tracklet that was taken from its object.
 	Unlinked correlate.Decision = "unlinked"
-	// Duplicate is what ingesting says of a tracklet that the catalogue has already. It is never stored.
+	// Duplicate marks an arriving tracklet that the catalogue has already. It is never stored.
 	Duplicate correlate.Decision = "duplicate"
 )
 
-// Tracklet is the record of one.
+// Tracklet is what the catalogue records of a tracklet, apart from its detections.
 type Tracklet struct {
-	// ID, the station's name and First tell it from all others.
+	// ID is unique only together with the station's name and First.
 	ID string
 	// Station is as it was defined when the tracklet was ingested.
 	Station *measure.Station
@@ -32,7 +32,7 @@ type Tracklet struct {
 	Reason   string
 	// Decided is the Last of the tracklet on whose arrival the decision was made. Until then this one was pending.
 	Decided pipe.Time
-	// Fit has its residuals from the orbit as that was just after taking it. It is zero while the tracklet is pending.
+	// Fit has its residuals from the object's orbit just after it joined. It is zero while the tracklet is pending.
 	// The Count of each kind that was fitted is Fit.Used.
 	Fit correlate.Fit
 
@@ -42,7 +42,7 @@ type Tracklet struct {
 // Standing says whether an object is still followed.
 type Standing string
 
-// The standings. A tracklet makes a lost or decayed object active again; the last two are for good.
+// The standings. A tracklet makes a lost or decayed object active again; merged and dissolved are final.
 const (
 	Active    Standing = "active"
 	Lost      Standing = "lost"
@@ -54,7 +54,7 @@ const (
 // Exists tells whether the object still has tracklets or a seed of its own.
 func (s Standing) Exists() bool { return s != Merged && s != Dissolved }
 
-// Object is the record of one.
+// Object is what the catalogue records of an object.
 type Object struct {
 	// Orbit is the latest, from a tracklet or from maintenance. Its TrackletID and Station are those of Last.
 	orbitrow.Orbit
@@ -64,7 +64,7 @@ type Object struct {
 	// MergedInto is the object that has taken its place, if it is merged.
 	MergedInto string
 	Tracklets  int
-	// Last is the latest of them, or nil.
+	// Last is its latest tracklet, or nil.
 	Last *Tracklet
 }
 

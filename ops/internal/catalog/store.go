@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +21,7 @@ import (
 	"modernc.org/sqlite"
 	sqlitecodes "modernc.org/sqlite/lib"
 
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/pipe"
 )
 
@@ -29,7 +32,7 @@ type Flags struct {
 
 // Store is an open catalogue.
 type Store struct {
-	// Name is fit to print: it holds no password.
+	// Name may be printed, as it holds no password.
 	Name string
 	// Waiting is called about once a second while another writer holds the catalogue. Its error ends the wait.
 	Waiting func() error
@@ -38,7 +41,8 @@ type Store struct {
 	postgres bool
 }
 
-// Check refuses a target that is neither a file's name nor a PostgreSQL URL, and passes a file's name to keep. It opens nothing.
+// Check refuses a target that is neither a file's name nor a PostgreSQL URL. It opens nothing.
+// It passes a file's name to keep, so that the caller can protect the file from being overwritten.
 func (f *Flags) Check(keep func(path string)) error {
 	config, err := f.postgres()
 	if err == nil && config == nil {
@@ -54,10 +58,12 @@ func (f *Flags) postgres() (*pgx.ConnConfig, error) {
 		config, err := pgx.ParseConfig(f.DB)
 		// An @ or a / in a password would make part of it the name of a host or a database, which errors print.
 		if err != nil || strings.Contains(config.Database, "@") || strings.Contains(config.Host, "@") {
-			return nil, pipe.Usagef("--db is not a URL of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE; percent-encode any @ / ? # or %% in the password")
+			return nil, pipe.Usagef("--db is not a URL of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE; " +
+				"percent-encode any @ / ? # or %% in the password")
 		}
 		return config, nil
-	case isURL || f.DB == "" || strings.Contains(f.DB, "password=") || strings.HasPrefix(f.DB, "postgres:") || strings.HasPrefix(f.DB, "postgresql:"):
+	case isURL || f.DB == "" || strings.Contains(f.DB, "password="),
+		strings.HasPrefix(f.DB, "postgres:") || strings.HasPrefix(f.DB, "postgresql:"):
 		return nil, pipe.Usagef("--db must be a file's name or a postgres:// URL")
 	}
 	return nil, nil
@@ -65,17 +71,18 @@ func (f *Flags) postgres() (*pgx.ConnConfig, error) {
 
 // Open opens a catalogue that exists, and brings its schema up to date.
 func (f *Flags) Open(waiting func() error) (*Store, error) {
-	return f.open(waiting, false, migrations())
+	return f.open(waiting, migrations(), nil)
 }
 
-// Create is Open, but makes an empty catalogue where there is none.
-func (f *Flags) Create(waiting func() error) (*Store, error) {
-	return f.open(waiting, true, migrations())
+// Create is Open, but makes an empty catalogue with these forces where there is none.
+func (f *Flags) Create(waiting func() error, forces forceflags.Settings) (*Store, error) {
+	return f.open(waiting, migrations(), forces)
 }
 
-var errNoCatalog = errors.New("there is no catalogue here; `catalog ingest` makes one")
+// ErrNoCatalog says that the file does not exist, or that the database has no catalogue.
+var ErrNoCatalog = errors.New("there is no catalogue here; `catalog ingest` makes one")
 
-func (f *Flags) open(waiting func() error, create bool, steps []string) (*Store, error) {
+func (f *Flags) open(waiting func() error, steps []migration, forces forceflags.Settings) (*Store, error) {
 	config, err := f.postgres()
 	if err != nil {
 		return nil, err
@@ -85,11 +92,15 @@ func (f *Flags) open(waiting func() error, create bool, steps []string) (*Store,
 		if config.ConnectTimeout == 0 {
 			config.ConnectTimeout = 30 * time.Second
 		}
-		s.Name, s.db = fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port), stdlib.OpenDB(*config)
-	} else if s.db, err = openFile(f.DB, create); err != nil {
+		s.Name = fmt.Sprintf("database %s at %s:%d", config.Database, config.Host, config.Port)
+		s.db = stdlib.OpenDB(*config)
+	} else {
+		s.db, err = openFile(f.DB, forces != nil)
+	}
+	if err != nil {
 		return nil, s.fault(err)
 	}
-	if err := s.migrate(create, steps); err != nil {
+	if err := s.migrate(steps, forces); err != nil {
 		return nil, s.fault(errors.Join(err, s.db.Close()))
 	}
 	return s, nil
@@ -100,9 +111,10 @@ func openFile(path string, create bool) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && !create:
-		return nil, errNoCatalog
+		return nil, ErrNoCatalog
 	case errors.Is(err, fs.ErrNotExist):
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return nil, err
@@ -112,15 +124,16 @@ func openFile(path string, create bool) (*sql.DB, error) {
 	case info.IsDir():
 		return nil, errors.New("it is a folder")
 	}
-	target := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(1000)&_pragma=synchronous(full)" +
-		"&_pragma=cache_size(-32000)&_pragma=journal_size_limit(67108864)"}
+	const options = "_txlock=immediate&_pragma=busy_timeout(1000)&_pragma=synchronous(full)" +
+		"&_pragma=cache_size(-32000)&_pragma=journal_size_limit(67108864)"
+	target := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	return sql.Open("sqlite", target.String())
 }
 
 // Close closes the catalogue.
 func (s *Store) Close() error { return s.fault(s.db.Close()) }
 
-// namedError says which catalogue it is of.
+// namedError is an error whose text already names the catalogue.
 type namedError struct{ error }
 
 func (e namedError) Unwrap() error { return e.error }
@@ -134,15 +147,26 @@ func (s *Store) fault(err error) error {
 	return namedError{fmt.Errorf("%s: %w", s.Name, err)}
 }
 
-// patiently repeats what fails only because another writer holds the catalogue.
-func (s *Store) patiently(try func() error) error {
+// hasCode tells whether an error is SQLite's with one code, or PostgreSQL's with one of some SQLSTATEs.
+func hasCode(err error, code int, states ...string) bool {
+	var file *sqlite.Error
+	var server *pgconn.PgError
+	return errors.As(err, &file) && file.Code()&0xff == code ||
+		errors.As(err, &server) && slices.Contains(states, server.Code)
+}
+
+// forbidden tells whether a statement failed because the user may only read.
+func forbidden(err error) bool {
+	const insufficientPrivilege, readOnlyTransaction = "42501", "25006"
+	return hasCode(err, sqlitecodes.SQLITE_READONLY, insufficientPrivilege, readOnlyTransaction)
+}
+
+// retryWhileBusy repeats what fails only because another writer holds the catalogue.
+func (s *Store) retryWhileBusy(try func() error) error {
 	const lockNotAvailable = "55P03"
 	for {
-		var file *sqlite.Error
-		var server *pgconn.PgError
 		err := try()
-		busy := errors.As(err, &file) && file.Code()&0xff == sqlitecodes.SQLITE_BUSY || errors.As(err, &server) && server.Code == lockNotAvailable
-		if !busy {
+		if !hasCode(err, sqlitecodes.SQLITE_BUSY, lockNotAvailable) {
 			return err
 		}
 		if err := s.Waiting(); err != nil {
@@ -153,24 +177,35 @@ func (s *Store) patiently(try func() error) error {
 
 // lock begins the one transaction that may write.
 func (s *Store) lock() (t *transaction, err error) {
-	err = s.patiently(func() error {
+	err = s.retryWhileBusy(func() error {
 		tx, err := s.db.Begin()
 		if err == nil && s.postgres {
 			// The lock is of the schema in use, so that catalogues in other schemas do not wait for this one.
-			_, err = tx.Exec("SET LOCAL lock_timeout = '1s'; SELECT pg_advisory_xact_lock(hashtext('orbpipe ' || current_schema())); SET LOCAL lock_timeout = 0")
+			_, err = tx.Exec(`SET LOCAL lock_timeout = '1s';
+				SELECT pg_advisory_xact_lock(hashtext('orbpipe ' || current_schema())); SET LOCAL lock_timeout = 0`)
 			if err != nil {
 				return errors.Join(err, tx.Rollback())
 			}
 		}
-		t = &transaction{Tx: tx}
+		t = &transaction{Tx: tx, postgres: s.postgres}
 		return err
 	})
 	return t, err
 }
 
 // View calls read with the catalogue as it stands at one moment. Writers do not wait for it, nor it for them.
-// An error of read's is given back as it is.
+// An error from read is returned unchanged.
 func (s *Store) View(read func(*View) error) error {
+	return s.view(func(tx *transaction) error {
+		names, err := tx.names()
+		if err != nil {
+			return s.fault(err)
+		}
+		return read(&View{tx, s, names})
+	})
+}
+
+func (s *Store) view(read func(*transaction) error) error {
 	options := sql.TxOptions{ReadOnly: true}
 	if s.postgres {
 		options.Isolation = sql.LevelRepeatableRead
@@ -179,21 +214,19 @@ func (s *Store) View(read func(*View) error) error {
 	if err != nil {
 		return s.fault(err)
 	}
-	err = read(&View{&transaction{Tx: tx}, s})
-	if ended := tx.Rollback(); err == nil {
-		return s.fault(ended)
-	}
-	return err
+	err = read(&transaction{Tx: tx, postgres: s.postgres})
+	return cmp.Or(err, s.fault(tx.Rollback()))
 }
 
 // transaction prepares each statement once.
 type transaction struct {
 	*sql.Tx
+	postgres bool
 	prepared map[string]*sql.Stmt
 }
 
 func (t *transaction) statement(query string) (s *sql.Stmt, err error) {
-	if s = t.prepared[query]; s != nil {
+	if s := t.prepared[query]; s != nil {
 		return s, nil
 	}
 	if s, err = t.Prepare(query); err != nil {
@@ -227,10 +260,7 @@ func (t *transaction) each(scan func(*sql.Rows) error, query string, args ...any
 	for err == nil && rows.Next() {
 		err = scan(rows)
 	}
-	if closed := errors.Join(rows.Err(), rows.Close()); err == nil {
-		return closed
-	}
-	return err
+	return cmp.Or(err, errors.Join(rows.Err(), rows.Close()))
 }
 
 // into scans a query's one row, and leaves the targets alone if there is none.

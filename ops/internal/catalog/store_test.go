@@ -34,13 +34,21 @@ func onBoth(t *testing.T, test func(*testing.T, Flags)) {
 	t.Run("PostgreSQL", func(t *testing.T) { test(t, Flags{postgrestest.Start(t)}) })
 }
 
+func usualForces(t *testing.T) forceflags.Settings {
+	t.Helper()
+	forces, err := forceflags.Default().Settings()
+	must(t, err)
+	return forces
+}
+
 func newKeeper(t *testing.T, target Flags) *Keeper {
 	t.Helper()
-	store, err := target.Create(impatient)
+	store, err := target.Create(impatient, usualForces(t))
 	must(t, err)
-	forces, err := forceflags.Default().Forces(earth.NewOrientation(earth.EmbeddedEOP()))
+	stored, err := store.Forces()
 	must(t, err)
-	forces.Tolerance = 1e-3
+	forces, err := stored.Forces(earth.NewOrientation(earth.EmbeddedEOP()))
+	must(t, err)
 	model := correlate.NewModel(forces.Model)
 	k := NewKeeper(store, model)
 	t.Cleanup(func() { must(t, k.Rollback()); must(t, store.Close()) })
@@ -102,13 +110,16 @@ func takeTurns(t *testing.T, target Flags) {
 
 func migrate(t *testing.T, target Flags) {
 	older := newKeeper(t, target)
-	const step = "ALTER TABLE catalog_tracklets ADD COLUMN note TEXT; UPDATE catalog_tracklets SET tracklet_id = 'b' WHERE id = 2"
-	if _, err := target.open(impatient, false, append(migrations(), step, "no SQL")); err == nil || !strings.Contains(err.Error(), "bringing the schema to version") {
-		t.Errorf("a step that fails: %v", err)
+	step := func(tx *transaction) error {
+		return tx.script(`ALTER TABLE catalog_decisions ADD COLUMN note TEXT;
+			UPDATE catalog_decisions SET tracklet_id = 'b' WHERE id = 2`)
 	}
+	failing := func(tx *transaction) error { return tx.script("no SQL") }
+	_, err := target.open(impatient, append(migrations(), step, failing), nil)
+	wantError(t, err, "bringing the schema to version")
 	// Nothing of the failed attempt is left, or its first step would now fail; and no step is taken twice.
 	for range 2 {
-		store, err := target.open(impatient, false, append(migrations(), step))
+		store, err := target.open(impatient, append(migrations(), step), nil)
 		must(t, err)
 		wantIDs(t, store, "a", "b", "c")
 		must(t, store.Close())
@@ -125,30 +136,37 @@ func migrate(t *testing.T, target Flags) {
 func TestAnotherKindOfFileIsLeftAlone(t *testing.T) {
 	path, text := filepath.Join(t.TempDir(), "orbits.csv"), strings.Repeat("time,x,y,z\n", 100)
 	must(t, os.WriteFile(path, []byte(text), 0o600))
-	_, err := (&Flags{path}).Create(impatient)
+	_, err := (&Flags{path}).Create(impatient, usualForces(t))
 	if after, _ := os.ReadFile(path); err == nil || !strings.HasPrefix(err.Error(), path) || string(after) != text {
 		t.Errorf("got %v", err)
 	}
 }
 
+func allKinds() (n names) {
+	for kind := range measure.Kinds {
+		n.kinds = append(n.kinds, kind)
+	}
+	return n
+}
+
+func sameDetection(a, b measure.Detection) bool { return a.Equal(&b) }
+
 func TestDetectionsAreStoredExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
+		n := names{kinds: rapid.Permutation(allKinds().kinds).Draw(t, "kinds")}
 		detections := make([]measure.Detection, rapid.IntRange(1, 4).Draw(t, "count"))
 		for i := range detections {
-			detections[i].Time = pipe.Time(rapid.Int64().Draw(t, "time"))
+			detections[i].Time, detections[i].Values = pipe.Time(rapid.Int64().Draw(t, "time")), measure.Absent()
 			for kind := range measure.Kinds {
 				detections[i].Values[kind] = rapid.OneOf(rapid.Just(math.NaN()), rapid.Float64()).Draw(t, "value")
 			}
 		}
-		packed := packDetections(detections)
-		got, err := unpackDetections(packed)
-		same := func(a, b measure.Detection) bool {
-			return a.Time == b.Time && slices.Compare(a.Values[:], b.Values[:]) == 0
-		}
-		if err != nil || !slices.EqualFunc(got, detections, same) {
+		packed := n.packDetections(detections)
+		got, err := n.unpackDetections(packed)
+		if err != nil || !slices.EqualFunc(got, detections, sameDetection) {
 			t.Fatalf("got %v, %v", got, err)
 		}
-		if _, err := unpackDetections(packed[:len(packed)-1]); err == nil {
+		if _, err := n.unpackDetections(packed[:len(packed)-1]); err == nil {
 			t.Fatal("a short record is accepted")
 		}
 	})

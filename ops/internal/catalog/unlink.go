@@ -12,14 +12,14 @@ import (
 	"orbpipe/pipe"
 )
 
-// TrackletName picks out a tracklet. Station and First, unless they are empty and pipe.NoTime, tell apart those of one ID.
+// TrackletName picks out a tracklet. Station and First tell apart those with one ID; empty and pipe.NoTime match any.
 type TrackletName struct {
 	ID, Station string
 	First       pipe.Time
 }
 
-// UnlinkTracklet takes a tracklet from its object for good, and fits the object anew. Whatever else no longer fits
-// goes too. It gives the tracklets that have left, each after a try on the other objects.
+// UnlinkTracklet takes a tracklet from its object for good, and refits the object. Other tracklets that then misfit
+// leave too. It gives all that have left, after trying each on the other objects.
 func (k *Keeper) UnlinkTracklet(name TrackletName) (left []Tracklet, err error) {
 	err = k.change(func() error {
 		r, err := k.find(name)
@@ -51,21 +51,23 @@ func (k *Keeper) UnlinkObject(id string) (left []Tracklet, err error) {
 	return left, err
 }
 
+// records gives the tracklets that meet an SQL condition on t.
 func (k *Keeper) records(condition string, args ...any) (records []Tracklet, err error) {
 	err = k.tx.each(func(rows *sql.Rows) error {
-		r, err := scanTracklet(rows, k.sites)
+		r, err := k.names.scanTracklet(rows, k.sites)
 		if err == nil {
 			records = append(records, *r)
 		}
 		return err
-	}, selectTracklets()+" WHERE "+condition+" ORDER BY t.first_time, t.id", args...)
+	}, k.names.selectTracklets()+" WHERE "+condition+" ORDER BY t.first_time, t.id", args...)
 	return records, err
 }
 
 func (k *Keeper) find(name TrackletName) (*Tracklet, error) {
 	found, err := k.records("t.tracklet_id = $1", name.ID)
 	found = slices.DeleteFunc(found, func(r Tracklet) bool {
-		return name.Station != "" && !strings.EqualFold(name.Station, r.Station.Name) || name.First != pipe.NoTime && name.First != r.First
+		return name.Station != "" && !strings.EqualFold(name.Station, r.Station.Name) ||
+			name.First != pipe.NoTime && name.First != r.First
 	})
 	switch {
 	case err != nil:
@@ -73,7 +75,8 @@ func (k *Keeper) find(name TrackletName) (*Tracklet, error) {
 	case len(found) == 0:
 		return nil, fmt.Errorf("there is no such tracklet as %q", name.ID)
 	case len(found) > 1:
-		return nil, pipe.Usagef("%d tracklets have the id %q: choose one, as with --station %q --start %s", len(found), name.ID, found[0].Station.Name, found[0].First)
+		return nil, pipe.Usagef("%d tracklets have the id %q: choose one, as with --station %q --start %s",
+			len(found), name.ID, found[0].Station.Name, found[0].First)
 	}
 	return &found[0], nil
 }
@@ -90,7 +93,8 @@ func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
 	}
 	barred := func(t *correlate.Tracklet) bool { return wrong == 0 || t.Key == wrong }
 	now := o.Arc.Estimate.Epoch
-	fits, err := k.refit(o, slices.DeleteFunc(slices.Clone(members), barred), step{time: now, event: EventUnlinked, tracklet: wrong})
+	kept := slices.DeleteFunc(slices.Clone(members), barred)
+	fits, err := k.refit(o, kept, cause{time: now, event: EventUnlinked, tracklet: wrong})
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +102,8 @@ func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
 	for _, r := range records {
 		t := members[slices.IndexFunc(members, func(t *correlate.Tracklet) bool { return t.Key == r.key })]
 		var stays bool
-		if r.Fit, stays = fits[r.key]; stays {
+		r.Fit, stays = fits[r.key]
+		if stays {
 			err = k.saveDecision(&r)
 		} else {
 			err = k.release(o, t, &r, barred(t), now)
@@ -108,12 +113,13 @@ func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
 			return nil, err
 		}
 	}
-	// Those that have left are read again when they are needed.
+	// This makes holdAround read the pending tracklets again, with those that have left.
 	k.heldFrom = pipe.Forever
 	return left, nil
 }
 
-func (k *Keeper) refit(o *object, members []*correlate.Tracklet, why step) (map[int64]correlate.Fit, error) {
+// refit fits an object to these tracklets alone, or dissolves it. It gives the fit of each that stays, by key.
+func (k *Keeper) refit(o *object, members []*correlate.Tracklet, why cause) (map[int64]correlate.Fit, error) {
 	var seed *estimate.Arc
 	if o.Seeded {
 		var packed []byte

@@ -1,26 +1,30 @@
 package catalog
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
-	"strings"
 
-	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 )
 
-// View reads a catalogue. The functions that it calls own the records that they get, and must not use the view.
+// View reads a catalogue. Its callbacks may keep the records that they get, but must not use the view.
 type View struct {
 	tx    *transaction
 	store *Store
+	names names
 }
+
+// Parameters gives the names, units and owners of the parameters of the view's orbits, in their order.
+func (v *View) Parameters() parameter.List { return v.names.parameters }
 
 // Selection narrows what is read. The zero value is everything.
 type Selection struct {
-	// ObjectID is one object's.
+	// ObjectID selects one object, or its tracklets or changes.
 	ObjectID string
-	// Pending is the tracklets that have no object.
+	// Pending selects the tracklets that have no object.
 	Pending bool
 }
 
@@ -33,15 +37,14 @@ func (v *View) where(s Selection, column string) (string, error) {
 		return "", nil
 	}
 	var key int64
-	if err := v.tx.each(into(&key), "SELECT id FROM catalog_objects WHERE object_id = $1", s.ObjectID); err != nil {
-		return "", err
-	} else if key == 0 {
-		return "", fmt.Errorf("there is no object %q", s.ObjectID)
+	err := v.tx.each(into(&key), "SELECT id FROM catalog_objects WHERE object_id = $1", s.ObjectID)
+	if err == nil && key == 0 {
+		err = fmt.Errorf("there is no object %q", s.ObjectID)
 	}
-	return fmt.Sprintf(" WHERE %s = %d", column, key), nil
+	return fmt.Sprintf(" WHERE %s = %d", column, key), v.store.fault(err)
 }
 
-// visit runs a query, and names the catalogue in any error but those of each.
+// visit passes each row of a query to the callback each. Errors that do not come from that name the catalogue.
 func visit[T any](v *View, query string, scan func(*sql.Rows) (*T, error), each func(*T) error) error {
 	var own error
 	err := v.tx.each(func(rows *sql.Rows) error {
@@ -52,10 +55,7 @@ func visit[T any](v *View, query string, scan func(*sql.Rows) (*T, error), each 
 		own = each(record)
 		return own
 	}, query)
-	if own != nil {
-		return own
-	}
-	return v.store.fault(err)
+	return cmp.Or(own, v.store.fault(err))
 }
 
 // sites gives the stations by key.
@@ -71,50 +71,50 @@ func (t *transaction) sites() (map[int64]*measure.Station, error) {
 	}, "SELECT id, definition FROM catalog_sites")
 }
 
-// fitColumns gives the names of a tracklet's columns that hold its correlate.Fit.
-func fitColumns() []string {
-	names := []string{"used", "rms"}
-	for kind := range measure.Kinds {
-		names = append(names, kind.String()+"_mean", kind.String()+"_rms")
+// selectTracklets gives the query that scanTracklet reads, in which t is the tracklet.
+func (n *names) selectTracklets() string {
+	var columns, joins string
+	for id := range n.kinds {
+		columns += fmt.Sprintf(", r%[1]d.mean, r%[1]d.rms", id)
+		joins += fmt.Sprintf(" LEFT JOIN catalog_residuals r%[1]d ON r%[1]d.tracklet = t.id AND r%[1]d.kind = %[1]d", id)
 	}
-	return names
+	return `SELECT t.id, t.tracklet_id, t.site, t.first_time, t.last_time, t.detections, coalesce(t.object, 0),
+		coalesce(o.object_id, ''), t.decision, t.reason, t.decided, coalesce(t.used, 0), coalesce(t.rms, 0)` + columns + `
+		FROM catalog_decisions t LEFT JOIN catalog_objects o ON o.id = t.object` + joins
 }
 
-// selectTracklets is the query that scanTracklet reads, with t for the tracklets.
-func selectTracklets() string {
-	return `SELECT t.id, t.tracklet_id, t.site, t.first_time, t.last_time, t.detections, coalesce(t.object, 0), coalesce(o.object_id, ''),
-		t.decision, t.reason, t.decided, t.` + strings.Join(fitColumns(), ", t.") + `
-		FROM catalog_tracklets t LEFT JOIN catalog_objects o ON o.id = t.object`
-}
-
-func scanTracklet(rows *sql.Rows, sites map[int64]*measure.Station) (*Tracklet, error) {
+func (n *names) scanTracklet(rows *sql.Rows, sites map[int64]*measure.Station) (*Tracklet, error) {
 	t := new(Tracklet)
 	var site int64
-	var fit [2 + 2*measure.Kinds]sql.NullFloat64
-	targets := []any{&t.key, &t.ID, &site, &t.First, &t.Last, &t.Detections, &t.object, &t.ObjectID, &t.Decision, &t.Reason, &t.Decided}
-	for i := range fit {
-		targets = append(targets, &fit[i])
+	var means, rms [measure.Kinds]sql.NullFloat64
+	targets := []any{
+		&t.key, &t.ID, &site, &t.First, &t.Last, &t.Detections, &t.object,
+		&t.ObjectID, &t.Decision, &t.Reason, &t.Decided, &t.Fit.Used, &t.Fit.RMS,
+	}
+	for _, kind := range n.kinds {
+		targets = append(targets, &means[kind], &rms[kind])
 	}
 	if err := rows.Scan(targets...); err != nil {
 		return nil, err
 	}
-	if t.Station = sites[site]; t.Station == nil {
+	t.Station = sites[site]
+	if t.Station == nil {
 		return nil, errDamaged
 	}
-	t.Fit.Used, t.Fit.RMS = int(fit[0].Float64), fit[1].Float64
 	for kind := range measure.Kinds {
-		if mean, rms := fit[2+2*kind], fit[3+2*kind]; mean.Valid {
-			t.Fit.Kinds[kind] = correlate.Scatter{Count: t.Fit.Used, Mean: mean.Float64 * kind.ColumnUnit(), RMS: rms.Float64 * kind.ColumnUnit()}
+		if unit := kind.ColumnUnit(); means[kind].Valid {
+			s := &t.Fit.Kinds[kind]
+			s.Count, s.Mean, s.RMS = t.Fit.Used, means[kind].Float64*unit, rms[kind].Float64*unit
 		}
 	}
 	return t, nil
 }
 
-// Tracklets gives them in the order of their first detections.
+// Tracklets gives the selected tracklets in the order of their first detections.
 func (v *View) Tracklets(s Selection, each func(*Tracklet) error) error {
 	where, err := v.where(s, "t.object")
 	if err != nil {
-		return v.store.fault(err)
+		return err
 	}
 	return v.tracklets(where+" ORDER BY t.first_time, t.id", each)
 }
@@ -124,28 +124,49 @@ func (v *View) tracklets(clauses string, each func(*Tracklet) error) error {
 	if err != nil {
 		return v.store.fault(err)
 	}
-	return visit(v, selectTracklets()+clauses, func(rows *sql.Rows) (*Tracklet, error) { return scanTracklet(rows, sites) }, each)
+	scan := func(rows *sql.Rows) (*Tracklet, error) { return v.names.scanTracklet(rows, sites) }
+	return visit(v, v.names.selectTracklets()+clauses, scan, each)
 }
 
-const orbitColumns = "h.epoch, h.x, h.y, h.z, h.vx, h.vy, h.vz, h.drag, h.covariance"
+// orbitColumns gives the columns that scanOrbit reads, in which h is the change.
+func (n *names) orbitColumns() string {
+	columns := "h.epoch, h.x, h.y, h.z, h.vx, h.vy, h.vz, h.covariance"
+	for id := range n.parameters {
+		columns += fmt.Sprintf(", (SELECT value FROM catalog_estimates WHERE change = h.id AND parameter = %d)", id)
+	}
+	return columns
+}
 
-// scanOrbit reads orbitColumns, which follow those of the other targets.
-func scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (err error) {
+// scanOrbit reads the columns of the other targets, and then orbitColumns. An orbit that was stored before the
+// catalogue had some parameter has neither a value nor a row of the covariance for it.
+func (n *names) scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (err error) {
 	var covariance sql.RawBytes
+	var values [parameter.Max]sql.NullFloat64
 	r, v := &o.State.Position, &o.State.Velocity
-	if err = rows.Scan(append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &o.Parameters[0], &covariance)...); err != nil {
+	targets = append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &covariance)
+	for id := range n.parameters {
+		targets = append(targets, &values[id])
+	}
+	if err := rows.Scan(targets...); err != nil {
 		return err
 	}
-	o.Status, o.Given[0] = orbitrow.OK, true
-	o.Covariance, err = unpackCovariance(covariance)
+	var places []int
+	for id, value := range values {
+		if value.Valid {
+			o.SetParameter(id, value.Float64)
+			places = append(places, id)
+		}
+	}
+	o.Status = orbitrow.OK
+	o.Covariance, err = unpackCovariance(covariance, places)
 	return err
 }
 
-// Objects gives them of any standing, the oldest first. Only an active one's orbit has the status OK.
+// Objects gives the selected objects of any standing, the oldest first. Only an active one has the status OK.
 func (v *View) Objects(s Selection, each func(*Object) error) error {
 	where, err := v.where(s, "o.id")
 	if err != nil {
-		return v.store.fault(err)
+		return err
 	}
 	latest := map[string]*Tracklet{}
 	err = v.tracklets(" WHERE t.id IN (SELECT last_tracklet FROM catalog_objects o"+where+")", func(t *Tracklet) error {
@@ -155,12 +176,14 @@ func (v *View) Objects(s Selection, each func(*Object) error) error {
 	if err != nil {
 		return err
 	}
-	query := `SELECT o.object_id, o.name, o.standing, coalesce(m.object_id, ''), o.tracklets, ` + orbitColumns + ` FROM catalog_objects o
-		JOIN catalog_history h ON h.id = o.last_change LEFT JOIN catalog_objects m ON m.id = o.merged_into` + where + " ORDER BY o.id"
+	query := `SELECT o.object_id, o.name, o.standing, coalesce(m.object_id, ''), o.tracklets, ` +
+		v.names.orbitColumns() + ` FROM catalog_objects o JOIN catalog_changes h ON h.id = o.last_change
+		LEFT JOIN catalog_objects m ON m.id = o.merged_into` + where + " ORDER BY o.id"
 	return visit(v, query, func(rows *sql.Rows) (*Object, error) {
 		o := new(Object)
-		err := scanOrbit(rows, &o.Orbit, &o.ObjectID, &o.Name, &o.Standing, &o.MergedInto, &o.Tracklets)
-		if o.Last = latest[o.ObjectID]; o.Last != nil {
+		err := v.names.scanOrbit(rows, &o.Orbit, &o.ObjectID, &o.Name, &o.Standing, &o.MergedInto, &o.Tracklets)
+		o.Last = latest[o.ObjectID]
+		if o.Last != nil {
 			o.TrackletID, o.Station = o.Last.ID, o.Last.Station.Name
 		}
 		if o.Standing != Active {
@@ -177,13 +200,15 @@ func (v *View) Objects(s Selection, each func(*Object) error) error {
 func (v *View) History(s Selection, each func(*Change) error) error {
 	where, err := v.where(s, "h.object")
 	if err != nil {
-		return v.store.fault(err)
+		return err
 	}
-	query := `SELECT h.time, h.event, o.object_id, coalesce(t.tracklet_id, ''), coalesce(t.station, ''), coalesce(m.object_id, ''), ` + orbitColumns + `
-		FROM catalog_history h JOIN catalog_objects o ON o.id = h.object LEFT JOIN catalog_tracklets t ON t.id = h.tracklet
+	query := `SELECT h.time, h.event, o.object_id, coalesce(t.tracklet_id, ''), coalesce(t.station, ''),
+		coalesce(m.object_id, ''), ` + v.names.orbitColumns() + `
+		FROM catalog_changes h JOIN catalog_objects o ON o.id = h.object
+		LEFT JOIN catalog_decisions t ON t.id = h.tracklet
 		LEFT JOIN catalog_objects m ON m.id = h.other` + where + " ORDER BY h.id"
 	return visit(v, query, func(rows *sql.Rows) (*Change, error) {
 		c := new(Change)
-		return c, scanOrbit(rows, &c.Orbit, &c.Time, &c.Event, &c.ObjectID, &c.TrackletID, &c.Station, &c.Other)
+		return c, v.names.scanOrbit(rows, &c.Orbit, &c.Time, &c.Event, &c.ObjectID, &c.TrackletID, &c.Station, &c.Other)
 	}, each)
 }

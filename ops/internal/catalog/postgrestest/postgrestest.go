@@ -35,8 +35,10 @@ func Start(t *testing.T) string {
 		c.Dir, c.SysProcAttr = folder, attributes
 		return c
 	}
-	initialise := command("initdb", "-D", "data", "-U", "orbpipe", "--pwfile", "password", "-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
-	if printed, err := initialise.CombinedOutput(); err != nil {
+	initialise := command("initdb", "-D", "data", "-U", "orbpipe", "--pwfile", "password",
+		"-A", "scram-sha-256", "-E", "UTF8", "--no-locale", "--no-sync")
+	printed, err := initialise.CombinedOutput()
+	if err != nil {
 		t.Fatalf("initdb: %v\n%s", err, printed)
 	}
 	server := command("postgres", "-D", "data", "-k", folder, "-p", "5432", "-c", "listen_addresses=", "-F")
@@ -48,7 +50,10 @@ func Start(t *testing.T) string {
 		_ = server.Wait() // its status only says how it was stopped
 	})
 	awaitReady(t, log)
-	target := url.URL{Scheme: "postgres", User: url.UserPassword("orbpipe", Password), Path: "/postgres", RawQuery: "port=5432&host=" + url.QueryEscape(folder)}
+	target := url.URL{
+		Scheme: "postgres", User: url.UserPassword("orbpipe", Password), Path: "/postgres",
+		RawQuery: "port=5432&host=" + url.QueryEscape(folder),
+	}
 	return target.String()
 }
 

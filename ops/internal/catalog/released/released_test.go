@@ -2,7 +2,10 @@
 package released
 
 import (
+	"database/sql"
 	"encoding/csv"
+	"errors"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -25,6 +28,7 @@ func TestMain(m *testing.M) {
 func TestSQLite(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
+		r.keepsQueries("sqlite.db", func(query string) string { return r.sqlite("sqlite.db", query) })
 		r.check("sqlite.db")
 	})
 }
@@ -33,8 +37,65 @@ func TestPostgres(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		url := postgrestest.Start(r.T)
 		r.run("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", "postgres.sql", url)
+		psql := func(query string) string { return r.run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", query, url) }
+		psql("CREATE ROLE reader; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
+		reader := url + "&role=reader"
+		if psql("SELECT version FROM catalog_meta") == "1\n" {
+			r.needsOwner(reader)
+			r.needsOwner(url + "&default_transaction_read_only=on")
+		}
+		r.keepsQueries(url, psql)
+		r.matches(r.run("orbpipe", "catalog", "list", "--all", "--db", reader), "stored-list.csv", asStored)
 		r.check(url)
 	})
+}
+
+// needsOwner checks the message for one who may not migrate the catalogue.
+func (r release) needsOwner(db string) {
+	printed, err := exec.CommandContext(r.Context(), "orbpipe", "catalog", "list", "--db", db).CombinedOutput()
+	if err == nil || !strings.Contains(string(printed), "run `catalog list` once as its owner") {
+		r.Errorf("a reader gets %v: %s", err, printed)
+	}
+}
+
+// keepsQueries checks that users' SQL gives the same before and after the migration.
+func (r release) keepsQueries(db string, query func(string) string) {
+	all := func() (text string) {
+		for _, table := range strings.Fields("objects history tracklets detections bars") {
+			text += query("SELECT * FROM catalog_" + table + " ORDER BY 1, 2")
+		}
+		return text
+	}
+	before := all()
+	r.run("orbpipe", "catalog", "list", "--db", db)
+	if after := all(); after != before || !strings.Contains(before, "correlated") {
+		r.Errorf("the tables held\n%.2000s\nand the migration leaves\n%.2000s", before, after)
+	}
+}
+
+// sqlite gives the result of a query as text.
+func (r release) sqlite(file, query string) (text string) {
+	check := func(err error) {
+		if err != nil {
+			r.Fatal(query, err)
+		}
+	}
+	db, err := sql.Open("sqlite", filepath.Join(r.folder, file))
+	check(err)
+	rows, err := db.Query(query)
+	check(err)
+	columns, err := rows.Columns()
+	check(err)
+	cells, targets := make([]any, len(columns)), []any{}
+	for i := range cells {
+		targets = append(targets, &cells[i])
+	}
+	for rows.Next() {
+		check(rows.Scan(targets...))
+		text += fmt.Sprintln(columns, cells)
+	}
+	check(errors.Join(rows.Err(), rows.Close(), db.Close()))
+	return text
 }
 
 // release is a private copy of one release's catalogues, and of what it gave from them.

@@ -2,8 +2,8 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
-	"log/slog"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/catalog"
@@ -11,7 +11,8 @@ import (
 	"orbpipe/pipe"
 )
 
-const ingestExample = "orbpipe catalog ingest --db $db --stations testdata/examples/stations.csv testdata/examples/survey.csv"
+const ingestExample = "orbpipe catalog ingest --db $db " +
+	"--stations testdata/examples/stations.csv testdata/examples/survey.csv"
 
 // example runs a line on a new catalogue of the example survey.
 func example(about, line string) stage.Example {
@@ -22,13 +23,19 @@ func example(about, line string) stage.Example {
 var Command = stage.Command{
 	Name:    "catalog",
 	Summary: "Build a catalogue of objects from tracklets, and keep it.",
-	Help: "The catalogue is a SQLite file or a PostgreSQL database. Tracklets need no object id: each is correlated with the " +
-		"objects, or waits until it can be linked with others into a new one.",
+	Help: "The catalogue is a SQLite file or a PostgreSQL database. Tracklets need no object id: each is correlated " +
+		"with the objects, or waits until it can be linked with others into a new one.\n\n" +
+		"The first ingest stores its force flags with the catalogue, and later commands use those. " +
+		"Drag is estimated: --drag only sets the value to start from.",
 	Examples: []stage.Example{
-		{About: "A catalogue from nothing, with a row for each tracklet", Shell: "db=$(mktemp); " + ingestExample + "; rm $db"},
+		{
+			About: "A catalogue from nothing, with a row for each tracklet",
+			Shell: "db=$(mktemp); " + ingestExample + "; rm $db",
+		},
 		example("Its objects as element sets", "orbpipe catalog list --db $db then tle"),
 		example("The three objects most in need of a look", "orbpipe catalog maintain --db $db --to 2023-02-12 --top 3"),
-		example("A page with plots, and its tables", "out=$(mktemp -d); orbpipe catalog report --db $db --out $out; rm -r $out"),
+		example("A page with plots, and its tables",
+			"out=$(mktemp -d); orbpipe catalog report --db $db --out $out; rm -r $out"),
 		example("Undo a wrong link", "orbpipe catalog unlink --db $db --tracklet 7"),
 	},
 	New: func() stage.Stage { return new(options) },
@@ -40,26 +47,27 @@ type options struct {
 	List      listOptions      `cmd:"" help:"Give each object's orbit."`
 	Tracklets trackletsOptions `cmd:"" help:"Give each tracklet with its object."`
 	History   historyOptions   `cmd:"" help:"Give each change to an object, with the orbit after it."`
-	Maintain  maintainOptions  `cmd:"" help:"Bring the orbits to a time, mark lost and decayed objects, and give those most in need of a look."`
-	Report    reportOptions    `cmd:"" help:"Sum up the catalogue in tables and an HTML page, and judge it against the truth."`
+	Forces    forcesOptions    `cmd:"" help:"Give the force flags that the catalogue was made with."`
 	Unlink    unlinkOptions    `cmd:"" help:"Undo a wrong link."`
+
+	Maintain maintainOptions `cmd:"" help:"Predict the orbits, mark lost and decayed objects, and give the most uncertain."`
+	Report   reportOptions   `cmd:"" help:"Sum up the catalogue in tables and a page, and judge it against the truth."`
 }
 
 const waitingWarning = "waiting for another writer of the catalogue"
 
 // source is a sub-command that gives rows from a catalogue that exists.
 type source struct {
-	target  catalog.Flags
-	columns []string
-	// run calls the feeder's row for each row.
+	target catalog.Flags
+	// run sets the feeder's columns, and then gives it the rows.
 	run func(store *catalog.Store, out *feeder) error
 }
 
-func (s *source) build(plan *stage.Plan) error {
-	if err := s.target.Check(plan.Keeps); err != nil {
+func buildSource(plan *stage.Plan, target catalog.Flags, run func(*catalog.Store, *feeder) error) error {
+	if err := target.Check(plan.Keeps); err != nil {
 		return err
 	}
-	return plan.Source(s, formats.ReadOptions{})
+	return plan.Source(&source{target, run}, formats.ReadOptions{})
 }
 
 func (*source) Traits() pipe.Traits { return pipe.Traits{} }
@@ -78,12 +86,8 @@ func (s *source) Run(ctx context.Context, feed *pipe.Feed) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() {
-		if closed := store.Close(); err == nil {
-			err = closed
-		}
-	}()
-	out := &feeder{feed: feed, columns: s.columns, interrupted: interrupted}
+	defer func() { err = cmp.Or(err, store.Close()) }()
+	out := &feeder{feed: feed, interrupted: interrupted}
 	if err := s.run(store, out); err != nil {
 		return err
 	}
@@ -95,18 +99,17 @@ type feeder struct {
 	feed    *pipe.Feed
 	columns []string // nil once they have been given
 	batch   *pipe.Batch
-	// interrupted is for long work that gives no rows.
+	// interrupted gives an error once the run is cancelled. Long work that gives no rows must call it.
 	interrupted func() error
 }
 
-func (f *feeder) log() *slog.Logger { return f.feed.Log() }
-
-// row adds the row whose cells fill appends, and whose timestamp it gives.
+// row adds one row. Fill appends its cells, and returns its timestamp.
 func (f *feeder) row(fill func(*pipe.Batch) pipe.Time) error {
 	if f.batch == nil {
 		f.batch = f.feed.Batch()
 	}
-	if f.batch.EndRow(pipe.Stamp{Time: fill(f.batch)}); f.batch.Full() {
+	f.batch.EndRow(pipe.Stamp{Time: fill(f.batch)})
+	if f.batch.Full() {
 		return f.send()
 	}
 	return nil
@@ -119,7 +122,8 @@ func (f *feeder) send() error {
 		}
 	}
 	batch := f.batch
-	if f.columns, f.batch = nil, nil; batch == nil {
+	f.columns, f.batch = nil, nil
+	if batch == nil {
 		return nil
 	}
 	return f.feed.Send(batch)

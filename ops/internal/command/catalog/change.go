@@ -7,26 +7,13 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
-	"orbpipe/ops/internal/orbitio/earthflags"
-	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
 
-// newModel gives the default forces, integrated to a metre a day.
-func newModel(earth *earthflags.Earth) (*correlate.Model, error) {
-	flags := forceflags.Default()
-	flags.Tolerance = 1e-3
-	forces, err := flags.Forces(earth.Orientation)
-	if err != nil {
-		return nil, err
-	}
-	return correlate.NewModel(forces.Model), nil
-}
-
 // commit makes one change to a catalogue, whole or not at all.
-func commit(store *catalog.Store, earth *earthflags.Earth, change func(*catalog.Keeper) error) error {
-	model, err := newModel(earth)
+func (o *modelOptions) commit(store *catalog.Store, change func(*catalog.Keeper) error) error {
+	model, err := o.model(store)
 	if err != nil {
 		return err
 	}
@@ -38,12 +25,16 @@ func commit(store *catalog.Store, earth *earthflags.Earth, change func(*catalog.
 }
 
 type maintainOptions struct {
-	Target      catalog.Flags    `embed:""`
-	To          *stage.Time      `placeholder:"TIME" help:"The time, which may be now (default: that of the newest orbit)."`
-	LostAfter   stage.Duration   `default:"7d" placeholder:"D" help:"An object is lost after this long without a tracklet, at most 30d (default 7d)."`
-	LostSigma   float64          `default:"500" placeholder:"KM" help:"It is also lost when its position is this uncertain (default 500)."`
-	Top         int              `default:"20" placeholder:"N" help:"How many active objects to give, the most uncertain first; 0 gives all (default 20)."`
-	Orientation earthflags.Flags `embed:""`
+	Target catalog.Flags `embed:""`
+	To     *stage.Time   `placeholder:"TIME" help:"The time, which may be now (default: that of the newest orbit)."`
+
+	LostAfter stage.Duration `default:"7d" placeholder:"D" help:"An object unseen for this long is lost; at most 30d (default 7d)."`
+
+	LostSigma float64 `default:"500" placeholder:"KM" help:"So is one whose position is this uncertain (default 500)."`
+
+	Top int `default:"20" placeholder:"N" help:"Give the N most uncertain active objects; 0 gives all (default 20)."`
+
+	Model modelOptions `embed:""`
 }
 
 func (o *maintainOptions) Build(plan *stage.Plan) error {
@@ -55,38 +46,45 @@ func (o *maintainOptions) Build(plan *stage.Plan) error {
 	case o.Top < 0:
 		return pipe.Usagef("--top must not be below zero")
 	}
-	w, err := newOrbitWriter(o.Orientation)
-	if err != nil {
+	if err := o.Model.load(); err != nil {
 		return err
 	}
-	return (&source{o.Target, w.objectColumns(), func(store *catalog.Store, out *feeder) error { return o.run(store, w, out) }}).build(plan)
+	return buildSource(plan, o.Target, o.run)
 }
 
-func (o *maintainOptions) run(store *catalog.Store, w *orbitWriter, out *feeder) error {
+func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 	to := pipe.NoTime
 	if o.To != nil {
 		to = o.To.Time
-		w.earth.Check(to, out.feed)
+		o.Model.earth.Check(to, out.feed)
 	}
-	err := commit(store, w.earth, func(k *catalog.Keeper) (err error) {
+	err := o.Model.commit(store, func(k *catalog.Keeper) (err error) {
 		to, err = k.Maintain(to, catalog.Limits{Unseen: o.LostAfter.Duration, Sigma: o.LostSigma})
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	if err := warnOfForces(store, out); err != nil {
+		return err
+	}
+	var w orbitWriter
 	var active []*catalog.Object
 	count := map[catalog.Standing]int{}
 	err = store.View(func(v *catalog.View) error {
+		w = newOrbitWriter(o.Model.earth, v)
 		return v.Objects(catalog.Selection{}, func(object *catalog.Object) error {
-			if count[object.Standing]++; object.Standing == catalog.Active {
+			count[object.Standing]++
+			if object.Standing == catalog.Active {
 				active = append(active, object)
 			}
 			return nil
 		})
 	})
+	out.columns = w.objectColumns()
 	if count[catalog.Lost]+count[catalog.Decayed] > 0 {
-		out.log().Warn("not every object is active", "at", to.String(), "active", len(active), "lost", count[catalog.Lost], "decayed", count[catalog.Decayed])
+		out.feed.Log().Warn("not every object is active", "at", to.String(),
+			"active", len(active), "lost", count[catalog.Lost], "decayed", count[catalog.Decayed])
 	}
 	slices.SortStableFunc(active, func(a, b *catalog.Object) int {
 		return cmp.Compare(catalog.PositionSigma(&b.Orbit), catalog.PositionSigma(&a.Orbit))
@@ -98,25 +96,25 @@ func (o *maintainOptions) run(store *catalog.Store, w *orbitWriter, out *feeder)
 }
 
 type unlinkOptions struct {
-	Target      catalog.Flags    `embed:""`
-	Tracklet    string           `placeholder:"ID" help:"The tracklet to take from its object."`
-	Station     string           `placeholder:"NAME" help:"Its station, where several have that id."`
-	Start       *stage.Time      `placeholder:"TIME" help:"The time of its first detection, where several have that id."`
-	Object      string           `placeholder:"ID" help:"In place of --tracklet: the object to take all tracklets from."`
-	Orientation earthflags.Flags `embed:""`
+	Target   catalog.Flags `embed:""`
+	Tracklet string        `placeholder:"ID" help:"The tracklet to take from its object."`
+	Station  string        `placeholder:"NAME" help:"Its station, where several have that id."`
+	Start    *stage.Time   `placeholder:"TIME" help:"The time of its first detection, where several have that id."`
+	Object   string        `placeholder:"ID" help:"In place of --tracklet: the object to take all tracklets from."`
+	Model    modelOptions  `embed:""`
 }
 
 func (o *unlinkOptions) Build(plan *stage.Plan) error {
 	if (o.Tracklet == "") == (o.Object == "") || o.Object != "" && (o.Station != "" || o.Start != nil) {
 		return pipe.Usagef("give either --tracklet, with --station and --start if need be, or --object")
 	}
-	earth, err := o.Orientation.Earth()
-	if err != nil {
+	if err := o.Model.load(); err != nil {
 		return err
 	}
-	return (&source{o.Target, trackletColumns(), func(store *catalog.Store, out *feeder) error {
+	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
+		out.columns = trackletColumns()
 		var left []catalog.Tracklet
-		err := commit(store, earth, func(k *catalog.Keeper) (err error) {
+		err := o.Model.commit(store, func(k *catalog.Keeper) (err error) {
 			left, err = o.unlink(k)
 			return err
 		})
@@ -124,7 +122,7 @@ func (o *unlinkOptions) Build(plan *stage.Plan) error {
 			err = out.tracklet(&left[i])
 		}
 		return err
-	}}).build(plan)
+	})
 }
 
 func (o *unlinkOptions) unlink(k *catalog.Keeper) ([]catalog.Tracklet, error) {

@@ -9,7 +9,7 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
-	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/ops/internal/orbitio/tracklet"
 	"orbpipe/ops/stage"
@@ -17,11 +17,13 @@ import (
 )
 
 type ingestOptions struct {
-	Target      catalog.Flags    `embed:""`
-	Sites       stations.Flags   `embed:""`
-	Prior       []string         `placeholder:"FILE" sep:"none" help:"Element sets or orbits of objects to start from. Those that the catalogue has already are left as they are."`
-	Completion  tracklet.Flags   `embed:""`
-	Orientation earthflags.Flags `embed:""`
+	Target catalog.Flags  `embed:""`
+	Sites  stations.Flags `embed:""`
+
+	Prior []string `placeholder:"FILE" sep:"none" help:"Element sets or orbits of new objects; known ones are skipped."`
+
+	Completion tracklet.Flags `embed:""`
+	Model      modelOptions   `embed:""`
 	stage.Input
 }
 
@@ -33,14 +35,17 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	op := &ingester{target: o.Target}
-	if op.earth, err = o.Orientation.Earth(); err != nil {
+	if err := o.Model.load(); err != nil {
 		return err
 	}
-	if op.model, err = newModel(op.earth); err != nil {
+	op := &ingester{target: o.Target, options: &o.Model}
+	// A faulty prior is reported before the catalogue is opened. Reading one takes only the parameters' names from
+	// these forces; it is carried by the catalogue's own.
+	usual, err := forceflags.Default().Forces(o.Model.earth.Orientation)
+	if err != nil {
 		return err
 	}
-	if op.priors, err = readPriors(o.Prior, op.model); err != nil {
+	if op.priors, err = readPriors(o.Prior, correlate.NewModel(usual.Model)); err != nil {
 		return fmt.Errorf("--prior: %w", err)
 	}
 	if op.Assembler, err = o.Completion.Assembler(sites, op.take); err != nil {
@@ -55,26 +60,27 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 // end, so it is committed whenever it pauses, and every few seconds if it does not.
 type ingester struct {
 	*tracklet.Assembler
-	target  catalog.Flags
-	earth   *earthflags.Earth
-	model   *correlate.Model
-	feed    bool
-	settled time.Time // when the last commit was, by the wall clock
-	priors  []prior
-	seeded  bool // the priors are in the catalogue, if only in the open transaction
+	target    catalog.Flags
+	options   *modelOptions
+	feed      bool      // the input is live, and does not acknowledge what was committed
+	committed time.Time // when the last commit was, by the wall clock
+	priors    []prior
+	seeded    bool // the priors are in the catalogue, if only in the open transaction
 
 	store  *catalog.Store
+	model  *correlate.Model
 	keeper *catalog.Keeper
-	// queue lets several tracklets be fitted at once. It is always empty while marking.
+	// queue lets several tracklets be fitted at once. It stays empty while marking, which is when a mark
+	// is being passed on, so that no row comes after the mark.
 	queue   []*tracklet.Tracklet
 	marking bool
 }
 
-const longestQueue, longestUnsettled = 256, 5 * time.Second
+const longestQueue, longestUncommitted = 256, 5 * time.Second
 
 func (g *ingester) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if err := g.Bind(inputs[0], "range", "azimuth", "elevation"); err != nil {
-		// The runner takes any other error of a writer's for a fault of its disk.
+		// The runner would report any other type of error from a writer as a fault of the disk.
 		return nil, asDataError(err)
 	}
 	return []pipe.Schema{pipe.NewSchema(decisionColumns("start")...)}, nil
@@ -100,21 +106,27 @@ func (g *ingester) take(t *tracklet.Tracklet, out *pipe.Output) error {
 	if !storable(t.ID) {
 		return &pipe.DataError{Place: t.Place, Column: "tracklet_id", Cause: errNotStorable}
 	}
-	g.earth.Check(t.Last, out)
-	if g.queue = append(g.queue, t); len(g.queue) == longestQueue || g.marking {
+	g.options.earth.Check(t.Last, out)
+	g.queue = append(g.queue, t)
+	if len(g.queue) == longestQueue || g.marking {
 		return g.flush(out)
 	}
 	return nil
 }
 
-// connect opens the catalogue when it is first needed, and gives it the priors as they are at a time.
+// connect opens the catalogue when it is first needed, and seeds it with the priors, carried to a time.
 func (g *ingester) connect(at pipe.Time, out *pipe.Output) (err error) {
 	if g.store == nil {
-		g.store, err = g.target.Create(func() error {
+		g.store, err = g.options.open(g.target, func() error {
 			out.Warn(waitingWarning)
 			return out.Err()
 		})
 		if err != nil {
+			return err
+		}
+	}
+	if g.keeper == nil {
+		if g.model, err = g.options.model(g.store); err != nil {
 			return err
 		}
 		g.keeper = catalog.NewKeeper(g.store, g.model)
@@ -128,7 +140,8 @@ func (g *ingester) connect(at pipe.Time, out *pipe.Output) (err error) {
 
 func (g *ingester) flush(out *pipe.Output) error {
 	queue := g.queue
-	if g.queue = nil; len(queue) == 0 {
+	g.queue = nil
+	if len(queue) == 0 {
 		return nil
 	}
 	if err := out.Err(); err != nil {
@@ -154,16 +167,17 @@ func (g *ingester) flush(out *pipe.Output) error {
 }
 
 func (g *ingester) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
-	if g.settled.IsZero() {
-		g.settled = time.Now()
+	if g.committed.IsZero() {
+		g.committed = time.Now()
 	}
-	if err := g.Assembler.Push(input, batch, out); err != nil || !g.feed || time.Since(g.settled) < longestUnsettled {
+	err := g.Assembler.Push(input, batch, out)
+	if err != nil || !g.feed || time.Since(g.committed) < longestUncommitted {
 		return err
 	}
-	return g.settle(out)
+	return g.commit(out)
 }
 
-// Advance keeps a mark behind the rows of the queue.
+// Advance never lets a mark overtake the rows of queued tracklets: it holds back a quiet one, and flushes for others.
 func (g *ingester) Advance(mark pipe.Mark, out *pipe.Output) error {
 	if mark.Quiet {
 		for _, t := range g.queue {
@@ -183,13 +197,13 @@ func (g *ingester) Idle(silence time.Duration, out *pipe.Output) error {
 	if err := g.Assembler.Idle(silence, out); err != nil || !g.feed {
 		return err
 	}
-	return g.settle(out)
+	return g.commit(out)
 }
 
 func (g *ingester) EndInput(input *pipe.Input, out *pipe.Output) error {
 	err := g.Assembler.EndInput(input, out)
 	if err == nil && input.Failure == nil {
-		return g.settle(out)
+		return g.commit(out)
 	}
 	return errors.Join(err, g.abandon())
 }
@@ -205,25 +219,28 @@ func (g *ingester) Finish(out *pipe.Output) error {
 	if err := g.connect(pipe.NoTime, out); err != nil {
 		return err
 	}
-	return g.settle(out)
+	return g.commit(out)
 }
 
-// settle makes safe every tracklet that is complete.
-func (g *ingester) settle(out *pipe.Output) error {
+// commit makes every complete tracklet durable.
+func (g *ingester) commit(out *pipe.Output) error {
 	if err := g.flush(out); err != nil || g.keeper == nil {
 		return err
 	}
 	if err := g.keeper.Commit(); err != nil {
 		return err
 	}
-	if g.settled = time.Now(); g.seeded {
+	g.committed = time.Now()
+	if g.seeded {
 		g.priors = nil
 	}
 	return nil
 }
 
+// abandon drops everything since the last commit.
 func (g *ingester) abandon() error {
-	if g.queue, g.seeded = nil, false; g.keeper == nil {
+	g.queue, g.seeded = nil, false
+	if g.keeper == nil {
 		return nil
 	}
 	return g.keeper.Rollback()

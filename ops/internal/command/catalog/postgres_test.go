@@ -33,7 +33,8 @@ func link(t *testing.T, command stage.Command, args ...string) stage.Link {
 func run(t *testing.T, db, line string) (string, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "out.csv")
-	chain := stage.Chain{Links: []stage.Link{link(t, Command, append(strings.Fields(line), "--db", db)...), link(t, stream.Sink, path)}}
+	args := append(strings.Fields(line), "--db", db)
+	chain := stage.Chain{Links: []stage.Link{link(t, Command, args...), link(t, stream.Sink, path)}}
 	if _, err := chain.Run(t.Context(), stage.Env{Log: slog.New(slog.DiscardHandler)}); err != nil {
 		return "", err
 	}
@@ -64,10 +65,13 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 	known, again := filepath.Join(t.TempDir(), "known.csv"), filepath.Join(t.TempDir(), "again.csv")
 	writeDuplicate(t, known, again)
 	for _, step := range [][2]string{
-		{ingest + " --prior five-orbits.csv", ",linked,"}, {ingest, ",duplicate,"}, {"unlink --tracklet 20", ",unlinked,"}, {"unlink --object 300002", ",unlinked,"},
+		{ingest + " --prior five-orbits.csv", ",linked,"}, {ingest, ",duplicate,"},
+		{"unlink --tracklet 20", ",unlinked,"}, {"unlink --object 300002", ",unlinked,"},
 		{"maintain --to 2023-02-12", ",active,"}, {"list --all", ",dissolved,"}, {"list --object 300001", ",wls,"},
-		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"}, {"list --all", "merged into known"},
+		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"},
+		{"list --all", "merged into known"},
 		{"tracklets", ",correlated,"}, {"tracklets --pending", ",unlinked,"}, {"history", ",seeded,"},
+		{"forces", "gravity,20"},
 	} {
 		want, err := run(t, file, step[0])
 		if err != nil || !strings.Contains(want, step[1]) {
@@ -78,7 +82,8 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 		}
 	}
 	_, err := run(t, strings.Replace(server, "s3cret", "hunter2", 1), "list")
-	if err == nil || !strings.Contains(err.Error(), "password authentication failed") || strings.Contains(err.Error(), "hunter2") {
+	if err == nil || !strings.Contains(err.Error(), "password authentication failed") ||
+		strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("with a wrong password: %v", err)
 	}
 }

@@ -7,14 +7,6 @@ import (
 	"orbpipe/pipe"
 )
 
-// reading builds a sub-command that changes nothing.
-func reading(plan *stage.Plan, target catalog.Flags, columns []string, read func(*catalog.View, *feeder) error) error {
-	run := func(store *catalog.Store, out *feeder) error {
-		return store.View(func(v *catalog.View) error { return read(v, out) })
-	}
-	return (&source{target, columns, run}).build(plan)
-}
-
 type listOptions struct {
 	Target      catalog.Flags    `embed:""`
 	Object      string           `placeholder:"ID" help:"Only this object, whatever its standing."`
@@ -23,16 +15,23 @@ type listOptions struct {
 }
 
 func (o *listOptions) Build(plan *stage.Plan) error {
-	w, err := newOrbitWriter(o.Orientation)
+	earth, err := o.Orientation.Earth()
 	if err != nil {
 		return err
 	}
-	return reading(plan, o.Target, w.objectColumns(), func(v *catalog.View, out *feeder) error {
-		return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
-			if object.Standing != catalog.Active && !o.All && o.Object == "" {
-				return nil
-			}
-			return w.object(out, object)
+	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
+		if err := warnOfForces(store, out); err != nil {
+			return err
+		}
+		return store.View(func(v *catalog.View) error {
+			w := newOrbitWriter(earth, v)
+			out.columns = w.objectColumns()
+			return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
+				if object.Standing != catalog.Active && !o.All && o.Object == "" {
+					return nil
+				}
+				return w.object(out, object)
+			})
 		})
 	})
 }
@@ -47,8 +46,11 @@ func (o *trackletsOptions) Build(plan *stage.Plan) error {
 	if o.Pending && o.Object != "" {
 		return pipe.Usagef("give --object or --pending, not both")
 	}
-	return reading(plan, o.Target, trackletColumns(), func(v *catalog.View, out *feeder) error {
-		return v.Tracklets(catalog.Selection{ObjectID: o.Object, Pending: o.Pending}, out.tracklet)
+	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
+		out.columns = trackletColumns()
+		return store.View(func(v *catalog.View) error {
+			return v.Tracklets(catalog.Selection{ObjectID: o.Object, Pending: o.Pending}, out.tracklet)
+		})
 	})
 }
 
@@ -59,11 +61,18 @@ type historyOptions struct {
 }
 
 func (o *historyOptions) Build(plan *stage.Plan) error {
-	w, err := newOrbitWriter(o.Orientation)
+	earth, err := o.Orientation.Earth()
 	if err != nil {
 		return err
 	}
-	return reading(plan, o.Target, changeColumns(), func(v *catalog.View, out *feeder) error {
-		return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error { return w.change(out, c) })
+	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
+		if err := warnOfForces(store, out); err != nil {
+			return err
+		}
+		return store.View(func(v *catalog.View) error {
+			w := newOrbitWriter(earth, v)
+			out.columns = w.changeColumns()
+			return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error { return w.change(out, c) })
+		})
 	})
 }

@@ -10,17 +10,25 @@ import (
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/catalog/report"
 	"orbpipe/ops/internal/io/output"
-	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
 
 type reportOptions struct {
-	Target      catalog.Flags    `embed:""`
-	Truth       []string         `sep:"none" placeholder:"FILE" help:"Judge the catalogue by each tracklet's true object and state, as simulate --truth writes them. May be repeated."`
-	Out         string           `placeholder:"DIR" help:"Write report.html and every table into this folder."`
-	Table       string           `default:"summary" placeholder:"NAME" help:"The table to give: summary (the default), growth, objects or residuals; with --truth also completeness, true-objects or errors."`
-	Orientation earthflags.Flags `embed:""`
+	Target catalog.Flags `embed:""`
+
+	Truth []string `sep:"none" placeholder:"FILE" help:"Judge the catalogue by this file from simulate --truth. May be repeated."`
+
+	Out   string `placeholder:"DIR" help:"Write report.html and every table into this folder."`
+	Table string `default:"summary" placeholder:"NAME" help:"The table to give (default summary)."`
+
+	Model modelOptions `embed:""`
+}
+
+// Help is shown by kong.
+func (*reportOptions) Help() string {
+	return "The tables are summary, growth, objects and residuals. With --truth, which gives each tracklet's true " +
+		"object and state, there are also completeness, true-objects and errors."
 }
 
 func (o *reportOptions) Build(plan *stage.Plan) error {
@@ -37,23 +45,18 @@ func (o *reportOptions) Build(plan *stage.Plan) error {
 	if o.Out != "" {
 		plan.Writes(o.Out)
 	}
-	return (&source{target: o.Target, run: o.run}).build(plan)
-}
-
-func (o *reportOptions) readTruth() (*report.Truth, error) {
-	earth, err := o.Orientation.Earth()
-	if err != nil || len(o.Truth) == 0 {
-		return nil, err
+	if err := o.Model.load(); err != nil {
+		return err
 	}
-	model, err := newModel(earth)
-	if err != nil {
-		return nil, err
-	}
-	return report.ReadTruth(o.Truth, model.Force)
+	return buildSource(plan, o.Target, o.run)
 }
 
 func (o *reportOptions) run(store *catalog.Store, out *feeder) error {
-	truth, err := o.readTruth()
+	var truth *report.Truth
+	model, err := o.Model.model(store)
+	if err == nil && len(o.Truth) > 0 {
+		truth, err = report.ReadTruth(o.Truth, model.Force)
+	}
 	if err != nil {
 		return err
 	}
@@ -78,14 +81,15 @@ func (o *reportOptions) run(store *catalog.Store, out *feeder) error {
 	out.columns = table.Columns
 	timestamp := pipe.NewSchema(table.Columns...).TimeIndex()
 	for cells := range table.Rows {
-		if err := out.row(func(batch *pipe.Batch) pipe.Time { return appendCells(batch, cells, timestamp) }); err != nil {
+		err := out.row(func(batch *pipe.Batch) pipe.Time { return appendCells(batch, cells, timestamp) })
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// appendCells gives the time in the cell of the timestamp, whose column may be −1.
+// appendCells appends a row's cells, and gives the time in the column timestamp. That is −1 for a table with none.
 func appendCells(batch *pipe.Batch, cells []string, timestamp int) pipe.Time {
 	for _, cell := range cells {
 		batch.AppendString(cell)
@@ -125,7 +129,8 @@ func writeTable(sink pipe.Sink, table report.Table) error {
 	}
 	var batch pipe.Batch
 	for cells := range table.Rows {
-		if batch.EndRow(pipe.Stamp{Time: appendCells(&batch, cells, schema.TimeIndex())}); batch.Full() {
+		batch.EndRow(pipe.Stamp{Time: appendCells(&batch, cells, schema.TimeIndex())})
+		if batch.Full() {
 			if err := sink.Write(&batch); err != nil {
 				return err
 			}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/estimate"
-	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/detectionrow"
@@ -14,9 +13,12 @@ import (
 	"orbpipe/pipe"
 )
 
-// decisionColumns gives those of appendDecision, with a name for the end of the tracklet that is not its timestamp.
+// decisionColumns names the cells of appendDecision. The column time is one end of the tracklet, and otherEnd names
+// the column of the other.
 func decisionColumns(otherEnd string) []string {
-	return []string{"time", "tracklet_id", "station", "object_id", "decision", "reason", otherEnd, "detections", "used", "rms"}
+	return []string{
+		"time", "tracklet_id", "station", "object_id", "decision", "reason", otherEnd, "detections", "used", "rms",
+	}
 }
 
 func appendDecision(batch *pipe.Batch, t *catalog.Tracklet, timestamp, otherEnd pipe.Time) {
@@ -57,18 +59,11 @@ func (f *feeder) tracklet(t *catalog.Tracklet) error {
 	})
 }
 
-// orbitWriter words objects and their changes.
-type orbitWriter struct {
-	orbitrow.Writer
-	earth *earthflags.Earth
-}
+// orbitWriter writes the rows of objects and of their changes, with columns for the catalogue's own parameters.
+type orbitWriter struct{ orbitrow.Writer }
 
-func newOrbitWriter(flags earthflags.Flags) (*orbitWriter, error) {
-	earth, err := flags.Earth()
-	if err != nil {
-		return nil, err
-	}
-	return &orbitWriter{orbitrow.Writer{Earth: earth.Orientation, ObjectID: true, Parameters: force.Drag{}.Parameters()}, earth}, nil
+func newOrbitWriter(earth *earthflags.Earth, v *catalog.View) orbitWriter {
+	return orbitWriter{orbitrow.Writer{Earth: earth.Orientation, ObjectID: true, Parameters: v.Parameters()}}
 }
 
 func (w *orbitWriter) objectColumns() []string {
@@ -79,7 +74,9 @@ func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
 	return out.row(func(batch *pipe.Batch) pipe.Time {
 		fit := orbitrow.Fit{Time: o.State.Epoch, Method: "seed", RMS: math.NaN()}
 		if t := o.Last; t != nil {
-			fit = orbitrow.Fit{Time: t.Last, Method: string(estimate.WLS), Detections: t.Detections, Used: t.Fit.Used, RMS: t.Fit.RMS}
+			fit = orbitrow.Fit{
+				Time: t.Last, Method: string(estimate.WLS), Detections: t.Detections, Used: t.Fit.Used, RMS: t.Fit.RMS,
+			}
 		}
 		w.Append(batch, &o.Orbit, fit)
 		batch.AppendString(o.Name)
@@ -90,9 +87,10 @@ func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
 	})
 }
 
-func changeColumns() []string {
-	return slices.Concat([]string{"time", "object_id", "event", "tracklet_id", "station", "other_object_id", "position_sigma"},
-		orbitrow.StateColumns(), orbitrow.CovarianceColumns(), orbitrow.ParameterColumns(force.Drag{}.Parameters()))
+func (w *orbitWriter) changeColumns() []string {
+	return slices.Concat(
+		[]string{"time", "object_id", "event", "tracklet_id", "station", "other_object_id", "position_sigma"},
+		orbitrow.StateColumns(), orbitrow.CovarianceColumns(), orbitrow.ParameterColumns(w.Parameters))
 }
 
 func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
