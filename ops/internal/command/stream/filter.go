@@ -10,11 +10,12 @@ import (
 var Filter = stage.Command{
 	Name:    "filter",
 	Summary: "Keep the rows for which a condition is true.",
-	Help: "The condition is written as in SQL: comparisons, and, or, not, between, in, like, is null, case, and functions of numbers, " +
-		"text and time. An empty cell is null. Both kinds of quote make strings, and backticks name a column.",
+	Help: "The condition is written as in SQL: comparisons, and, or, not, between, in, like, is null, case, " +
+		"and functions of numbers, text and time. An empty cell is null. " +
+		"Both kinds of quote make strings, and backticks name a column.",
 	Examples: []stage.Example{
-		{About: "Strong detections high in the sky", Shell: "orbpipe filter 'snr > 60 and elevation between 30 and 90' testdata/examples/envisat.csv"},
-		{About: "The last seconds of a pass", Shell: "orbpipe filter 'mjd >= 2013-11-22T09:37:30Z' testdata/examples/envisat.csv"},
+		{About: "Strong and high detections", Shell: "orbpipe filter 'snr > 60 and elevation between 30 and 90' " + envisat},
+		{About: "The last seconds of a pass", Shell: "orbpipe filter 'mjd >= 2013-11-22T09:37:30Z' " + envisat},
 	},
 	New: func() stage.Stage { return new(filterOptions) },
 }

@@ -10,12 +10,12 @@ import (
 var Project = stage.Command{
 	Name:    "project",
 	Summary: "Choose, rename and compute columns.",
-	Help: "The list is written as after SQL's select: expressions with commas between, each perhaps named with as, and * for all columns. " +
-		"The timestamp, and a relation's op and op_time, travel whether listed or not.",
+	Help: "The list is written as after SQL's select: expressions with commas between, each perhaps named with as, " +
+		"and * for all columns. The timestamp, and a relation's op and op_time, travel whether listed or not.",
 	Examples: []stage.Example{
-		{About: "Three columns, and the timestamp", Shell: "orbpipe project 'tracklet_id, range, snr' testdata/examples/envisat.csv"},
-		{About: "Add a column", Shell: "orbpipe project '*, round(range * sind(elevation), 3) as up' testdata/examples/envisat.csv"},
-		{About: "Change one column and drop two", Shell: "orbpipe project '* except (prob, score), range - 0.012 as range' testdata/examples/envisat.csv"},
+		{About: "Three columns, and the timestamp", Shell: "orbpipe project 'tracklet_id, range, snr' " + envisat},
+		{About: "Add a column", Shell: "orbpipe project '*, round(range * sind(elevation), 3) as up' " + envisat},
+		{About: "Change a column, drop two", Shell: "orbpipe project '* except (prob, score), range - 0.012 as range' " + envisat},
 	},
 	New: func() stage.Stage { return new(projectOptions) },
 }

@@ -8,15 +8,17 @@ import (
 	"orbpipe/pipe"
 )
 
-// projectOperator is a projection that warns where it parts states from their frame, since later stages would take them as GCRF.
+// projectOperator is a projection that warns if it keeps states but drops their frame column, since later stages would
+// then take them as GCRF.
 type projectOperator struct {
 	relational.Project
-	lostFrame int // the input's column, or −1
+	lostFrame int // the position of the frame column that is dropped, or −1
 }
 
 func (o *projectOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	outputs, err := o.Project.Open(inputs)
-	if o.lostFrame = -1; err != nil || outputs[0].Index("frame") >= 0 {
+	o.lostFrame = -1
+	if err != nil || outputs[0].Index("frame") >= 0 {
 		return outputs, err
 	}
 	for _, name := range [...]string{"x", "y", "z", "vx", "vy", "vz"} {
@@ -31,7 +33,8 @@ func (o *projectOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 func (o *projectOperator) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := 0; o.lostFrame >= 0 && i < batch.Len(); i++ {
 		if frame := batch.Row(i).Cell(o.lostFrame); len(frame) > 0 && !bytes.EqualFold(frame, []byte("GCRF")) {
-			out.Warn(fmt.Sprintf("project leaves out the column frame, so later stages will take states in %.20s as GCRF", frame))
+			const warning = "project leaves out the column frame, so later stages will take states in %.20s as GCRF"
+			out.Warn(fmt.Sprintf(warning, frame))
 			o.lostFrame = -1
 		}
 	}

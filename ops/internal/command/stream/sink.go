@@ -16,19 +16,23 @@ import (
 var Sink = stage.Command{
 	Name:    "sink",
 	Summary: "Write a stream to a file, a folder or the network, without its marks.",
-	Help: "The file is replaced whole, once the chain has succeeded. If the chain fails, or its input has not even a header, the file stays as it was. " +
+	Help: "The file is replaced whole, once the chain has succeeded. " +
+		"If the chain fails, or its input has not even a header, the file stays as it was. " +
 		"A chain that runs unattended needs --dir or --append, which keep earlier results.",
 	Examples: []stage.Example{
-		{About: "Save a stream", Shell: "orbpipe source testdata/examples/envisat.csv then sink pass.csv"},
-		{About: "Add to a file", Shell: "orbpipe source testdata/examples/envisat.csv then sink all.csv --append"},
-		{About: "Write one file for each input", Shell: "orbpipe source testdata/examples/envisat.csv testdata/examples/stations.csv then sink --dir copies"},
+		{About: "Save a stream", Shell: "orbpipe source " + envisat + " then sink pass.csv"},
+		{About: "Add to a file", Shell: "orbpipe source " + envisat + " then sink all.csv --append"},
+		{
+			About: "Write one file for each input",
+			Shell: "orbpipe source " + envisat + " testdata/examples/stations.csv then sink --dir copies",
+		},
 	},
 	New: func() stage.Stage { return new(sinkOptions) },
 }
 
 type sinkOptions struct {
 	Target string `arg:"" optional:"" help:"The file or URL to write (default: standard output)."`
-	Dir    string `placeholder:"DIR" help:"Write one file for each input in this folder, named after the input, whole or not at all."`
+	Dir    string `placeholder:"DIR" help:"Write a file for each input here, named after it, whole or not at all."`
 	Append bool   `help:"Add to the file, matching columns by name. No crash leaves part of an addition."`
 	formats.WriteOptions
 	Socket socketSinkOptions `embed:"" group:"Sockets"`
@@ -67,11 +71,13 @@ func (o *sinkOptions) newSink(plan *stage.Plan) (pipe.Sink, error) {
 		return nil, pipe.Usagef("--append needs the file to add to")
 	case o.Append:
 		if info, err := os.Stat(o.Target); plan.Endless && err == nil && info.Size() > 0 {
-			plan.Log.Warn("--follow reads from the start of its file, so any rows of that which " + o.Target + " already has are added again")
+			plan.Log.Warn("--follow reads from the start of its file, so any rows of that which " + o.Target +
+				" already has are added again")
 		}
 		return output.NewAppender(o.Target, o.WriteOptions)
 	case plan.Unattended && !output.IsStream(o.Target):
-		return nil, pipe.Usagef("in an unattended run, sink %s would wipe earlier results: use sink --dir DIR for a file for each input, or sink %[1]s --append", o.Target)
+		return nil, pipe.Usagef("in an unattended run, sink %s would wipe earlier results: "+
+			"use sink --dir DIR for a file for each input, or sink %[1]s --append", o.Target)
 	default:
 		return output.NewFile(o.Target, o.WriteOptions)
 	}
@@ -82,10 +88,11 @@ func (o *sinkOptions) buildFolder(plan *stage.Plan) error {
 		return pipe.Usagef("--dir names the files itself, so it goes with neither a file nor --append")
 	}
 	if plan.Endless {
-		return pipe.Usagef("--dir writes each output when its input ends, which a followed file never does; use sink FILE --append")
+		return pipe.Usagef("--dir writes each output when its input ends, which a followed file never does; " +
+			"use sink FILE --append")
 	}
 	in := o.Input
-	if o.Target != "" { // with nothing to name a target, every argument is a file to read
+	if o.Target != "" { // with --dir there is no target, so the first argument is a file to read
 		in.Files = append([]string{o.Target}, in.Files...)
 	}
 	stream, err := plan.Input(in)

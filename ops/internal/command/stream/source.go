@@ -18,25 +18,34 @@ import (
 var Source = stage.Command{
 	Name:    "source",
 	Summary: "Read files, a folder, a growing file or the network as a stream.",
-	Help: "Files are read one after another, each followed by an #end mark. The stream has every column that any of them has. " +
+	Help: "Files are read one after another, each followed by an #end mark. " +
+		"The stream has every column that any of them has. " +
 		"A folder stands for the files in it, but for dot-files and names that end in .tmp or .part. " +
-		"With --state, --watch, --done or --failed, each of its files is handled once, and a bad one does not stop the others.",
+		"With --state, --watch, --done or --failed, each of its files is handled once and sorted alone by --sort, " +
+		"and a bad one does not stop the others. The flags for NATS go with nats://HOST:PORT/STREAM.",
 	Examples: []stage.Example{
-		{About: "Show the start of a pass", Shell: "orbpipe source testdata/examples/envisat.csv | head -3"},
-		{About: "Read two files as one, by time", Shell: "orbpipe source --merge testdata/examples/envisat.csv testdata/examples/envisat.csv | head -3"},
-		{About: "Put rows in time order", Shell: "orbpipe source --sort testdata/examples/envisat.csv then sink sorted.csv"},
-		{About: "Handle what is new in a folder (add --watch to stay)", Shell: "orbpipe source testdata/examples --glob envisat.csv --state inbox.state then sink --dir copies"},
-		{About: "Play a pass twice, 5,000 times as fast as it was seen", Shell: "orbpipe source testdata/examples/envisat.csv --replay --speed 5000 --repeat 2 | tail -2"},
+		{About: "Show the start of a pass", Shell: "orbpipe source " + envisat + " | head -3"},
+		{About: "Read two files as one, by time", Shell: "orbpipe source --merge " + envisat + " " + envisat + " | head -3"},
+		{About: "Put rows in time order", Shell: "orbpipe source --sort " + envisat + " then sink sorted.csv"},
+		{
+			About: "Handle what is new in a folder (add --watch to stay)",
+			Shell: "orbpipe source testdata/examples --glob envisat.csv --state inbox.state then sink --dir copies",
+		},
+		{
+			About: "Play a pass twice, 5,000 times as fast as it was seen",
+			Shell: "orbpipe source " + envisat + " --replay --speed 5000 --repeat 2 | tail -2",
+		},
 	},
 	New: func() stage.Stage { return new(sourceOptions) },
 }
 
 type sourceOptions struct {
 	stage.Input
-	Merge  bool                `help:"Read the files as one input, by time. Each must be in time order."`
-	Sort   bool                `help:"Put all the rows in time order, as one input, using TMPDIR if they do not fit in memory. In an unattended folder each file is sorted alone."`
-	Slack  *stage.Duration     `placeholder:"D" help:"Put rows in time order that are at most this late, holding each back for as long."`
-	Follow bool                `help:"Read a file as it grows, also when it is rotated or truncated, until stopped."`
+	Merge  bool            `help:"Read the files as one input, by time. Each must be in time order."`
+	Sort   bool            `help:"Put all the rows in time order, as one input, using TMPDIR if they do not fit in memory."`
+	Slack  *stage.Duration `placeholder:"D" help:"Put in time order rows that are at most this late, holding each as long."`
+	Follow bool            `help:"Read a file as it grows, also when it is rotated or truncated, until stopped."`
+
 	Folder folderOptions       `embed:"" group:"Folders"`
 	Replay replay.Flags        `embed:"" group:"Replaying"`
 	Socket socketSourceOptions `embed:"" group:"Sockets"`
@@ -45,12 +54,13 @@ type sourceOptions struct {
 
 type folderOptions struct {
 	input.Selection
-	State  string         `placeholder:"FILE" help:"Record in this file what has been handled, and read only what is new or has changed."`
-	Watch  bool           `help:"Stay, and handle files as they come."`
-	Done   string         `placeholder:"DIR" help:"Move finished files to this folder."`
-	Failed string         `placeholder:"DIR" help:"Move bad files to this folder."`
-	Settle stage.Duration `placeholder:"D" default:"2s" help:"How long a file's size and time must be still before it is read (default: 2s)."`
-	Rescan stage.Duration `placeholder:"D" default:"10s" help:"How often a watcher lists the folder, for changes that the system does not report, as on NFS (default: 10s)."`
+	State  string `placeholder:"FILE" help:"Record handled files here, and read only those that are new or changed."`
+	Watch  bool   `help:"Stay, and handle files as they come."`
+	Done   string `placeholder:"DIR" help:"Move finished files to this folder."`
+	Failed string `placeholder:"DIR" help:"Move bad files to this folder."`
+
+	Settle stage.Duration `placeholder:"D" default:"2s" help:"Read a file once its size and time are still this long (default: 2s)."`
+	Rescan stage.Duration `placeholder:"D" default:"10s" help:"List a watched folder this often, for unreported changes as on NFS (default: 10s)."`
 }
 
 func (o *folderOptions) unattended() bool {
@@ -69,7 +79,8 @@ func (o *sourceOptions) Build(plan *stage.Plan) error {
 		return err
 	}
 	if o.Sort || o.Merge || o.Slack.Duration < 0 {
-		return pipe.Usagef("--slack cannot be negative, nor go with --sort or --merge; --sort alone puts all the files in order")
+		return pipe.Usagef("--slack cannot be negative, nor go with --sort or --merge; " +
+			"--sort alone puts all the files in order")
 	}
 	return plan.Then(stage.Input{}, &slack{allowed: o.Slack.Duration, shared: source.Traits().Shared})
 }
@@ -91,13 +102,16 @@ func (o *sourceOptions) newSource(plan *stage.Plan) (pipe.Source, error) {
 	case o.Folder.unattended():
 		return o.newInbox(plan)
 	case (o.Folder.Recursive || len(o.Folder.Glob) > 0) && !slices.ContainsFunc(o.Files, mayBeFolder):
-		return nil, pipe.Usagef("--glob and --recursive choose among the files of a folder, but none is named; put a pattern in quotes")
+		return nil, pipe.Usagef("--glob and --recursive choose among the files of a folder, but none is named; " +
+			"put a pattern in quotes")
 	default:
-		return &input.Files{Paths: o.Files, Options: o.ReadOptions, Selection: o.Folder.Selection, Merge: o.Merge, Sort: o.Sort, Host: plan}, nil
+		return &input.Files{
+			Paths: o.Files, Options: o.ReadOptions, Selection: o.Folder.Selection, Merge: o.Merge, Sort: o.Sort, Host: plan,
+		}, nil
 	}
 }
 
-// mayBeFolder leaves a path that does not exist to the source, which says so.
+// mayBeFolder is also true of a path that does not exist, so that the source reports that.
 func mayBeFolder(path string) bool {
 	info, err := os.Stat(path)
 	return path != input.Stdin && (err != nil || info.IsDir())
@@ -106,7 +120,8 @@ func mayBeFolder(path string) bool {
 func (o *sourceOptions) newFollow(plan *stage.Plan) (pipe.Source, error) {
 	switch {
 	case o.Folder.State != "":
-		return nil, pipe.Usagef("--follow cannot go with --state: a tracklet or a window may lie across any place in the file, so none is safe to resume from; drop whole files in a folder instead")
+		return nil, pipe.Usagef("--follow cannot go with --state: a tracklet or a window may lie across any " +
+			"place in the file, so none is safe to resume from; drop whole files in a folder instead")
 	case len(o.Files) != 1 || o.Files[0] == input.Stdin || o.Folder.unattended():
 		return nil, pipe.Usagef("--follow takes one file; for a folder use --watch")
 	case o.Sort || o.Merge:
@@ -123,7 +138,8 @@ func (o *sourceOptions) newInbox(plan *stage.Plan) (pipe.Source, error) {
 	f := o.Folder
 	switch {
 	case len(o.Files) != 1 || !mayBeFolder(o.Files[0]):
-		return nil, pipe.Usagef("--state, --watch, --done and --failed take one folder; choose among its files with --glob 'PATTERN', or use --follow for a file that grows")
+		return nil, pipe.Usagef("--state, --watch, --done and --failed take one folder; " +
+			"choose among its files with --glob 'PATTERN', or use --follow for a file that grows")
 	case o.Merge:
 		return nil, pipe.Usagef("--merge would make one input of files that are handled one by one")
 	case f.Settle.Duration < 0 || f.Rescan.Duration <= 0:
@@ -131,6 +147,7 @@ func (o *sourceOptions) newInbox(plan *stage.Plan) (pipe.Source, error) {
 	}
 	return &inbox.Source{
 		Path: o.Files[0], Selection: f.Selection, Options: o.ReadOptions, Sort: o.Sort, Host: plan,
-		State: f.State, Done: f.Done, Failed: f.Failed, Watch: f.Watch, Settle: f.Settle.Duration, Rescan: f.Rescan.Duration,
+		State: f.State, Done: f.Done, Failed: f.Failed,
+		Watch: f.Watch, Settle: f.Settle.Duration, Rescan: f.Rescan.Duration,
 	}, nil
 }

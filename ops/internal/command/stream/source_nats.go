@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"time"
 
 	"orbpipe/ops/internal/io/jetstream"
@@ -10,9 +9,10 @@ import (
 )
 
 type natsSourceOptions struct {
-	Group   string          `placeholder:"NAME" help:"Share the partitions of nats://HOST:PORT/STREAM with the other sources of this name, and go on from where they left off."`
-	AckWait *stage.Duration `placeholder:"D" help:"How long a worker may be silent before others take its work (default: 10s). The work itself may take any time."`
-	Recall  *stage.Duration `placeholder:"D" help:"On taking a partition, rebuild windows and od from the messages of this long before (default: 7d)."`
+	Group string `placeholder:"NAME" help:"Share the partitions with other sources of this name, and resume where they left off."`
+
+	AckWait *stage.Duration `placeholder:"D" help:"Others take the work of a worker that is silent (not busy) this long (default: 10s)."`
+	Recall  *stage.Duration `placeholder:"D" help:"On taking a partition, rebuild windows and od from this far back (default: 7d)."`
 }
 
 func (o *sourceOptions) newNATS(plan *stage.Plan) (pipe.Source, error) {
@@ -21,7 +21,8 @@ func (o *sourceOptions) newNATS(plan *stage.Plan) (pipe.Source, error) {
 	case len(o.Files) == 0 || len(o.Files) == 1 && !jetstream.IsURL(o.Files[0]):
 		return nil, pipe.Usagef("--group, --ack-wait and --recall go with nats://HOST:PORT/STREAM")
 	case len(o.Files) > 1 || o.Follow || o.Merge || o.Sort || o.Socket.Listen || o.Folder.unattended():
-		return nil, pipe.Usagef("a NATS stream is read alone, and without --follow, --merge, --sort, --listen or the flags for folders")
+		return nil, pipe.Usagef("a NATS stream is read alone, " +
+			"and without --follow, --merge, --sort, --listen or the flags for folders")
 	case n.Group == "" && n != natsSourceOptions{}:
 		return nil, pipe.Usagef("--ack-wait and --recall go with --group")
 	}
@@ -30,12 +31,7 @@ func (o *sourceOptions) newNATS(plan *stage.Plan) (pipe.Source, error) {
 		return nil, err
 	}
 	once := o.Socket.Once || !address.IsWhole()
-	link := jetstream.Link{Address: address, Patience: -1, Log: plan.Log}
-	if o.Socket.Retry != nil {
-		link.Patience = o.Socket.Retry.Duration
-	} else if once {
-		link.Patience = time.Minute
-	}
+	link := jetstream.Link{Address: address, Patience: patience(o.Socket.Retry, !once), Log: plan.Log}
 	if n.Group != "" {
 		return o.newWorker(plan, link)
 	}
@@ -46,8 +42,7 @@ func (o *sourceOptions) newNATS(plan *stage.Plan) (pipe.Source, error) {
 func (o *sourceOptions) newWorker(plan *stage.Plan, link jetstream.Link) (pipe.Source, error) {
 	worker := &jetstream.Worker{
 		Link: link, Group: o.NATS.Group, Once: o.Socket.Once, Options: o.ReadOptions, SetsRowsAside: plan.BadRows != "",
-		AckWait: cmp.Or(o.NATS.AckWait, &stage.Duration{Duration: 10 * time.Second}).Duration,
-		Recall:  cmp.Or(o.NATS.Recall, &stage.Duration{Duration: 7 * 24 * time.Hour}).Duration,
+		AckWait: durationOr(o.NATS.AckWait, 10*time.Second), Recall: durationOr(o.NATS.Recall, 7*24*time.Hour),
 	}
 	switch {
 	case !link.IsWhole():

@@ -8,10 +8,10 @@ import (
 	"orbpipe/pipe"
 )
 
-// shortestSilence keeps a pause in a pipe from being taken for a quiet feed.
-const shortestSilence = time.Second
+// minSilence keeps a pause in a pipe from being taken for a quiet feed.
+const minSilence = time.Second
 
-// slack holds each tuple until time has moved on by what is allowed, and gives them in time order.
+// slack puts tuples in time order. It holds each until a tuple or mark comes that is later by the time allowed.
 type slack struct {
 	allowed time.Duration
 	shared  bool // inputs are interleaved, so tuples may be held when the columns change
@@ -24,7 +24,8 @@ type slack struct {
 func (s *slack) Reopens() bool { return !s.shared }
 
 func (s *slack) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	if s.schema = inputs[0]; s.schema.Clock == pipe.NoClock {
+	s.schema = inputs[0]
+	if s.schema.Clock == pipe.NoClock {
 		return nil, pipe.ErrNoTimestamp
 	}
 	s.latest, s.given = pipe.NoTime, pipe.NoTime
@@ -53,7 +54,8 @@ func (s *slack) check(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
 		return s.schema.TimeError(row, stamp)
 	case stamp.Time < s.given:
 		clock := s.schema.Clock
-		return &pipe.DataError{Place: stamp.Place, Column: s.schema.Timestamp, Cause: fmt.Errorf("%s is out of order, %v behind %s, and too late for --slack %v; allow more, or use --sort",
+		return &pipe.DataError{Place: stamp.Place, Column: s.schema.Timestamp, Cause: fmt.Errorf(
+			"%s is out of order, %v behind %s, and too late for --slack %v; allow more, or use --sort",
 			clock.Append(nil, stamp.Time), s.latest.Sub(stamp.Time), clock.Append(nil, s.latest), s.allowed)}
 	default:
 		return nil
@@ -76,7 +78,7 @@ func (s *slack) Advance(mark pipe.Mark, out *pipe.Output) error {
 }
 
 func (s *slack) Idle(silence time.Duration, out *pipe.Output) error {
-	if silence >= s.allowed+shortestSilence {
+	if silence >= s.allowed+minSilence {
 		s.release(pipe.Forever, out)
 	}
 	return nil

@@ -1,8 +1,6 @@
 package stream
 
 import (
-	"time"
-
 	"orbpipe/ops/internal/io/socket"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -10,7 +8,7 @@ import (
 
 type socketSourceOptions struct {
 	Listen bool            `help:"Listen at tcp://HOST:PORT, for any number of senders, in place of connecting to it."`
-	Once   bool            `help:"End with the first connection, or with what a NATS stream holds, in place of staying until stopped."`
+	Once   bool            `help:"Do not stay: end with the first connection, or with what a NATS stream holds."`
 	Retry  *stage.Duration `placeholder:"D" help:"Fail after trying this long to connect (default: keep trying)."`
 }
 
@@ -22,10 +20,9 @@ func (o *sourceOptions) newSocket(plan *stage.Plan) (pipe.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	patience := time.Duration(-1)
-	if o.Socket.Retry != nil {
-		patience = o.Socket.Retry.Duration
-	}
 	plan.Unattended = !o.Socket.Once
-	return &socket.Source{Address: address, Listen: o.Socket.Listen, Once: o.Socket.Once, Patience: patience, Options: o.ReadOptions}, nil
+	return &socket.Source{
+		Address: address, Patience: durationOr(o.Socket.Retry, socket.Forever),
+		Listen: o.Socket.Listen, Once: o.Socket.Once, Options: o.ReadOptions,
+	}, nil
 }

@@ -10,16 +10,20 @@ import (
 	"orbpipe/pipe"
 )
 
-const envisatSource = "orbpipe source testdata/examples/envisat.csv"
-
 // Tee is the tee command.
 var Tee = stage.Command{
 	Name:    "tee",
 	Summary: "Pass a stream on, and also write it to a file or send it down other chains.",
 	Help:    "A file is written as sink writes it. A branch is a chain that ends in sink, quoted as one argument.",
 	Examples: []stage.Example{
-		{About: "Keep what a filter lets through", Shell: envisatSource + " then filter 'snr > 60' then tee strong.csv then aggregate --final 'count(*)'"},
-		{About: "Send the weak rows elsewhere", Shell: envisatSource + " then tee --branch \"filter 'snr <= 60' then sink weak.csv\" then filter 'snr > 60'"},
+		{
+			About: "Keep what a filter lets through",
+			Shell: "orbpipe filter 'snr > 60' " + envisat + " then tee strong.csv then aggregate --final 'count(*)'",
+		},
+		{
+			About: "Send the weak rows elsewhere",
+			Shell: "orbpipe source " + envisat + ` then tee --branch "filter 'snr <= 60' then sink weak.csv" then filter 'snr > 60'`,
+		},
 	},
 	New: func() stage.Stage { return new(teeOptions) },
 }
@@ -54,7 +58,7 @@ func (o *teeOptions) Build(plan *stage.Plan) error {
 }
 
 func branch(plan *stage.Plan, line string, stream pipe.Stream) error {
-	words, closed := split(line)
+	words, closed := splitWords(line)
 	if !closed || len(words) == 0 {
 		return pipe.Usagef("%q is empty or has a quote that is never closed", line)
 	}
@@ -65,8 +69,8 @@ func branch(plan *stage.Plan, line string, stream pipe.Stream) error {
 	return err
 }
 
-// split cuts a line into words at the spaces outside quotes. Nothing is expanded.
-func split(line string) (words []string, closed bool) {
+// splitWords cuts a line into words at the spaces outside quotes. Nothing is expanded.
+func splitWords(line string) (words []string, closed bool) {
 	var word strings.Builder
 	var quote rune
 	started := false

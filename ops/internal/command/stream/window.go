@@ -14,9 +14,9 @@ var Window = stage.Command{
 	Help: "Each row is written with op + when it enters, and again with op - when it leaves; op_time says when. " +
 		"A range of N holds, at time t, the rows after t-N up to t. When input ends, time runs on until a range is empty.",
 	Examples: []stage.Example{
-		{About: "The last minute", Shell: "orbpipe window --range 60s testdata/examples/envisat.csv"},
-		{About: "One minute after another", Shell: "orbpipe window --range 1min --slide 1min testdata/examples/envisat.csv"},
-		{About: "The last three rows of each tracklet", Shell: "orbpipe window --rows 3 --partition tracklet_id --final testdata/examples/envisat.csv"},
+		{About: "The last minute", Shell: "orbpipe window --range 60s " + envisat},
+		{About: "One minute after another", Shell: "orbpipe window --range 1min --slide 1min " + envisat},
+		{About: "Each tracklet's last rows", Shell: "orbpipe window --rows 3 --partition tracklet_id --final " + envisat},
 	},
 	New: func() stage.Stage { return new(windowOptions) },
 }
@@ -42,7 +42,8 @@ func (o *windowOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	if stream = plan.Graph.Operator(plan.Name(), window, stream); o.Final {
+	stream = plan.Graph.Operator(plan.Name(), window, stream)
+	if o.Final {
 		stream = plan.Graph.Operator("final", &relational.Final{}, stream)
 	}
 	plan.Remembers()

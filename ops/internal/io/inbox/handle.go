@@ -24,9 +24,9 @@ const (
 	groupTime  = time.Second
 )
 
-const longestReason = 1000
+const maxReasonLength = 1000
 
-// errEmpty makes writers drop an input that has not even a header. It is no fault.
+// errEmpty makes writers drop an input that has not even a header. The file still counts as done.
 var errEmpty = errors.New("the file is empty")
 
 // handled is a file that has been passed to the graph.
@@ -70,7 +70,8 @@ func (r *run) handleDue(ctx context.Context, now time.Time) error {
 func (r *run) handle(ctx context.Context, name string) error {
 	h := handled{name: name, version: r.waiting[name].version}
 	delete(r.waiting, name)
-	if r.hasChanged(h) || isGone(r.folder.Join(name)) {
+	changed := r.recheckChanged(h)
+	if changed || isGone(r.folder.Join(name)) {
 		return nil
 	}
 	id := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %s", r.state.id, h.version.size, h.version.modified, name))
@@ -81,7 +82,7 @@ func (r *run) handle(ctx context.Context, name string) error {
 	switch failure := h.input.Failure; {
 	case errors.As(failure, &usage):
 		return failure
-	case r.hasChanged(h) || errors.Is(failure, fs.ErrNotExist) || errors.Is(failure, context.Canceled):
+	case r.recheckChanged(h) || errors.Is(failure, fs.ErrNotExist) || errors.Is(failure, context.Canceled):
 		h.input.Failure = input.ErrWithdrawn
 	case errors.As(failure, &system):
 		r.postpone(failure)
@@ -91,8 +92,9 @@ func (r *run) handle(ctx context.Context, name string) error {
 	return r.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: h.input})
 }
 
-// hasChanged is false for a file that has vanished: what was read of it is all there will be.
-func (r *run) hasChanged(h handled) bool {
+// recheckChanged tells whether a file differs from the version that was read. A watcher then waits for it again. A file
+// that has vanished has not changed, since what was read of it is all there will be.
+func (r *run) recheckChanged(h handled) bool {
 	info, err := os.Stat(r.folder.Join(h.name))
 	if err != nil || versionOf(info) == h.version {
 		return false
@@ -133,7 +135,8 @@ func (r *run) read(ctx context.Context, h *handled) error {
 	return input.Copy(r.feed, reader, input.SkipMark)
 }
 
-// commit has the writers make the group's results safe, then records its files, and only then moves them.
+// commit makes the writers put the group's results on the disk, then records its files as handled, and then moves them.
+// In this order no crash loses a file.
 func (r *run) commit() error {
 	if len(r.group) == 0 {
 		return nil
@@ -161,20 +164,21 @@ func (r *run) record(h handled) {
 	case failure == nil:
 		r.feed.Log().Info("done", "file", path)
 		r.clock.Adopt(h.times)
-	case r.hasChanged(h):
-		return // an operator stumbled on a file that was not finished
+	case r.recheckChanged(h):
+		return // the failure may be due to a file that was still being written
 	default:
-		e.outcome, e.reason = failed, fmt.Sprintf("%.*s", longestReason, failure.Error())
+		e.outcome, e.reason = failed, fmt.Sprintf("%.*s", maxReasonLength, failure.Error())
 		r.progress.Clear()
 		r.feed.Log().Warn(setAsideMessage(path, e.reason))
 		r.feed.SetAside()
 	}
-	if r.state.set(h.name, e); r.destination(e) != "" {
+	r.state.set(h.name, e)
+	if r.destination(e) != "" {
 		r.toMove = append(r.toMove, h.name)
 	}
 }
 
-// setAsideMessage names the file unless the reason does, and keeps any further lines of that as they are.
+// setAsideMessage words the warning about a bad file. It adds the path unless the reason names the file already.
 func setAsideMessage(path, reason string) string {
 	first, _, _ := strings.Cut(reason, "\n")
 	message := first + "; the file is set aside" + reason[len(first):]

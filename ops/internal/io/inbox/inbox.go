@@ -59,25 +59,27 @@ type candidate struct {
 
 // Run implements pipe.Source.
 func (s *Source) Run(ctx context.Context, feed *pipe.Feed) error {
-	own := slices.DeleteFunc([]string{s.State, s.Done, s.Failed}, func(path string) bool { return path == "" })
-	folder, err := input.NewFolder(s.Path, s.Selection, append(own, s.Host.Written()...))
+	given := func(paths ...string) []string {
+		return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
+	}
+	folder, err := input.NewFolder(s.Path, s.Selection, append(given(s.State, s.Done, s.Failed), s.Host.Written()...))
 	if err != nil {
 		return err
 	}
-	root, err := os.Stat(s.Path)
-	if err == nil {
-		err = checkReadable(s.Path)
-	}
+	root, err := statReadable(s.Path)
 	if err != nil {
 		return err
 	}
-	r := &run{Source: s, feed: feed, folder: folder, clock: input.LiveClock{Delay: s.Settle}, waiting: map[string]candidate{}}
+	r := &run{Source: s, feed: feed, folder: folder, waiting: map[string]candidate{}}
+	r.clock.Delay = s.Settle
 	if r.state, err = openState(s.State, folder, output.Inode(root)); err != nil {
 		return err
 	}
 	defer r.state.close()
-	if err := r.prepareMoves(); err != nil {
-		return err
+	for _, destination := range given(s.Done, s.Failed) {
+		if err := output.MakeFolder(destination); err != nil {
+			return err
+		}
 	}
 	if s.Watch {
 		err = r.watch(ctx)
@@ -87,18 +89,24 @@ func (s *Source) Run(ctx context.Context, feed *pipe.Feed) error {
 	if err != nil {
 		return err
 	}
-	return r.state.tidy()
+	return r.state.saveAndCompact()
 }
 
-func checkReadable(path string) error {
+// statReadable is os.Stat that also fails for a folder which cannot be listed.
+func statReadable(path string) (fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	folder, err := os.Open(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return folder.Close()
+	return info, folder.Close()
 }
 
-// once handles what is there. It waits for fresh files, and leaves those that change meanwhile to the next run.
+// once handles the files that are there now. It waits for fresh ones to settle, and leaves those that change meanwhile
+// to the next run.
 func (r *run) once(ctx context.Context) error {
 	if err := r.scan(true); err != nil {
 		return err
@@ -137,15 +145,15 @@ func (r *run) visitor(file func(string, fs.FileInfo)) input.Visitor {
 	return input.Visitor{Folder: r.onFolder, File: file, Fault: r.postpone}
 }
 
-// postpone reports a fault that is not in a file's content, and so may pass.
+// postpone warns of a fault that does not lie in a file's content, so that a later try may succeed.
 func (r *run) postpone(err error) {
 	r.progress.Clear()
 	r.feed.Warn(fmt.Sprintf("%v; it will be tried again", err))
 	r.feed.SetAside()
 }
 
-// consider starts the wait for a file that is new or has changed. Only at the start of a run is its
-// own time taken for when that happened: a file server's clock may be wrong.
+// consider starts the settling time of a file that is new or has changed. The wait counts from the file's own
+// modification time only at the start of a run, since a file server's clock may be wrong.
 func (r *run) consider(name string, info fs.FileInfo, trustTime bool) {
 	now := versionOf(info)
 	if known, ok := r.state.files[name]; ok && known.version == now {
@@ -186,5 +194,5 @@ func (r *run) forgetGone(seen map[string]bool) error {
 		r.state.inode = output.Inode(root)
 		return r.state.rewrite()
 	}
-	return r.state.tidy()
+	return r.state.saveAndCompact()
 }

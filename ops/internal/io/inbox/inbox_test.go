@@ -28,7 +28,8 @@ type site struct {
 }
 
 func newSite(t testing.TB) *site {
-	return &site{t, Source{Path: t.TempDir(), State: filepath.Join(t.TempDir(), "state"), Rescan: time.Hour, Host: silentHost{}}, t.TempDir()}
+	source := Source{Path: t.TempDir(), State: filepath.Join(t.TempDir(), "state"), Rescan: time.Hour, Host: silentHost{}}
+	return &site{t, source, t.TempDir()}
 }
 
 func (s *site) must(err error) {
@@ -132,7 +133,8 @@ func TestStopKeepsFinishedFilesAndLeavesTheOneAtHand(t *testing.T) {
 func TestRunWaitsForAFreshFileButLeavesOneThatGrows(t *testing.T) {
 	s := newSite(t)
 	s.Settle = 500 * time.Millisecond
-	for name, age := range map[string]time.Duration{"old.csv": time.Hour, "fresh.csv": -time.Hour, "growing.csv": -time.Hour} {
+	ages := map[string]time.Duration{"old.csv": time.Hour, "fresh.csv": -time.Hour, "growing.csv": -time.Hour}
+	for name, age := range ages {
 		s.drop(name, "ts,id\n1,a\n")
 		s.must(os.Chtimes(filepath.Join(s.Path, name), time.Time{}, time.Now().Add(-age)))
 	}

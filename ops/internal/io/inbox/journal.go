@@ -22,13 +22,13 @@ type outcome string
 const (
 	done   outcome = "done"
 	failed outcome = "failed"
-	// moved is a bad file that is now in the folder for those, under the entry's name.
+	// moved is a bad file that lies in the --failed folder, under the entry's name.
 	moved outcome = "moved"
 	// gone takes back an earlier line.
 	gone outcome = "gone"
 )
 
-// version tells one content of a file from another.
+// version identifies a file's content, by its size and modification time.
 type version struct {
 	size     int64
 	modified int64 // nanoseconds since 1970
@@ -44,12 +44,12 @@ type entry struct {
 
 // journal is the content of a state file.
 type journal struct {
-	id     string // is part of every input's ID, so that a new state file starts afresh
+	id     string // is part of every input's ID, so that writers take the files of a new state as new
 	folder string
 	inode  uint64 // of the folder
 	files  map[string]entry
 	aside  map[string]entry // the entries that are moved
-	lines  int              // about files, whether they still count or not
+	lines  int              // about files, including those that later lines override
 	torn   bool             // a crash has left part of a line
 }
 
@@ -69,8 +69,8 @@ func (j *journal) apply(name string, e entry) {
 	}
 }
 
-// compact gives the text of the journal with one line for each file.
-func (j *journal) compact() []byte {
+// marshal gives the text of the journal with one line for each file.
+func (j *journal) marshal() []byte {
 	text := fmt.Appendf(nil, "%s%s\nfolder %s %d %q\n", stateMagic, stateVersion, j.id, j.inode, j.folder)
 	for _, entries := range []map[string]entry{j.aside, j.files} {
 		for _, name := range slices.Sorted(maps.Keys(entries)) {

@@ -40,8 +40,9 @@ func FuzzJournal(f *testing.F) {
 		if err != nil {
 			return
 		}
-		again, err := parseJournal(string(j.compact()))
-		if err != nil || !maps.Equal(again.files, j.files) || !maps.Equal(again.aside, j.aside) || again.folder != j.folder || again.torn {
+		again, err := parseJournal(string(j.marshal()))
+		if err != nil || !maps.Equal(again.files, j.files) || !maps.Equal(again.aside, j.aside) ||
+			again.folder != j.folder || again.torn {
 			t.Errorf("%v became %v, %v", j, again, err)
 		}
 	})

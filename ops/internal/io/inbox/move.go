@@ -13,18 +13,6 @@ import (
 	"orbpipe/ops/internal/io/output"
 )
 
-func (r *run) prepareMoves() error {
-	for _, folder := range []string{r.Done, r.Failed} {
-		if folder == "" {
-			continue
-		}
-		if err := output.MakeFolder(folder); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // destination gives the folder that a handled file is to go to, if any. A file of no bytes stays:
 // most likely its writer has it open, and has yet to write.
 func (r *run) destination(e entry) string {
@@ -69,8 +57,8 @@ func (r *run) moveFinished() error {
 	return r.state.save()
 }
 
-// freeName numbers a name that another file already has. A copy of this very version, which an
-// interrupted move to another disk leaves, may be replaced.
+// freeName gives a name that is free in a folder, with a number added if need be. A file of the same version counts as
+// free, since it is the copy that an interrupted move to another disk has left.
 func freeName(folder, name string, own version) string {
 	for n, free := 2, name; ; n, free = n+1, name+"."+strconv.Itoa(n) {
 		if info, err := os.Lstat(filepath.Join(folder, free)); err != nil || versionOf(info) == own {
@@ -111,7 +99,7 @@ func copyFile(from, to string, info fs.FileInfo) error {
 	if _, err := io.Copy(duplicate, original); err != nil {
 		return output.WriteError(to, err)
 	}
-	if err := duplicate.Resemble(info); err != nil {
+	if err := duplicate.CopyMetadata(info); err != nil {
 		return err
 	}
 	return duplicate.Publish()

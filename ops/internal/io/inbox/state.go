@@ -14,8 +14,8 @@ import (
 	"orbpipe/ops/internal/io/output"
 )
 
-// state remembers which files have been handled: in a locked file that grows by a line for each,
-// and is rewritten when too many of its lines no longer count; or, without a path, in memory alone.
+// state remembers which files have been handled. Its file is locked, grows by a line for each, and is rewritten when
+// too many lines are obsolete. Without a path it is kept in memory only.
 type state struct {
 	*journal
 	path    string
@@ -63,7 +63,8 @@ func (s *state) load() error {
 	return nil
 }
 
-// isOtherFolder is false where the folder has merely been moved.
+// isOtherFolder tells whether the old path still names a folder other than the current one. If it does not, the folder
+// has only been moved.
 func isOtherFolder(old, current string) bool {
 	before, err := os.Stat(old)
 	now, _ := os.Stat(current)
@@ -77,21 +78,22 @@ func (s *state) close() {
 }
 
 func (s *state) set(name string, e entry) {
-	if s.apply(name, e); s.path != "" {
+	s.apply(name, e)
+	if s.path != "" {
 		s.unsaved = appendEntry(s.unsaved, name, e)
 	}
 }
 
-// waste gives the number of lines that no longer count.
-func (s *state) waste() int { return s.lines - len(s.files) - len(s.aside) }
+// obsoleteLines gives the number of lines that later ones have overridden.
+func (s *state) obsoleteLines() int { return s.lines - len(s.files) - len(s.aside) }
 
-// save puts on the disk what has been set.
+// save appends the entries that have been set to the file, and syncs it.
 func (s *state) save() error {
-	const leastWaste = 1024 // so that a small state is not rewritten at every file
+	const minObsolete = 1024 // so that a small state is not rewritten at every file
 	if len(s.unsaved) == 0 {
 		return nil
 	}
-	if s.waste() > max(leastWaste, s.lines/2) {
+	if s.obsoleteLines() > max(minObsolete, s.lines/2) {
 		return s.rewrite()
 	}
 	file, err := os.OpenFile(s.path, os.O_WRONLY|os.O_APPEND, 0)
@@ -106,9 +108,9 @@ func (s *state) save() error {
 	return output.WriteError(s.path, err)
 }
 
-// tidy is save at a moment when there is time to keep the file short.
-func (s *state) tidy() error {
-	if s.waste() > s.lines/8 {
+// saveAndCompact is save, for moments when there is time to spare: it rewrites the file at fewer obsolete lines.
+func (s *state) saveAndCompact() error {
+	if s.obsoleteLines() > s.lines/8 {
 		return s.rewrite()
 	}
 	return s.save()
@@ -120,5 +122,5 @@ func (s *state) rewrite() error {
 		return nil
 	}
 	output.Sweep(filepath.Dir(input.RealPath(s.path)))
-	return output.ReplaceFile(s.path, s.compact())
+	return output.ReplaceFile(s.path, s.marshal())
 }

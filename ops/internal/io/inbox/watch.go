@@ -16,8 +16,8 @@ const (
 	// tick is how often the files that events have named are looked at.
 	tick     = 50 * time.Millisecond
 	idleTick = 250 * time.Millisecond
-	// A scan of a very large folder takes at most one part in this of the time.
-	scanShare = 20
+	// The pause between scans is at least this many times as long as a scan takes.
+	scanPauseFactor = 20
 )
 
 // watch handles files as they come. Events only say where to look soon; the timed scan finds what they miss.
@@ -31,32 +31,32 @@ func (r *run) watch(ctx context.Context) error {
 			if err := r.scan(first); err != nil {
 				return err
 			}
-			nextScan = time.Now().Add(max(r.Rescan, scanShare*time.Since(began)))
+			nextScan = time.Now().Add(max(r.Rescan, scanPauseFactor*time.Since(began)))
 		}
 		if first {
 			r.feed.Log().Info("watching", "folder", r.Path)
 		}
 		for path := range events.named {
-			r.look(path)
+			r.checkPath(path)
 		}
 		clear(events.named)
 		if err := r.handleDue(ctx, time.Now()); err != nil {
 			return err
 		}
 		patience := tick
-		if len(r.waiting) == 0 { // a file that is settling holds time back
+		if len(r.waiting) == 0 { // the clock must not pass the rows of a file that is still settling
 			if err := r.clock.Tick(r.feed); err != nil {
 				return err
 			}
 			patience = idleTick
 		}
-		events.gather(ctx, patience)
+		events.collect(ctx, patience)
 	}
 	return nil
 }
 
-// look considers a path that an event has named.
-func (r *run) look(path string) {
+// checkPath considers a path that an event has named.
+func (r *run) checkPath(path string) {
 	name, err := filepath.Rel(r.Path, path)
 	if err != nil || name == "." || r.folder.Skips(name) {
 		return
@@ -80,7 +80,8 @@ type events struct {
 
 func (r *run) newEvents() *events {
 	warn := func(err error) {
-		r.feed.Warn(fmt.Sprintf("the system will not report changes in %s (%v), so files are found only every %v", r.Path, err, r.Rescan))
+		r.feed.Warn(fmt.Sprintf("the system will not report changes in %s (%v), so files are found only every %v",
+			r.Path, err, r.Rescan))
 	}
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -101,8 +102,8 @@ func (e *events) close() {
 	}
 }
 
-// gather takes events for a while, which the first of them cuts to one tick.
-func (e *events) gather(ctx context.Context, patience time.Duration) {
+// collect collects events for some time. The first event shortens the wait to one tick.
+func (e *events) collect(ctx context.Context, patience time.Duration) {
 	var changes <-chan fsnotify.Event
 	var faults <-chan error
 	if e.watcher != nil {

@@ -11,7 +11,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// Address is a URL, taken apart. Printing it shows no credentials.
+// Address is a parsed NATS URL. Printing it shows no credentials.
 type Address struct {
 	servers []string // without credentials
 	user    *url.Userinfo
@@ -34,10 +34,12 @@ func IsURL(name string) bool {
 	return strings.HasPrefix(name, "nats://") || strings.HasPrefix(name, "tls://")
 }
 
-// ParseAddress reads nats://[USER:PASSWORD@]HOST[:PORT][,HOST…]/STREAM. Each host may repeat what goes before the first.
+// ParseAddress reads nats://[USER:PASSWORD@]HOST[:PORT][,HOST…]/STREAM. Each host may repeat the scheme and the
+// credentials.
 func ParseAddress(text string) (Address, error) {
 	// The URL is not quoted, since a password may be anywhere in a wrong one.
-	malformed := pipe.Usagef("a NATS URL has the form nats://HOST:PORT[,HOST:PORT…]/STREAM, with letters, digits, - and _ in the stream's name")
+	malformed := pipe.Usagef("a NATS URL has the form nats://HOST:PORT[,HOST:PORT…]/STREAM, " +
+		"with letters, digits, - and _ in the stream's name")
 	var a Address
 	var lists []string
 	for _, part := range schemes.Split(text, -1)[1:] {
@@ -88,6 +90,10 @@ func (a Address) String() string { return strings.Join(a.servers, ",") + "/" + a
 // subject gives one of the stream's subjects.
 func (a Address) subject(tokens ...string) string {
 	return "orbpipe." + a.Stream + "." + strings.Join(tokens, ".")
+}
+
+func (a Address) rowSubject(partition int, id string) string {
+	return a.subject("rows", strconv.Itoa(partition), id)
 }
 
 // CheckGroup refuses a name that no group can have.

@@ -2,14 +2,12 @@ package jetstream
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
-	"orbpipe/formats"
 	"orbpipe/pipe"
 )
 
@@ -20,15 +18,15 @@ const (
 )
 
 const (
-	// mostDeaths is how many workers may die with a message as their only work, before it is blamed.
-	mostDeaths    = 3
-	longestReason = 1000
+	// maxDeaths is how many workers may die with a message as their only work, before it is set aside.
+	maxDeaths       = 3
+	maxReasonLength = 1000
 )
 
-// handleSuspect handles a message that was delivered before. The count of deliveries would blame it
-// for a full disk, or for another message that crashed the worker which held both. So it is handled
-// alone, under a note that is taken back if the run fails in any orderly way.
-func (w *working) handleSuspect(ctx context.Context, d *delivery) error {
+// handleRedelivered handles a message that was delivered before, and may have crashed its worker. JetStream's count of
+// deliveries cannot tell, since a full disk or another message raises it too. So the message is handled alone, and a
+// count of deaths is raised first and lowered again if the run fails without dying.
+func (w *workerRun) handleRedelivered(ctx context.Context, d *delivery) error {
 	if err := w.commit(ctx); err != nil {
 		return err
 	}
@@ -39,10 +37,11 @@ func (w *working) handleSuspect(ctx context.Context, d *delivery) error {
 	}
 	deaths := 0
 	if note != nil {
-		deaths, _ = strconv.Atoi(string(note.body)) // a damaged note blames nobody
+		deaths, _ = strconv.Atoi(string(note.body)) // a damaged count is zero
 	}
-	if deaths >= mostDeaths {
-		if err := w.setAside(ctx, d, kindCrash, fmt.Errorf("%d workers in turn died while they handled it", deaths)); err != nil {
+	if deaths >= maxDeaths {
+		cause := fmt.Errorf("%d workers in turn died while they handled it", deaths)
+		if err := w.setAside(ctx, d, kindCrash, cause); err != nil {
 			return err
 		}
 		d.from.done, d.from.delivered = d.sequence, d.count
@@ -62,19 +61,20 @@ func (w *working) handleSuspect(ctx context.Context, d *delivery) error {
 }
 
 // setAside records, in the stream itself, why a message is given up.
-func (w *working) setAside(ctx context.Context, d *delivery, kind string, cause error) error {
-	reason, sequence := fmt.Sprintf("%.*s", longestReason, cause.Error()), strconv.FormatUint(d.sequence, 10)
+func (w *workerRun) setAside(ctx context.Context, d *delivery, kind string, cause error) error {
+	reason, sequence := fmt.Sprintf("%.*s", maxReasonLength, cause.Error()), strconv.FormatUint(d.sequence, 10)
 	var row pipe.Batch
-	for _, cell := range [...]string{time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), w.Group, sequence, d.origin(), reason} {
+	now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
+	for _, cell := range [...]string{now, w.Group, sequence, d.origin(), reason} {
 		row.AppendString(cell)
 	}
 	row.EndRow(pipe.Stamp{Time: pipe.NoTime})
 	var body bytes.Buffer
-	writer := formats.NewWire(&body, pipe.NewSchema("time", "group", "message", "input", "reason"))
-	if err := cmp.Or(writer.Write(&row), writer.Close()); err != nil {
+	if err := encode(&body, pipe.NewSchema("time", "group", "message", "input", "reason"), &row); err != nil {
 		return err
 	}
-	if _, err := w.client.publishOnce(ctx, w.client.subject("failed", w.Group, kind, sequence), newHeader("", false), body.Bytes()); err != nil {
+	subject := w.client.subject("failed", w.Group, kind, sequence)
+	if _, err := w.client.publishOnce(ctx, subject, newHeader("", false), body.Bytes()); err != nil {
 		return err
 	}
 	if !strings.Contains(reason, d.place()) {
@@ -85,15 +85,15 @@ func (w *working) setAside(ctx context.Context, d *delivery, kind string, cause 
 	return nil
 }
 
-// crashers gives the messages from a sequence number on that were set aside for killing their workers.
-func (w *working) crashers(ctx context.Context, from uint64) (map[uint64]bool, error) {
-	found := map[uint64]bool{}
+// crashingMessages gives the messages from a sequence number on that were set aside for killing their workers.
+func (w *workerRun) crashingMessages(ctx context.Context, from uint64) (map[uint64]bool, error) {
+	found, prefix := map[uint64]bool{}, w.client.subject("failed", w.Group, kindCrash, "")
 	for {
-		record, err := w.client.next(ctx, w.client.subject("failed", w.Group, kindCrash, "*"), from)
+		record, err := w.client.next(ctx, prefix+"*", from)
 		if record == nil {
 			return found, err
 		}
-		sequence, _ := strconv.ParseUint(record.subject[strings.LastIndexByte(record.subject, '.')+1:], 10, 64) // 0 is no message
+		sequence, _ := strconv.ParseUint(strings.TrimPrefix(record.subject, prefix), 10, 64) // no message has 0
 		found[sequence], from = true, record.sequence+1
 	}
 }

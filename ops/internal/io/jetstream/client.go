@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -15,13 +16,13 @@ import (
 	"github.com/nats-io/nats.go"
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"orbpipe/ops/internal/io/socket/tcp"
+	"orbpipe/ops/internal/io/socket"
 )
 
 // Link says where a stream is, and how long to wait for it.
 type Link struct {
 	Address
-	// Patience is how long to try while the servers are away. If it is negative, there is no end to that.
+	// Patience is how long to try while the servers are away, or socket.Forever.
 	Patience time.Duration
 	Log      *slog.Logger
 }
@@ -34,17 +35,15 @@ type client struct {
 	stream     js.Stream
 	partitions int
 
-	denied   atomic.Pointer[error] // the server tells of a missing permission apart from the request
+	denied   atomic.Pointer[error] // the server reports a missing permission asynchronously
 	warnedAt atomic.Int64          // Unix seconds
 }
 
 const (
-	firstPause     = 20 * time.Millisecond
-	longestPause   = time.Second
-	firstTimeout   = 2 * time.Second
-	longestTimeout = time.Minute
-	quietTrying    = 3 * time.Second  // about as long as the servers take to choose a leader
-	lastChance     = 10 * time.Second // for the work in hand, once a run is stopping
+	reconnectWait = 250 * time.Millisecond
+	firstTimeout  = 2 * time.Second
+	maxTimeout    = time.Minute
+	gracePeriod   = 10 * time.Second // for the work in hand, once a run is stopping
 )
 
 // Codes of JetStream's errors that the client library has no name for.
@@ -61,7 +60,7 @@ func connect(ctx context.Context, link Link) (*client, error) {
 		return nil, err
 	}
 	c := &client{Link: link}
-	options = append(options, nats.Name("orbpipe"), nats.MaxReconnects(-1), nats.ReconnectWait(longestPause/4),
+	options = append(options, nats.Name("orbpipe"), nats.MaxReconnects(-1), nats.ReconnectWait(reconnectWait),
 		nats.ReconnectBufSize(-1), // requests are repeated here, so none need wait in a buffer
 		nats.PingInterval(5*time.Second), nats.MaxPingsOutstanding(3),
 		nats.ReconnectHandler(func(conn *nats.Conn) { c.Log.Info("connected again", "server", conn.ConnectedAddr()) }),
@@ -70,7 +69,7 @@ func connect(ctx context.Context, link Link) (*client, error) {
 				c.denied.Store(&err)
 			}
 		}))
-	err = c.try(ctx, "reach", func(context.Context) (err error) {
+	err = c.retry(ctx, "reach", func(context.Context) (err error) {
 		c.conn, err = nats.Connect(strings.Join(link.servers, ","), options...)
 		return err
 	})
@@ -81,10 +80,11 @@ func connect(ctx context.Context, link Link) (*client, error) {
 	return c, err
 }
 
-// try repeats a request until it succeeds, fails for good, or patience or the context runs out. The request must be safe to repeat.
-func (c *client) try(ctx context.Context, verb string, request func(context.Context) error) error {
-	start, timeout := time.Now(), firstTimeout
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+// retry repeats a request until it succeeds, fails for good, or the patience or the context runs out. The request must be
+// idempotent.
+func (c *client) retry(ctx context.Context, verb string, request func(context.Context) error) error {
+	timeout := firstTimeout
+	for backoff := socket.NewBackoff(c.Patience); ; backoff.Wait(ctx) {
 		attempt, cancel := context.WithTimeout(ctx, timeout)
 		err := request(attempt)
 		cancel()
@@ -92,68 +92,60 @@ func (c *client) try(ctx context.Context, verb string, request func(context.Cont
 			return nil
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
-			err, timeout = nats.ErrTimeout, min(timeout*3/2, longestTimeout)
+			err, timeout = nats.ErrTimeout, min(timeout*3/2, maxTimeout)
 		}
 		if denied := c.denied.Load(); denied != nil {
 			err = *denied
 		} else if errors.Is(err, nats.ErrConnectionClosed) && c.conn != nil && c.conn.LastError() != nil {
 			err = c.conn.LastError()
 		}
-		if !mayPass(err) || ctx.Err() != nil || c.Patience >= 0 && time.Since(start) >= c.Patience {
+		if !isTransient(err) || backoff.Exhausted(ctx) {
 			return fmt.Errorf("cannot %s %s: %w", verb, c.Address, err)
 		}
-		if time.Since(start) >= quietTrying {
+		if backoff.Overdue() {
 			c.warn(fmt.Sprintf("cannot %s %s, and still trying: %v", verb, c.Address, err))
 		}
-		tcp.Sleep(ctx, pause)
 	}
 }
 
-// warn speaks at most once a minute, since an outage stops many requests at once.
+// warn logs at most once a minute, since an outage stops many requests at once.
 func (c *client) warn(message string) {
-	if now, last := time.Now().Unix(), c.warnedAt.Load(); now-last >= 60 && c.warnedAt.CompareAndSwap(last, now) {
+	now, last := time.Now().Unix(), c.warnedAt.Load()
+	if now-last >= 60 && c.warnedAt.CompareAndSwap(last, now) {
 		c.Log.Warn(message)
 	}
 }
 
-// mayPass tells whether an error is of the kind that an outage, an election or a full disk gives.
-func mayPass(err error) bool {
+// isTransient tells whether an error is of the kind that an outage, an election or a full disk gives.
+func isTransient(err error) bool {
 	switch code := codeOf(err); code {
 	case js.JSErrCodeJetStreamNotEnabled, js.JSErrCodeJetStreamNotEnabledForAccount:
 		return false
 	case codeNoPeers, codeStreamOffline, codeOffline, codeSubjectPending:
 		return true
 	}
-	var refusal *js.APIError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*js.APIError](err); ok {
 		return refusal.Code == http.StatusServiceUnavailable || refusal.Code == http.StatusTooManyRequests
 	}
-	var network *net.OpError
-	if errors.As(err, &network) {
+	if network, ok := errors.AsType[*net.OpError](err); ok {
 		return network.Op != "remote error" // a TLS alert
 	}
-	for _, passing := range [...]error{
-		nats.ErrTimeout, nats.ErrNoServers, nats.ErrNoResponders, nats.ErrReconnectBufExceeded, nats.ErrConnectionReconnecting,
-		nats.ErrDisconnected, js.ErrNoStreamResponse, io.EOF,
-	} {
-		if errors.Is(err, passing) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc([]error{
+		nats.ErrTimeout, nats.ErrNoServers, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
+		nats.ErrConnectionReconnecting, nats.ErrDisconnected, js.ErrNoStreamResponse, io.EOF,
+	}, func(transient error) bool { return errors.Is(err, transient) })
 }
 
 func codeOf(err error) js.ErrorCode {
-	var refusal *js.APIError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*js.APIError](err); ok {
 		return refusal.ErrorCode
 	}
 	return 0
 }
 
-// lingering gives a context that lasts a little longer than its parent.
-func lingering(parent context.Context) (context.Context, context.CancelFunc) {
+// withGracePeriod gives a context that ends gracePeriod after its parent, so that work in hand can finish.
+func withGracePeriod(parent context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	context.AfterFunc(parent, func() { time.AfterFunc(lastChance, cancel) })
+	context.AfterFunc(parent, func() { time.AfterFunc(gracePeriod, cancel) })
 	return ctx, cancel
 }

@@ -8,24 +8,25 @@ import (
 	"orbpipe/pipe"
 )
 
-// Messages are measured in cells, not bytes, so that machines whose last digits differ cut at the same rows.
+// Messages are measured in cells, not bytes, so that two machines cut at the same rows even if their floating-point
+// results differ in length.
 const (
 	messageCells = 32 << 10
 	// instantCells is the size from which a message may end among the rows of one instant.
 	instantCells = 8 * messageCells
 )
 
-// cutting says what a cut may do.
-type cutting struct {
+// cutOptions holds the options of one cut.
+type cutOptions struct {
 	// more says that further rows of the last instant may follow.
 	more bool
 	// overtake lets complete tracklets pass the open ones that they are interleaved with.
 	overtake bool
 }
 
-// cut gives to send, as the rows of one message at a time, whatever can go, and keeps the rest. Rows
-// keep their order within a partition unless they overtake. It tells whether a complete tracklet is left.
-func (g *gatherer) cut(how cutting, send func(partition int, rows *pipe.Batch) error) (blocked bool, err error) {
+// cut passes the rows that can go to send, one message at a time, and keeps the rest. Rows keep their order within a
+// partition unless they overtake. It tells whether a complete tracklet still waits behind an open one.
+func (g *gatherer) cut(how cutOptions, send func(partition int, rows *pipe.Batch) error) (blocked bool, err error) {
 	for _, held := range g.TakeCompleted() {
 		g.completed++
 		held.Data.order = g.completed
@@ -77,9 +78,9 @@ func (g *gatherer) sortByTracklet(rows []int) {
 }
 
 // firstMessage gives how many of a partition's rows make its next message, which is none if they must wait.
-func (g *gatherer) firstMessage(rows []int, how cutting) (count int) {
+func (g *gatherer) firstMessage(rows []int, how cutOptions) (count int) {
 	names := map[string]bool{}
-	begun := map[*heldTracklet]bool{} // tracklets with rows on both sides of here
+	begun := map[*heldTracklet]bool{} // tracklets that a cut here would split
 	var previous *heldTracklet
 	for n, i := range rows {
 		held := g.tracklets[i]
@@ -92,23 +93,25 @@ func (g *gatherer) firstMessage(rows []int, how cutting) (count int) {
 			}
 			names[held.Name], begun[held] = true, true
 		}
-		if previous = held; held != nil && held.Data.lastRow == i {
+		previous = held
+		if held != nil && held.Data.lastRow == i {
 			delete(begun, held)
 		}
 		cells := (n + 1) * len(g.schema.Columns)
-		if len(begun) > 0 || cells < instantCells && g.instantGoesOn(rows[n:], how) {
+		if len(begun) > 0 || cells < instantCells && g.splitsInstant(rows[n:], how) {
 			continue
 		}
-		if count = n + 1; cells >= messageCells && (len(rows)-count)*len(g.schema.Columns) >= messageCells/2 {
+		count = n + 1
+		if cells >= messageCells && (len(rows)-count)*len(g.schema.Columns) >= messageCells/2 {
 			break
 		}
 	}
 	return count
 }
 
-// instantGoesOn tells whether the row after the first of these may have its time. An aggregate
-// reports at the end of each message, and should do so once for each instant.
-func (g *gatherer) instantGoesOn(rows []int, how cutting) bool {
+// splitsInstant tells whether the row after rows[0] has, or may have, the same time. A message should not end there,
+// because an aggregate reports at the end of each message and would report that instant twice.
+func (g *gatherer) splitsInstant(rows []int, how cutOptions) bool {
 	t := g.rows.Stamp(rows[0]).Time
 	switch {
 	case t == pipe.NoTime || how.overtake:
@@ -120,7 +123,7 @@ func (g *gatherer) instantGoesOn(rows []int, how cutting) bool {
 	}
 }
 
-// keep drops all but some of the rows.
+// keep drops every row but those with the given indices.
 func (g *gatherer) keep(rows []int) {
 	switch len(rows) {
 	case g.rows.Len():
@@ -136,7 +139,8 @@ func (g *gatherer) keep(rows []int) {
 	tracklets := make([]*heldTracklet, len(rows))
 	for n, i := range rows {
 		kept.AppendRow(g.rows.Row(i), g.rows.Stamp(i))
-		if tracklets[n] = g.tracklets[i]; tracklets[n] != nil {
+		tracklets[n] = g.tracklets[i]
+		if tracklets[n] != nil {
 			tracklets[n].Data.lastRow = n
 		}
 	}

@@ -13,11 +13,11 @@ import (
 // maxHeldBytes is far above real use, and keeps memory bounded whatever arrives.
 const maxHeldBytes = 1 << 30
 
-// columns is where the rows of one schema have their key and their tracklet.
+// columns holds the positions of the key and of the tracklet's name in one schema.
 type columns struct {
 	schema pipe.Schema
 	key    []int
-	// tracklet is the columns that tell tracklets apart, tracklet_id first. It is empty unless tracklets are kept whole.
+	// tracklet is tracklet_id and any station column. It is empty unless tracklets are kept whole.
 	tracklet []int
 }
 
@@ -45,7 +45,7 @@ func findColumns(schema pipe.Schema, key []string, loose bool) (*columns, error)
 	return c, nil
 }
 
-// joinCells parts some cells with the unit separator.
+// joinCells appends some cells of a row, with ASCII's unit separator between them.
 func joinCells(dst []byte, row pipe.Row, positions []int) []byte {
 	for i, position := range positions {
 		if i > 0 {

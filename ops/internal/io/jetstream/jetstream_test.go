@@ -28,7 +28,10 @@ func TestParseAddress(t *testing.T) {
 			t.Errorf("%s gives %v %v, %v", text, a, a.user, err)
 		}
 	}
-	for _, text := range []string{"nats://", "nats:///S", "nats://:1/S", "nats://a:1", "nats://a:1/a.b", "nats://a:1,/S", "nats://u:secret/S", "nats://a:1/S/0", "nats://a:1/S?x=secret"} {
+	for _, text := range []string{
+		"nats://", "nats:///S", "nats://:1/S", "nats://a:1", "nats://a:1/a.b", "nats://a:1,/S", "nats://u:secret/S",
+		"nats://a:1/S/0", "nats://a:1/S?x=secret",
+	} {
 		if _, err := ParseAddress(text); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s gives %v", text, err)
 		}
@@ -40,14 +43,15 @@ func TestSharesAreEvenAndStable(t *testing.T) {
 	var workers, before []string
 	for n := 1; n <= 70; n++ {
 		workers = append(workers, strconv.Itoa(n))
-		owners, loads, moved := share(partitions, workers), map[string]int{}, 0
+		owners, loads, moved := assignPartitions(partitions, workers), map[string]int{}, 0
 		for i, owner := range owners {
 			if loads[owner]++; before != nil && before[i] != owner {
 				moved++
 			}
 		}
 		counts := slices.Collect(maps.Values(loads))
-		if loads[""] > 0 || len(loads) != min(n, partitions) || slices.Max(counts)-slices.Min(counts) > 1 || moved > partitions/n+partitions/4 {
+		if loads[""] > 0 || len(loads) != min(n, partitions) || slices.Max(counts)-slices.Min(counts) > 1 ||
+			moved > partitions/n+partitions/4 {
 			t.Errorf("%d workers get %v, and %d partitions move", n, loads, moved)
 		}
 		before = owners
@@ -86,7 +90,8 @@ func TestMessagesHoldWholeTracklets(t *testing.T) {
 		t.Fatal(err)
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		until, overtakes := rapid.SampledFrom([]string{"gap", "id-change"}).Draw(t, "until"), rapid.Bool().Draw(t, "overtakes")
+		until := rapid.SampledFrom([]string{"gap", "id-change"}).Draw(t, "until")
+		overtakes := rapid.Bool().Draw(t, "overtakes")
 		g := gatherer{columns: found, partitions: rapid.IntRange(1, 3).Draw(t, "partitions")}
 		g.Rules = tracklet.Flags{Gap: stage.Duration{Duration: gap * time.Second}, Until: until}
 		var rows []detection
@@ -110,16 +115,18 @@ func TestMessagesHoldWholeTracklets(t *testing.T) {
 			rows = append(rows, detection{serial, second, rapid.IntRange(1, 5).Draw(t, "id")})
 			var row pipe.Batch
 			row.AppendLine(fmt.Appendf(nil, "%d,%d,1", second, rows[serial].id))
-			row.EndRow(pipe.Stamp{Time: pipe.Time(0).Add(time.Duration(second) * time.Second), Place: pipe.Place{Line: serial}})
+			at := pipe.Time(0).Add(time.Duration(second) * time.Second)
+			row.EndRow(pipe.Stamp{Time: at, Place: pipe.Place{Line: serial}})
 			if err := g.add(row.Row(0), row.Stamp(0)); err != nil {
 				t.Fatal(err)
 			}
 			if rapid.IntRange(0, 9).Draw(t, "cut") == 9 {
-				_, _ = g.cut(cutting{more: rapid.Bool().Draw(t, "more"), overtake: overtakes && rapid.Bool().Draw(t, "overtake")}, send)
+				more, overtake := rapid.Bool().Draw(t, "more"), overtakes && rapid.Bool().Draw(t, "overtake")
+				_, _ = g.cut(cutOptions{more: more, overtake: overtake}, send)
 			}
 		}
 		g.CompleteAll()
-		_, _ = g.cut(cutting{}, send)
+		_, _ = g.cut(cutOptions{}, send)
 		want := tracklets(rows, gap, until == "id-change")
 		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Fatalf("got %v\nwant %v", got, want)

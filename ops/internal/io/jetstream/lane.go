@@ -31,10 +31,11 @@ type laneResult struct {
 	mark pipe.Mark
 }
 
-// errRecalled makes the writers within a lane drop what they have written before.
+// errRecalled makes the writers within a lane drop the output of a message that is read again, since they have written
+// it before.
 var errRecalled = errors.New("the message is read again only for the state that it leaves")
 
-func (w *working) newLane() (*lane, error) {
+func (w *workerRun) newLane() (*lane, error) {
 	l := &lane{options: w.Options, opened: make(chan struct{}), ended: make(chan struct{})}
 	graph, err := w.Copy(laneSource{l}, laneRows{laneSink{l}})
 	if err != nil {
@@ -53,7 +54,7 @@ func (w *working) newLane() (*lane, error) {
 	return l, nil
 }
 
-// closeLane drops the state without draining it, since the partition goes on elsewhere or later.
+// closeLane drops the lane's state without draining its windows, since the partition goes on elsewhere or later.
 func (p *partition) closeLane() {
 	if p.lane != nil {
 		p.lane.cancel()
@@ -62,8 +63,8 @@ func (p *partition) closeLane() {
 	}
 }
 
-// catchUp gives the partition's lane the messages before this one that it has not seen.
-func (w *working) catchUp(ctx context.Context, d *delivery) (err error) {
+// catchUpLane gives the partition's lane the messages before this one that it has not seen.
+func (w *workerRun) catchUpLane(ctx context.Context, d *delivery) (err error) {
 	p, from := d.from, d.from.done+1
 	if p.lane == nil {
 		if p.lane, err = w.newLane(); err != nil {
@@ -76,34 +77,43 @@ func (w *working) catchUp(ctx context.Context, d *delivery) (err error) {
 	if err != nil || from >= d.sequence {
 		return err
 	}
-	crashers, err := w.crashers(ctx, from)
+	return w.recall(ctx, d, from)
+}
+
+// recall passes a partition's messages from a sequence number up to a delivery through its lane, and drops the results.
+func (w *workerRun) recall(ctx context.Context, d *delivery, from uint64) error {
+	crashing, err := w.crashingMessages(ctx, from)
 	for count := 0; err == nil; {
 		var m *message
-		if m, err = w.client.next(ctx, p.subjects, from); m == nil || m.sequence >= d.sequence {
+		m, err = w.client.next(ctx, d.from.subjects, from)
+		if m == nil || m.sequence >= d.sequence {
 			if count > 0 {
 				w.Log.Info("recalled", "messages", count, "before", d.place())
 			}
 			break
 		}
-		if from = m.sequence + 1; crashers[m.sequence] {
+		from = m.sequence + 1
+		if crashing[m.sequence] {
 			continue
 		}
 		count++
-		if err = w.client.complete(ctx, m); err == nil {
-			_, err = p.lane.pass(m, m.input(w.Group), nil)
+		if err = w.client.reassemble(ctx, m); err == nil {
+			_, err = d.from.lane.pass(m, m.input(w.Group), nil)
 		}
 	}
 	return err
 }
 
-// pass takes a message through the lane, and sends what comes of it to a feed, or nowhere. A fault becomes the input's Failure.
+// pass takes a message through the lane, and sends the results to a feed unless that is nil. A fault in the message
+// becomes the input's Failure.
 func (l *lane) pass(m *message, input *pipe.Input, to *pipe.Feed) (laneResult, error) {
 	l.mutex.Lock()
 	l.to, l.result = to, laneResult{}
 	l.mutex.Unlock()
 	inner := &pipe.Input{Name: input.Name, ID: input.ID, Fragment: input.Fragment}
 	mark, failure := m.send(l.feed, l.options)
-	if inner.Failure = failure; mark.Kind != pipe.NoMark {
+	inner.Failure = failure
+	if mark.Kind != pipe.NoMark {
 		if err := l.feed.Mark(mark); err != nil {
 			return laneResult{}, err
 		}
@@ -118,7 +128,7 @@ func (l *lane) pass(m *message, input *pipe.Input, to *pipe.Feed) (laneResult, e
 	return l.result, nil
 }
 
-// laneSource lends its feed to the worker.
+// laneSource is the source of a lane's graph. It only exposes its feed, which pass fills.
 type laneSource struct{ *lane }
 
 func (laneSource) Traits() pipe.Traits { return pipe.Traits{Acknowledges: true} }
@@ -130,7 +140,7 @@ func (s laneSource) Run(ctx context.Context, feed *pipe.Feed) error {
 	return context.Cause(ctx)
 }
 
-// laneSink is a sink that does nothing.
+// laneSink supplies the methods of pipe.Sink that a lane has no use for.
 type laneSink struct{ *lane }
 
 func (laneSink) Reopens() bool          { return true }
@@ -183,7 +193,9 @@ func (s laneRejects) Write(batch *pipe.Batch) (err error) {
 	for i := 0; i < batch.Len() && s.to != nil && err == nil; i++ {
 		const column, reason, text = 2, 3, 4
 		row := batch.Row(i)
-		err = s.to.Reject(row.Cell(text), &pipe.DataError{Place: batch.Stamp(i).Place, Column: string(row.Cell(column)), Cause: errors.New(string(row.Cell(reason)))})
+		err = s.to.Reject(row.Cell(text), &pipe.DataError{
+			Place: batch.Stamp(i).Place, Column: string(row.Cell(column)), Cause: errors.New(string(row.Cell(reason))),
+		})
 	}
 	return err
 }

@@ -13,42 +13,44 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// members is the workers of a group that this one has heard from lately. They need not agree: the
-// servers hand out one message of a partition at a time, so sharing only decides who asks for it.
+// members tracks the workers of a group by their heartbeats. Workers need not agree on the list: the servers hand out
+// one message of a partition at a time, so the list only decides who asks for it.
 type members struct {
 	conn          *nats.Conn
 	subject, self string
-	silence       time.Duration // after which a worker counts as dead
+	timeout       time.Duration // after which a worker counts as dead
 
-	mutex sync.Mutex
-	heard map[string]time.Time
+	mutex    sync.Mutex
+	lastSeen map[string]time.Time
 }
 
 func join(c *client, group string, silence time.Duration) (*members, error) {
-	m := &members{conn: c.conn, subject: "orbpipe-workers." + c.Stream + "." + group, self: rand.Text(), silence: silence, heard: map[string]time.Time{}}
-	if _, err := c.conn.Subscribe(m.subject, m.hear); err != nil {
+	subject := "orbpipe-workers." + c.Stream + "." + group
+	m := &members{conn: c.conn, subject: subject, self: rand.Text(), timeout: silence, lastSeen: map[string]time.Time{}}
+	if _, err := c.conn.Subscribe(m.subject, m.receive); err != nil {
 		return nil, err
 	}
-	m.say("here")
+	m.announce("here")
 	return m, nil
 }
 
-func (m *members) say(word string) {
-	_ = m.conn.Publish(m.subject, []byte(word+" "+m.self)) // silence does as well, if later
+func (m *members) announce(word string) {
+	_ = m.conn.Publish(m.subject, []byte(word+" "+m.self)) // if it is lost, the others find out by the heartbeats
 }
 
-func (m *members) hear(message *nats.Msg) {
+func (m *members) receive(message *nats.Msg) {
 	word, worker, _ := strings.Cut(string(message.Data), " ")
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	_, known := m.heard[worker]
+	_, known := m.lastSeen[worker]
 	switch {
 	case worker == m.self:
 	case word == "gone":
-		delete(m.heard, worker)
+		delete(m.lastSeen, worker)
 	case word == "here":
-		if m.heard[worker] = time.Now(); !known {
-			m.say("here")
+		m.lastSeen[worker] = time.Now()
+		if !known {
+			m.announce("here")
 		}
 	}
 }
@@ -57,14 +59,14 @@ func (m *members) hear(message *nats.Msg) {
 func (m *members) alive() []string {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.heard[m.self] = time.Now()
-	maps.DeleteFunc(m.heard, func(_ string, at time.Time) bool { return time.Since(at) > m.silence })
-	return slices.Sorted(maps.Keys(m.heard))
+	m.lastSeen[m.self] = time.Now()
+	maps.DeleteFunc(m.lastSeen, func(_ string, at time.Time) bool { return time.Since(at) > m.timeout })
+	return slices.Sorted(maps.Keys(m.lastSeen))
 }
 
-// share gives each partition's worker. Shares differ by at most one, and few partitions move when a
+// assignPartitions gives each partition's worker. Shares differ by at most one, and few partitions move when a
 // worker comes or goes: this is rendezvous hashing (Thaler and Ravishankar) with a bound on each load.
-func share(partitions int, workers []string) []string {
+func assignPartitions(partitions int, workers []string) []string {
 	type bid struct {
 		weight, worker string
 		partition      int

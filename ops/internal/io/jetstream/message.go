@@ -2,6 +2,7 @@ package jetstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -33,9 +34,9 @@ const (
 	// timeToken stands in a subject for the id of a message that is only a time mark, and harmless if repeated.
 	timeToken = "time"
 
-	largestPayload = 1 << 20
-	headerRoom     = 2 << 10
-	longestOrigin  = 300
+	maxPayloadBytes = 1 << 20
+	headerRoom      = 2 << 10
+	maxOriginBytes  = 300
 )
 
 // message is what a stream stores under one sequence number: CSV with a header, and only whole tracklets.
@@ -49,7 +50,7 @@ type message struct {
 	fault error
 }
 
-// digest makes an id of some texts.
+// digest hashes some texts into an id.
 func digest(parts ...string) string { return digestBytes(fmt.Appendf(nil, "%q", parts)) }
 
 func digestBytes(body []byte) string {
@@ -61,7 +62,7 @@ func digestBytes(body []byte) string {
 func newHeader(origin string, loose bool) nats.Header {
 	header := nats.Header{headerFormat: {formatVersion}}
 	if origin != "" {
-		header.Set(headerInput, url.PathEscape(origin[max(0, len(origin)-longestOrigin):]))
+		header.Set(headerInput, url.PathEscape(origin[max(0, len(origin)-maxOriginBytes):]))
 	}
 	if loose {
 		header.Set(headerLoose, "true")
@@ -74,10 +75,10 @@ func newHeader(origin string, loose bool) nats.Header {
 // whereas it remembers a Nats-Msg-Id only for the duplicate window.
 func (c *client) publishOnce(ctx context.Context, subject string, header nats.Header, body []byte) (fresh bool, err error) {
 	// The pieces go first, so that no reader ever sees a part of the whole.
-	if room := c.room(); len(body) > room {
+	if room := c.maxBodyBytes(); len(body) > room {
 		name, count := digest(subject, strconv.Itoa(room), digestBytes(body)), 0
 		for ; len(body) > room; body, count = body[room:], count+1 {
-			piece := &nats.Msg{Subject: c.subject("pieces", name, strconv.Itoa(count)), Header: newHeader("", false), Data: body[:room]}
+			piece := &nats.Msg{Subject: c.pieceSubject(name, count), Header: newHeader("", false), Data: body[:room]}
 			if _, err := c.publish(ctx, piece, js.WithExpectLastSequencePerSubject(0)); err != nil {
 				return false, err
 			}
@@ -87,9 +88,20 @@ func (c *client) publishOnce(ctx context.Context, subject string, header nats.He
 	return c.publish(ctx, &nats.Msg{Subject: subject, Header: header, Data: body}, js.WithExpectLastSequencePerSubject(0))
 }
 
-// room gives the most bytes that one message can hold.
-func (c *client) room() int {
-	room := largestPayload
+func (c *client) pieceSubject(name string, i int) string {
+	return c.subject("pieces", name, strconv.Itoa(i))
+}
+
+// encode replaces a body with some rows.
+func encode(body *bytes.Buffer, schema pipe.Schema, rows *pipe.Batch) error {
+	body.Reset()
+	writer := formats.NewWire(body, schema)
+	return cmp.Or(writer.Write(rows), writer.Close())
+}
+
+// maxBodyBytes gives the most bytes that one message can hold.
+func (c *client) maxBodyBytes() int {
+	room := maxPayloadBytes
 	for _, limit := range [...]int{int(c.conn.MaxPayload()), int(c.stream.CachedInfo().Config.MaxMsgSize)} {
 		if limit > 0 {
 			room = min(room, limit)
@@ -98,7 +110,7 @@ func (c *client) room() int {
 	return max(room-headerRoom, room/2)
 }
 
-// publishNote stores a small body that may be repeated.
+// publishNote stores a small body, with no guard against storing it twice.
 func (c *client) publishNote(ctx context.Context, subject string, body []byte) error {
 	_, err := c.publish(ctx, &nats.Msg{Subject: subject, Header: newHeader("", false), Data: body})
 	return err
@@ -106,11 +118,12 @@ func (c *client) publishNote(ctx context.Context, subject string, body []byte) e
 
 func (c *client) publish(ctx context.Context, m *nats.Msg, options ...js.PublishOpt) (fresh bool, err error) {
 	attempts := 0
-	err = c.try(ctx, "write", func(ctx context.Context) error {
+	err = c.retry(ctx, "write", func(ctx context.Context) error {
 		attempts++
 		_, err := c.api.PublishMsg(ctx, m, append(options, js.WithRetryAttempts(0))...)
-		if fresh = err == nil; codeOf(err) == js.JSErrCodeStreamWrongLastSequence {
-			fresh = attempts > 1 // only the answer to the first was lost
+		fresh = err == nil
+		if codeOf(err) == js.JSErrCodeStreamWrongLastSequence {
+			fresh = attempts > 1 // an earlier attempt stored it, and only the answer was lost
 			return nil
 		}
 		return err
@@ -118,15 +131,17 @@ func (c *client) publish(ctx context.Context, m *nats.Msg, options ...js.Publish
 	return fresh, err
 }
 
-// complete joins a message to its pieces. What is wrong with the message itself becomes its fault.
-func (c *client) complete(ctx context.Context, m *message) error {
+// reassemble checks a message's format, and puts its pieces before its body. Damage to the message is recorded as its
+// fault, and is not returned.
+func (c *client) reassemble(ctx context.Context, m *message) error {
 	switch version := m.header.Get(headerFormat); version {
 	case formatVersion:
 	case "":
 		m.fault = fmt.Errorf("%s: it has no header %s", m.place(), headerFormat)
 		return nil
 	default:
-		return fmt.Errorf("%s has the format %q, but this orbpipe reads only format %s; use a later one", m.place(), version, formatVersion)
+		return fmt.Errorf("%s has the format %q, but this orbpipe reads only format %s; use a later one",
+			m.place(), version, formatVersion)
 	}
 	pieces := m.header.Get(headerPieces)
 	if pieces == "" {
@@ -140,7 +155,7 @@ func (c *client) complete(ctx context.Context, m *message) error {
 	}
 	var parts [][]byte
 	for i := range count {
-		piece, err := c.latest(ctx, c.subject("pieces", name, strconv.Itoa(i)))
+		piece, err := c.latest(ctx, c.pieceSubject(name, i))
 		if err != nil {
 			return err
 		} else if piece == nil {
@@ -158,7 +173,7 @@ func (m *message) place() string { return fmt.Sprintf("%s/%d", m.stream, m.seque
 
 // origin gives the name of the input that the rows first came from.
 func (m *message) origin() string {
-	name, _ := url.PathUnescape(m.header.Get(headerInput)) // a damaged name is as good as none
+	name, _ := url.PathUnescape(m.header.Get(headerInput)) // a damaged name gives ""
 	return name
 }
 
@@ -166,7 +181,8 @@ func (m *message) isLoose() bool { return m.header.Get(headerLoose) != "" }
 
 func (m *message) isTimeMark() bool { return strings.HasSuffix(m.subject, "."+timeToken) }
 
-// input gives the message as an input for a group. The id differs from that of a like message in a stream made anew.
+// input describes the message as an input of a group. The id includes the time of storing, so it differs in a stream
+// that was deleted and made again.
 func (m *message) input(group string) *pipe.Input {
 	id := digest(m.subject, group, fmt.Sprint(m.sequence, m.stored.UnixNano()))
 	return &pipe.Input{Name: fmt.Sprintf("%s-%012d-%s.csv", m.stream, m.sequence, id[:8]), ID: id, Fragment: m.isLoose()}

@@ -22,7 +22,8 @@ type partition struct {
 
 	// The rest belongs to the worker's own goroutine.
 	lane *lane
-	// done is the sequence number of the last message finished here, and delivered the consumer's count of deliveries then.
+	// done is the sequence number of the last message that this worker finished, and delivered is the consumer's count
+	// of deliveries at that message. A gap in the count shows that another worker has had messages since.
 	done, delivered uint64
 	drained         bool
 }
@@ -37,21 +38,22 @@ type delivery struct {
 	released chan struct{}
 }
 
-func (w *working) openPartition(ctx context.Context, number int) (*partition, error) {
-	p := &partition{subjects: w.client.subject("rows", strconv.Itoa(number), "*")}
+func (w *workerRun) openPartition(ctx context.Context, number int) (*partition, error) {
+	p := &partition{subjects: w.rowSubject(number, "*")}
 	config := js.ConsumerConfig{
 		Durable: w.Group + "-" + strconv.Itoa(number), FilterSubject: p.subjects,
 		AckPolicy: js.AckExplicitPolicy, AckWait: w.AckWait, MaxAckPending: 1,
 	}
-	return p, w.client.try(ctx, "join the group on", func(ctx context.Context) (err error) {
+	return p, w.client.retry(ctx, "join the group on", func(ctx context.Context) (err error) {
 		p.consumer, err = w.client.api.CreateOrUpdateConsumer(ctx, w.Stream, config)
 		return err
 	})
 }
 
 // pull brings the partition's messages to the worker for as long as the partition is its own.
-func (w *working) pull(ctx context.Context, p *partition) error {
-	// A request is left to expire, since a message sent to one that was dropped waits out the ack wait.
+func (w *workerRun) pull(ctx context.Context, p *partition) error {
+	// A fetch is never cancelled but left to expire, since a message that is sent to a cancelled one is delivered again
+	// only after the ack wait.
 	wait := time.Second
 	if w.Once {
 		wait = pollInterval
@@ -68,12 +70,14 @@ func (w *working) pull(ctx context.Context, p *partition) error {
 			}
 			err = batch.Error()
 		}
-		if failures++; err == nil {
+		if err == nil {
 			failures = 0
 			continue
 		}
-		// An election passes in a few tries. After those, ask what is wrong.
-		if tcp.Sleep(ctx, 2*pollInterval); failures%10 == 0 {
+		failures++
+		tcp.Sleep(ctx, 2*pollInterval)
+		// A leader election fails a few fetches. After more, check that the consumer still exists.
+		if failures%10 == 0 {
 			if _, err := w.inspect(ctx, p); err != nil && ctx.Err() == nil {
 				return err
 			}
@@ -83,8 +87,8 @@ func (w *working) pull(ctx context.Context, p *partition) error {
 }
 
 // inspect gives the state of a partition's consumer.
-func (w *working) inspect(ctx context.Context, p *partition) (info *js.ConsumerInfo, err error) {
-	err = w.client.try(ctx, "read", func(ctx context.Context) (err error) {
+func (w *workerRun) inspect(ctx context.Context, p *partition) (info *js.ConsumerInfo, err error) {
+	err = w.client.retry(ctx, "read", func(ctx context.Context) (err error) {
 		info, err = p.consumer.Info(ctx)
 		return err
 	})
@@ -95,14 +99,17 @@ func (w *working) inspect(ctx context.Context, p *partition) (info *js.ConsumerI
 }
 
 // hold offers a message to the worker, and tells the servers that it is in hand until the worker releases it.
-func (w *working) hold(ctx context.Context, p *partition, raw js.Msg) {
+func (w *workerRun) hold(ctx context.Context, p *partition, raw js.Msg) {
 	meta, err := raw.Metadata()
 	if err != nil {
-		return // it is no stored message
+		return // it is not a message of the stream
 	}
 	d := &delivery{
-		message: &message{stream: w.Stream, subject: raw.Subject(), sequence: meta.Sequence.Stream, stored: meta.Timestamp, header: raw.Headers(), body: raw.Data()},
-		from:    p, raw: raw, count: meta.Sequence.Consumer, repeated: meta.NumDelivered > 1, released: make(chan struct{}),
+		message: &message{
+			stream: w.Stream, subject: raw.Subject(), sequence: meta.Sequence.Stream, stored: meta.Timestamp,
+			header: raw.Headers(), body: raw.Data(),
+		},
+		from: p, raw: raw, count: meta.Sequence.Consumer, repeated: meta.NumDelivered > 1, released: make(chan struct{}),
 	}
 	ticker := time.NewTicker(w.heartbeat())
 	defer ticker.Stop()
@@ -121,14 +128,14 @@ func (w *working) hold(ctx context.Context, p *partition, raw js.Msg) {
 	}
 }
 
-func (d *delivery) giveBack() {
+func (d *delivery) nak() {
 	_ = d.raw.Nak() // at worst the ack wait does it
 	close(d.released)
 }
 
 // acknowledge returns once the servers have recorded a message as done.
-func (w *working) acknowledge(ctx context.Context, d *delivery) error {
-	err := w.client.try(ctx, "acknowledge a message of", d.raw.DoubleAck)
+func (w *workerRun) acknowledge(ctx context.Context, d *delivery) error {
+	err := w.client.retry(ctx, "acknowledge a message of", d.raw.DoubleAck)
 	if err == nil {
 		close(d.released)
 	}

@@ -10,7 +10,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// Reader reads all of a stream from its start, in the order in which it was stored. It leaves no trace on the servers.
+// Reader reads all of a stream from its start, in the order in which it was stored. It makes no consumer on the
+// servers.
 type Reader struct {
 	Link
 	// Once ends the source after the messages that were there when it started.
@@ -27,20 +28,22 @@ func (r *Reader) Traits() pipe.Traits { return pipe.Traits{Live: !r.Once, Stoppa
 
 // Run implements pipe.Source.
 func (r *Reader) Run(ctx context.Context, feed *pipe.Feed) error {
-	c, err := connect(ctx, r.Link)
-	if err == nil {
-		defer c.conn.Close()
-		if err = c.await(ctx, !r.Once); err == nil {
-			err = r.read(ctx, c, feed)
-		}
-	}
+	err := r.read(ctx, feed)
 	if ctx.Err() != nil && !r.Once {
 		return nil
 	}
 	return err
 }
 
-func (r *Reader) read(ctx context.Context, c *client, feed *pipe.Feed) error {
+func (r *Reader) read(ctx context.Context, feed *pipe.Feed) error {
+	c, err := connect(ctx, r.Link)
+	if err != nil {
+		return err
+	}
+	defer c.conn.Close()
+	if err := c.await(ctx, !r.Once); err != nil {
+		return err
+	}
 	subjects, last := c.subject("rows", ">"), c.stream.CachedInfo().State.LastSeq
 	if r.Failed {
 		subjects = c.subject("failed", ">")
@@ -61,7 +64,7 @@ func (r *Reader) read(ctx context.Context, c *client, feed *pipe.Feed) error {
 			tcp.Sleep(ctx, pollInterval)
 			continue
 		}
-		if err := c.complete(ctx, m); err != nil {
+		if err := c.reassemble(ctx, m); err != nil {
 			return err
 		}
 		if err := r.pass(m, feed, &reached); err != nil {
@@ -82,7 +85,8 @@ func (r *Reader) pass(m *message, feed *pipe.Feed, reached *pipe.Time) error {
 	if err == nil && !r.Seamless && !m.isLoose() && !m.isTimeMark() {
 		err = feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: m.input("").Name}, Quiet: !r.IsWhole()})
 	}
-	// Every partition has a copy of each mark. A reader that sorts has several writers, and no mark speaks for them all.
+	// Every partition has a copy of each time mark, so only new ones are passed on. A seamless reader passes none,
+	// since it reads several writers and a mark speaks for only one.
 	if err != nil || mark.Kind == pipe.NoMark || mark.Time <= *reached || r.Seamless {
 		return err
 	}

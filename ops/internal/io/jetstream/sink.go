@@ -2,13 +2,11 @@ package jetstream
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"orbpipe/formats"
@@ -34,14 +32,14 @@ type Sink struct {
 	body    bytes.Buffer
 	repeats int // messages of inputs without an ID that the stream had already
 
-	reached pipe.Time // by the latest mark
-	told    []told    // for each partition
+	reached pipe.Time   // by the latest mark
+	marks   []markState // for each partition
 }
 
-// sender is the input that one sender is in the middle of.
+// sender is the state of one sender's current input.
 type sender struct {
 	gatherer
-	// id is that of an input which its source can read again. Without one, ids are made from the rows.
+	// id is the input's ID, if its source can read it again. Otherwise message ids are made from the rows.
 	id, origin      string
 	begun, fragment bool
 	// lastIDs has, for each partition, the id from which that of its next message is made.
@@ -51,8 +49,8 @@ type sender struct {
 	heldSince, blockedSince time.Time
 }
 
-// told is what a partition has heard of the time.
-type told struct {
+// markState records the last time mark that a partition was sent, and when it last got a mark and rows.
+type markState struct {
 	time           pipe.Time
 	markAt, rowsAt time.Time
 }
@@ -61,17 +59,17 @@ const (
 	// linger is how long live rows wait for others to share their message.
 	linger = time.Second
 	// A complete tracklet waits for open ones, so as to keep the rows in order, up to these limits.
-	longestBlocked  = 5 * time.Second
-	mostBlockedRows = 500_000
-	// mostGathered is how many messages' worth of rows are gathered before a cut.
-	mostGathered      = 64
-	longestMarkPeriod = 5 * time.Minute
+	maxBlockedTime = 5 * time.Second
+	maxBlockedRows = 500_000
+	// maxGatheredMessages is how many messages' worth of rows are gathered before a cut.
+	maxGatheredMessages = 64
+	maxMarkPeriod       = 5 * time.Minute
 )
 
 // WaitUntil implements pipe.Waiter.
 func (s *Sink) WaitUntil(ctx context.Context) {
 	var cancel context.CancelFunc
-	s.ctx, cancel = lingering(ctx)
+	s.ctx, cancel = withGracePeriod(ctx)
 	context.AfterFunc(ctx, func() {
 		if !errors.Is(context.Cause(ctx), context.Canceled) { // the run has failed, and is not merely stopping
 			cancel()
@@ -87,10 +85,10 @@ func (s *Sink) connect() (err error) {
 	if s.client, err = connect(s.ctx, s.Link); err != nil {
 		return err
 	}
-	if err := s.client.provide(s.ctx, s.Layout); err != nil {
+	if err := s.client.findOrCreate(s.ctx, s.Layout); err != nil {
 		return err
 	}
-	s.told = slices.Repeat([]told{{time: pipe.NoTime, rowsAt: time.Now()}}, s.client.partitions)
+	s.marks = slices.Repeat([]markState{{time: pipe.NoTime, rowsAt: time.Now()}}, s.client.partitions)
 	return nil
 }
 
@@ -110,14 +108,14 @@ func (s *Sink) Open(schema pipe.Schema) error {
 func (s *Sink) sender(number int) *sender {
 	from := s.senders[number]
 	if from == nil {
-		from = &sender{gatherer: gatherer{partitions: s.client.partitions}, lastIDs: make([]string, s.client.partitions)}
-		from.Rules = s.Completion
+		from = &sender{lastIDs: make([]string, s.client.partitions)}
+		from.Rules, from.partitions = s.Completion, s.client.partitions
 		s.senders[number] = from
 	}
 	return from
 }
 
-// BeginInput is told of an input whose rows follow without a pause, and will be the same if it is read again.
+// BeginInput starts an input whose rows follow without a pause, and will be the same if it is read again.
 func (s *Sink) BeginInput(input *pipe.Input) error {
 	if err := s.Commit(); err != nil {
 		return err
@@ -143,7 +141,7 @@ func (s *Sink) Write(batch *pipe.Batch) error {
 			return err
 		}
 		if held := from.rows.Len(); held >= from.cutAt {
-			if err := s.cut(from, cutting{more: true, overtake: held >= mostBlockedRows}); err != nil {
+			if err := s.cut(from, cutOptions{more: true, overtake: held >= maxBlockedRows}); err != nil {
 				return err
 			}
 		}
@@ -162,28 +160,31 @@ func (s *Sink) resume(from *sender, at pipe.Place) error {
 		from.origin = at.File
 		clear(from.lastIDs)
 	}
-	if from.columns, from.begun = s.columns, true; from.rows.Len() == 0 {
-		from.plan()
+	from.columns, from.begun = s.columns, true
+	if from.rows.Len() == 0 {
+		from.scheduleCut()
 	}
 	return nil
 }
 
-// plan sets the next cut. Rows that wait are copied at each, so cuts are the rarer the more of them there are.
-func (from *sender) plan() {
+// scheduleCut sets the number of rows at which to cut next. Each cut copies the rows that wait, so the more of them there are,
+// the later it comes.
+func (from *sender) scheduleCut() {
 	held := from.rows.Len()
-	from.cutAt = 2*held + 1 + min(from.partitions, mostGathered)*messageCells/len(from.schema.Columns)
-	if held < mostBlockedRows/2 {
-		from.cutAt = min(from.cutAt, mostBlockedRows)
+	from.cutAt = 2*held + 1 + min(from.partitions, maxGatheredMessages)*messageCells/len(from.schema.Columns)
+	if held < maxBlockedRows/2 {
+		from.cutAt = min(from.cutAt, maxBlockedRows)
 	}
 	from.heldSince = time.Now()
 }
 
-func (s *Sink) cut(from *sender, how cutting) error {
+func (s *Sink) cut(from *sender, how cutOptions) error {
 	if from.rows.Len() == 0 {
 		return nil
 	}
 	blocked, err := from.cut(how, func(partition int, rows *pipe.Batch) error { return s.send(from, partition, rows) })
-	if from.plan(); !blocked {
+	from.scheduleCut()
+	if !blocked {
 		from.blockedSince = time.Time{}
 	} else if from.blockedSince.IsZero() {
 		from.blockedSince = time.Now()
@@ -193,31 +194,27 @@ func (s *Sink) cut(from *sender, how cutting) error {
 
 func (s *Sink) finish(from *sender) error {
 	from.CompleteAll()
-	return s.cut(from, cutting{})
+	return s.cut(from, cutOptions{})
 }
 
 func (s *Sink) send(from *sender, partition int, rows *pipe.Batch) error {
-	if err := s.encode(from.schema, rows); err != nil {
+	if err := encode(&s.body, from.schema, rows); err != nil {
 		return err
 	}
-	// The rows of an input with an ID are left out of the id, since another machine's last digits may differ.
-	content := fmt.Sprint(from.id, s.Completion, s.Loose)
+	// The rows of an input with an ID are left out of the id, since another machine's last digits may differ. This text
+	// must not change between releases, or an input that is sent again would be stored twice.
+	content := fmt.Sprintf("%s{%v %s} %t", from.id, s.Completion.Gap.Duration, s.Completion.Until, s.Loose)
 	if from.id == "" {
 		content = from.origin + digestBytes(s.body.Bytes())
 	}
 	id := digest(content, from.lastIDs[partition], fmt.Sprint(s.Ordinal, partition))
-	fresh, err := s.client.publishOnce(s.ctx, s.subject("rows", strconv.Itoa(partition), id), newHeader(from.origin, s.Loose || from.fragment), s.body.Bytes())
+	header := newHeader(from.origin, s.Loose || from.fragment)
+	fresh, err := s.client.publishOnce(s.ctx, s.rowSubject(partition, id), header, s.body.Bytes())
 	if err == nil && !fresh && from.id == "" {
 		s.repeats++
 	}
-	from.lastIDs[partition], s.told[partition].rowsAt = id, time.Now()
+	from.lastIDs[partition], s.marks[partition].rowsAt = id, time.Now()
 	return err
-}
-
-func (s *Sink) encode(schema pipe.Schema, rows *pipe.Batch) error {
-	s.body.Reset()
-	writer := formats.NewWire(&s.body, schema)
-	return cmp.Or(writer.Write(rows), writer.Close())
 }
 
 // Mark implements pipe.Sink.
@@ -238,7 +235,8 @@ func (s *Sink) Mark(mark pipe.Mark) error {
 	if mark.Input.Failure != nil || mark.Input.Sender != 0 || from.id != "" {
 		delete(s.senders, mark.Input.Sender)
 	}
-	if from.begun = false; mark.Input.Failure != nil {
+	from.begun = false
+	if mark.Input.Failure != nil {
 		return nil
 	}
 	return s.finish(from)
@@ -259,12 +257,13 @@ func (s *Sink) Flush() error {
 		if time.Since(from.heldSince) < linger {
 			return nil
 		}
-		return s.cut(from, cutting{overtake: !from.blockedSince.IsZero() && time.Since(from.blockedSince) >= longestBlocked})
+		overdue := !from.blockedSince.IsZero() && time.Since(from.blockedSince) >= maxBlockedTime
+		return s.cut(from, cutOptions{overtake: overdue})
 	})
 	if err != nil {
 		return err
 	}
-	return s.tellTime(false)
+	return s.publishTimeMark(false)
 }
 
 // Idle implements pipe.IdleSink.
@@ -277,12 +276,12 @@ func (s *Sink) Idle(silence time.Duration) error {
 	return s.Flush()
 }
 
-// tellTime sends as much of the latest time mark as the rows held allow. The longer a partition has
-// been quiet the rarer its marks, so that an idle feed does not fill the stream.
-func (s *Sink) tellTime(last bool) error {
+// publishTimeMark sends the latest time mark, held back to the earliest row that still waits. The longer a partition has been
+// quiet, the rarer its marks, so that an idle feed does not fill the stream.
+func (s *Sink) publishTimeMark(last bool) error {
 	var due []int
-	for partition, t := range s.told {
-		period := min(max(time.Since(t.rowsAt)/8, linger), longestMarkPeriod)
+	for partition, t := range s.marks {
+		period := min(max(time.Since(t.rowsAt)/8, linger), maxMarkPeriod)
 		if s.reached > t.time && (last || time.Since(t.markAt) >= period) {
 			due = append(due, partition)
 		}
@@ -294,14 +293,15 @@ func (s *Sink) tellTime(last bool) error {
 	for _, from := range s.senders {
 		mark.Time = from.earliest(mark.Time)
 	}
-	if err := s.encode(s.columns.schema, new(pipe.Batch)); err != nil {
+	if err := encode(&s.body, s.columns.schema, new(pipe.Batch)); err != nil {
 		return err
 	}
 	body := formats.AppendMark(s.body.Bytes(), mark, s.columns.schema.Clock)
 	for _, partition := range due {
-		t := &s.told[partition]
-		if t.markAt = time.Now(); mark.Time > t.time {
-			if err := s.client.publishNote(s.ctx, s.subject("rows", strconv.Itoa(partition), timeToken), body); err != nil {
+		t := &s.marks[partition]
+		t.markAt = time.Now()
+		if mark.Time > t.time {
+			if err := s.client.publishNote(s.ctx, s.rowSubject(partition, timeToken), body); err != nil {
 				return err
 			}
 			t.time = mark.Time
@@ -325,10 +325,11 @@ func (s *Sink) Close(failure error) error {
 	}
 	defer s.client.conn.Close()
 	if s.repeats > 0 {
-		s.Log.Warn(fmt.Sprintf("%s already had %d of the messages, from an earlier run on the same input; they were not added again", s.Address, s.repeats))
+		s.Log.Warn(fmt.Sprintf("%s already had %d of the messages, from an earlier run on the same input; "+
+			"they were not added again", s.Address, s.repeats))
 	}
 	if failure != nil {
 		return nil
 	}
-	return s.tellTime(true)
+	return s.publishTimeMark(true)
 }

@@ -12,7 +12,7 @@ import (
 
 	js "github.com/nats-io/nats.go/jetstream"
 
-	"orbpipe/ops/internal/io/socket/tcp"
+	"orbpipe/ops/internal/io/socket"
 	"orbpipe/pipe"
 )
 
@@ -25,8 +25,8 @@ type Layout struct {
 	Keep time.Duration
 }
 
-// MostPartitions bounds the consumers of a group, each of which the servers replicate on its own.
-const MostPartitions = 1024
+// MaxPartitions bounds the consumers of a group, each of which the servers replicate on its own.
+const MaxPartitions = 1024
 
 const (
 	keyedPartitions = 16
@@ -38,7 +38,7 @@ const (
 
 // find looks the stream up. Its error is js.ErrStreamNotFound where there is none.
 func (c *client) find(ctx context.Context) error {
-	err := c.try(ctx, "open", func(ctx context.Context) (err error) {
+	err := c.retry(ctx, "open", func(ctx context.Context) (err error) {
 		c.stream, err = c.api.Stream(ctx, c.Stream)
 		return err
 	})
@@ -50,31 +50,31 @@ func (c *client) find(ctx context.Context) error {
 	c.partitions, err = strconv.Atoi(cmp.Or(config.Metadata[metaPartitions], "1"))
 	switch {
 	case !slices.Contains(config.Subjects, c.subject(">")) || config.Retention != js.LimitsPolicy:
-		return fmt.Errorf("%s was not made for orbpipe: it needs the subjects %s and retention by limits", c.Address, c.subject(">"))
-	case err != nil || c.partitions < 1 || c.partitions > MostPartitions:
-		return fmt.Errorf("%s: its %s must be from 1 to %d", c.Address, metaPartitions, MostPartitions)
+		return fmt.Errorf("%s was not made for orbpipe: it needs the subjects %s and retention by limits",
+			c.Address, c.subject(">"))
+	case err != nil || c.partitions < 1 || c.partitions > MaxPartitions:
+		return fmt.Errorf("%s: its %s must be from 1 to %d", c.Address, metaPartitions, MaxPartitions)
 	}
 	return nil
 }
 
-// await is find for a reader, which may start before the first writer.
+// await looks the stream up for a reader. With stay, it waits until a writer has made the stream.
 func (c *client) await(ctx context.Context, stay bool) error {
-	for start, pause := time.Now(), firstPause; ; pause = min(2*pause, longestPause) {
+	for backoff := socket.NewBackoff(socket.Forever); ; backoff.Wait(ctx) {
 		if err := c.find(ctx); !errors.Is(err, js.ErrStreamNotFound) {
 			return err
 		}
 		if !stay {
 			return fmt.Errorf("there is no stream %s; the first sink to write it makes it", c.Address)
 		}
-		if time.Since(start) >= quietTrying {
+		if backoff.Overdue() {
 			c.warn(fmt.Sprintf("there is no stream %s yet; waiting for a sink to make it", c.Address))
 		}
-		tcp.Sleep(ctx, pause)
 	}
 }
 
-// provide is find for a writer, which makes the stream if there is none.
-func (c *client) provide(ctx context.Context, layout Layout) error {
+// findOrCreate looks the stream up for a writer, makes it if there is none, and checks it against the layout.
+func (c *client) findOrCreate(ctx context.Context, layout Layout) error {
 	err := c.find(ctx)
 	if errors.Is(err, js.ErrStreamNotFound) {
 		err = c.create(ctx, layout)
@@ -89,7 +89,8 @@ func (c *client) provide(ctx context.Context, layout Layout) error {
 	case !strings.EqualFold(made, key):
 		return pipe.Usagef("%s was made with --key %s, so every sink needs that", c.Address, made)
 	case layout.Partitions != 0 && layout.Partitions != c.partitions:
-		return pipe.Usagef("%s has %d partitions, and rows cannot change partition; write another stream", c.Address, c.partitions)
+		return pipe.Usagef("%s has %d partitions, and rows cannot change partition; write another stream",
+			c.Address, c.partitions)
 	case layout.Replicas != 0 && layout.Replicas != config.Replicas || layout.Keep != 0 && layout.Keep != config.MaxAge:
 		c.Log.Warn(fmt.Sprintf("%s exists, so --replicas and --keep change nothing; use nats stream edit", c.Address))
 	}
@@ -105,12 +106,13 @@ func (c *client) create(ctx context.Context, layout Layout) error {
 		replicas = clusterReplicas
 	}
 	config := js.StreamConfig{
-		Name: c.Stream, Subjects: []string{c.subject(">")}, Storage: js.FileStorage, Replicas: cmp.Or(layout.Replicas, replicas),
-		MaxAge: layout.Keep, Discard: js.DiscardNew, // a full stream holds writers back, and loses nothing
+		Name: c.Stream, Subjects: []string{c.subject(">")}, Storage: js.FileStorage,
+		Replicas: cmp.Or(layout.Replicas, replicas), MaxAge: layout.Keep,
+		Discard:  js.DiscardNew, // a full stream holds writers back, and loses nothing
 		Metadata: map[string]string{metaPartitions: strconv.Itoa(partitions), metaKey: strings.Join(layout.Key, ",")},
 	}
-	for {
-		err := c.try(ctx, "make", func(ctx context.Context) error {
+	for backoff := socket.NewBackoff(socket.Forever); ; backoff.Wait(ctx) {
+		err := c.retry(ctx, "make", func(ctx context.Context) error {
 			_, err := c.api.CreateStream(ctx, config)
 			return err
 		})
@@ -121,7 +123,6 @@ func (c *client) create(ctx context.Context, layout Layout) error {
 		if err = c.find(ctx); !errors.Is(err, js.ErrStreamNotFound) {
 			return err
 		}
-		tcp.Sleep(ctx, firstPause)
 	}
 }
 
@@ -140,10 +141,11 @@ func (c *client) latest(ctx context.Context, subject string) (*message, error) {
 }
 
 func (c *client) get(ctx context.Context, request func(context.Context) (*js.RawStreamMsg, error)) (m *message, err error) {
-	err = c.try(ctx, "read", func(ctx context.Context) error {
+	err = c.retry(ctx, "read", func(ctx context.Context) error {
 		raw, err := request(ctx)
 		if err == nil {
-			m = &message{stream: c.Stream, subject: raw.Subject, sequence: raw.Sequence, stored: raw.Time, header: raw.Header, body: raw.Data}
+			m = &message{stream: c.Stream, subject: raw.Subject, sequence: raw.Sequence, stored: raw.Time}
+			m.header, m.body = raw.Header, raw.Data
 		} else if errors.Is(err, js.ErrMsgNotFound) {
 			return nil
 		}
@@ -152,8 +154,8 @@ func (c *client) get(ctx context.Context, request func(context.Context) (*js.Raw
 	return m, err
 }
 
-// firstSince gives a sequence number that parts the messages on some subjects which were stored
-// before a time from those since. The message at end is known to be one of the latter.
+// firstSince bisects for the sequence number from which the messages on some subjects were stored at or after a time.
+// The message at end must be one of those.
 func (c *client) firstSince(ctx context.Context, subjects string, since time.Time, end uint64) (uint64, error) {
 	low, high := uint64(1), end
 	for probe := low; low < high; probe = low + (high-low)/2 {

@@ -1,12 +1,13 @@
 package jetstream
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/socket/tcp"
@@ -33,14 +34,14 @@ type Worker struct {
 }
 
 const (
-	// introductions is how long a new worker listens for others before it takes a share.
-	introductions = 100 * time.Millisecond
+	// discoveryTime is how long a new worker listens for others before it takes a share.
+	discoveryTime = 100 * time.Millisecond
 	// commitTime bounds the work that one commit covers.
 	commitTime = time.Second
 )
 
-// working is a run of a Worker.
-type working struct {
+// workerRun is a run of a Worker.
+type workerRun struct {
 	*Worker
 	feed       *pipe.Feed
 	client     *client
@@ -66,8 +67,8 @@ func (w *Worker) heartbeat() time.Duration { return min(w.AckWait/5, time.Second
 
 // Run implements pipe.Source.
 func (w *Worker) Run(ctx context.Context, feed *pipe.Feed) error {
-	run := &working{Worker: w, feed: feed, deliveries: make(chan *delivery)}
-	// A writer that cannot work should say so before any message is taken.
+	run := &workerRun{Worker: w, feed: feed, deliveries: make(chan *delivery)}
+	// An empty commit makes a broken writer fail before any message is taken.
 	err := feed.Commit()
 	if err == nil {
 		run.client, err = connect(ctx, w.Link)
@@ -86,36 +87,28 @@ func (w *Worker) Run(ctx context.Context, feed *pipe.Feed) error {
 	}
 }
 
-func (w *working) start(ctx context.Context) (err error) {
+func (w *workerRun) start(ctx context.Context) (err error) {
 	if err := w.client.await(ctx, !w.Once); err != nil {
 		return err
 	}
 	w.partitions = make([]*partition, w.client.partitions)
-	err = together(len(w.partitions), func(i int) (err error) {
-		w.partitions[i], err = w.openPartition(ctx, i)
-		return err
-	})
-	if err != nil {
+	var opening errgroup.Group
+	for i := range w.partitions {
+		opening.Go(func() (err error) {
+			w.partitions[i], err = w.openPartition(ctx, i)
+			return err
+		})
+	}
+	if err := opening.Wait(); err != nil {
 		return err
 	}
 	w.members, err = join(w.client, w.Group, w.AckWait)
-	tcp.Sleep(ctx, introductions)
+	tcp.Sleep(ctx, discoveryTime)
 	return err
 }
 
-// together makes some calls at once, and gives the first one's error.
-func together(count int, call func(i int) error) error {
-	errs := make([]error, count)
-	var calls sync.WaitGroup
-	for i := range count {
-		calls.Go(func() { errs[i] = call(i) })
-	}
-	calls.Wait()
-	return cmp.Or(errs...)
-}
-
-func (w *working) serve(stop context.Context) error {
-	// Messages stay in hand while a stopping run finishes them.
+func (w *workerRun) serve(stop context.Context) error {
+	// This context outlives stop, so that a stopping run keeps its messages while it finishes them.
 	holding, release := context.WithCancelCause(context.WithoutCancel(stop))
 	var helpers sync.WaitGroup
 	for _, p := range w.partitions {
@@ -127,9 +120,9 @@ func (w *working) serve(stop context.Context) error {
 	}
 	helpers.Go(func() {
 		for ; holding.Err() == nil; tcp.Sleep(holding, w.heartbeat()) {
-			w.members.say("here")
+			w.members.announce("here")
 		}
-		w.members.say("gone")
+		w.members.announce("gone")
 	})
 	err := w.work(stop, holding)
 	release(nil)
@@ -137,17 +130,17 @@ func (w *working) serve(stop context.Context) error {
 	for _, p := range w.partitions {
 		p.closeLane()
 	}
-	_ = w.client.conn.FlushTimeout(firstTimeout) // what was given back would otherwise wait out the ack wait
+	_ = w.client.conn.FlushTimeout(firstTimeout) // so that the messages given back are delivered again at once
 	return err
 }
 
-func (w *working) work(stop, holding context.Context) error {
-	ctx, cancel := lingering(stop)
+func (w *workerRun) work(stop, holding context.Context) error {
+	ctx, cancel := withGracePeriod(stop)
 	defer cancel()
 	ticker := time.NewTicker(pollInterval / 2)
 	defer ticker.Stop()
 	for stop.Err() == nil {
-		w.reshare()
+		w.rebalance()
 		select {
 		case d := <-w.deliveries:
 			if err := w.handleReady(stop, ctx, d); err != nil {
@@ -165,16 +158,17 @@ func (w *working) work(stop, holding context.Context) error {
 	return nil
 }
 
-func (w *working) reshare() {
+func (w *workerRun) rebalance() {
 	workers := w.members.alive()
 	if slices.Equal(workers, w.workers) {
 		return
 	}
 	w.workers = workers
 	var mine []int
-	for i, owner := range share(len(w.partitions), workers) {
+	for i, owner := range assignPartitions(len(w.partitions), workers) {
 		p := w.partitions[i]
-		if p.mine.Store(owner == w.members.self); p.mine.Load() {
+		p.mine.Store(owner == w.members.self)
+		if p.mine.Load() {
 			mine = append(mine, i)
 		} else {
 			p.closeLane()
@@ -183,8 +177,8 @@ func (w *working) reshare() {
 	w.Log.Info("sharing", "workers", len(workers), "partitions", mine)
 }
 
-// isDrained looks at the others' partitions too, since their workers may die.
-func (w *working) isDrained(ctx context.Context) (bool, error) {
+// isDrained tells whether a run with Once may end. It checks the partitions of other workers too, since those may die.
+func (w *workerRun) isDrained(ctx context.Context) (bool, error) {
 	if !w.Once {
 		return false, nil
 	}
@@ -197,10 +191,12 @@ func (w *working) isDrained(ctx context.Context) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		if cluster := w.client.stream.CachedInfo().Cluster; cluster != nil && cluster.RaftGroup != "" && (info.Cluster == nil || info.Cluster.Leader == "") {
+		cluster := w.client.stream.CachedInfo().Cluster
+		if cluster != nil && cluster.RaftGroup != "" && (info.Cluster == nil || info.Cluster.Leader == "") {
 			return false, nil // without a leader, the counts mean nothing
 		}
-		if p.drained = info.AckFloor.Stream >= last || info.NumPending == 0 && info.NumAckPending == 0; !p.drained {
+		p.drained = info.AckFloor.Stream >= last || info.NumPending == 0 && info.NumAckPending == 0
+		if !p.drained {
 			return false, nil
 		}
 	}
@@ -208,14 +204,15 @@ func (w *working) isDrained(ctx context.Context) (bool, error) {
 }
 
 // handleReady handles a message and those that wait behind it, and commits them together.
-func (w *working) handleReady(stop, ctx context.Context, d *delivery) error {
+func (w *workerRun) handleReady(stop, ctx context.Context, d *delivery) error {
 	for began := time.Now(); d != nil; {
 		if err := w.handle(stop, ctx, d); errors.Is(err, errStopped) {
 			break
 		} else if err != nil {
 			return err
 		}
-		if d = nil; stop.Err() == nil && time.Since(began) < commitTime {
+		d = nil
+		if stop.Err() == nil && time.Since(began) < commitTime {
 			select {
 			case d = <-w.deliveries:
 			default:
@@ -227,18 +224,18 @@ func (w *working) handleReady(stop, ctx context.Context, d *delivery) error {
 
 var errStopped = errors.New("the run is stopping")
 
-func (w *working) handle(stop, ctx context.Context, d *delivery) error {
+func (w *workerRun) handle(stop, ctx context.Context, d *delivery) error {
 	if p := d.from; d.sequence == p.done {
 		p.delivered = 0
 		return w.acknowledge(ctx, d) // it was sent again before the acknowledgement arrived
 	}
 	if w.Copy != nil && !d.from.mine.Load() {
-		d.giveBack() // it was asked for before the partition moved, and its state is gone
+		d.nak() // it was asked for before the partition moved, and its state is gone
 		return nil
 	}
-	err := w.client.complete(stop, d.message)
+	err := w.client.reassemble(stop, d.message)
 	if err == nil && w.Copy != nil {
-		err = w.catchUp(stop, d)
+		err = w.catchUpLane(stop, d)
 	}
 	switch {
 	case stop.Err() != nil:
@@ -246,14 +243,14 @@ func (w *working) handle(stop, ctx context.Context, d *delivery) error {
 	case err != nil:
 		return err
 	case d.repeated:
-		return w.handleSuspect(ctx, d)
+		return w.handleRedelivered(ctx, d)
 	default:
 		return w.pass(d)
 	}
 }
 
 // pass gives a message to the graph.
-func (w *working) pass(d *delivery) error {
+func (w *workerRun) pass(d *delivery) error {
 	input := d.input(w.Group)
 	w.passed = append(w.passed, passed{d, input})
 	var mark pipe.Mark
@@ -267,7 +264,7 @@ func (w *working) pass(d *delivery) error {
 		}
 		mark, gave = result.mark, gave || result.rows
 	}
-	if usage := new(pipe.UsageError); errors.As(input.Failure, &usage) {
+	if _, usage := errors.AsType[*pipe.UsageError](input.Failure); usage {
 		return input.Failure
 	}
 	if gave || input.Failure != nil {
@@ -275,15 +272,15 @@ func (w *working) pass(d *delivery) error {
 			return err
 		}
 	}
-	// One partition's time says nothing of another's.
+	// A time mark holds for its own partition only.
 	if mark.Kind == pipe.NoMark || len(w.partitions) > 1 {
 		return nil
 	}
 	return w.feed.Mark(mark)
 }
 
-// commit has the writers make the results safe, and only then acknowledges their messages.
-func (w *working) commit(ctx context.Context) error {
+// commit makes the writers store the results, and only then acknowledges their messages.
+func (w *workerRun) commit(ctx context.Context) error {
 	if len(w.passed) == 0 {
 		return nil
 	}
@@ -300,5 +297,9 @@ func (w *working) commit(ctx context.Context) error {
 		}
 		p.from.done, p.from.delivered = p.sequence, p.count
 	}
-	return together(len(finished), func(i int) error { return w.acknowledge(ctx, finished[i].delivery) })
+	var acknowledging errgroup.Group
+	for _, p := range finished {
+		acknowledging.Go(func() error { return w.acknowledge(ctx, p.delivery) })
+	}
+	return acknowledging.Wait()
 }

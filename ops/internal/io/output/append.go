@@ -33,11 +33,10 @@ type appender struct {
 	header  []byte
 	started bool
 	writer  formats.Writer // of the staged rows, while there are any
-	match   *pipe.Match
-	matched pipe.Batch
+	mapping columnMapping
 
-	staged  spill.Bytes // rows that are not yet in the file
-	touched bool        // the file is to get a header, even if no rows come
+	staged      spill.Bytes // rows that are not yet in the file
+	needsHeader bool        // the file is to get a header, even if no rows come
 
 	earlier   []string // the inputs in the ledger when the run began
 	ended     []string // inputs since the last commit
@@ -45,7 +44,7 @@ type appender struct {
 	recovered bool
 }
 
-// recoverOnce undoes what a crash left, even in a run that adds nothing.
+// recoverOnce cuts off an append that a crash interrupted, even in a run that adds nothing.
 func (a *appender) recoverOnce() error {
 	if a.recovered {
 		return nil
@@ -55,13 +54,14 @@ func (a *appender) recoverOnce() error {
 	if _, err := os.Stat(ledgerPath(a.path)); err != nil {
 		return nil
 	}
-	return withGrowing(a.path, func(g *growing) error {
+	return withAppendTarget(a.path, func(g *appendTarget) error {
 		a.earlier = g.ids
 		return nil
 	})
 }
 
-func (a *appender) holds(id string) (bool, error) {
+// hasInput implements deduplicator.
+func (a *appender) hasInput(id string) (bool, error) {
 	err := a.recoverOnce()
 	at := slices.Index(a.earlier, id)
 	if at >= 0 {
@@ -77,24 +77,25 @@ func (a *appender) Open(schema pipe.Schema) (err error) {
 		if err := a.start(schema); err != nil {
 			return err
 		}
-		a.started, a.touched = true, true
+		a.started, a.needsHeader = true, true
 	}
-	a.match = nil
+	a.mapping.match = nil
 	if len(a.header) == 0 { // each line names its own columns
 		a.columns = schema
 		return a.closeWriter()
 	}
 	if !schema.Equal(a.columns) {
-		a.match, err = fit(schema, a.columns, a.path)
+		a.mapping.match, err = matchHeader(schema, a.columns, a.path)
 	}
 	return err
 }
 
 func (a *appender) closeWriter() error {
-	writer := a.writer
-	if a.writer = nil; writer == nil {
+	if a.writer == nil {
 		return nil
 	}
+	writer := a.writer
+	a.writer = nil
 	return writer.Close()
 }
 
@@ -103,7 +104,7 @@ func (a *appender) start(schema pipe.Schema) error {
 	if err := a.recoverOnce(); err != nil {
 		return err
 	}
-	return withGrowing(a.path, func(g *growing) error {
+	return withAppendTarget(a.path, func(g *appendTarget) error {
 		if err := a.useColumns(schema); err != nil || g.startsWith(a.header) {
 			return err
 		}
@@ -116,7 +117,8 @@ func (a *appender) start(schema pipe.Schema) error {
 }
 
 func (a *appender) errOtherHeader() error {
-	return fmt.Errorf("cannot append to %s: it does not start with a header that sink would write; move it away, or rewrite it with sink", a.path)
+	return fmt.Errorf("cannot append to %s: it does not start with a header that sink would write; "+
+		"move it away, or rewrite it with sink", a.path)
 }
 
 func (a *appender) useColumns(schema pipe.Schema) error {
@@ -135,12 +137,7 @@ func (a *appender) Write(batch *pipe.Batch) (err error) {
 			return err
 		}
 	}
-	if a.match != nil {
-		a.matched.Reset()
-		a.match.Append(&a.matched, batch)
-		batch = &a.matched
-	}
-	return a.writer.Write(batch)
+	return a.writer.Write(a.mapping.apply(batch))
 }
 
 func (a *appender) Mark(mark pipe.Mark) error {
@@ -150,7 +147,7 @@ func (a *appender) Mark(mark pipe.Mark) error {
 	return nil
 }
 
-// Flush leaves the rows of inputs that are to be acknowledged to the commit that will follow.
+// Flush saves the rows of a live feed. Those of inputs with IDs wait for Commit, which also records the IDs.
 func (a *appender) Flush() error {
 	if len(a.ended) > 0 {
 		return nil
@@ -167,24 +164,27 @@ func (a *appender) Commit() error {
 	return err
 }
 
-// save adds the staged rows to the file and their inputs to the ledger, and takes recorded inputs out of that.
+// save adds the staged rows to the file, and their inputs to the ledger. It drops from the ledger the inputs that the
+// source has recorded as done.
 func (a *appender) save(recorded []string) error {
 	if err := a.closeWriter(); err != nil {
 		return err
 	}
-	length, wanted := a.staged.Len(), a.touched || a.staged.Len() > 0
+	length, wanted := a.staged.Len(), a.needsHeader || a.staged.Len() > 0
 	if _, err := os.Stat(ledgerPath(a.path)); !wanted && (len(recorded)+len(a.ended) == 0 || err != nil) {
 		return nil
 	}
 	defer a.staged.Reset()
-	a.touched = false
-	return withGrowing(a.path, func(g *growing) error {
-		ids := slices.DeleteFunc(slices.Clone(g.ids), func(id string) bool { return slices.Contains(recorded, id) || slices.Contains(a.ended, id) })
+	a.needsHeader = false
+	return withAppendTarget(a.path, func(g *appendTarget) error {
+		ids := slices.DeleteFunc(slices.Clone(g.ids), func(id string) bool {
+			return slices.Contains(recorded, id) || slices.Contains(a.ended, id)
+		})
 		ids = append(ids, a.ended...)
 		if length == 0 && (g.size > 0 || !wanted) {
-			return g.record(ids, nil)
+			return g.writeLedger(ids, nil)
 		}
-		lead, err := a.lead(g)
+		lead, err := a.preamble(g)
 		if err != nil {
 			return err
 		}
@@ -192,8 +192,8 @@ func (a *appender) save(recorded []string) error {
 	})
 }
 
-// lead gives what must come before the next row: the header, the end of a line, or nothing.
-func (a *appender) lead(g *growing) ([]byte, error) {
+// preamble gives what must come before the next row: the header, the end of a line, or nothing.
+func (a *appender) preamble(g *appendTarget) ([]byte, error) {
 	if g.size == 0 {
 		return a.header, nil
 	}

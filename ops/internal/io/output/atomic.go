@@ -21,7 +21,7 @@ var temporaryName = regexp.MustCompile(`^\.orbpipe-(tmp-\d+|\w+\.tmp)$`)
 // It does not use renameio's CloseAtomicallyReplace, which needs the final name from the start, makes the temporary
 // name longer than that, and gives up the lock before it renames.
 type Atomic struct {
-	spool
+	rowBuffer
 	path string                // in messages, and where Publish puts the file
 	file *renameio.PendingFile // nil once published or discarded
 }
@@ -42,7 +42,7 @@ func createIn(folder, path string) (*Atomic, error) {
 			_ = file.Close() // another run's Sweep removed it before it was locked
 			continue
 		}
-		a := &Atomic{spool{to: file}, path, file}
+		a := &Atomic{rowBuffer{to: file}, path, file}
 		a.inheritPermissions()
 		return a, nil
 	}
@@ -82,8 +82,8 @@ func Sweep(folder string) {
 
 // followLinks resolves symbolic links in a path's last element, also where the target does not exist yet.
 func followLinks(path string) string {
-	const mostLinks = 40
-	for range mostLinks {
+	const maxLinks = 40
+	for range maxLinks {
 		next, err := os.Readlink(path)
 		if err != nil {
 			break
@@ -101,8 +101,8 @@ func (a *Atomic) Sync() error {
 	return WriteError(a.path, cmp.Or(a.Flush(), a.file.Sync()))
 }
 
-// Resemble gives the file the permissions and modification time of another. Call it after the last write.
-func (a *Atomic) Resemble(other fs.FileInfo) error {
+// CopyMetadata gives the file the permissions and modification time of another. Call it after the last write.
+func (a *Atomic) CopyMetadata(other fs.FileInfo) error {
 	if err := a.Flush(); err != nil {
 		return WriteError(a.path, err)
 	}

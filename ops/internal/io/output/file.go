@@ -31,7 +31,7 @@ func IsStream(path string) bool {
 	return IsStandard(path) || path == "/dev/stderr" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
-// streamOrCheck gives the sink of a path that is a stream, or else why no file can be written there, or neither.
+// streamOrCheck gives a sink if the path is a stream, an error if no file can be written there, and otherwise two nils.
 func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error) {
 	if err := formats.CheckWriter(path, options); err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error)
 	case path == "/dev/stderr":
 		return NewStream(os.Stderr, options), nil
 	case IsStream(path):
-		return &device{path: path, options: options}, nil
+		return &device{Stream: Stream{options: options}, path: path}, nil
 	case err == nil && info.IsDir() || strings.HasSuffix(path, "/"):
 		return nil, pipe.Usagef("%s is a folder, not a file", path)
 	}
@@ -75,7 +75,7 @@ func (f *file) Write(batch *pipe.Batch) error { return WriteError(f.path, f.writ
 func (*file) Mark(pipe.Mark) error            { return nil }
 func (*file) Flush() error                    { return nil }
 
-// Commit finds a full disk before any of the run's files is replaced.
+// Commit syncs the file, so that a full disk shows before any of the run's files is replaced.
 func (f *file) Commit() error {
 	if f.writer == nil {
 		return nil
@@ -101,7 +101,6 @@ func (f *file) Close(failure error) error {
 type device struct {
 	Stream
 	path    string
-	options formats.WriteOptions
 	waiting context.Context
 }
 
@@ -112,7 +111,8 @@ func (d *device) Open(schema pipe.Schema) error {
 	if err != nil {
 		return WriteError(d.path, err)
 	}
-	if d.Stream = *NewStream(to, d.options); d.waiting != nil {
+	d.to, d.buffer.to = to, to
+	if d.waiting != nil {
 		d.Stream.WaitUntil(d.waiting)
 	}
 	return d.Stream.Open(schema)

@@ -8,9 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/input"
@@ -18,9 +19,9 @@ import (
 )
 
 const (
-	mostUnpublished = 256
-	longestName     = 255
-	syncsAtOnce     = 16 // the file system joins them into one write of its journal
+	maxUnpublished = 256
+	maxNameBytes   = 255
+	syncsAtOnce    = 16 // the file system joins them into one write of its journal
 )
 
 // NewFolder gives a sink that writes one file for each input, whole or not at all.
@@ -87,7 +88,8 @@ func (f *folder) begin(place pipe.Place) (err error) {
 	return writerFault(f.path, place, err)
 }
 
-// writerFault blames the input for whatever a format cannot hold, so that one file does not stop the others for good.
+// writerFault turns an error of the format into a fault of the input, which is then set aside. Otherwise one file that
+// the format cannot hold would stop every later run.
 func writerFault(path string, place pipe.Place, err error) error {
 	var errno syscall.Errno
 	var usage *pipe.UsageError
@@ -137,13 +139,13 @@ func (f *folder) Mark(mark pipe.Mark) error {
 	if err := f.finish(&f.ended[len(f.ended)-1]); err != nil {
 		return err
 	}
-	if in.ID == "" && len(f.ended) >= mostUnpublished {
+	if in.ID == "" && len(f.ended) >= maxUnpublished {
 		return f.Commit()
 	}
 	return nil
 }
 
-// finish gives the current output to its result.
+// finish closes the current output, and attaches it to its result.
 func (f *folder) finish(r *result) error {
 	place := pipe.Place{File: r.input.Name}
 	if err := checkPlace(r); err != nil {
@@ -163,11 +165,11 @@ func (f *folder) finish(r *result) error {
 	return nil
 }
 
-// checkPlace finds the faults that one input's name causes, which must not stop the others.
+// checkPlace finds the faults that an input's name causes. They fail that input alone.
 func checkPlace(r *result) error {
 	old, err := os.Stat(r.path)
 	switch {
-	case errors.Is(err, syscall.ENAMETOOLONG) || len(filepath.Base(r.path)) > longestName:
+	case errors.Is(err, syscall.ENAMETOOLONG) || len(filepath.Base(r.path)) > maxNameBytes:
 		return errors.New("the name of its output would be too long")
 	case errors.Is(err, syscall.ENOTDIR) || err == nil && old.IsDir():
 		return fmt.Errorf("its output %s clashes with the name of a folder", r.path)
@@ -178,7 +180,7 @@ func checkPlace(r *result) error {
 	return nil
 }
 
-// Flush publishes the outputs of live inputs that no source will ask to have committed.
+// Flush publishes the outputs of inputs without an ID, since no source will call Commit for them.
 func (f *folder) Flush() error {
 	if len(f.ended) > 0 && f.ended[0].input.ID == "" {
 		return f.Commit()
@@ -186,7 +188,7 @@ func (f *folder) Flush() error {
 	return nil
 }
 
-// Commit syncs the files, then names them, then syncs the names.
+// Commit syncs the files, renames them, and then syncs their folders.
 func (f *folder) Commit() error {
 	defer f.dropEnded()
 	if err := f.syncEnded(); err != nil {
@@ -220,23 +222,18 @@ func (f *folder) dropEnded() {
 }
 
 func (f *folder) syncEnded() error {
-	var running sync.WaitGroup
-	faults := make([]error, syncsAtOnce)
-	for worker := range min(syncsAtOnce, len(f.ended)) {
-		running.Go(func() {
-			for i := worker; i < len(f.ended) && faults[worker] == nil; i += syncsAtOnce {
-				if file := f.ended[i].file; file != nil {
-					faults[worker] = file.Sync()
-				}
-			}
-		})
+	var syncs errgroup.Group
+	syncs.SetLimit(syncsAtOnce)
+	for _, r := range f.ended {
+		if r.file != nil {
+			syncs.Go(r.file.Sync)
+		}
 	}
-	running.Wait()
-	return cmp.Or(faults...)
+	return syncs.Wait()
 }
 
-// publish names the output of a good input. Where a file has changed and now gives nothing, its
-// earlier output would pass for current, so that is hidden, though not destroyed.
+// publish renames the output of a good input into place. If a changed input now gives nothing, its earlier output would
+// pass for current, so that is renamed to a hidden file.
 func (r result) publish() (changed bool, err error) {
 	folder, name := filepath.Split(r.path)
 	stale := filepath.Join(folder, "."+name+".stale")
@@ -247,10 +244,12 @@ func (r result) publish() (changed bool, err error) {
 		_ = os.Remove(stale) // there is seldom one
 		return true, r.file.rename(r.path)
 	}
-	if info, err := os.Lstat(r.path); err != nil || info.IsDir() || r.input.ID == "" || errors.Is(r.input.Failure, input.ErrWithdrawn) {
+	info, err := os.Lstat(r.path)
+	if err != nil || info.IsDir() || r.input.ID == "" || errors.Is(r.input.Failure, input.ErrWithdrawn) {
 		return false, nil
 	}
-	if err = os.Rename(r.path, stale); errors.Is(err, syscall.ENAMETOOLONG) {
+	err = os.Rename(r.path, stale)
+	if errors.Is(err, syscall.ENAMETOOLONG) {
 		err = os.Remove(r.path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -259,15 +258,16 @@ func (r result) publish() (changed bool, err error) {
 	return true, WriteError(r.path, err)
 }
 
-// saveLeftOver keeps the tuples that came after the end of an input and before any other, as those of a window that drains do.
+// saveLeftOver writes the rows that belong to no input, such as those of a window that drains at the end, to a file of
+// their own.
 func (f *folder) saveLeftOver() error {
 	if f.current == nil {
 		return nil
 	}
 	defer f.discard()
 	if !f.anyEnded {
-		return pipe.Usagef("--dir names each output after its input, but this stream has no #end mark to give that name; " +
-			"join the commands with then, without --merge or --sort on several files, or use sink FILE")
+		return pipe.Usagef("--dir names each output after its input, but this stream has no #end mark to give that " +
+			"name; join the commands with then, without --merge or --sort on several files, or use sink FILE")
 	}
 	f.current.path = filepath.Join(f.path, "after-"+time.Now().UTC().Format("20060102T150405.000000Z")+f.extension)
 	if err := f.writer.Close(); err != nil {
@@ -277,7 +277,8 @@ func (f *folder) saveLeftOver() error {
 	return f.current.Publish()
 }
 
-// Close keeps the outputs of the listed files that came before a failure. Acknowledged inputs are read again.
+// Close keeps, after a failure, the outputs of the listed files that came before it. Outputs of inputs with an ID are
+// dropped, since their source reads them again.
 func (f *folder) Close(failure error) error {
 	defer f.discard()
 	defer f.dropEnded()

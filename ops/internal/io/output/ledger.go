@@ -13,16 +13,16 @@ import (
 
 const (
 	ledgerHeader = "orbpipe-append 1"
-	// Each crash can leave a group of IDs whose inputs never come again. The oldest give way.
-	mostLedgerIDs = 8192
+	// Each crash can leave the IDs of inputs that never come again, so only the newest are kept.
+	maxLedgerIDs = 8192
 )
 
-// growing is a file that is appended to, locked, and with the traces of any crash undone.
+// appendTarget is a file that is open and locked for appending, with any interrupted append cut off.
 //
 // Its ledger is a hidden file beside it. While bytes are being added, that says where they start,
 // so that they can be cut off again. Afterwards it lists the inputs whose rows they are, until the
-// source has recorded those as done. With nothing to say, it is removed.
-type growing struct {
+// source has recorded those as done. An empty ledger is removed.
+type appendTarget struct {
 	file       *os.File
 	path       string
 	ledgerPath string
@@ -42,9 +42,9 @@ func ledgerPath(path string) string {
 	return filepath.Join(folder, "."+name+".append")
 }
 
-// withGrowing opens the file anew each time, so that it can be rotated, and shared by several runs.
-func withGrowing(path string, use func(*growing) error) (err error) {
-	g := &growing{path: path, ledgerPath: ledgerPath(path)}
+// withAppendTarget opens the file anew each time, so that it can be rotated, and shared by several runs.
+func withAppendTarget(path string, use func(*appendTarget) error) (err error) {
+	g := &appendTarget{path: path, ledgerPath: ledgerPath(path)}
 	if g.file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
 		return WriteError(path, err)
 	}
@@ -57,7 +57,7 @@ func withGrowing(path string, use func(*growing) error) (err error) {
 		return WriteError(path, err)
 	}
 	g.size, g.inode = info.Size(), Inode(info)
-	if err := g.recover(); err != nil {
+	if err := g.undoInterrupted(); err != nil {
 		return err
 	}
 	return use(g)
@@ -71,7 +71,7 @@ func Inode(info fs.FileInfo) uint64 {
 	return 0
 }
 
-func (g *growing) recover() error {
+func (g *appendTarget) undoInterrupted() error {
 	text, err := os.ReadFile(g.ledgerPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -87,14 +87,14 @@ func (g *growing) recover() error {
 		return nil
 	case g.size == 0 || g.size == unfinished.from:
 	case unfinished.inode != g.inode || g.size < unfinished.from || g.size > unfinished.to:
-		return fmt.Errorf("%s has changed since an append to it was interrupted: take out what lay between its bytes %d and %d, and remove %s",
-			g.path, unfinished.from, unfinished.to, g.ledgerPath)
+		return fmt.Errorf("%s has changed since an append to it was interrupted: "+
+			"take out what lay between its bytes %d and %d, and remove %s", g.path, unfinished.from, unfinished.to, g.ledgerPath)
 	default:
-		if err := g.cut(unfinished.from); err != nil {
+		if err := g.truncate(unfinished.from); err != nil {
 			return err
 		}
 	}
-	return g.record(g.ids, nil)
+	return g.writeLedger(g.ids, nil)
 }
 
 func parseLedger(text string) (ids []string, unfinished *addition, err error) {
@@ -116,7 +116,7 @@ func parseLedger(text string) (ids []string, unfinished *addition, err error) {
 	return ids, unfinished, nil
 }
 
-func (g *growing) cut(size int64) error {
+func (g *appendTarget) truncate(size int64) error {
 	if err := g.file.Truncate(size); err != nil {
 		return WriteError(g.path, err)
 	}
@@ -124,8 +124,8 @@ func (g *growing) cut(size int64) error {
 	return WriteError(g.path, g.file.Sync())
 }
 
-// record replaces the ledger.
-func (g *growing) record(ids []string, unfinished *addition) error {
+// writeLedger replaces the ledger.
+func (g *appendTarget) writeLedger(ids []string, unfinished *addition) error {
 	if len(ids) == 0 && unfinished == nil {
 		if err := os.Remove(g.ledgerPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return WriteError(g.ledgerPath, err)
@@ -136,15 +136,15 @@ func (g *growing) record(ids []string, unfinished *addition) error {
 	if unfinished != nil {
 		text = fmt.Appendf(text, "adding %d %d %d\n", unfinished.from, unfinished.to, unfinished.inode)
 	}
-	for _, id := range ids[max(0, len(ids)-mostLedgerIDs):] {
+	for _, id := range ids[max(0, len(ids)-maxLedgerIDs):] {
 		text = fmt.Appendf(text, "input %s\n", id)
 	}
 	return ReplaceFile(g.ledgerPath, text)
 }
 
-// add appends all of content or, as far as the next run is concerned, none of it.
-func (g *growing) add(content io.Reader, length int64, ids []string) error {
-	if err := g.record(g.ids, &addition{g.size, g.size + length, g.inode}); err != nil {
+// add appends content. The ledger first records the range of bytes, so that the next run can cut off a part.
+func (g *appendTarget) add(content io.Reader, length int64, ids []string) error {
+	if err := g.writeLedger(g.ids, &addition{g.size, g.size + length, g.inode}); err != nil {
 		return err
 	}
 	_, err := io.Copy(g.file, content)
@@ -152,23 +152,23 @@ func (g *growing) add(content io.Reader, length int64, ids []string) error {
 		err = g.file.Sync()
 	}
 	if err == nil {
-		return g.record(ids, nil)
+		return g.writeLedger(ids, nil)
 	}
-	if g.cut(g.size) == nil {
-		_ = g.record(g.ids, nil) // if either fails, the next run does it
+	if g.truncate(g.size) == nil {
+		_ = g.writeLedger(g.ids, nil) // if either fails, the next run does it
 	}
 	return WriteError(g.path, err)
 }
 
 // startsWith tells whether the file is empty or starts with a header.
-func (g *growing) startsWith(header []byte) bool {
+func (g *appendTarget) startsWith(header []byte) bool {
 	start := make([]byte, len(header))
 	n, _ := g.file.ReadAt(start, 0) // a short read is no match
 	return g.size == 0 || string(start[:n]) == string(header)
 }
 
 // endsLine tells whether the file, which is not empty, ends with a newline.
-func (g *growing) endsLine() (bool, error) {
+func (g *appendTarget) endsLine() (bool, error) {
 	var last [1]byte
 	_, err := g.file.ReadAt(last[:], g.size-1)
 	return last[0] == '\n', err

@@ -10,7 +10,8 @@ import (
 	"orbpipe/ops/internal/io/input"
 )
 
-// LockState makes the folder of a --state file, and takes the lock beside it. Busy ends the error if another process has it.
+// LockState makes the folder of a --state file, and takes the lock beside it. If another process holds the lock, the
+// error ends with the text busy.
 func LockState(path, busy string) (*flock.Flock, error) {
 	resolved := input.RealPath(path)
 	if info, err := os.Stat(resolved); err == nil && !info.Mode().IsRegular() {

@@ -35,11 +35,12 @@ func endsAsData(name string) bool {
 	}, strings.ToLower(filepath.Ext(name)))
 }
 
-// namer keeps apart the inputs that a user lists, which may have one name in several folders.
+// namer gives distinct names to listed inputs that have the same name in different folders.
 type namer struct{ owners map[string]string }
 
-// Names from a watched folder, which a pipe may bring for years, cannot clash, and need not all be kept.
-const mostPlainNames = 100_000
+// maxPlainNames bounds the memory of a pipe that runs for years. Names without a folder cannot clash with each other,
+// so those beyond it are not kept.
+const maxPlainNames = 100_000
 
 // place gives the path, within the output folder, that stands for an input.
 func (n *namer) place(name string) string {
@@ -47,7 +48,7 @@ func (n *namer) place(name string) string {
 		return filepath.Clean(below)
 	}
 	place := filepath.Base(name)
-	if place == name && len(n.owners) >= mostPlainNames && n.owners[place] == "" {
+	if place == name && len(n.owners) >= maxPlainNames && n.owners[place] == "" {
 		return place
 	}
 	for tries := 0; n.owners[place] != "" && n.owners[place] != name; tries++ {

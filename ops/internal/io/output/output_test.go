@@ -79,7 +79,7 @@ func interrupted(t *testing.T, content string) string {
 func TestInterruptedAppendIsCutOff(t *testing.T) {
 	for _, added := range []string{"", "2", "2\n", "2\n3\n", "\x00\x00\x00\x00"} {
 		path := interrupted(t, "ts\n1\n"+added)
-		must(t, withGrowing(path, func(g *growing) error {
+		must(t, withAppendTarget(path, func(g *appendTarget) error {
 			if !slices.Equal(g.ids, []string{"earlier"}) {
 				t.Errorf("after %q the ledger holds %q", added, g.ids)
 			}
@@ -94,7 +94,7 @@ func TestInterruptedAppendIsCutOff(t *testing.T) {
 func TestFileEditedAfterAnInterruptedAppendIsLeftAlone(t *testing.T) {
 	for _, content := range []string{"ts\n", "ts\n1\n2\n3\nmine\n"} {
 		path := interrupted(t, content)
-		err := withGrowing(path, func(*growing) error { return nil })
+		err := withAppendTarget(path, func(*appendTarget) error { return nil })
 		if text, _ := os.ReadFile(path); err == nil || string(text) != content {
 			t.Errorf("%q became %q, with the error %v", content, text, err)
 		}
@@ -112,7 +112,7 @@ func FuzzLedger(f *testing.F) {
 		info, err := os.Stat(path)
 		must(t, err)
 		must(t, os.WriteFile(ledgerPath(path), []byte(strings.ReplaceAll(ledger, "INODE", fmt.Sprint(Inode(info)))), 0o666))
-		err = withGrowing(path, func(*growing) error { return nil })
+		err = withAppendTarget(path, func(*appendTarget) error { return nil })
 		if text, _ := os.ReadFile(path); !strings.HasPrefix(content, string(text)) || err != nil && string(text) != content {
 			t.Errorf("the file became %q, with the error %v", text, err)
 		}

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// stallPatience is how long an interrupted run waits for its reader to take the next piece.
-const stallPatience = 2 * time.Second
+// stallTimeout is how long an interrupted run waits for its reader to take the next piece.
+const stallTimeout = 2 * time.Second
 
 var errStalled = errors.New("interrupted while the reader of the output was taking none, so the output is cut short")
 
@@ -40,7 +40,7 @@ func (g *stallGuard) Write(p []byte) (int, error) {
 	case <-g.interrupted:
 		select {
 		case err = <-g.written:
-		case <-time.After(stallPatience):
+		case <-time.After(stallTimeout):
 			g.stalled, err = true, errStalled
 		}
 	}

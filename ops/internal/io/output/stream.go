@@ -21,7 +21,7 @@ type Stream struct {
 	to      *os.File
 	options formats.WriteOptions
 	wire    bool
-	spool   spool
+	buffer  rowBuffer
 	writer  formats.Writer
 	clock   pipe.Clock
 	begun   bool // by a row or a mark
@@ -29,33 +29,34 @@ type Stream struct {
 
 // NewStream writes a format, without marks.
 func NewStream(to *os.File, options formats.WriteOptions) *Stream {
-	return &Stream{to: to, options: options, spool: spool{to: to}}
+	return &Stream{to: to, options: options, buffer: rowBuffer{to: to}}
 }
 
 // NewWire writes CSV with marks, for another command to read.
-func NewWire(to *os.File) *Stream { return &Stream{to: to, wire: true, spool: spool{to: to}} }
+func NewWire(to *os.File) *Stream { return &Stream{to: to, wire: true, buffer: rowBuffer{to: to}} }
 
 // WaitUntil implements pipe.Waiter.
 func (s *Stream) WaitUntil(ctx context.Context) {
 	if isPipe(s.to) {
-		s.spool.to = &stallGuard{to: s.to, interrupted: pipe.Interruption(ctx), written: make(chan error, 1)}
+		s.buffer.to = &stallGuard{to: s.to, interrupted: pipe.Interruption(ctx), written: make(chan error, 1)}
 	}
 }
 
 // Open implements pipe.Sink.
 func (s *Stream) Open(schema pipe.Schema) (err error) {
-	if s.clock = schema.Clock; s.wire {
-		s.writer = formats.NewWire(&s.spool, schema)
+	s.clock = schema.Clock
+	if s.wire {
+		s.writer = formats.NewWire(&s.buffer, schema)
 		return nil
 	}
-	s.writer, err = formats.NewWriter(&s.spool, "", schema, s.options)
-	return s.explain(err)
+	s.writer, err = formats.NewWriter(&s.buffer, "", schema, s.options)
+	return s.wrapError(err)
 }
 
 // Write implements pipe.Sink.
 func (s *Stream) Write(batch *pipe.Batch) error {
 	s.begun = s.begun || batch.Len() > 0
-	return s.explain(s.writer.Write(batch))
+	return s.wrapError(s.writer.Write(batch))
 }
 
 // Mark implements pipe.Sink.
@@ -65,10 +66,10 @@ func (s *Stream) Mark(mark pipe.Mark) error {
 	}
 	s.begun = true
 	if err := s.writer.Flush(); err != nil {
-		return s.explain(err)
+		return s.wrapError(err)
 	}
-	_, err := s.spool.Write(formats.AppendMark(nil, mark, s.clock))
-	return s.explain(err)
+	_, err := s.buffer.Write(formats.AppendMark(nil, mark, s.clock))
+	return s.wrapError(err)
 }
 
 // Flush implements pipe.Sink. A wire's header depends on its first row, so a mere pause must not send it.
@@ -76,62 +77,62 @@ func (s *Stream) Flush() error {
 	if s.writer == nil || s.wire && !s.begun {
 		return nil
 	}
-	return s.explain(errors.Join(s.writer.Flush(), s.spool.Flush()))
+	return s.wrapError(errors.Join(s.writer.Flush(), s.buffer.Flush()))
 }
 
 // Commit implements pipe.Sink.
 func (s *Stream) Commit() error { return s.Flush() }
 
-// Close implements pipe.Sink. After a failure, it writes nothing if it has written nothing yet.
-// Otherwise it tells a pipe's next command, which would take what it got for the whole.
+// Close implements pipe.Sink. After a failure, a stream that has written nothing stays empty. One that has begun tells
+// the next command of a pipe about the failure, or that would take a part for the whole.
 func (s *Stream) Close(failure error) error {
 	switch {
 	case s.writer == nil:
 		return nil
 	case failure == nil:
-		return s.explain(errors.Join(s.writer.Close(), s.spool.Flush()))
-	case s.spool.begun:
+		return s.wrapError(errors.Join(s.writer.Close(), s.buffer.Flush()))
+	case s.buffer.begun:
 		if s.wire && isPipe(s.to) {
-			s.spool.buffer = formats.AppendFailure(s.spool.buffer, failure)
+			s.buffer.buffer = formats.AppendFailure(s.buffer.buffer, failure)
 		}
-		return s.spool.Flush()
+		return s.buffer.Flush()
 	default:
 		return nil
 	}
 }
 
-func (s *Stream) explain(err error) error {
+func (s *Stream) wrapError(err error) error {
 	if errors.Is(err, syscall.EPIPE) && s.to == os.Stdout {
 		return ErrClosedPipe
 	}
 	return WriteError(s.to.Name(), err)
 }
 
-// WriteError names the file that the user knows, in place of a system call and a temporary file.
+// WriteError rewrites a system error to name the file that the user knows, in place of a system call and a temporary
+// file. Other errors, and nil, pass unchanged.
 func WriteError(name string, err error) error {
-	var errno syscall.Errno
-	if errors.As(err, &errno) {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return fmt.Errorf("cannot write %s: %w", name, errno)
 	}
 	return err
 }
 
-// spool buffers writes without ever splitting one, so that a reader never waits on half a row.
-type spool struct {
+// rowBuffer buffers writes without ever splitting one, so that a reader never waits on half a row.
+type rowBuffer struct {
 	to     io.Writer
 	buffer []byte
 	begun  bool
 }
 
-const spoolBytes = 32 << 10
+const bufferBytes = 32 << 10
 
-func (s *spool) Write(p []byte) (int, error) {
-	if len(s.buffer)+len(p) > spoolBytes {
+func (s *rowBuffer) Write(p []byte) (int, error) {
+	if len(s.buffer)+len(p) > bufferBytes {
 		if err := s.Flush(); err != nil {
 			return 0, err
 		}
 	}
-	if len(p) > spoolBytes {
+	if len(p) > bufferBytes {
 		s.begun = true
 		return s.to.Write(p)
 	}
@@ -139,12 +140,13 @@ func (s *spool) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s *spool) Flush() error {
+func (s *rowBuffer) Flush() error {
 	if len(s.buffer) == 0 {
 		return nil
 	}
 	_, err := s.to.Write(s.buffer)
-	if s.buffer, s.begun = s.buffer[:0], true; err != nil {
+	s.buffer, s.begun = s.buffer[:0], true
+	if err != nil {
 		s.buffer = nil // a write that was given up may still be reading it
 	}
 	return err

@@ -13,11 +13,11 @@ import (
 
 // WholeInputs holds back the tuples of each input until it has ended well, so that a sink which
 // cannot take anything back never sees part of a bad file, nor its columns.
-func WholeInputs(sink pipe.Sink) pipe.Sink { return &whole{inner: sink} }
+func WholeInputs(sink pipe.Sink) pipe.Sink { return &wholeInputs{inner: sink} }
 
-// recogniser is a sink that knows which inputs it committed just before a crash.
-type recogniser interface {
-	holds(id string) (bool, error)
+// deduplicator is a sink that knows which inputs it committed just before a crash.
+type deduplicator interface {
+	hasInput(id string) (bool, error)
 }
 
 // beginner is a sink that must know an input before its tuples.
@@ -25,7 +25,7 @@ type beginner interface {
 	BeginInput(input *pipe.Input) error
 }
 
-type whole struct {
+type wholeInputs struct {
 	inner  pipe.Sink
 	schema *pipe.Schema // of the tuples held
 	rows   spill.Rows
@@ -33,32 +33,32 @@ type whole struct {
 	// branch of the graph may yet fail the input.
 	ended pipe.Mark
 
-	opened *pipe.Schema // as inner knows it
-	match  *pipe.Match
+	opened  *pipe.Schema // as inner knows it
+	mapping columnMapping
 }
 
-func (*whole) Reopens() bool { return true }
+func (*wholeInputs) Reopens() bool { return true }
 
-func (w *whole) WaitUntil(ctx context.Context) {
+func (w *wholeInputs) WaitUntil(ctx context.Context) {
 	if waiter, ok := w.inner.(pipe.Waiter); ok {
 		waiter.WaitUntil(ctx)
 	}
 }
 
-func (w *whole) Open(schema pipe.Schema) error {
+func (w *wholeInputs) Open(schema pipe.Schema) error {
 	err := w.passAll()
 	w.schema = &schema
 	return err
 }
 
-func (w *whole) Write(batch *pipe.Batch) error {
+func (w *wholeInputs) Write(batch *pipe.Batch) error {
 	if err := w.passEnded(); err != nil {
 		return err
 	}
 	return w.rows.Add(batch)
 }
 
-func (w *whole) Mark(mark pipe.Mark) error {
+func (w *wholeInputs) Mark(mark pipe.Mark) error {
 	switch {
 	case mark.Kind == pipe.EndMark:
 		return w.end(mark)
@@ -72,16 +72,17 @@ func (w *whole) Mark(mark pipe.Mark) error {
 	return w.inner.Mark(mark)
 }
 
-func (w *whole) end(mark pipe.Mark) (err error) {
+func (w *wholeInputs) end(mark pipe.Mark) (err error) {
 	if err := w.passEnded(); err != nil {
 		return err
 	}
 	drop := mark.Input.Failure != nil
-	if sink, ok := w.inner.(recogniser); ok && !drop {
-		drop, err = sink.holds(mark.Input.ID)
+	if sink, ok := w.inner.(deduplicator); ok && !drop {
+		drop, err = sink.hasInput(mark.Input.ID)
 	}
 	if err == nil && !drop {
-		if err = w.openInner(); err != nil && isDueToData(err) {
+		err = w.openInner()
+		if isDataError(err) {
 			err = fmt.Errorf("%s: %w", mark.Input.Name, err)
 		}
 	}
@@ -92,19 +93,19 @@ func (w *whole) end(mark pipe.Mark) (err error) {
 	return err
 }
 
-func isDueToData(err error) bool {
-	var data *pipe.DataError
-	return errors.As(err, &data)
+func isDataError(err error) bool {
+	_, is := errors.AsType[*pipe.DataError](err)
+	return is
 }
 
 // openInner readies the sink for the tuples held.
-func (w *whole) openInner() (err error) {
-	w.match = nil
+func (w *wholeInputs) openInner() (err error) {
+	w.mapping.match = nil
 	if w.schema == nil || w.opened != nil && (w.rows.End() == 0 || w.opened.Equal(*w.schema)) {
 		return nil
 	}
 	if reopener, ok := w.inner.(pipe.Reopener); w.opened != nil && (!ok || !reopener.Reopens()) {
-		w.match, err = fit(*w.schema, *w.opened, "the header already written")
+		w.mapping.match, err = matchHeader(*w.schema, *w.opened, "the header already written")
 		return err
 	}
 	w.opened = nil
@@ -114,8 +115,23 @@ func (w *whole) openInner() (err error) {
 	return err
 }
 
-// fit matches tuples to a header that is already written, which must have a place for every column.
-func fit(from, to pipe.Schema, header string) (*pipe.Match, error) {
+// columnMapping puts the columns of batches in the order of a header that is already written.
+type columnMapping struct {
+	match  *pipe.Match // nil where they are in that order already
+	mapped pipe.Batch
+}
+
+func (m *columnMapping) apply(batch *pipe.Batch) *pipe.Batch {
+	if m.match == nil {
+		return batch
+	}
+	m.mapped.Reset()
+	m.match.Append(&m.mapped, batch)
+	return &m.mapped
+}
+
+// matchHeader matches tuples to a header that is already written, which must have a place for every column.
+func matchHeader(from, to pipe.Schema, header string) (*pipe.Match, error) {
 	match, err := pipe.NewMatch(from, to)
 	for _, name := range from.Names() {
 		if to.Index(name) < 0 && (name != from.Timestamp || to.Timestamp == "") {
@@ -130,9 +146,10 @@ func fit(from, to pipe.Schema, header string) (*pipe.Match, error) {
 }
 
 // passEnded passes on the input that has ended, unless it has failed.
-func (w *whole) passEnded() error {
+func (w *wholeInputs) passEnded() error {
 	mark := w.ended
-	if w.ended = (pipe.Mark{}); mark.Kind == pipe.NoMark {
+	w.ended = pipe.Mark{}
+	if mark.Kind == pipe.NoMark {
 		return nil
 	}
 	if mark.Input.Failure != nil {
@@ -144,7 +161,8 @@ func (w *whole) passEnded() error {
 			return err
 		}
 	}
-	if err := w.passRows(); isDueToData(err) {
+	err := w.passRows()
+	if isDataError(err) {
 		mark.Input.Failure = err // the runner would blame the input that follows
 		return nil
 	} else if err != nil {
@@ -154,7 +172,7 @@ func (w *whole) passEnded() error {
 }
 
 // passAll also passes on the tuples that came between inputs.
-func (w *whole) passAll() error {
+func (w *wholeInputs) passAll() error {
 	if err := w.passEnded(); err != nil || w.rows.End() == 0 {
 		return err
 	}
@@ -165,49 +183,43 @@ func (w *whole) passAll() error {
 	return w.passRows()
 }
 
-func (w *whole) passRows() error {
+func (w *wholeInputs) passRows() error {
 	defer w.rows.Reset()
-	var batch, matched pipe.Batch
+	var batch pipe.Batch
 	for held := w.rows.Section(0, w.rows.End()); ; batch.Reset() {
 		if err := held.Next(&batch); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		next := &batch
-		if w.match != nil {
-			matched.Reset()
-			w.match.Append(&matched, &batch)
-			next = &matched
-		}
-		if err := w.inner.Write(next); err != nil {
+		if err := w.inner.Write(w.mapping.apply(&batch)); err != nil {
 			return err
 		}
 	}
 }
 
-func (w *whole) Flush() error {
+func (w *wholeInputs) Flush() error {
 	if err := w.passEnded(); err != nil {
 		return err
 	}
 	return w.inner.Flush()
 }
 
-func (w *whole) Idle(silence time.Duration) error {
+func (w *wholeInputs) Idle(silence time.Duration) error {
 	if sink, ok := w.inner.(pipe.IdleSink); ok {
 		return sink.Idle(silence)
 	}
 	return nil
 }
 
-func (w *whole) Commit() error {
+func (w *wholeInputs) Commit() error {
 	if err := w.passEnded(); err != nil {
 		return err
 	}
 	return w.inner.Commit()
 }
 
-func (w *whole) Close(failure error) error {
+func (w *wholeInputs) Close(failure error) error {
 	defer w.rows.Reset()
 	if failure != nil {
 		return w.inner.Close(failure)

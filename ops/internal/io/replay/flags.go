@@ -10,11 +10,11 @@ import (
 type Flags struct {
 	Replay   bool     `help:"Release tuples by the clock, counted from the first tuple's time."`
 	Speed    *float64 `placeholder:"X" help:"With --replay: run the clock X times as fast."`
-	Overflow string   `placeholder:"buffer|drop" enum:",buffer,drop" default:"" help:"With --replay: tuples that a slow chain is over a second late for wait (the default), or are dropped and counted."`
-	Repeat   *int     `placeholder:"N" help:"Play the files N times in all, each time with later times and new tracklet ids."`
+	Overflow string   `placeholder:"buffer|drop" enum:",buffer,drop" default:"" help:"With --replay: tuples over 1 s late wait (default), or are dropped and counted."`
+	Repeat   *int     `placeholder:"N" help:"Play the files N times, each with later times and new tracklet ids."`
 }
 
-// Wrap gives the source as the flags would have it played.
+// Wrap checks the flags, and gives a source that plays another as they ask.
 func (f Flags) Wrap(source pipe.Source) (pipe.Source, error) {
 	speed, traits := 1.0, source.Traits()
 	if f.Speed != nil {

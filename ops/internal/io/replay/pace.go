@@ -18,10 +18,10 @@ type Paced struct {
 }
 
 const (
-	tooLate      = time.Second
+	maxLateness  = time.Second
 	markInterval = 100 * time.Millisecond
 	// Sleeping for less than this costs more than it gains; the tuples due meanwhile go as one batch.
-	shortestSleep = time.Millisecond
+	minSleep = time.Millisecond
 )
 
 // Traits implements pipe.Source.
@@ -43,7 +43,7 @@ type pacer struct {
 	schema pipe.Schema
 	clock  clock
 	marked time.Time
-	latest pipe.Time // of the tuples released; one that is out of order is due when that was
+	latest pipe.Time // of the tuples released; one that is out of order counts as due at this time
 }
 
 // clock ties stream time to the wall clock.
@@ -53,16 +53,20 @@ type clock struct {
 	speed float64
 }
 
+// maxDuration, some 146 years, leaves room to add it to a time.
+const maxDuration = math.MaxInt64 / 2
+
+// scale multiplies a duration, and saturates where that would overflow.
 func scale(d time.Duration, factor float64) time.Duration {
-	const longest = math.MaxInt64 / 2
-	return time.Duration(max(-longest, min(longest, float64(d)*factor)))
+	return time.Duration(max(-maxDuration, min(maxDuration, float64(d)*factor)))
 }
 
 func (c clock) at(wall time.Time) pipe.Time { return c.zero.Add(scale(wall.Sub(c.start), c.speed)) }
 func (c clock) due(t pipe.Time) time.Time   { return c.start.Add(scale(t.Sub(c.zero), 1/c.speed)) }
 
 func (p *pacer) Open(schema pipe.Schema, header pipe.Place) error {
-	if p.schema = schema; schema.Clock == pipe.NoClock {
+	p.schema = schema
+	if schema.Clock == pipe.NoClock {
 		return &pipe.DataError{Place: header, Cause: pipe.ErrNoTimestamp}
 	}
 	return p.Feed.Open(schema, header)
@@ -102,14 +106,15 @@ func (p *pacer) Send(batch *pipe.Batch) error {
 // release sends the tuple at first and those after it that are due, and gives the position of the next.
 func (p *pacer) release(batch *pipe.Batch, first int) (int, error) {
 	wall := time.Now()
-	now, stale := max(p.clock.at(wall), batch.Stamp(first).Time), p.clock.at(wall.Add(-tooLate))
+	now, stale := max(p.clock.at(wall), batch.Stamp(first).Time), p.clock.at(wall.Add(-maxLateness))
 	out, end := p.Batch(), first
 	for ; end < batch.Len(); end++ {
 		t := batch.Stamp(end).Time
 		if t > now || t == pipe.NoTime {
 			break
 		}
-		if p.latest = max(p.latest, t); p.paced.Drop && p.latest < stale {
+		p.latest = max(p.latest, t)
+		if p.paced.Drop && p.latest < stale {
 			out.AppendRows(batch, first, end)
 			first = end + 1
 			p.Drop(1)
@@ -120,7 +125,7 @@ func (p *pacer) release(batch *pipe.Batch, first int) (int, error) {
 	return end, p.Feed.Send(out)
 }
 
-// await waits until t is due, and meanwhile says how far time has come.
+// await waits until t is due, and meanwhile sends time marks.
 func (p *pacer) await(t pipe.Time) error {
 	if p.clock.start.IsZero() {
 		c := clock{time.Now(), t, p.paced.Speed}
@@ -129,7 +134,7 @@ func (p *pacer) await(t pipe.Time) error {
 	}
 	for due := p.clock.due(t); time.Now().Before(due); {
 		select {
-		case <-time.After(max(shortestSleep, min(time.Until(due), markInterval))):
+		case <-time.After(max(minSleep, min(time.Until(due), markInterval))):
 		case <-p.done:
 			return pipe.ErrInterrupted
 		}

@@ -62,18 +62,21 @@ func play(t *testing.T, source Paced, stall time.Duration) (arrivals []time.Dura
 }
 
 func TestTuplesArriveByTheClock(t *testing.T) {
-	if arrivals, _ := play(t, Paced{Source: everySecond(4), Speed: 4}, 0); fmt.Sprint(arrivals) != "[0s 250ms 500ms 750ms]" {
+	arrivals, _ := play(t, Paced{Source: everySecond(4), Speed: 4}, 0)
+	if fmt.Sprint(arrivals) != "[0s 250ms 500ms 750ms]" {
 		t.Errorf("got %v", arrivals)
 	}
 }
 
 func TestOverflow(t *testing.T) {
 	const stall = 10500 * time.Millisecond
-	if arrivals, dropped := play(t, Paced{Source: everySecond(20), Speed: 1}, stall); len(arrivals) != 20 || dropped != 0 || arrivals[19] != 19*time.Second {
+	arrivals, dropped := play(t, Paced{Source: everySecond(20), Speed: 1}, stall)
+	if len(arrivals) != 20 || dropped != 0 || arrivals[19] != 19*time.Second {
 		t.Errorf("buffering gives %v and drops %d", arrivals, dropped)
 	}
 	// The tuples due at 1 s to 9 s are over a second late when the stall ends.
-	if arrivals, dropped := play(t, Paced{Source: everySecond(20), Speed: 1, Drop: true}, stall); len(arrivals) != 11 || dropped != 9 {
+	arrivals, dropped = play(t, Paced{Source: everySecond(20), Speed: 1, Drop: true}, stall)
+	if len(arrivals) != 11 || dropped != 9 {
 		t.Errorf("dropping gives %v and drops %d", arrivals, dropped)
 	}
 }

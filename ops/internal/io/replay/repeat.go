@@ -1,4 +1,4 @@
-// Package replay plays recorded input by the clock, and again and again.
+// Package replay plays recorded input at the pace of its timestamps, or several times over.
 package replay
 
 import (
@@ -97,7 +97,7 @@ func plainID(cell []byte) (int64, bool) {
 	return int64(id), err == nil && (cell[0] != '0' || len(cell) == 1)
 }
 
-// shift makes each play start one step after the one before has ended.
+// shift gives what to add to the times of this play, so that it starts one step after the last has ended.
 func (r *repeater) shift() (time.Duration, error) {
 	if r.first > r.last {
 		return 0, nil
@@ -107,7 +107,8 @@ func (r *repeater) shift() (time.Duration, error) {
 		period += time.Second
 	}
 	const lastYear = 2200
-	if float64(period)*float64(r.play) > math.MaxInt64/2 || r.last.Add(period*time.Duration(r.play)).UTC().Year() > lastYear {
+	shift := scale(period, float64(r.play))
+	if shift >= maxDuration || r.last.Add(shift).UTC().Year() > lastYear {
 		return 0, errors.New("--repeat: the times would pass the year 2200")
 	}
 	return period * time.Duration(r.play), nil

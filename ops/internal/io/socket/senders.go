@@ -41,10 +41,11 @@ type sender struct {
 // markInterval spaces the time marks made from a sender's own timestamps.
 const markInterval = 100 * time.Millisecond
 
-// shortestQuiet is the pause after which no sender is taken to be in the middle of a delivery.
-const shortestQuiet = time.Second
+// minQuietTime is how long all senders must pause before time runs on by the wall clock.
+const minQuietTime = time.Second
 
-// KeepTime lets time run on while the feed is quiet, by the clock of the sender last heard, until the context is done.
+// KeepTime sends time marks while the feed is quiet, so that windows expire. They run on from the timestamps of the
+// sender last heard. It returns when the context is done.
 func (s *Senders) KeepTime(ctx context.Context) {
 	for ctx.Err() == nil && s.tick() == nil {
 		tcp.Sleep(ctx, markInterval)
@@ -59,7 +60,7 @@ func (s *Senders) tick() error {
 		return nil
 	}
 	mark, due := from.clock.Due(time.Now())
-	if !due || from.marks && from.active || time.Since(s.heard) < shortestQuiet {
+	if !due || from.marks && from.active || time.Since(s.heard) < minQuietTime {
 		return nil
 	}
 	mark.Sender = from.number
@@ -69,13 +70,14 @@ func (s *Senders) tick() error {
 // Read passes on one sender's stream. An error is that sender's alone, unless the run has failed.
 func (s *Senders) Read(r io.Reader, name string, options formats.ReadOptions) error {
 	return pipe.Guard(func() error {
-		reader, err := formats.NewReader(r, formats.Origin{Name: name, Live: true, Options: options, Reject: s.reject, Warn: s.feed.Warn})
+		origin := formats.Origin{Name: name, Live: true, Options: options, Reject: s.reject, Warn: s.feed.Warn}
+		reader, err := formats.NewReader(r, origin)
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		// Rubbish would otherwise pass for a header, and fix the columns of the output.
+		// A first line of rubbish would otherwise pass for a header, and fix the columns of the output.
 		if reader.Schema().Clock == pipe.NoClock {
 			return &pipe.DataError{Place: pipe.Place{File: name}, Cause: pipe.ErrNoTimestamp}
 		}
@@ -87,7 +89,8 @@ func (s *Senders) Read(r io.Reader, name string, options formats.ReadOptions) er
 			if readErr != nil {
 				mark = pipe.Mark{Kind: pipe.EndMark}
 			}
-			if err := cmp.Or(s.pass(from, &batch, mark), readErr); errors.Is(err, io.EOF) {
+			err := cmp.Or(s.pass(from, &batch, mark), readErr)
+			if errors.Is(err, io.EOF) {
 				return nil
 			} else if err != nil {
 				return err
@@ -102,8 +105,8 @@ func (s *Senders) reject(record []byte, fault *pipe.DataError) error {
 	return s.feed.Reject(record, fault)
 }
 
-// pass sends tuples and the mark after them. A mark on the wire speaks for the whole stream, so one
-// sender's goes there only while no other is in the middle of an input.
+// pass sends tuples, and the mark after them. A mark applies to the whole stream, so one sender's mark is passed on
+// only while no other sender is in the middle of an input.
 func (s *Senders) pass(from *sender, batch *pipe.Batch, mark pipe.Mark) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -112,15 +115,17 @@ func (s *Senders) pass(from *sender, batch *pipe.Batch, mark pipe.Mark) error {
 		if err := s.send(from, batch); err != nil {
 			return err
 		}
-		if last := batch.Stamp(batch.Len() - 1).Time; mark.Kind == pipe.NoMark && last != pipe.NoTime && time.Since(s.marked) >= markInterval {
+		last := batch.Stamp(batch.Len() - 1).Time
+		if mark.Kind == pipe.NoMark && last != pipe.NoTime && time.Since(s.marked) >= markInterval {
 			mark = pipe.Mark{Kind: pipe.TimeMark, Time: last}
 		}
 	}
 	switch {
 	case mark.Kind == pipe.EndMark && from.active:
 		from.active, s.active = false, s.active-1
-		// Unless the sender names its input, the time does, so that no two inputs ever share a name.
-		ended := &pipe.Input{Name: fmt.Sprintf("tcp-%s-%d", time.Now().UTC().Format("20060102T150405.000000"), from.number), Sender: from.number}
+		// An input that its sender does not name is named by the time, so that no two share a name.
+		now := time.Now().UTC().Format("20060102T150405.000000")
+		ended := &pipe.Input{Name: fmt.Sprintf("tcp-%s-%d", now, from.number), Sender: from.number}
 		if mark.Input != nil {
 			ended.Name = mark.Input.Name
 		}

@@ -19,7 +19,7 @@ import (
 // sends the header again and then whatever the peer cannot have received.
 type Sink struct {
 	Address string
-	// Patience is how long to try to connect. If it is negative, there is no end to that.
+	// Patience is how long to try to connect, or Forever.
 	Patience time.Duration
 	// Marks sends the marks too, as on the wire.
 	Marks   bool
@@ -31,19 +31,20 @@ type Sink struct {
 	clock   pipe.Clock
 	header  []byte
 	pending bytes.Buffer // whole rows
-	link    *link
-	// doubtful is what was written after the peer had closed its side. TCP tells only later whether it still reads.
-	doubtful []byte
+	conn    *connection
+	// unconfirmed is what was written after the peer had closed its sending side. TCP tells only later whether the peer
+	// still reads, so these bytes are sent again on the next connection.
+	unconfirmed []byte
 }
 
 const (
-	sendBytes     = 32 << 10
-	doubtfulBytes = 1 << 20
-	closingWait   = 2 * time.Second
+	sendBytes           = 32 << 10
+	maxUnconfirmedBytes = 1 << 20
+	closingWait         = 2 * time.Second
 )
 
-// link is one connection.
-type link struct {
+// connection is one connection.
+type connection struct {
 	*net.TCPConn
 	peerClosed chan struct{}
 	release    func() bool
@@ -98,34 +99,34 @@ func (s *Sink) Flush() error {
 
 // send writes rows and then calls after, on as many connections as it takes.
 func (s *Sink) send(rows []byte, after func() error) error {
-	for start, pause := time.Now(), tcp.FirstPause; ; pause = min(2*pause, tcp.LongestPause) {
+	for backoff := NewBackoff(s.Patience); ; backoff.Wait(s.waiting) {
 		var err error
-		if s.link == nil {
+		if s.conn == nil {
 			if err := s.connect(); err != nil {
 				return err
 			}
-			rows, s.doubtful = append(s.doubtful, rows...), nil
-			_, err = s.link.Write(s.header)
+			rows, s.unconfirmed = append(s.unconfirmed, rows...), nil
+			_, err = s.conn.Write(s.header)
 		}
-		doubted := s.link.closedByPeer()
+		halfClosed := s.conn.closedByPeer()
 		if err == nil && len(rows) > 0 {
-			_, err = s.link.Write(rows)
+			_, err = s.conn.Write(rows)
 		}
 		if err == nil {
 			err = after()
 		}
 		if err == nil {
-			if s.doubtful = append(s.doubtful, rows...); !doubted || len(s.doubtful) > doubtfulBytes+len(rows) {
-				s.doubtful = s.doubtful[:0]
+			s.unconfirmed = append(s.unconfirmed, rows...)
+			if !halfClosed || len(s.unconfirmed) > maxUnconfirmedBytes+len(rows) {
+				s.unconfirmed = s.unconfirmed[:0]
 			}
 			return nil
 		}
 		s.disconnect()
-		if s.waiting.Err() != nil || s.Patience >= 0 && time.Since(start) >= s.Patience {
+		if backoff.Exhausted(s.waiting) {
 			return fmt.Errorf("cannot write %s%s: %w", Scheme, s.Address, err)
 		}
 		s.Log.Warn("the connection was lost, perhaps with rows on their way; connecting again", "url", Scheme+s.Address)
-		tcp.Sleep(s.waiting, pause)
 	}
 }
 
@@ -135,22 +136,22 @@ func (s *Sink) connect() error {
 	if ctx.Err() != nil {
 		ctx, patience = context.WithoutCancel(ctx), 0
 	}
-	conn, err := dial(ctx, s.Address, patience, func(message string) { s.Log.Warn(message) })
+	conn, err := dial(ctx, s.Address, patience, s.Log)
 	if err != nil {
 		return err
 	}
 	// A peer that has stalled must not keep a stopping run from ending.
 	release := context.AfterFunc(s.waiting, func() { _ = conn.SetWriteDeadline(time.Now().Add(tcp.DialTimeout)) })
-	l := &link{conn, make(chan struct{}), release}
+	l := &connection{conn, make(chan struct{}), release}
 	go func() {
 		_, _ = io.Copy(io.Discard, conn) // however it ends, the peer sends no more
 		close(l.peerClosed)
 	}()
-	s.link = l
+	s.conn = l
 	return nil
 }
 
-func (l *link) closedByPeer() bool {
+func (l *connection) closedByPeer() bool {
 	select {
 	case <-l.peerClosed:
 		return true
@@ -160,29 +161,30 @@ func (l *link) closedByPeer() bool {
 }
 
 func (s *Sink) disconnect() {
-	if s.link != nil {
-		s.link.release()
-		_ = s.link.Close() // whether the rows arrived is known by now, or never
-		s.link = nil
+	if s.conn != nil {
+		s.conn.release()
+		_ = s.conn.Close() // no error here would say whether the rows arrived
+		s.conn = nil
 	}
 }
 
 // Commit implements pipe.Sink. Plain TCP has no acknowledgement, so it can only send.
 func (s *Sink) Commit() error { return s.Flush() }
 
-// Close implements pipe.Sink. After a failure it resets the connection, so that the peer does not take a part for the whole.
+// Close implements pipe.Sink. After a failure it resets the connection, so that the peer does not take a part for the
+// whole.
 func (s *Sink) Close(failure error) error {
 	defer s.disconnect()
-	if failure != nil && s.link != nil {
-		return s.link.SetLinger(0)
+	if failure != nil && s.conn != nil {
+		return s.conn.SetLinger(0)
 	}
 	if failure != nil || s.writer == nil {
 		return nil
 	}
-	err := cmp.Or(s.writer.Close(), s.send(s.pending.Bytes(), func() error { return s.link.CloseWrite() }))
+	err := cmp.Or(s.writer.Close(), s.send(s.pending.Bytes(), func() error { return s.conn.CloseWrite() }))
 	if err == nil {
 		select {
-		case <-s.link.peerClosed:
+		case <-s.conn.peerClosed:
 		case <-time.After(closingWait):
 		}
 	}

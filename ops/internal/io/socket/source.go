@@ -18,7 +18,7 @@ type Source struct {
 	Listen bool
 	// Once ends the source with its first connection, and fails it if that breaks.
 	Once bool
-	// Patience is how long to try to connect. If it is negative, there is no end to that.
+	// Patience is how long to try to connect, or Forever.
 	Patience time.Duration
 	Options  formats.ReadOptions
 }
@@ -37,8 +37,8 @@ func (s *Source) Run(ctx context.Context, feed *pipe.Feed) error {
 	if s.Listen {
 		return s.listen(ctx, feed, senders)
 	}
-	for pause := tcp.FirstPause; ; pause = min(2*pause, tcp.LongestPause) {
-		conn, err := dial(ctx, s.Address, s.Patience, func(message string) { feed.Log().Warn(message) })
+	for backoff := NewBackoff(Forever); ; backoff.Wait(ctx) {
+		conn, err := dial(ctx, s.Address, s.Patience, feed.Log())
 		if ctx.Err() != nil && err != nil {
 			return nil
 		} else if err != nil {
@@ -50,9 +50,8 @@ func (s *Source) Run(ctx context.Context, feed *pipe.Feed) error {
 		}
 		s.serve(ctx, feed, senders, conn)
 		if time.Since(start) > tcp.LongestPause {
-			pause = tcp.FirstPause
+			backoff.pause = tcp.FirstPause
 		}
-		tcp.Sleep(ctx, pause)
 	}
 }
 

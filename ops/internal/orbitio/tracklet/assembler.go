@@ -119,7 +119,9 @@ func (a *Assembler) switchTo(sender int) {
 	delete(a.others, sender)
 }
 
-func (a *Assembler) add(station *measure.Station, row pipe.Row, d *measure.Detection, at pipe.Place, out *pipe.Output) error {
+func (a *Assembler) add(
+	station *measure.Station, row pipe.Row, d *measure.Detection, at pipe.Place, out *pipe.Output,
+) error {
 	id := row.Cell(a.columns.id)
 	a.name = append(append(append(a.name[:0], station.Name...), 0), id...)
 	group := a.current.Add(a.name, d.Time)
