@@ -39,7 +39,9 @@ sed -n '1p;/^meo/p' "$examples/five-orbits.csv" >"$work/unseen.csv"
 # catalog DB SAVE... fills a catalogue, saves it with a command, and records what the build makes of it from there on.
 catalog() {
 	local db=$1 ingest=(catalog ingest --db "$1" --stations stations.csv)
-	listings() { for part in 'list --all' tracklets "${@:2}"; do orbpipe catalog $part --db "$db" >"$1-${part% *}.csv"; done; }
+	listings() {
+		for part in 'list --all' tracklets "${@:2}"; do orbpipe catalog $part --db "$db" >"$1-${part% *}.csv"; done
+	}
 	linked() { orbpipe catalog tracklets --db "$db" --object "$1" | sed -n "$2p" | cut -d, -f2; }
 	orbpipe "${ingest[@]}" --prior "$work/seen.csv" --prior "$work/unseen.csv" "$work/first.csv" >/dev/null
 	orbpipe catalog unlink --db "$db" --tracklet "$(linked 300001 4)" >/dev/null
@@ -112,9 +114,12 @@ nats-server -js -a 127.0.0.1 -p -1 -sd "$work/nats" --ports_file_dir "$work" 2>/
 await grep -q nats: "$work/nats-server_$!.ports"
 stream=$(grep -o 'nats://[0-9.:]*' "$work/nats-server_$!.ports")/detections
 sed -n 1,23p "$examples/survey.csv" >first.csv
-sed -n '1p;24,45p' "$examples/survey.csv" >second.csv
 orbpipe source first.csv then sink "$stream" --key station,tracklet_id --partitions 2
 orbpipe source "$stream" --group archive --once >/dev/null
-orbpipe source second.csv then sink "$stream" --key station,tracklet_id
+# The state file is put back as it was before the second file, as if the run had died before recording it.
+from_inbox() { orbpipe source in --state state --settle 0 then sink "$stream" --key station,tracklet_id; }
+mkdir in && from_inbox && cp state "$work/state"
+arrive second.csv "$(sed -n '1p;24,45p' "$examples/survey.csv")\n"
+from_inbox && cp "$work/state" state && leave
 kill -INT $! && wait $!
 tar -czf store.tar.gz -C "$work/nats" --owner 0 --group 0 --numeric-owner jetstream

@@ -136,8 +136,11 @@ func TestReleasedStreamGoesOn(t *testing.T) {
 		r := newRig(f.T, []*server.Server{startServer(f.T, &server.Options{StoreDir: f.path("store")})})
 		r.folder = f.folder
 		// The group has finished the first file, and the stream knows both.
-		r.sameRows(r.run(0, "orbpipe source $N/detections --group archive --once then sink"), f.read("second.csv"), 20)
-		r.run(0, "orbpipe source second.csv then sink $N/detections --key station,tracklet_id")
-		r.sameRows(r.rows("detections"), f.run("cat first.csv; sed 1d second.csv"), 40)
+		r.sameRows(r.run(0, "orbpipe source $N/detections --group archive --once then sink"), f.read("in/second.csv"), 20)
+		f.restoreInbox()
+		for _, source := range []string{"first.csv", "in --state state --settle 0"} {
+			r.run(0, "orbpipe source "+source+" then sink $N/detections --key station,tracklet_id")
+		}
+		r.sameRows(r.rows("detections"), f.run("cat first.csv; sed 1d in/second.csv"), 40)
 	})
 }

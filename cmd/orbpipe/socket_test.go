@@ -154,11 +154,12 @@ func TestOneSendersClockCompletesNoTrackletOfAnother(t *testing.T) {
 		"then", "iod", "--stations", top(t, "testdata", "examples", "stations.csv"), "--station", "TIRA")
 	address := chain.await(chain.log, "url=tcp://")
 	slow := connect(t, address)
-	chain.write(slow, strings.Join(lines[:400], ""))
+	// These rows fit in one batch, so the first mark shows that all are read, and the other sender is heard last.
+	chain.write(slow, strings.Join(lines[:20], ""))
 	chain.await(chain.out, "#time 2013-11-22")
 	chain.write(connect(t, address), lines[0]+strings.Replace(lines[1], ",56618.", ",56619.", 1))
 	chain.await(chain.out, "#time 2013-11-23")
-	chain.write(slow, strings.Join(lines[400:], ""))
+	chain.write(slow, strings.Join(lines[20:], ""))
 	hangUp(t, slow)
 	if row := chain.await(chain.out, ",TIRA,"); !strings.Contains(row, ",822,") {
 		t.Errorf("the slow sender's orbit is %s", row)

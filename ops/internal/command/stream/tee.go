@@ -22,7 +22,8 @@ var Tee = stage.Command{
 		},
 		{
 			About: "Send the weak rows elsewhere",
-			Shell: "orbpipe source " + envisat + ` then tee --branch "filter 'snr <= 60' then sink weak.csv" then filter 'snr > 60'`,
+			Shell: "orbpipe source " + envisat +
+				` then tee --branch "filter 'snr <= 60' then sink weak.csv" then filter 'snr > 60'`,
 		},
 	},
 	New: func() stage.Stage { return new(teeOptions) },

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
@@ -34,7 +35,7 @@ type windowOptions struct {
 }
 
 func (o *windowOptions) Build(plan *stage.Plan) error {
-	window, err := o.window()
+	window, err := o.newWindow()
 	if err != nil {
 		return err
 	}
@@ -74,19 +75,14 @@ func (o *windowOptions) check() error {
 	}
 }
 
-func (o *windowOptions) window() (*relational.Window, error) {
+func (o *windowOptions) newWindow() (*relational.Window, error) {
 	err := o.check()
-	w := &relational.Window{NoDrain: o.NoDrain || o.Final}
-	switch {
-	case o.Now:
-		w.Range = relational.Instant
-	case o.Range != nil:
-		w.Range = o.Range.Duration
-	case o.Rows != nil:
-		w.Rows = *o.Rows
+	w := &relational.Window{
+		Range: durationOr(o.Range, 0), Slide: durationOr(o.Slide, 0), Rows: *cmp.Or(o.Rows, new(int)),
+		NoDrain: o.NoDrain || o.Final,
 	}
-	if o.Slide != nil {
-		w.Slide = o.Slide.Duration
+	if o.Now {
+		w.Range = relational.Instant
 	}
 	if o.Partition != "" && err == nil {
 		w.Partition, err = expr.ParseList(o.Partition)

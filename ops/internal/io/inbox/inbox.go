@@ -94,15 +94,12 @@ func (s *Source) Run(ctx context.Context, feed *pipe.Feed) error {
 
 // statReadable is os.Stat that also fails for a folder which cannot be listed.
 func statReadable(path string) (fs.FileInfo, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
 	folder, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return info, folder.Close()
+	defer func() { _ = folder.Close() }() // it was only read
+	return folder.Stat()
 }
 
 // once handles the files that are there now. It waits for fresh ones to settle, and leaves those that change meanwhile

@@ -51,7 +51,8 @@ func (w *workerRun) handleRedelivered(ctx context.Context, d *delivery) error {
 		return err
 	}
 	w.Log.Info("trying again", "message", d.place())
-	if err = w.pass(d); err == nil {
+	err = w.pass(d)
+	if err == nil {
 		err = w.commit(ctx)
 	}
 	if err != nil {

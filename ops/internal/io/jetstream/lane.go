@@ -83,25 +83,29 @@ func (w *workerRun) catchUpLane(ctx context.Context, d *delivery) (err error) {
 // recall passes a partition's messages from a sequence number up to a delivery through its lane, and drops the results.
 func (w *workerRun) recall(ctx context.Context, d *delivery, from uint64) error {
 	crashing, err := w.crashingMessages(ctx, from)
-	for count := 0; err == nil; {
-		var m *message
-		m, err = w.client.next(ctx, d.from.subjects, from)
+	if err != nil {
+		return err
+	}
+	for count := 0; ; {
+		m, err := w.client.next(ctx, d.from.subjects, from)
 		if m == nil || m.sequence >= d.sequence {
 			if count > 0 {
 				w.Log.Info("recalled", "messages", count, "before", d.place())
 			}
-			break
+			return err
 		}
 		from = m.sequence + 1
 		if crashing[m.sequence] {
 			continue
 		}
 		count++
-		if err = w.client.reassemble(ctx, m); err == nil {
-			_, err = d.from.lane.pass(m, m.input(w.Group), nil)
+		if err := w.client.reassemble(ctx, m); err != nil {
+			return err
+		}
+		if _, err := d.from.lane.pass(m, m.input(w.Group), nil); err != nil {
+			return err
 		}
 	}
-	return err
 }
 
 // pass takes a message through the lane, and sends the results to a feed unless that is nil. A fault in the message

@@ -167,8 +167,8 @@ func (s *Sink) resume(from *sender, at pipe.Place) error {
 	return nil
 }
 
-// scheduleCut sets the number of rows at which to cut next. Each cut copies the rows that wait, so the more of them there are,
-// the later it comes.
+// scheduleCut sets the number of rows at which to cut next. Each cut copies the rows that wait, so the more of them
+// there are, the later it comes.
 func (from *sender) scheduleCut() {
 	held := from.rows.Len()
 	from.cutAt = 2*held + 1 + min(from.partitions, maxGatheredMessages)*messageCells/len(from.schema.Columns)
@@ -276,8 +276,8 @@ func (s *Sink) Idle(silence time.Duration) error {
 	return s.Flush()
 }
 
-// publishTimeMark sends the latest time mark, held back to the earliest row that still waits. The longer a partition has been
-// quiet, the rarer its marks, so that an idle feed does not fill the stream.
+// publishTimeMark sends the latest time mark, held back to the earliest row that still waits. The longer a partition
+// has been quiet, the rarer its marks, so that an idle feed does not fill the stream.
 func (s *Sink) publishTimeMark(last bool) error {
 	var due []int
 	for partition, t := range s.marks {

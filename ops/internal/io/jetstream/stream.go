@@ -120,7 +120,7 @@ func (c *client) create(ctx context.Context, layout Layout) error {
 			return err
 		}
 		// Another writer may have been first, and the servers may not all know yet.
-		if err = c.find(ctx); !errors.Is(err, js.ErrStreamNotFound) {
+		if err := c.find(ctx); !errors.Is(err, js.ErrStreamNotFound) {
 			return err
 		}
 	}

@@ -88,7 +88,8 @@ func (g *appendTarget) undoInterrupted() error {
 	case g.size == 0 || g.size == unfinished.from:
 	case unfinished.inode != g.inode || g.size < unfinished.from || g.size > unfinished.to:
 		return fmt.Errorf("%s has changed since an append to it was interrupted: "+
-			"take out what lay between its bytes %d and %d, and remove %s", g.path, unfinished.from, unfinished.to, g.ledgerPath)
+			"take out what lay between its bytes %d and %d, and remove %s",
+			g.path, unfinished.from, unfinished.to, g.ledgerPath)
 	default:
 		if err := g.truncate(unfinished.from); err != nil {
 			return err

@@ -72,7 +72,8 @@ func interrupted(t *testing.T, content string) string {
 	must(t, os.WriteFile(path, []byte(content), 0o666))
 	info, err := os.Stat(path)
 	must(t, err)
-	must(t, os.WriteFile(ledgerPath(path), fmt.Appendf(nil, "orbpipe-append 1\nadding 5 9 %d\ninput earlier\n", Inode(info)), 0o666))
+	ledger := fmt.Appendf(nil, "orbpipe-append 1\nadding 5 9 %d\ninput earlier\n", Inode(info))
+	must(t, os.WriteFile(ledgerPath(path), ledger, 0o666))
 	return path
 }
 

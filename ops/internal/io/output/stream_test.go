@@ -20,7 +20,8 @@ func TestAPauseBeforeTheFirstRowDoesNotChangeTheWire(t *testing.T) {
 	}
 	batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
 	wire := NewWire(file)
-	err = errors.Join(wire.Open(pipe.NewSchema("range", "azimuth", "elevation")), wire.Flush(), wire.Write(&batch), wire.Close(nil), file.Close())
+	err = errors.Join(wire.Open(pipe.NewSchema("range", "azimuth", "elevation")), wire.Flush(),
+		wire.Write(&batch), wire.Close(nil), file.Close())
 	if err != nil {
 		t.Fatal(err)
 	}

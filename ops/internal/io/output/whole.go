@@ -109,10 +109,11 @@ func (w *wholeInputs) openInner() (err error) {
 		return err
 	}
 	w.opened = nil
-	if err = w.inner.Open(*w.schema); err == nil {
-		w.opened = w.schema
+	if err := w.inner.Open(*w.schema); err != nil {
+		return err
 	}
-	return err
+	w.opened = w.schema
+	return nil
 }
 
 // columnMapping puts the columns of batches in the order of a header that is already written.
