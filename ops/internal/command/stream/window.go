@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
@@ -14,9 +15,9 @@ var Window = stage.Command{
 	Help: "Each row is written with op + when it enters, and again with op - when it leaves; op_time says when. " +
 		"A range of N holds, at time t, the rows after t-N up to t. When input ends, time runs on until a range is empty.",
 	Examples: []stage.Example{
-		{About: "The last minute", Shell: "orbpipe window --range 60s testdata/examples/envisat.csv"},
-		{About: "One minute after another", Shell: "orbpipe window --range 1min --slide 1min testdata/examples/envisat.csv"},
-		{About: "The last three rows of each tracklet", Shell: "orbpipe window --rows 3 --partition tracklet_id --final testdata/examples/envisat.csv"},
+		{About: "The last minute", Shell: "orbpipe window --range 60s " + envisat},
+		{About: "One minute after another", Shell: "orbpipe window --range 1min --slide 1min " + envisat},
+		{About: "Each tracklet's last rows", Shell: "orbpipe window --rows 3 --partition tracklet_id --final " + envisat},
 	},
 	New: func() stage.Stage { return new(windowOptions) },
 }
@@ -34,7 +35,7 @@ type windowOptions struct {
 }
 
 func (o *windowOptions) Build(plan *stage.Plan) error {
-	window, err := o.window()
+	window, err := o.newWindow()
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,8 @@ func (o *windowOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	if stream = plan.Graph.Operator(plan.Name(), window, stream); o.Final {
+	stream = plan.Graph.Operator(plan.Name(), window, stream)
+	if o.Final {
 		stream = plan.Graph.Operator("final", &relational.Final{}, stream)
 	}
 	plan.Remembers()
@@ -73,19 +75,14 @@ func (o *windowOptions) check() error {
 	}
 }
 
-func (o *windowOptions) window() (*relational.Window, error) {
+func (o *windowOptions) newWindow() (*relational.Window, error) {
 	err := o.check()
-	w := &relational.Window{NoDrain: o.NoDrain || o.Final}
-	switch {
-	case o.Now:
-		w.Range = relational.Instant
-	case o.Range != nil:
-		w.Range = o.Range.Duration
-	case o.Rows != nil:
-		w.Rows = *o.Rows
+	w := &relational.Window{
+		Range: durationOr(o.Range, 0), Slide: durationOr(o.Slide, 0), Rows: *cmp.Or(o.Rows, new(int)),
+		NoDrain: o.NoDrain || o.Final,
 	}
-	if o.Slide != nil {
-		w.Slide = o.Slide.Duration
+	if o.Now {
+		w.Range = relational.Instant
 	}
 	if o.Partition != "" && err == nil {
 		w.Partition, err = expr.ParseList(o.Partition)
