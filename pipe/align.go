@@ -107,7 +107,7 @@ func (a *aligner) mark(port int, mark Mark) {
 	l := &a.lanes[port]
 	if mark.Kind == TimeMark && a.ready {
 		l.order.Advance(mark.Time)
-	} else if mark.Kind == EndMark && mark.Input.origin != nil {
+	} else if mark.Kind == EndMark && mark.Input.origin != nil && !a.savesEnds(port) {
 		mark.Input.origin.endsHeld++
 	}
 	l.queue, l.backlog = append(l.queue, emission{mark: mark}), l.backlog+1
@@ -274,7 +274,7 @@ func (a *aligner) takeMarks(port int) (took bool) {
 // takeEnd forwards an EndMark once, when it has arrived on every lane that its source feeds.
 func (a *aligner) takeEnd(port int, mark Mark) {
 	origin := mark.Input.origin
-	if origin != nil {
+	if origin != nil && !a.savesEnds(port) {
 		origin.endsHeld--
 	}
 	at := slices.IndexFunc(a.pendingEnds, func(end pendingEnd) bool { return end.input == mark.Input })

@@ -46,6 +46,18 @@ func (a *aligner) checkSkipped(l *lane) {
 	}
 }
 
+// savesEnds tells whether the EndMarks that wait in a lane are part of the checkpoint. Otherwise it must wait for them.
+// They are if the lane has a source to itself, which resumes and has no input to settle.
+func (a *aligner) savesEnds(port int) bool {
+	own := a.node.inlets[port]
+	if len(own.origins) != 1 || !own.origins[0].traits.Resumes || own.origins[0].traits.Acknowledges {
+		return false
+	}
+	return !slices.ContainsFunc(a.node.inlets, func(in *inlet) bool {
+		return in != own && slices.Contains(in.origins, own.origins[0])
+	})
+}
+
 // describe codes the aligner's state. The queues of side lanes are left out, as their sources will bring them again.
 func (a *aligner) describe(c *Codec) {
 	CodeInt(c, &a.lastMark)
@@ -66,7 +78,7 @@ func (a *aligner) describe(c *Codec) {
 				queue[0].batch.view(e.batch, l.next, e.batch.Len())
 			} else if e.batch != nil {
 				queue = append(queue, call{batch: e.batch})
-			} else if e.mark.Kind == TimeMark {
+			} else if e.mark.Kind == TimeMark || a.savesEnds(port) {
 				queue = append(queue, call{port: -1, mark: e.mark})
 			}
 		}
@@ -74,7 +86,7 @@ func (a *aligner) describe(c *Codec) {
 			k.batch = cmp.Or(k.batch, new(Batch))
 			k.describe(c)
 			fits := k.batch.Len() > 0 && k.batch.width == len(l.order.schema.Columns)
-			c.Check(k.port >= 0 && fits || k.mark.Kind == TimeMark)
+			c.Check(k.port >= 0 && fits || k.mark.Kind == TimeMark || k.mark.Kind == EndMark && a.savesEnds(port))
 		})
 		if c.decoding {
 			l.restored = queue
@@ -116,6 +128,8 @@ func (a *aligner) resume() {
 			e := emission{mark: k.mark}
 			if k.port >= 0 {
 				e.batch = k.batch
+			} else if k.mark.Kind == EndMark {
+				k.mark.Input.origin = a.node.inlets[port].origins[0]
 			}
 			a.putBack(l, e)
 		}

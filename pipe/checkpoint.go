@@ -109,6 +109,7 @@ type graphState struct {
 	mutex   sync.Mutex
 	pending map[string][]byte // by the input being read
 	unsaved map[string][]byte // by the inputs that have ended well since the last checkpoint
+	handed  map[string][]byte // by the last checkpoint, which an Idler may need before the source has written it
 }
 
 func (s *graphState) get(key string) ([]byte, error) {
@@ -116,6 +117,9 @@ func (s *graphState) get(key string) ([]byte, error) {
 	value, ok := s.pending[key]
 	if !ok {
 		value, ok = s.unsaved[key]
+	}
+	if !ok {
+		value, ok = s.handed[key]
 	}
 	s.mutex.Unlock()
 	if ok || s.store == nil {
@@ -204,7 +208,7 @@ func (s *scheduler) changes(forget bool) (changes []Change) {
 	for _, key := range slices.Sorted(maps.Keys(s.state.unsaved)) {
 		changes = append(changes, Change{key, s.state.unsaved[key]})
 	}
-	clear(s.state.unsaved)
+	s.state.handed, s.state.unsaved = s.state.unsaved, map[string][]byte{}
 	return changes
 }
 

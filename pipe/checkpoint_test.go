@@ -229,3 +229,55 @@ func FuzzCodec(f *testing.F) {
 		}
 	})
 }
+
+// paced runs two sources that one function feeds, and saves a checkpoint at its end.
+func paced(t *testing.T, store mapStore, drive func(a, b *pipe.Feed) error) []string {
+	var graph pipe.Graph
+	traits, second, done := pipe.Traits{Live: true, Resumes: true, Paced: true}, make(chan *pipe.Feed), make(chan bool)
+	first := graph.Source("a", script{traits, func(_ context.Context, a *pipe.Feed) error {
+		defer close(done)
+		b := <-second
+		err := errors.Join(a.Restore(store), b.Restore(store), a.Open(ticks, pipe.Place{}), b.Open(ticks, pipe.Place{}),
+			drive(a, b), b.Commit())
+		changes, failure := a.Checkpoint()
+		store.apply(changes)
+		return errors.Join(err, failure)
+	}})
+	other := graph.Source("b", script{traits, func(_ context.Context, b *pipe.Feed) error {
+		second <- b
+		<-done
+		return nil
+	}})
+	return collect(t, &graph, graph.Operator("merge", keep(always), first, other))
+}
+
+func TestRowsAndEndsThatWaitForAnotherSourceAreSaved(t *testing.T) {
+	store := mapStore{}
+	wantEvents(t, paced(t, store, func(a, _ *pipe.Feed) error {
+		return errors.Join(send(a, "a", 1, 3), a.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: "a"}}))
+	}), "")
+	wantEvents(t, paced(t, store, func(_, b *pipe.Feed) error { return send(b, "b", 2, 4) }), "a1 b2 a3 end a")
+}
+
+func TestAPacedSourceIsToldThatItIsAhead(t *testing.T) {
+	paced(t, mapStore{}, func(a, b *pipe.Feed) error {
+		err := errors.Join(send(a, "a", make([]int, 5000)...), a.Commit(), b.Commit())
+		if !a.Ahead() || b.Ahead() {
+			t.Errorf("with b silent, ahead are a: %v, b: %v", a.Ahead(), b.Ahead())
+		}
+		if err = errors.Join(err, send(b, "b", 1), b.Commit()); a.Ahead() {
+			t.Error("a is ahead of a later b")
+		}
+		return err
+	})
+}
+
+func TestSavedValuesAreReadBeforeTheStoreHasThem(t *testing.T) {
+	var graph pipe.Graph
+	source := graph.Source("a", script{pipe.Traits{Resumes: true}, func(_ context.Context, feed *pipe.Feed) error {
+		err := errors.Join(feed.Restore(mapStore{}), feed.Open(ticks, pipe.Place{}), send(feed, "a", 0))
+		_, failure := feed.Checkpoint()
+		return errors.Join(err, failure, send(feed, "a", 3), feed.Commit())
+	}})
+	wantEvents(t, collect(t, &graph, graph.Operator("counter", each(counter), source)), "a0@0 a1@3")
+}

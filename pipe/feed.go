@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"log/slog"
+	"sync/atomic"
 	"time"
 )
 
@@ -35,6 +36,7 @@ type feeder struct {
 	bulk    bool
 	drained chan struct{}
 	due     time.Time // belongs to the source's goroutine
+	ahead   atomic.Bool
 
 	// The rest belongs to the runner's goroutine.
 	header  Place
@@ -161,6 +163,9 @@ func (f *Feed) Reject(record []byte, fault *DataError) error {
 // Commit waits until every input ended so far has passed through the graph and every writer has
 // committed. The Failure of each of those inputs is then final.
 func (f *Feed) Commit() error { return f.feeder.await(new(request)) }
+
+// Ahead tells a Paced source, after a Commit, that many of its tuples wait for other sources.
+func (f *Feed) Ahead() bool { return f.feeder.ahead.Load() }
 
 // SetAside counts an input that the source has given up for good, in the run's Summary.
 func (f *Feed) SetAside() { f.feeder.node.run.inputsSetAside.Add(1) }

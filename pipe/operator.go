@@ -112,4 +112,7 @@ type Traits struct {
 	Shared bool
 	// Resumes says that the source calls Feed.Restore, and goes on where the last checkpoint stopped.
 	Resumes bool
+	// Paced says that the graph never pauses the source, which asks Feed.Ahead instead. One goroutine can then feed
+	// several sources.
+	Paced bool
 }

@@ -97,6 +97,12 @@ func (s *scheduler) throttle() {
 			n.aligner.throttle()
 		}
 	}
+	for _, f := range s.graph.feeders {
+		if f.traits.Paced {
+			f.ahead.Store(f.held && !f.needed)
+			f.held = false
+		}
+	}
 	if !s.any(func(f *feeder) bool { return !f.waits() && (!f.held || f.needed) }) {
 		for _, f := range s.graph.feeders {
 			f.needed = true
