@@ -1,6 +1,7 @@
 package pipe
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -82,16 +83,20 @@ func (f *feeder) await(r *request) error {
 	}
 }
 
-// Load returns the value that the operator last saved under a key, in this run or an earlier one, or nil. The caller
-// must not change it. Values are read from the store only when asked for, so an operator can keep more than fits in
-// memory. After an error the run has failed.
-func (o *Output) Load(key string) ([]byte, error) {
+// Load hands read the value that the operator last saved under a key, in this run or an earlier one, if there is one.
+// Read must not change it. Values are fetched only when asked for, so a run's start does not wait for them.
+// After an error, also one from read, the run has failed.
+func (o *Output) Load(key string, read func(value []byte) error) (found bool, err error) {
 	r := o.node.run
 	value, err := r.state.get(o.node.key + "/key/" + key)
+	if err == nil && value != nil {
+		err = read(value)
+	}
 	if err != nil {
+		err = fmt.Errorf("restoring %q of %s: %w", key, o.node.name, err)
 		r.cancel(err) // so that it is not taken for a fault in the data
 	}
-	return value, err
+	return value != nil, err
 }
 
 // Save keeps a value for Load, and owns it from then on. Both may be called from the work of Go.

@@ -72,7 +72,8 @@ func counter(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
 	}
 	key, label := strconv.Itoa(int(stamp.Time%3)), string(row.Cell(1))
 	out.Go(key, func(out *pipe.Output) error {
-		seen, err := out.Load(key)
+		var seen []byte
+		_, err := out.Load(key, func(value []byte) error { seen = value; return nil })
 		out.Save(key, append(slices.Clone(seen), 'x'))
 		emit(out, fmt.Sprint(label, len(seen), "@"), stamp.Time)
 		return err

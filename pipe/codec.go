@@ -14,8 +14,9 @@ var ErrDamaged = errors.New("the saved state is damaged")
 //
 // Decoding damaged bytes never panics here. It gives zeros from the first fault on, and Decode reports the fault.
 type Codec struct {
-	decoding, failed bool
-	data             []byte
+	decoding bool
+	err      error
+	data     []byte
 	// A stamp is stored as its difference from the one before.
 	last Stamp
 	row  Batch
@@ -32,10 +33,8 @@ func Encode(dst []byte, describe func(*Codec)) []byte {
 func Decode(data []byte, describe func(*Codec)) error {
 	c := Codec{decoding: true, data: data}
 	describe(&c)
-	if c.failed || len(c.data) > 0 {
-		return ErrDamaged
-	}
-	return nil
+	c.Check(len(c.data) == 0)
+	return c.err
 }
 
 // Decoding tells which way the codec runs.
@@ -43,10 +42,17 @@ func (c *Codec) Decoding() bool { return c.decoding }
 
 // Check makes Decode fail unless a condition holds. It reports whether all is well so far.
 func (c *Codec) Check(condition bool) bool {
-	if c.decoding && !condition {
-		c.failed, c.data = true, nil
+	if !condition {
+		c.Fail(ErrDamaged)
 	}
-	return !c.failed
+	return c.err == nil
+}
+
+// Fail makes Decode fail with an error, unless that is nil. The first error stands.
+func (c *Codec) Fail(err error) {
+	if c.decoding && c.err == nil && err != nil {
+		c.err, c.data = err, nil
+	}
 }
 
 // take gives the next n bytes when decoding, or nil past the end.

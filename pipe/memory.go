@@ -2,6 +2,7 @@ package pipe
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -57,7 +58,7 @@ func (n *node) decode(data []byte, describe func(*Codec)) {
 		return
 	}
 	if err := Decode(data, describe); err != nil {
-		n.run.fail(fmt.Errorf("%w, at step %s %s", err, n.key, n.name))
+		n.run.fail(fmt.Errorf("restoring %s: %w", cmp.Or(n.name, "step "+n.key), err))
 	}
 }
 

@@ -120,6 +120,7 @@ func (s *scene) observations(hours ...float64) (all []*Observation) {
 
 func (s *scene) add(k *Track, t Tracklet) Report {
 	initial := s.solver.Solve(iod.MethodFit, t.Station, t.Detections)
+	*k = must(s.DecodeTrack(k.Encode())) // as od does between tracklets
 	return k.Add(&s.Model, t, &initial)
 }
 

@@ -8,10 +8,11 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/vec"
 )
 
-// arcVersion is the first byte of a stored arc. The methods of codec below define the format, field by field, so a
+// arcVersion is the first byte of a stored arc or track. The methods of codec below define the format, field by field, so a
 // change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
 //
 // Version 2 names the arc's parameters, and each observation's station. Version 1 has neither, and drag alone.
@@ -21,45 +22,76 @@ var errDamaged = errors.New("the stored estimate is damaged")
 
 // Encode stores the arc exactly: once decoded, it goes on as it would have.
 func (a *Arc) Encode() []byte {
-	c := codec{version: arcVersion, data: []byte{arcVersion}, size: a.Estimate.size()}
-	c.names(a.Estimate.Parameters.Names())
+	c := encoder(a.Estimate.Parameters, len(a.nodes))
 	c.arc(a)
 	return c.data
 }
 
-// DecodeArc restores what Encode stored, in this or an earlier version. The arc must have the model's parameters.
+// DecodeArc restores what Arc.Encode stored, in this or an earlier version. The arc must have the model's parameters.
 // The observations of version 1 come without their Station.
 func (m *Model) DecodeArc(data []byte) (*Arc, error) {
+	a := new(Arc)
+	return a, m.decode(data, func(c *codec) { c.arc(a) })
+}
+
+// Encode stores the track exactly.
+func (k *Track) Encode() []byte {
+	var parameters parameter.List
+	var nodes int
+	for _, a := range slices.Concat(k.arcs, k.other) {
+		parameters, nodes = a.Estimate.Parameters, nodes+len(a.nodes)+1
+	}
+	c := encoder(parameters, nodes)
+	c.track(k)
+	return slices.Clip(c.data)
+}
+
+// DecodeTrack restores what Track.Encode stored.
+func (m *Model) DecodeTrack(data []byte) (k Track, err error) {
+	err = m.decode(data, func(c *codec) { c.track(&k) })
+	return k, err
+}
+
+// encoder starts with the version and the parameters' names, and has room for about so many nodes.
+func encoder(parameters parameter.List, nodes int) *codec {
+	const nodeSize = 2100
+	c := &codec{version: arcVersion, parameters: parameters, size: firstParameter + len(parameters)}
+	c.data = append(make([]byte, 0, (nodes+1)*nodeSize), arcVersion)
+	c.names(parameters.Names())
+	return c
+}
+
+func (m *Model) decode(data []byte, describe func(*codec)) error {
 	if len(data) == 0 || data[0] == 0 {
-		return nil, errDamaged
+		return errDamaged
 	}
 	if data[0] > arcVersion {
-		return nil, fmt.Errorf("the stored estimate has version %d; this program reads up to %d", data[0], arcVersion)
+		return fmt.Errorf("the stored estimate has version %d; this program reads up to %d", data[0], arcVersion)
 	}
-	c, names := codec{decoding: true, version: data[0], data: data[1:]}, []string{force.DragCoefficient}
+	ours, names := m.Force.Parameters, []string{force.DragCoefficient}
+	c := codec{decoding: true, version: data[0], data: data[1:], parameters: ours, size: firstParameter + len(ours)}
 	if c.version > 1 {
 		names = c.names(nil)
 	}
-	if ours := m.Force.Parameters.Names(); !c.short && !slices.Equal(names, ours) {
-		return nil, fmt.Errorf("the stored estimate has the parameters %q, but the forces have %q", names, ours)
+	// A track without arcs names no parameters.
+	if !c.damaged && len(names) > 0 && !slices.Equal(names, ours.Names()) {
+		return fmt.Errorf("the stored estimate has the parameters %q, but the forces have %q", names, ours.Names())
 	}
-	a := new(Arc)
-	a.Estimate.Parameters, a.prior.Parameters = m.Force.Parameters, m.Force.Parameters
-	c.size = a.Estimate.size()
-	c.arc(a)
-	if c.short || len(c.data) > 0 || !a.Estimate.Noise.valid() || !a.prior.Noise.valid() || a.diffuse && a.nodes == nil {
-		return nil, errDamaged
+	describe(&c)
+	if c.damaged || len(c.data) > 0 {
+		return errDamaged
 	}
-	return a, nil
+	return nil
 }
 
 // codec encodes or decodes, so that one description of the format serves both. Encoding changes no value.
 type codec struct {
-	decoding bool
-	version  byte
-	size     int // of the state
-	data     []byte
-	short    bool // decoding ran past the end
+	decoding   bool
+	version    byte
+	parameters parameter.List
+	size       int // of the state
+	data       []byte
+	damaged    bool // decoding ran past the end, or found what cannot be
 }
 
 func (c *codec) names(names []string) []string {
@@ -74,6 +106,28 @@ func (c *codec) names(names []string) []string {
 	return names
 }
 
+func (c *codec) track(k *Track) {
+	for _, arcs := range [...]*[]*Arc{&k.arcs, &k.other} {
+		count := len(*arcs)
+		integer(c, &count)
+		for i := 0; i < count && !c.damaged; i++ {
+			if c.decoding {
+				*arcs = append(*arcs, new(Arc))
+			}
+			c.arc((*arcs)[i])
+		}
+	}
+	recent := len(k.recent)
+	integer(c, &k.misses, &recent)
+	for i := 0; i < recent && !c.damaged; i++ {
+		if c.decoding {
+			k.recent = append(k.recent, 0)
+		}
+		integer(c, &k.recent[i])
+	}
+	c.damaged = c.damaged || len(k.recent) > 0 && len(k.arcs) == 0
+}
+
 func (c *codec) arc(a *Arc) {
 	c.estimate(&a.Estimate)
 	c.estimate(&a.prior)
@@ -84,7 +138,7 @@ func (c *codec) arc(a *Arc) {
 	for i := range a.noiseCosts {
 		c.floats(a.noiseCosts[i][:])
 	}
-	for i := 0; i < nodes && !c.short; i++ {
+	for i := 0; i < nodes && !c.damaged; i++ {
 		if c.decoding {
 			a.nodes = append(a.nodes, node{observation: new(Observation)})
 		}
@@ -93,6 +147,7 @@ func (c *codec) arc(a *Arc) {
 		c.floats(n.state[:c.size])
 		c.leg(&n.leg)
 	}
+	c.damaged = c.damaged || a.diffuse && len(a.nodes) == 0
 }
 
 func (c *codec) estimate(e *Estimate) {
@@ -102,6 +157,9 @@ func (c *codec) estimate(e *Estimate) {
 	c.matrix(&e.Root)
 	c.uint8(&e.Noise.Force)
 	c.uint8(&e.Noise.Bias)
+	if c.decoding {
+		e.Parameters, c.damaged = c.parameters, c.damaged || !e.Noise.valid()
+	}
 }
 
 func (c *codec) observation(o *Observation) {
@@ -145,7 +203,7 @@ func (c *codec) matrix(m *Matrix) {
 
 // take gives the next bytes when decoding, or zeros past the end.
 func (c *codec) take(n int) (taken []byte) {
-	if c.short = c.short || n > len(c.data); c.short {
+	if c.damaged = c.damaged || n > len(c.data); c.damaged {
 		return make([]byte, 8)
 	}
 	taken, c.data = c.data[:n], c.data[n:]

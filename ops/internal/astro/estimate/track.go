@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"math"
 	"slices"
 	"time"
@@ -19,14 +20,23 @@ type Track struct {
 	arcs []*Arc
 	// other is the orbit of the tracklets that did not fit or, after a restart, the one that was given up.
 	other  []*Arc
-	misses int // sound tracklets in a row that did not fit
-	recent []signature
+	misses int     // sound tracklets in a row that did not fit
+	recent []int64 // the signatures of the latest tracklets
 }
 
-// signature identifies a tracklet, so that a repeat is known.
-type signature struct {
-	station     string
-	first, last measure.Detection
+// signature identifies a tracklet by its station and its first and last detections, so that a repeat is known.
+func (t *Tracklet) signature() int64 {
+	c, hash := codec{data: []byte(t.Station.Name)}, fnv.New64a()
+	for _, d := range [...]measure.Detection{t.Detections[0], t.Detections[len(t.Detections)-1]} {
+		integer(&c, &d.Time)
+		for kind := range t.Station.Kinds() {
+			if d.Has(kind) {
+				c.float(&d.Values[kind])
+			}
+		}
+	}
+	hash.Write(c.data)
+	return int64(hash.Sum64())
 }
 
 // Follow gives a track that begins with a prior.
@@ -66,10 +76,8 @@ type arrival struct {
 
 // Add takes a tracklet with its initial orbit, whatever the verdict on that.
 func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
-	mark := signature{t.Station.Name, t.Detections[0], t.Detections[len(t.Detections)-1]}
-	if slices.ContainsFunc(k.recent, func(s signature) bool {
-		return s.station == mark.station && s.first.Equal(&mark.first) && s.last.Equal(&mark.last)
-	}) {
+	signature := t.signature()
+	if slices.Contains(k.recent, signature) {
 		reason := cmp.Or(k.doubt(), k.unconfirmed(initial))
 		return Report{Estimate: &k.arcs[0].Estimate, Reason: reason, Repeat: true, RMS: math.NaN()}
 	}
@@ -80,7 +88,7 @@ func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 	}
 	report := k.add(m, in)
 	if len(k.arcs) > 0 && (report.Used > 0 || initial.Verdict == iod.Good) {
-		k.recent = append(k.recent[max(0, len(k.recent)+1-remembered):], mark)
+		k.recent = append(k.recent[max(0, len(k.recent)+1-remembered):], signature)
 	}
 	return report
 }

@@ -127,6 +127,25 @@ func (d *ecsdiodInput) EndInput(*pipe.Input, *pipe.Output) error {
 	return nil
 }
 
+func (d *ecsdiodInput) Checkpoint(c *pipe.Codec) {
+	pipe.CodeInt(c, &d.serial)
+	c.Bool(&d.ended)
+	// Only the latest tracklet can still be open, as no task is running.
+	latest := d.open[max(0, len(d.open)-1):]
+	pipe.CodeSlice(c, &latest, func(t **ecsdiodTracklet) {
+		if c.Decoding() {
+			*t = &ecsdiodTracklet{serial: d.serial}
+		}
+		c.Row(&(*t).last)
+		c.Stamp(&(*t).completed)
+		c.Bytes(&(*t).lead)
+		if c.Decoding() && c.Check((*t).last.Len() == len(d.schema.Columns)) {
+			(*t).last = (*t).last.Clone()
+		}
+	})
+	d.open = latest
+}
+
 // ecsdiodOutput puts iod's orbits into the signature.
 type ecsdiodOutput struct {
 	entry         *ecsdiodInput

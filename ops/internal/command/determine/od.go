@@ -68,7 +68,7 @@ func (o *odOptions) operator() (*odOperator, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := &odOperator{residuals: o.Residuals != "", objects: map[string]*object{}}
+	op := &odOperator{residuals: o.Residuals != ""}
 	if op.earth, err = o.Orientation.Earth(); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ import (
 
 const residualPort = 1
 
-// odOperator adds each tracklet that its assembler hands over to its object's track.
+// odOperator adds each tracklet that its assembler hands over to its object's track. The runner keeps the
+// tracks, under the objects' ids.
 type odOperator struct {
 	*tracklet.Assembler
 	model     estimate.Model
@@ -27,13 +28,6 @@ type odOperator struct {
 	writer    orbitrow.Writer
 	priors    priors
 	residuals bool
-	objects   map[string]*object
-}
-
-// object belongs to the work that runs under its id.
-type object struct {
-	track estimate.Track
-	begun bool
 }
 
 func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
@@ -49,21 +43,20 @@ func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	}
 	outputs := []pipe.Schema{pipe.NewSchema(o.writer.Columns()...)}
 	if o.residuals {
-		outputs = append(outputs, pipe.NewSchema("time", "tracklet_id", "station", "object_id", "measurement", "observed", "residual", "sigma", "used"))
+		outputs = append(outputs, pipe.NewSchema(
+			"time", "tracklet_id", "station", "object_id", "measurement", "observed", "residual", "sigma", "used"))
 	}
 	return outputs, nil
 }
 
 func (o *odOperator) take(t *tracklet.Tracklet, out *pipe.Output) error {
 	o.earth.Check(t.Last, out)
-	known := o.objects[t.ObjectID]
-	if known == nil {
-		known = new(object)
-		o.objects[t.ObjectID] = known
-	}
 	out.Go(t.ObjectID, func(out *pipe.Output) error {
 		initial := o.solver.Solve(iod.MethodFit, t.Station, t.Detections)
-		orbit, fit := o.refine(known, t, &initial, out)
+		orbit, fit, err := o.refine(t, &initial, out)
+		if err != nil {
+			return err
+		}
 		fit.Time, fit.Detections = t.Last, t.Count
 		batch := out.Next()
 		o.writer.Append(batch, &orbit, fit)
@@ -73,47 +66,65 @@ func (o *odOperator) take(t *tracklet.Tracklet, out *pipe.Output) error {
 	return nil
 }
 
-// refine gives the object's orbit after a tracklet. Where there is none, the row is the tracklet's from iod, but never ok.
-func (o *odOperator) refine(known *object, t *tracklet.Tracklet, initial *iod.Result, out *pipe.Output) (orbitrow.Orbit, orbitrow.Fit) {
+// track gives the object's track as it was last saved, or else as its prior begins it.
+func (o *odOperator) track(t *tracklet.Tracklet, epoch pipe.Time, out *pipe.Output) (track estimate.Track, err error) {
+	found, err := out.Load(t.ObjectID, func(saved []byte) (err error) {
+		track, err = o.model.DecodeTrack(saved)
+		return err
+	})
+	if found || err != nil {
+		return track, err
+	}
+	prior, err := o.priors.estimate(&o.model, t, epoch)
+	if err != nil {
+		out.Warn("--prior: " + err.Error())
+	} else if prior != nil {
+		track = estimate.Follow(prior)
+	}
+	return track, nil
+}
+
+// refine gives the object's orbit after a tracklet. Where there is none, it gives the one from iod, but never as ok.
+func (o *odOperator) refine(
+	t *tracklet.Tracklet, initial *iod.Result, out *pipe.Output,
+) (orbitrow.Orbit, orbitrow.Fit, error) {
 	alone := t.Orbit(initial)
+	unrefined := func(reason string) (orbitrow.Orbit, orbitrow.Fit, error) {
+		fit := orbitrow.Fit{Method: string(iod.MethodFit), Used: initial.UsedCount(), RMS: math.NaN()}
+		alone.Reason = reason
+		if alone.Status != orbitrow.Failed {
+			alone.Status, fit.RMS = orbitrow.Poor, initial.RMS
+		}
+		return alone, fit, nil
+	}
 	if t.ObjectID == "" || t.OtherObjectID != "" {
-		return unrefined(alone, initial, cmp.Or(alone.Reason, "no detection has an object_id"))
+		return unrefined(cmp.Or(alone.Reason, "no detection has an object_id"))
 	}
 	detections := estimate.Tracklet{Station: t.Station, Detections: t.Detections}
-	if !known.begun {
-		known.begun = true
-		if prior, err := o.priors.estimate(&o.model, t, detections.Epoch()); err != nil {
-			out.Warn("--prior: " + err.Error())
-		} else if prior != nil {
-			known.track = estimate.Follow(prior)
-		}
+	track, err := o.track(t, detections.Epoch(), out)
+	if err != nil {
+		return alone, orbitrow.Fit{}, err
 	}
-	report := known.track.Add(&o.model, detections, initial)
+	report := track.Add(&o.model, detections, initial)
+	out.Save(t.ObjectID, track.Encode())
 	o.writeResiduals(t, report.Residuals, out)
 	if report.Reason != "" {
 		report.Reason += tracklet.Advice(initial.UnitFault)
 	}
 	if report.Estimate == nil {
-		return unrefined(alone, initial, report.Reason)
+		return unrefined(report.Reason)
 	}
-	orbit := orbitrow.Orbit{ObjectID: t.ObjectID, TrackletID: t.ID, Station: t.Station.Name, Status: orbitrow.OK, Reason: report.Reason}
+	orbit := orbitrow.Orbit{ObjectID: t.ObjectID, TrackletID: t.ID, Station: t.Station.Name}
+	orbit.Status, orbit.Reason = orbitrow.OK, report.Reason
 	if err := orbit.SetEstimate(report.Estimate); err != nil {
-		return unrefined(alone, initial, err.Error())
+		return unrefined(err.Error())
 	}
 	if report.Reason != "" {
 		orbit.Status = orbitrow.Poor
 	} else if report.Repeat {
 		orbit.Reason = "a repeat of an earlier tracklet: it counts once"
 	}
-	return orbit, orbitrow.Fit{Method: string(o.model.Method), Used: report.Used, RMS: report.RMS}
-}
-
-func unrefined(alone orbitrow.Orbit, initial *iod.Result, reason string) (orbitrow.Orbit, orbitrow.Fit) {
-	fit := orbitrow.Fit{Method: string(iod.MethodFit), Used: initial.UsedCount(), RMS: math.NaN()}
-	if alone.Reason = reason; alone.Status != orbitrow.Failed {
-		alone.Status, fit.RMS = orbitrow.Poor, initial.RMS
-	}
-	return alone, fit
+	return orbit, orbitrow.Fit{Method: string(o.model.Method), Used: report.Used, RMS: report.RMS}, nil
 }
 
 func (o *odOperator) writeResiduals(t *tracklet.Tracklet, residuals []estimate.Residual, out *pipe.Output) {

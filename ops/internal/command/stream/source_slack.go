@@ -97,6 +97,17 @@ func (s *slack) Finish(out *pipe.Output) error {
 	return nil
 }
 
+func (s *slack) Checkpoint(c *pipe.Codec) {
+	pipe.CodeInt(c, &s.latest, &s.given)
+	s.held.Checkpoint(c, func(held *heldRow) {
+		c.Row(&held.row)
+		c.Stamp(&held.stamp)
+		if c.Decoding() {
+			held.row = held.row.Clone()
+		}
+	})
+}
+
 type heldRow struct {
 	row   pipe.Row
 	stamp pipe.Stamp

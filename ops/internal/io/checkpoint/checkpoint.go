@@ -3,6 +3,7 @@ package checkpoint
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,6 +25,16 @@ var bucketName = []byte("orbpipe-checkpoint 1")
 const largeValue = 128 << 10
 
 var soleKey = []byte("value")
+
+// storedKey shortens a key that is near bbolt's limit. It keeps the start, for Keys.
+func storedKey(key string) []byte {
+	const kept = 1024
+	if len(key) <= kept+sha256.Size {
+		return []byte(key)
+	}
+	hash := sha256.Sum256([]byte(key))
+	return append([]byte(key[:kept]), hash[:]...)
+}
 
 // File is a pipe.Store on disk. The caller must hold a lock that keeps other runs out.
 // A file that does not exist is empty, and is made by the first Apply that has changes.
@@ -107,7 +118,7 @@ func (f *File) Get(key string) (value []byte, err error) {
 	}
 	err = f.guard(func() error {
 		return f.db.View(func(tx *bbolt.Tx) error {
-			bucket, name := tx.Bucket(bucketName), []byte(key)
+			bucket, name := tx.Bucket(bucketName), storedKey(key)
 			if own := bucket.Bucket(name); own != nil {
 				bucket, name = own, soleKey
 			}
@@ -131,7 +142,7 @@ func (f *File) Apply(changes []pipe.Change) error {
 		}
 		return f.db.Update(func(tx *bbolt.Tx) error {
 			for _, change := range changes {
-				if err := apply(tx.Bucket(bucketName), []byte(change.Key), change.Value); err != nil {
+				if err := apply(tx.Bucket(bucketName), storedKey(change.Key), change.Value); err != nil {
 					return err
 				}
 			}

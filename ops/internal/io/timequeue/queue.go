@@ -2,7 +2,9 @@
 package timequeue
 
 import (
+	"cmp"
 	"container/heap"
+	"slices"
 
 	"orbpipe/pipe"
 )
@@ -54,6 +56,36 @@ func (q *Queue[T]) Peek() T { return q.items[0].value }
 
 // Pop is Peek, and also removes the value.
 func (q *Queue[T]) Pop() T { return heap.Pop(&q.items).(*Item[T]).value }
+
+func (q *Queue[T]) inOrderAdded() []*Item[T] {
+	return slices.SortedFunc(slices.Values(q.items), func(a, b *Item[T]) int { return cmp.Compare(a.serial, b.serial) })
+}
+
+// Values gives them in the order in which they were added.
+func (q *Queue[T]) Values() (values []T) {
+	for _, item := range q.inOrderAdded() {
+		values = append(values, item.value)
+	}
+	return values
+}
+
+// Checkpoint codes the queue, with a function for each value.
+func (q *Queue[T]) Checkpoint(c *pipe.Codec, describe func(*T)) {
+	if c.Decoding() {
+		*q = Queue[T]{}
+	}
+	items := q.inOrderAdded()
+	pipe.CodeSlice(c, &items, func(item **Item[T]) {
+		if c.Decoding() {
+			*item = new(Item[T])
+		}
+		pipe.CodeInt(c, &(*item).time)
+		describe(&(*item).value)
+		if c.Decoding() {
+			q.Add((*item).time, (*item).value)
+		}
+	})
+}
 
 // items implements heap.Interface.
 type items[T any] []*Item[T]

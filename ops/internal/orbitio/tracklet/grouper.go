@@ -83,13 +83,17 @@ func (g *Grouper[T]) findOrBegin(name []byte, t pipe.Time) *Group[T] {
 	if group := g.byName[string(name)]; group != nil {
 		return group
 	}
+	group := &Group[T]{Name: string(name), First: t, Last: t}
+	g.open(group)
+	return group
+}
+
+func (g *Grouper[T]) open(group *Group[T]) {
 	if g.byName == nil {
 		g.byName = map[string]*Group[T]{}
 	}
-	group := &Group[T]{Name: string(name), First: t, Last: t}
-	group.byLast, group.byFirst = g.byLast.Add(t, group), g.byFirst.Add(-t, group)
-	g.byName[group.Name] = group
-	return group
+	group.byLast, group.byFirst = g.byLast.Add(group.Last, group), g.byFirst.Add(-group.First, group)
+	g.byName[group.Name], g.detections = group, g.detections+group.Count
 }
 
 // CompleteFarFrom completes the tracklets whose spans lie more than the gap before or after t.
