@@ -8,33 +8,36 @@ import (
 	"orbpipe/ops/internal/astro/estimate"
 )
 
-// Ahead readies the catalogue for the first of some prepared tracklets that are about to be added in order.
-// It gives how many, and a function that does the fits which the i-th is likely to need. That may run for all of them
-// at once, before the first is added. It only saves time: a fit is remembered by its exact inputs.
+// Ahead lets the fits of the next tracklets run in parallel. Of prepared tracklets that are about to be added in order,
+// it takes the first count. work(i) does the fits that the i-th is likely to need, and all calls may run at once before
+// the first Add. Results do not change, since a fit is cached by its exact inputs.
 func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	// Within this time an object seldom has two tracklets, of which the second would need the fit of the first.
 	const span, most = 20 * time.Minute, 256
 	first := tracklets[0].Epoch()
-	for count < min(len(tracklets), most) && slotOf(tracklets[count].Epoch()) == slotOf(first) && within(tracklets[count].Epoch(), first, span) {
+	for count < min(len(tracklets), most) {
+		if epoch := tracklets[count].Epoch(); slotOf(epoch) != slotOf(first) || !within(epoch, first, span) {
+			break
+		}
 		count++
 	}
-	c.turnTo(first)
-	c.memo.clear()
+	c.moveTo(first)
+	c.memo = memo{}
 	return count, func(i int) {
-		if t := tracklets[i]; len(c.claims(t)) == 0 {
+		if t := tracklets[i]; len(c.hypotheses(t)) == 0 {
 			c.search(t)
 		}
 	}
 }
 
-// memo remembers fits. It is safe for concurrent use.
+// memo caches the fits of the Model methods of the same names. It is safe for concurrent use.
 type memo struct {
-	growths   remembered[growthKey, *growth]
-	distances remembered[distanceKey, estimate.Match]
-	foundings remembered[[window]*Tracklet, *founding]
+	updates   cache[updateKey, *update]
+	distances cache[distanceKey, estimate.Match]
+	tracks    cache[[window]*Tracklet, *newTrack]
 }
 
-type growthKey struct {
+type updateKey struct {
 	arc      *estimate.Arc
 	tracklet *Tracklet
 }
@@ -44,29 +47,28 @@ type distanceKey struct {
 	observation *estimate.Observation
 }
 
-func (k *memo) clear() { k.growths.values, k.distances.values, k.foundings.values = nil, nil, nil }
-
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {
 	return k.distances.get(distanceKey{arc, o}, func() estimate.Match { return m.distance(arc, o) })
 }
 
-func (k *memo) grow(m *Model, arc *estimate.Arc, t *Tracklet) *growth {
-	return k.growths.get(growthKey{arc, t}, func() *growth { return m.grow(arc, t) })
+func (k *memo) update(m *Model, arc *estimate.Arc, t *Tracklet) *update {
+	return k.updates.get(updateKey{arc, t}, func() *update { return m.update(arc, t) })
 }
 
-func (k *memo) found(m *Model, tracklets []*Tracklet) *founding {
+func (k *memo) initiate(m *Model, tracklets []*Tracklet) *newTrack {
 	var key [window]*Tracklet
 	slices.SortFunc(tracklets, byEpoch)
 	copy(key[:], tracklets)
-	return k.foundings.get(key, func() *founding { return m.found(tracklets) })
+	return k.tracks.get(key, func() *newTrack { return m.initiate(tracklets) })
 }
 
-type remembered[K comparable, V any] struct {
+// cache is a map that computes its values outside its lock, so that fits run in parallel.
+type cache[K comparable, V any] struct {
 	lock   sync.Mutex
 	values map[K]V
 }
 
-func (r *remembered[K, V]) get(key K, compute func() V) V {
+func (r *cache[K, V]) get(key K, compute func() V) V {
 	r.lock.Lock()
 	value, ok := r.values[key]
 	r.lock.Unlock()

@@ -1,6 +1,9 @@
 // Package correlate decides which tracklets belong to which object, and links the rest into new objects.
 //
-// Every question is first put to sketches, which cost a microsecond, and only what passes goes to package estimate.
+// A tracklet that belongs to no object yet is pending: an uncorrelated track (UCT). Each association is first gated
+// on mean elements, which takes a microsecond, and only what passes is fitted numerically by package estimate.
+// A fit is judged by its normalised innovation squared (NIS), the tracklet's chi-square against the prediction.
+//
 // Tracklets are taken one at a time, and all that a Catalog remembers is its objects' arcs and its pending tracklets.
 // So the result is the same however the tracklets are split into runs, and on any number of cores.
 package correlate
@@ -16,23 +19,23 @@ import (
 )
 
 const (
-	// Horizon is how far in time from the tracklet at hand a pending one may be, and still be tried.
+	// Horizon is the longest time between a new tracklet and a pending one that is tried with it.
 	Horizon = 7 * 24 * time.Hour
-	// LongestGap is the time beyond which no orbit is carried.
+	// LongestGap is the longest time over which an orbit is propagated.
 	LongestGap = 30 * 24 * time.Hour
-	// slot is the time for which one index serves.
+	// slot is how long the indexes of orbital planes are used before they are rebuilt, as the planes precess.
 	slot = 6 * time.Hour
 )
 
 // Object is one orbit of the catalogue.
 type Object struct {
-	// Key tells it from all others, and is lower for older objects.
+	// Key identifies the object, and is lower for older ones.
 	Key int64
 	Arc *estimate.Arc
 	// Seeded says that it came with a name, from an element set or an orbit. Two such objects are never merged.
 	Seeded bool
 
-	sketch *sketch
+	mean *meanOrbit // nil if the orbit is not an ellipse
 }
 
 // Decision is what has become of a tracklet.
@@ -67,10 +70,10 @@ type Catalog struct {
 	model   *Model
 	objects map[int64]*Object
 	pending map[int64]*Tracklet
-	// faint are the pending tracklets that have only a position, by the middle of their slots.
-	faint map[pipe.Time][]*Tracklet
+	// positionOnly are the pending tracklets that give a position but no orbit, by the middle of their slots.
+	positionOnly map[pipe.Time][]*Tracklet
 
-	now                       pipe.Time // the epoch of the tracklet at hand
+	now                       pipe.Time // the epoch of the tracklet being decided
 	objectIndex, pendingIndex *index
 	memo                      memo
 	events                    []Event
@@ -79,18 +82,18 @@ type Catalog struct {
 // New gives an empty catalogue.
 func New(model *Model) *Catalog {
 	return &Catalog{
-		model: model, objects: map[int64]*Object{}, pending: map[int64]*Tracklet{}, faint: map[pipe.Time][]*Tracklet{},
-		objectIndex: newIndex(0), pendingIndex: newIndex(0),
+		model: model, objects: map[int64]*Object{}, pending: map[int64]*Tracklet{},
+		positionOnly: map[pipe.Time][]*Tracklet{}, objectIndex: newIndex(0), pendingIndex: newIndex(0),
 	}
 }
 
 // Put adds an object, or replaces the one with its key.
 func (c *Catalog) Put(o Object) {
-	if o.sketch == nil {
-		o.sketch = c.model.sketchOfEstimate(&o.Arc.Estimate)
+	if o.mean == nil {
+		o.mean = c.model.meanOrbitOfEstimate(&o.Arc.Estimate)
 	}
 	c.objects[o.Key], c.LastKey = &o, max(c.LastKey, o.Key)
-	c.objectIndex.put(o.Key, o.sketch)
+	c.objectIndex.put(o.Key, o.mean)
 }
 
 // Remove drops an object.
@@ -102,9 +105,9 @@ func (c *Catalog) Remove(key int64) {
 // Hold adds a prepared tracklet to the pending ones, without trying it.
 func (c *Catalog) Hold(t *Tracklet) {
 	c.pending[t.Key] = t
-	c.pendingIndex.put(t.Key, t.sketch)
-	if at := slotOf(t.Epoch()); t.sketch == nil && t.positionSigma > 0 {
-		c.faint[at] = append(c.faint[at], t)
+	c.pendingIndex.put(t.Key, t.mean)
+	if at := slotOf(t.Epoch()); t.mean == nil && t.positionSigma > 0 {
+		c.positionOnly[at] = append(c.positionOnly[at], t)
 	}
 }
 
@@ -123,53 +126,59 @@ func (c *Catalog) Forget(from, to pipe.Time) {
 func (c *Catalog) release(t *Tracklet) {
 	delete(c.pending, t.Key)
 	c.pendingIndex.put(t.Key, nil)
-	if at := slotOf(t.Epoch()); t.sketch == nil {
-		if c.faint[at] = slices.DeleteFunc(c.faint[at], func(held *Tracklet) bool { return held == t }); len(c.faint[at]) == 0 {
-			delete(c.faint, at)
+	if at := slotOf(t.Epoch()); t.mean == nil {
+		c.positionOnly[at] = slices.DeleteFunc(c.positionOnly[at], func(held *Tracklet) bool { return held == t })
+		if len(c.positionOnly[at]) == 0 {
+			delete(c.positionOnly, at)
 		}
 	}
 }
 
 // Add decides on a prepared tracklet, and gives all that follows from it. The first event about it is its decision.
 func (c *Catalog) Add(t *Tracklet) []Event {
-	c.turnTo(t.Epoch())
+	c.moveTo(t.Epoch())
 	c.events = nil
-	if o := c.correlate(t); o != nil {
+	o := c.correlate(t)
+	if o == nil {
+		o = c.link(t)
+	}
+	if o != nil {
 		c.retry(o)
-	} else if o := c.link(t); o != nil {
-		c.retry(o)
-	} else {
-		if c.Hold(t); !t.Ambiguous {
-			c.events = append(c.events, Event{Tracklet: t, Decision: Pending})
-		}
+		return c.events
+	}
+	c.Hold(t)
+	if !t.Ambiguous {
+		c.events = append(c.events, Event{Tracklet: t, Decision: Pending})
 	}
 	return c.events
 }
 
 // Offer tries a pending tracklet on the objects once more.
 func (c *Catalog) Offer(t *Tracklet) []Event {
-	c.turnTo(t.Epoch())
+	c.moveTo(t.Epoch())
 	c.events = nil
 	c.correlate(t)
 	return c.events
 }
 
+// slotOf gives the middle of the slot that holds t.
 func slotOf(t pipe.Time) pipe.Time {
 	const length = pipe.Time(slot)
 	return t - (t%length+length)%length + length/2
 }
 
-// turnTo makes the indexes those of an instant's slot.
-func (c *Catalog) turnTo(now pipe.Time) {
-	if c.now = now; c.objectIndex.instant == slotOf(now) {
+// moveTo sets the current time, and rebuilds the indexes if that is in another slot.
+func (c *Catalog) moveTo(now pipe.Time) {
+	c.now = now
+	if c.objectIndex.instant == slotOf(now) {
 		return
 	}
 	c.objectIndex, c.pendingIndex = newIndex(slotOf(now)), newIndex(slotOf(now))
 	for key, o := range c.objects {
-		c.objectIndex.put(key, o.sketch)
+		c.objectIndex.put(key, o.mean)
 	}
 	for key, t := range c.pending {
-		c.pendingIndex.put(key, t.sketch)
+		c.pendingIndex.put(key, t.mean)
 	}
 }
 
@@ -177,20 +186,20 @@ func within(a, b pipe.Time, span time.Duration) bool { return a.Sub(b).Abs() <= 
 
 // retry offers the pending tracklets near an object's orbit again, the nearest in time first, until none joins it.
 func (c *Catalog) retry(o *Object) {
-	earliest := c.reach(o)
+	earliest := c.retryFrom(o)
 	for grown := true; grown && o != nil; o = c.objects[o.Key] {
 		grown = false
-		for _, t := range c.waitingFor(o, earliest) {
-			if now := c.objects[o.Key]; now != nil && c.Holds(t.Key) && now.mayOwn(t) && c.correlate(t) != nil {
-				grown = true
+		for _, t := range c.pendingNear(o, earliest) {
+			if now := c.objects[o.Key]; now != nil && c.Holds(t.Key) && now.mayOwn(t) {
+				grown = c.correlate(t) != nil || grown
 			}
 		}
 	}
 }
 
-// reach gives the time before which the tracklet at hand has told nothing new of its object, so that what waits
-// there has been tried as well as it can be.
-func (c *Catalog) reach(o *Object) pipe.Time {
+// retryFrom gives the earliest pending tracklet worth trying again. A new tracklet hardly changes a well-observed orbit
+// before its last few tracklets.
+func (c *Catalog) retryFrom(o *Object) pipe.Time {
 	const back = 3 // tracklets
 	open := o.Arc.Observations()
 	if o.Arc.Count <= window || len(open) <= back || c.now < o.Arc.Estimate.Epoch {
@@ -199,13 +208,13 @@ func (c *Catalog) reach(o *Object) pipe.Time {
 	return open[len(open)-1-back].State.Epoch
 }
 
-// waitingFor gives the pending tracklets from a time on that an object may own, the nearest to the one at hand first.
-func (c *Catalog) waitingFor(o *Object, earliest pipe.Time) []*Tracklet {
-	if o.sketch == nil {
+// pendingNear gives the pending tracklets from a time on that pass an object's screening, the nearest in time first.
+func (c *Catalog) pendingNear(o *Object, earliest pipe.Time) []*Tracklet {
+	if o.mean == nil {
 		return nil
 	}
-	waiting := c.faintNear(o.sketch, earliest)
-	for _, key := range c.pendingIndex.near(o.sketch) {
+	waiting := c.positionOnlyNear(o.mean, earliest)
+	for _, key := range c.pendingIndex.near(o.mean) {
 		waiting = append(waiting, c.pending[key])
 	}
 	waiting = slices.DeleteFunc(waiting, func(t *Tracklet) bool {
@@ -217,15 +226,15 @@ func (c *Catalog) waitingFor(o *Object, earliest pipe.Time) []*Tracklet {
 	return waiting
 }
 
-// faintNear gives the faint tracklets from about a time on that lie near an orbit's plane, in no order.
-func (c *Catalog) faintNear(s *sketch, earliest pipe.Time) (near []*Tracklet) {
-	for at, tracklets := range c.faint {
+// positionOnlyNear gives the position-only tracklets from about a time on that lie near an orbit's plane, in no order.
+func (c *Catalog) positionOnlyNear(s *meanOrbit, earliest pipe.Time) (near []*Tracklet) {
+	for at, tracklets := range c.positionOnly {
 		if at < slotOf(earliest) {
 			continue
 		}
 		p := s.planeAt(at)
 		for _, t := range tracklets {
-			if math.Abs(p.pole.Dot(t.position)) <= (p.radius+t.slack(slot/2))*t.position.Norm() {
+			if math.Abs(p.pole.Dot(t.position)) <= (p.radius+t.planeTolerance(slot/2))*t.position.Norm() {
 				near = append(near, t)
 			}
 		}

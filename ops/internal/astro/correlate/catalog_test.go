@@ -39,15 +39,17 @@ func TestFoilsAndSteadyThrustAreFollowed(t *testing.T) {
 	}
 }
 
-func TestSurprisingTrackletNeedsAWitness(t *testing.T) {
+func TestTrackletOutsideTheGateNeedsConfirmation(t *testing.T) {
 	s := newScene(t)
 	path, l := s.path(s.circling(900, 0.001, 74), 0.01), s.ledger()
 	l.add(s.tracklets(path, 0, 1.7, 3.4, 5.1)...)
 	// A push of 0.4 m/s across the track moves it by 400 m.
 	pushed := s.at(path, hours(6))
-	pushed.Velocity = pushed.Velocity.AddScaled(0.0004, pushed.Position.Cross(pushed.Velocity).Unit()).AddScaled(0.0004, pushed.Position.Unit())
+	across := pushed.Position.Cross(pushed.Velocity).Unit()
+	pushed.Velocity = pushed.Velocity.AddScaled(0.0004, across).AddScaled(0.0004, pushed.Position.Unit())
 	later := s.tracklets(s.path(pushed, 0.01), 12.4, 14.1)
-	if first, second := l.add(later[0]), l.add(later[1]); first != Pending || second != Correlated || len(l.pending) != 0 {
+	if first, second := l.add(later[0]), l.add(later[1]); first != Pending || second != Correlated ||
+		len(l.pending) != 0 {
 		t.Errorf("they are %s and %s, and %d wait", first, second, len(l.pending))
 	}
 }
@@ -157,7 +159,7 @@ func TestAmbiguousWaitsAndIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestVagueObjectIsFoundAgainByLinkedTracklets(t *testing.T) {
+func TestUncertainObjectIsReacquiredByLinkedTracklets(t *testing.T) {
 	s := newScene(t)
 	state := s.circling(400, 0.001, 51.6)
 	prior, err := s.Prior(state, parameter.Values{}, nil)

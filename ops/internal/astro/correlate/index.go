@@ -8,8 +8,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// index finds sketches by their orbit's plane at one instant. It has a grid of cubes for each size of uncertainty,
-// so that a search looks into few cubes however vague some of the entries are.
+// index finds orbits by the pole of their plane at one instant. Poles lie in a grid of cubes, with a coarser grid for
+// each size of uncertainty, so that a search looks into few cubes even if some poles are very uncertain.
 type index struct {
 	instant pipe.Time
 	grids   [gridCount]map[cube][]entry
@@ -23,6 +23,7 @@ type entry struct {
 
 type cube [3]int16
 
+// Each grid's cubes are four times as wide as the last's. Poles are unit vectors, so a width is about an angle in rad.
 const gridCount, finestCube = 4, 0.04
 
 func newIndex(instant pipe.Time) *index {
@@ -48,8 +49,8 @@ func (p *plane) home() (grid int, at cube) {
 	return grid, p.cube(grid, 0)
 }
 
-// put adds or moves an entry. A nil sketch removes it.
-func (x *index) put(key int64, s *sketch) {
+// put adds or moves an entry. A nil orbit removes it.
+func (x *index) put(key int64, s *meanOrbit) {
 	if old, ok := x.planes[key]; ok {
 		grid, at := old.home()
 		x.grids[grid][at] = slices.DeleteFunc(x.grids[grid][at], func(e entry) bool { return e.key == key })
@@ -62,8 +63,8 @@ func (x *index) put(key int64, s *sketch) {
 	}
 }
 
-// near gives, in order, the keys of the entries whose plane may be the sketch's.
-func (x *index) near(s *sketch) (keys []int64) {
+// near gives, in order, the keys of the entries whose plane may be that of s.
+func (x *index) near(s *meanOrbit) (keys []int64) {
 	p := s.planeAt(x.instant)
 	for grid, cubes := range x.grids {
 		if len(cubes) == 0 {
@@ -77,7 +78,7 @@ func (x *index) near(s *sketch) (keys []int64) {
 		for i := low[0]; i <= high[0]; i++ {
 			for j := low[1]; j <= high[1]; j++ {
 				for k := low[2]; k <= high[2]; k++ {
-					keys = p.appendMet(keys, cubes[cube{i, j, k}])
+					keys = p.appendOverlapping(keys, cubes[cube{i, j, k}])
 				}
 			}
 		}
@@ -88,11 +89,11 @@ func (x *index) near(s *sketch) (keys []int64) {
 
 // through gives, in order, the keys of the entries whose plane may hold a tracklet's position within the index's slot.
 func (x *index) through(t *Tracklet) (keys []int64) {
-	direction, slack := t.position.Unit(), t.slack(slot/2)
+	direction, slack := t.position.Unit(), t.planeTolerance(slot/2)
 	for grid, cubes := range x.grids {
 		size := cubeSize(grid)
 		for at, entries := range cubes {
-			// No pole is farther than 0.87 sizes from its cube's centre, and but for the last grid no radius is above 0.5.
+			// A pole is within 0.87 widths of its cube's centre, and its radius is at most 0.5 except in the last grid.
 			centre := vec.V3{X: float64(at[0]) + 0.5, Y: float64(at[1]) + 0.5, Z: float64(at[2]) + 0.5}.Scale(size)
 			if grid < gridCount-1 && math.Abs(centre.Dot(direction)) > slack+1.4*size {
 				continue
@@ -108,9 +109,9 @@ func (x *index) through(t *Tracklet) (keys []int64) {
 	return keys
 }
 
-func (p *plane) appendMet(keys []int64, entries []entry) []int64 {
+func (p *plane) appendOverlapping(keys []int64, entries []entry) []int64 {
 	for i := range entries {
-		if p.meets(&entries[i].plane) {
+		if p.overlaps(&entries[i].plane) {
 			keys = append(keys, entries[i].key)
 		}
 	}

@@ -12,62 +12,63 @@ import (
 )
 
 const (
-	// Fewest is how many tracklets found an object where there is no crowd: a pair, and one that confirms it.
+	// Fewest is the least number of tracklets that start an object: a pair, and one that confirms it.
 	Fewest = 3
-	// mostSeeds bounds the pairs from which groups are grown, and mostTrials the groups that are fitted.
-	mostSeeds, mostTrials = 32, 4
-	// longestPass is a time in which even a high orbit bends enough for one tracklet to test another.
+	// maxSeeds bounds the pairs from which clusters are grown, and maxTrials the clusters that are fitted.
+	maxSeeds, maxTrials = 32, 4
+	// longestPass is the time after which two tracklets count as separate passes, even in a high orbit.
 	longestPass = time.Hour
 )
 
-// partner is a pending tracklet that pairs with the one at hand, carried to that one's epoch.
+// partner is a pending tracklet in the gate of the new one, propagated to the new one's epoch.
 type partner struct {
-	meeting
+	alignment
 	tracklet *Tracklet
-	span     float64 // s for which it was carried
-	cost     float64
+	span     float64 // s over which it was propagated
+	cost     float64 // chi-square, plus a penalty for an uncertain longitude
 }
 
-// group is partners that agree on one orbit with the tracklet at hand.
-type group struct {
-	normal
+// cluster is the new tracklet and partners that agree on one orbit, with their fused mean elements.
+type cluster struct {
+	gaussian
 	partners  []*partner // in the order in which they were taken
 	chiSquare float64
 }
 
-func (g *group) size() int { return len(g.partners) + 1 }
+func (g *cluster) size() int { return len(g.partners) + 1 }
 
-// dragged tells whether unknown drag can bend the group's timing so far that one tracklet is spent on finding it.
-func (g *group) dragged(first *sketch) bool {
-	const bend = 3 // km
+// dragMatters tells whether unknown drag can change the cluster's timing so much that it takes a tracklet to estimate
+// it.
+func (g *cluster) dragMatters(first *meanOrbit) bool {
 	var earliest, latest float64
 	for _, p := range g.partners {
 		earliest, latest = min(earliest, p.span), max(latest, p.span)
 	}
-	return first.decaySigma*square(latest-earliest)/8*first.axis() > bend
+	return first.nDotSigma*square(latest-earliest)/8*first.axis() > tuning.MaxDragBend
 }
 
-// founding is tracklets that make one orbit.
-type founding struct {
+// newTrack is an orbit fitted to pending tracklets, which may become an object.
+type newTrack struct {
 	tracklets []*Tracklet // in time order
 	arc       *estimate.Arc
-	sketch    *sketch
+	mean      *meanOrbit
 	fits      []Fit
-	// slack is the sigma along the track, in km, that the orbit would have after its own longest gap.
-	slack float64
+	// gapSigma is the along-track sigma, in km, of a prediction over the longest gap between those tracklets.
+	gapSigma float64
 }
 
-// link founds an object on the tracklet and some pending ones, or finds an old object again by them.
+// link starts an object from the tracklet and some pending ones, or reacquires an old object with them.
 func (c *Catalog) link(t *Tracklet) *Object {
 	f := c.search(t)
 	if f == nil {
 		return nil
 	}
-	if o := c.recover(f); o != nil {
-		return o
+	known := c.reacquire(f)
+	if known != nil {
+		return known
 	}
 	key := c.LastKey + 1
-	c.Put(Object{Key: key, Arc: f.arc, sketch: f.sketch})
+	c.Put(Object{Key: key, Arc: f.arc, mean: f.mean})
 	for i, member := range f.tracklets {
 		c.release(member)
 		c.events = append(c.events, Event{Tracklet: member, Decision: Linked, Object: key, Arc: f.arc, Fit: f.fits[i]})
@@ -76,65 +77,70 @@ func (c *Catalog) link(t *Tracklet) *Object {
 }
 
 // search gives the one orbit that the tracklet makes with pending ones, or nil. It changes nothing.
-func (c *Catalog) search(t *Tracklet) *founding {
-	if !t.founds() {
+func (c *Catalog) search(t *Tracklet) *newTrack {
+	if !t.canInitiate() {
 		return nil
 	}
 	partners, tracklets := c.partners(t)
-	var best *founding
-	var chosen *group
+	var best *newTrack
+	var chosen *cluster
 	trials := 0
-	for _, g := range groups(t, partners) {
-		if trials == mostTrials || chosen != nil && g.size() < chosen.size() {
+	for _, g := range clusters(t, partners) {
+		if trials == maxTrials || chosen != nil && g.size() < chosen.size() {
 			break
 		}
-		strangers := tracklets - len(g.partners)
-		need := needed(strangers)
-		if strangers > 0 && g.dragged(t.sketch) {
+		clutter := tracklets - len(g.partners)
+		need := minClusterSize(clutter)
+		if clutter > 0 && g.dragMatters(t.mean) {
 			need = min(need+1, window)
 		}
 		if g.size() < need {
 			continue
 		}
-		if chosen != nil && !slices.ContainsFunc(g.partners, func(p *partner) bool { return chosen.distance(&p.normal) > tuning.PairGate }) {
-			continue
+		disagrees := func(p *partner) bool { return chosen.mahalanobis(&p.gaussian) > tuning.PairGate }
+		if chosen != nil && !slices.ContainsFunc(g.partners, disagrees) {
+			continue // it is the orbit already chosen
 		}
 		members := []*Tracklet{t}
 		for _, p := range g.partners[:need-1] {
 			members = append(members, p.tracklet)
 		}
 		trials++
-		if f := c.memo.found(c.model, members); f != nil && (best != nil || c.hasNeighbour(f.arc, f.sketch, tuning.NeighbourSigmas*f.slack)) {
-			return nil // two orbits fit: a later tracklet may tell
-		} else if f != nil {
-			best, chosen = f, g
+		f := c.memo.initiate(c.model, members)
+		if f == nil {
+			continue
 		}
+		if best != nil || c.hasNeighbour(f.arc, f.mean, tuning.NeighbourSigmas*f.gapSigma) {
+			return nil // two orbits fit, and a later tracklet may decide between them
+		}
+		best, chosen = f, g
 	}
 	return best
 }
 
-// needed gives how many tracklets must agree, for chance to bring that about less than once in 250 searches among so
-// many strangers that pair with the first. A false pair takes in a further one with a chance of about 1 in 10,000.
-func needed(strangers int) int {
-	const further, tolerated = 1e-4, 0.004
-	need := Fewest
-	for chance := float64(min(strangers, mostSeeds)*strangers) * further; chance > tolerated && need < window; need++ {
-		chance *= float64(strangers) * further
+// minClusterSize gives how many tracklets must agree to keep the chance of a false link under tuning.MaxFalseLink. The
+// clutter is the number of other tracklets in the new one's gate.
+func minClusterSize(clutter int) int {
+	need, chance := Fewest, float64(min(clutter, maxSeeds)*clutter)*tuning.ChanceAssociation
+	for ; chance > tuning.MaxFalseLink && need < window; need++ {
+		chance *= float64(clutter) * tuning.ChanceAssociation
 	}
 	return need
 }
 
-// partners gives the likeliest first, and how many tracklets they are of: one may pair by several counts of revolutions.
+// partners gives those of a tracklet, the likeliest first. It also counts their tracklets, since one tracklet can be
+// several partners with different counts of revolutions.
 func (c *Catalog) partners(t *Tracklet) (partners []*partner, tracklets int) {
-	for _, key := range c.pendingIndex.near(t.sketch) {
+	for _, key := range c.pendingIndex.near(t.mean) {
 		p := c.pending[key]
-		span := p.sketch.since(t.sketch.epoch)
-		if !p.founds() || !within(p.sketch.epoch, t.sketch.epoch, Horizon) || samePass(t.sketch, span) {
+		span := p.mean.since(t.mean.epoch)
+		if !p.canInitiate() || !within(p.mean.epoch, t.mean.epoch, Horizon) || samePass(t.mean, span) {
 			continue
 		}
-		ways := p.sketch.meetings(t.sketch, tuning.PairGate)
+		ways := p.mean.alignments(t.mean, tuning.PairGate)
 		for _, way := range ways {
-			partners = append(partners, &partner{way, p, span, way.chiSquare + math.Log(way.covariance[longitude][longitude])})
+			cost := way.chiSquare + math.Log(way.covariance[longitude][longitude])
+			partners = append(partners, &partner{way, p, span, cost})
 		}
 		tracklets += min(len(ways), 1)
 	}
@@ -143,65 +149,74 @@ func (c *Catalog) partners(t *Tracklet) (partners []*partner, tracklets int) {
 }
 
 // samePass tells whether two tracklets so many seconds apart are too close for one to test the other's period.
-func samePass(s *sketch, span float64) bool {
+func samePass(s *meanOrbit, span float64) bool {
 	return math.Abs(span) < min(s.period()/4, longestPass.Seconds())
 }
 
-// groups grows one from each of the likeliest pairs. The largest come first, and of those the best.
-func groups(t *Tracklet, partners []*partner) (found []*group) {
-	for _, seed := range partners[:min(len(partners), mostSeeds)] {
-		if slices.ContainsFunc(found, func(g *group) bool { return g.size() > Fewest && slices.Contains(g.partners, seed) }) {
+// clusters grows one from each of the likeliest pairs. The largest come first, and of those the lowest chi-square.
+func clusters(t *Tracklet, partners []*partner) (found []*cluster) {
+	for _, seed := range partners[:min(len(partners), maxSeeds)] {
+		covers := func(g *cluster) bool { return g.size() > Fewest && slices.Contains(g.partners, seed) }
+		if slices.ContainsFunc(found, covers) {
 			continue
 		}
-		g := &group{normal: t.sketch.normal}
-		for next, chiSquare := seed, seed.chiSquare; next != nil && g.size() < window; next, chiSquare = g.nearest(t.sketch, partners) {
-			g.normal, g.partners, g.chiSquare = g.fuse(&next.normal), append(g.partners, next), g.chiSquare+chiSquare
+		g := &cluster{gaussian: t.mean.gaussian}
+		for next, chiSquare := seed, seed.chiSquare; next != nil && g.size() < window; {
+			g.gaussian, g.partners, g.chiSquare = g.fuse(&next.gaussian), append(g.partners, next), g.chiSquare+chiSquare
+			next, chiSquare = g.nearest(t.mean, partners)
 		}
 		if g.size() >= Fewest {
 			found = append(found, g)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *group) int { return cmp.Or(b.size()-a.size(), cmp.Compare(a.chiSquare, b.chiSquare)) })
+	slices.SortStableFunc(found, func(a, b *cluster) int {
+		return cmp.Or(b.size()-a.size(), cmp.Compare(a.chiSquare, b.chiSquare))
+	})
 	return found
 }
 
-// nearest gives the partner from another pass that fits the group best, or nil.
-func (g *group) nearest(first *sketch, partners []*partner) (best *partner, least float64) {
+// nearest gives the partner from another pass that fits the cluster best, or nil.
+func (g *cluster) nearest(first *meanOrbit, partners []*partner) (best *partner, least float64) {
 	least = tuning.PairGate
 	for _, p := range partners {
-		if !g.reaches(p) || slices.ContainsFunc(g.partners, func(member *partner) bool { return samePass(first, p.span-member.span) }) {
+		sharesPass := func(member *partner) bool { return samePass(first, p.span-member.span) }
+		if !g.inLongitudeGate(p) || slices.ContainsFunc(g.partners, sharesPass) {
 			continue
 		}
-		if chiSquare := g.distance(&p.normal); chiSquare < least {
+		if chiSquare := g.mahalanobis(&p.gaussian); chiSquare < least {
 			best, least = p, chiSquare
 		}
 	}
 	return best, least
 }
 
-// reaches tests only the longitude at the partner's own time, which rules out nearly all and takes no inverse.
-func (g *group) reaches(p *partner) bool {
+// inLongitudeGate tests only the mean longitude at the partner's own epoch. That rules out nearly all partners without
+// inverting a matrix.
+func (g *cluster) inLongitudeGate(p *partner) bool {
 	variance := func(c *vec.M6) float64 {
 		return c[longitude][longitude] - p.span*(2*c[longitude][motion]-p.span*c[motion][motion])
 	}
-	apart := g.mean[longitude] - p.mean[longitude] - p.span*(g.mean[motion]-p.mean[motion])
+	apart := g.elements[longitude] - p.elements[longitude] - p.span*(g.elements[motion]-p.elements[motion])
 	return square(apart) < tuning.PairGate*(variance(&g.covariance)+variance(&p.covariance))
 }
 
-// found fits one orbit to tracklets in time order. It gives nil unless they all lie on it.
-func (m *Model) found(tracklets []*Tracklet) *founding {
+// initiate fits one orbit to tracklets in time order. It gives nil unless they all lie on it.
+func (m *Model) initiate(tracklets []*Tracklet) *newTrack {
 	observations := make([]*estimate.Observation, len(tracklets))
 	for i, t := range tracklets {
 		observations[i] = t.observation
 	}
 	arc, err := m.Fit(observations)
-	if err != nil || arc.ChiSquare > float64(arc.DegreesOfFreedom)+tuning.ScreeningSigmas*math.Sqrt(2*float64(arc.DegreesOfFreedom)) {
+	if err != nil {
 		return nil
 	}
-	f := &founding{tracklets: tracklets, arc: arc, sketch: m.sketchOfEstimate(&arc.Estimate)}
+	if mean := float64(arc.DegreesOfFreedom); arc.ChiSquare > mean+tuning.ScreeningSigmas*math.Sqrt(2*mean) {
+		return nil
+	}
+	f := &newTrack{tracklets: tracklets, arc: arc, mean: m.meanOrbitOfEstimate(&arc.Estimate)}
 	for _, t := range tracklets {
 		state, err := arc.Fitted(t.Epoch())
-		if err != nil || f.sketch == nil {
+		if err != nil || f.mean == nil {
 			return nil
 		}
 		f.fits = append(f.fits, m.fitOf(&t.Tracklet, state))
@@ -210,30 +225,34 @@ func (m *Model) found(tracklets []*Tracklet) *founding {
 	for i := range tracklets[1:] {
 		gap = max(gap, tracklets[i+1].Epoch().Sub(tracklets[i].Epoch()))
 	}
-	f.slack = m.slack(arc.Estimate, f.sketch, arc.Estimate.Epoch.Add(gap))
+	f.gapSigma = m.alongTrackSigma(arc.Estimate, f.mean, arc.Estimate.Epoch.Add(gap))
 	return f
 }
 
-// recover gives the tracklets to an object that was too vague, or too far off, to take any of them alone.
-// It does nothing unless they all fit exactly one.
-func (c *Catalog) recover(f *founding) *Object {
-	var suspects []*Object
-	for _, key := range c.objectIndex.near(f.sketch) {
-		if o := c.objects[key]; within(o.sketch.epoch, f.sketch.epoch, LongestGap) && len(o.sketch.meetings(f.sketch, tuning.ScreeningGate)) > 0 {
-			suspects = append(suspects, o)
+// reacquire gives the tracklets to an object whose prediction was too uncertain, or too far off, to take any of them
+// alone. It does nothing unless they all fit exactly one object.
+func (c *Catalog) reacquire(f *newTrack) *Object {
+	var candidates []*Object
+	for _, key := range c.objectIndex.near(f.mean) {
+		o := c.objects[key]
+		if within(o.mean.epoch, f.mean.epoch, LongestGap) && len(o.mean.alignments(f.mean, tuning.ScreeningGate)) > 0 {
+			candidates = append(candidates, o)
 		}
 	}
-	if len(suspects) > mostRivals {
+	if len(candidates) > maxCandidates {
 		return nil
 	}
 	var owner *Object
-	var steps []*growth
-	for _, o := range suspects {
-		if grown := c.model.growAll(o.Arc, f.tracklets); grown != nil && (owner != nil || c.mayMistake(o, grown[0])) {
-			return nil
-		} else if grown != nil {
-			owner, steps = o, grown
+	var steps []*update
+	for _, o := range candidates {
+		updates := c.model.updateAll(o.Arc, f.tracklets)
+		if updates == nil {
+			continue
 		}
+		if owner != nil || c.mayConfuse(o, updates[0]) {
+			return nil
+		}
+		owner, steps = o, updates
 	}
 	for i, g := range steps {
 		owner = c.join(owner, f.tracklets[i], g)
@@ -241,12 +260,12 @@ func (c *Catalog) recover(f *founding) *Object {
 	return owner
 }
 
-// growAll gives the arc after each of the tracklets, or nil if one does not fit.
-func (m *Model) growAll(arc *estimate.Arc, tracklets []*Tracklet) (steps []*growth) {
-	var run patience
+// updateAll gives the arc after each of the tracklets, or nil if one does not fit.
+func (m *Model) updateAll(arc *estimate.Arc, tracklets []*Tracklet) (steps []*update) {
+	var gate sequenceGate
 	for _, t := range tracklets {
-		g := m.grow(arc, t)
-		if g == nil || !run.bears(g.arc) {
+		g := m.update(arc, t)
+		if g == nil || !gate.admits(g.arc) {
 			return nil
 		}
 		arc, steps = g.arc, append(steps, g)

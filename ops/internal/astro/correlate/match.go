@@ -10,32 +10,34 @@ import (
 	"orbpipe/ops/internal/astro/tuning"
 )
 
-const (
-	// mostRivals bounds the fits for one tracklet. With more objects in its gate it is ambiguous as it stands.
-	mostRivals = 16
-)
+// maxCandidates bounds the fits for one tracklet. With more objects in its gate it is ambiguous without a fit.
+const maxCandidates = 16
 
-// mayOwn puts the question to the sketches.
+// mayOwn is the screening: it tells whether the tracklet is in the gate of the object's mean elements.
 func (o *Object) mayOwn(t *Tracklet) bool {
-	epoch, s := t.Epoch(), o.sketch
+	epoch, s := t.Epoch(), o.mean
 	if s == nil || !within(epoch, s.epoch, LongestGap) || t.barredFrom(o) {
 		return false
 	}
-	return t.sketch != nil && len(s.meetings(t.sketch, tuning.ScreeningGate)) > 0 && s.alongTrack(epoch) < tuning.MaxAlongTrackForOrbit ||
-		t.positionSigma > 0 && s.passes(epoch, t.position, t.positionSigma) && s.alongTrack(epoch) < tuning.MaxAlongTrackForPosition
+	if t.mean != nil && len(s.alignments(t.mean, tuning.ScreeningGate)) > 0 &&
+		s.alongTrack(epoch) < tuning.MaxAlongTrackForOrbit {
+		return true
+	}
+	return t.positionSigma > 0 && s.mayBeAt(epoch, t.position, t.positionSigma) &&
+		s.alongTrack(epoch) < tuning.MaxAlongTrackForPosition
 }
 
-// suspects gives, in order, the objects that may own a tracklet.
-func (c *Catalog) suspects(t *Tracklet) (found []*Object) {
+// candidates gives, in order of key, the objects that may own a tracklet.
+func (c *Catalog) candidates(t *Tracklet) (found []*Object) {
 	var keys []int64
 	switch {
-	case t.sketch != nil:
-		keys = c.objectIndex.near(t.sketch)
+	case t.mean != nil:
+		keys = c.objectIndex.near(t.mean)
 	case t.positionSigma == 0:
 	case slotOf(t.Epoch()) == c.objectIndex.instant:
 		keys = c.objectIndex.through(t)
 	default:
-		// It has waited, and is now near some object.
+		// A pending tracklet of another slot is tried again, and the index does not hold for its time.
 		keys = slices.Sorted(maps.Keys(c.objects))
 	}
 	for _, key := range keys {
@@ -46,46 +48,47 @@ func (c *Catalog) suspects(t *Tracklet) (found []*Object) {
 	return found
 }
 
-// growth is an arc with one more tracklet.
-type growth struct {
+// update is an arc after it has taken one more tracklet.
+type update struct {
 	arc         *estimate.Arc
-	sketch      *sketch
+	mean        *meanOrbit
 	observation *estimate.Observation
 	fit         Fit
 }
 
-// grow gives nil where the tracklet does not fit.
-func (m *Model) grow(arc *estimate.Arc, t *Tracklet) *growth {
-	var plain *growth
+// update adds a tracklet to an arc. It gives nil where the tracklet does not fit.
+func (m *Model) update(arc *estimate.Arc, t *Tracklet) *update {
+	var direct *update
 	if t.observation != nil {
-		plain = m.growBy(arc, &t.Tracklet, t.observation)
+		direct = m.updateWith(arc, &t.Tracklet, t.observation)
 	}
-	if t.positionSigma == 0 || plain != nil && plain.arc.NIS <= tuning.AssociationGate {
-		return plain
+	if t.positionSigma == 0 || direct != nil && direct.arc.NIS <= tuning.AssociationGate {
+		return direct
 	}
-	// The prediction must tell where the tracklet is, and which of its points are wild.
+	// The tracklet's own orbit is missing or poor, so linearise it, and edit its outliers, about the prediction.
 	guided := t.Tracklet
 	o, err := m.ObserveAlong(arc, &guided)
 	if err != nil {
-		return plain
+		return direct
 	}
-	if g := m.growBy(arc, &guided, o); g != nil && 2*g.fit.Used > len(t.Detections) && g.fit.RMS < tuning.MaxCatalogScatter {
+	g := m.updateWith(arc, &guided, o)
+	if g != nil && 2*g.fit.Used > len(t.Detections) && g.fit.RMS < tuning.MaxCatalogScatter {
 		return g
 	}
-	return plain
+	return direct
 }
 
-func (m *Model) growBy(arc *estimate.Arc, t *estimate.Tracklet, o *estimate.Observation) *growth {
+func (m *Model) updateWith(arc *estimate.Arc, t *estimate.Tracklet, o *estimate.Observation) *update {
 	arc, err := m.Extend(arc, o)
 	if err != nil {
 		return nil
 	}
 	state, err := arc.Fitted(t.Epoch())
-	s := m.sketchOfEstimate(&arc.Estimate)
+	s := m.meanOrbitOfEstimate(&arc.Estimate)
 	if err != nil || s == nil {
 		return nil
 	}
-	return &growth{arc, s, o, m.fitOf(t, state)}
+	return &update{arc, s, o, m.fitOf(t, state)}
 }
 
 // distance compares a tracklet's own orbit with a prediction, at the noise that the arc has shown so far.
@@ -99,141 +102,149 @@ func (m *Model) distance(arc *estimate.Arc, o *estimate.Observation) estimate.Ma
 	return match
 }
 
-// claim is an object that a tracklet fits. It has no growth where it is one of several that are about as good.
-type claim struct {
-	*growth
+// hypothesis is that a tracklet belongs to an object. Its cost is −2 ln of its likelihood, less a constant. The update
+// is nil where several hypotheses are about as likely, so that no fit was made.
+type hypothesis struct {
+	*update
 	object *Object
 	cost   float64
 }
 
-func byCost(a, b claim) int { return cmp.Compare(a.cost, b.cost) }
+func byCost(a, b hypothesis) int { return cmp.Compare(a.cost, b.cost) }
 
-// claims gives the objects that the tracklet fits, with the best first. It changes nothing.
-func (c *Catalog) claims(t *Tracklet) (claims []claim) {
-	for _, o := range c.suspects(t) {
-		claims = append(claims, claim{object: o})
+// hypotheses gives the objects that the tracklet fits, the likeliest first. It changes nothing.
+func (c *Catalog) hypotheses(t *Tracklet) (found []hypothesis) {
+	for _, o := range c.candidates(t) {
+		found = append(found, hypothesis{object: o})
 	}
-	if len(claims) > mostRivals {
-		return claims
+	if len(found) > maxCandidates {
+		return found
 	}
-	if len(claims) > 1 && t.observation != nil {
-		// A prediction costs much less than a fit, and mostly settles it.
-		if plain := c.plainClaims(claims, t); len(plain) > 1 {
-			return plain
-		} else if len(plain) == 1 {
-			claims = plain
+	if len(found) > 1 && t.observation != nil {
+		// A prediction costs much less than a fit, and usually leaves only one object.
+		if gated := c.gateByPrediction(found, t); len(gated) > 1 {
+			return gated
+		} else if len(gated) == 1 {
+			found = gated
 		}
 	}
-	for i := range claims {
-		claims[i].growth = c.memo.grow(c.model, claims[i].object.Arc, t)
+	for i := range found {
+		found[i].update = c.memo.update(c.model, found[i].object.Arc, t)
 	}
-	if claims = slices.DeleteFunc(claims, func(k claim) bool { return k.growth == nil }); len(claims) < 2 {
-		return claims
+	found = slices.DeleteFunc(found, func(k hypothesis) bool { return k.update == nil })
+	if len(found) < 2 {
+		return found
 	}
-	for i := range claims {
-		// The surprise allows for more noise than the arc had; the rest of the cost charges for a vague prediction.
-		k := &claims[i]
+	for i := range found {
+		// The fit's NIS replaces the prediction's chi-square, as it allows for more process noise than the arc had
+		// shown. The rest of the cost penalises an uncertain prediction.
+		k := &found[i]
 		match := c.memo.distance(c.model, k.object.Arc, k.observation)
-		if k.cost = k.arc.NIS + match.Cost - match.ChiSquare; math.IsNaN(k.cost) {
+		k.cost = k.arc.NIS + match.Cost - match.ChiSquare
+		if math.IsNaN(k.cost) {
 			k.cost = math.MaxFloat64
 		}
 	}
-	slices.SortStableFunc(claims, byCost)
-	return claims
+	slices.SortStableFunc(found, byCost)
+	return found
 }
 
-// plainClaims gives the suspects whose predictions the tracklet fits as they are, and about as well as it fits any.
-func (c *Catalog) plainClaims(suspects []claim, t *Tracklet) (plain []claim) {
-	for _, k := range suspects {
-		if match := c.memo.distance(c.model, k.object.Arc, t.observation); match.ChiSquare <= tuning.AssociationGate {
-			plain = append(plain, claim{object: k.object, cost: match.Cost})
+// gateByPrediction keeps the hypotheses whose prediction has the tracklet in its gate, and whose cost is within
+// tuning.AssociationMargin of the best.
+func (c *Catalog) gateByPrediction(all []hypothesis, t *Tracklet) (gated []hypothesis) {
+	for _, k := range all {
+		match := c.memo.distance(c.model, k.object.Arc, t.observation)
+		if match.ChiSquare <= tuning.AssociationGate {
+			gated = append(gated, hypothesis{object: k.object, cost: match.Cost})
 		}
 	}
-	slices.SortStableFunc(plain, byCost)
-	for len(plain) > 1 && plain[len(plain)-1].cost-plain[0].cost > tuning.AssociationMargin {
-		plain = plain[:len(plain)-1]
+	slices.SortStableFunc(gated, byCost)
+	for len(gated) > 1 && gated[len(gated)-1].cost-gated[0].cost > tuning.AssociationMargin {
+		gated = gated[:len(gated)-1]
 	}
-	return plain
+	return gated
 }
 
 // correlate gives the tracklet to the object that it belongs to, if that is clear, and returns the object.
 func (c *Catalog) correlate(t *Tracklet) *Object {
-	claims := c.claims(t)
-	for len(claims) > 1 && c.merge(claims[0].object, claims[1].object) {
-		claims = c.claims(t)
+	ranked := c.hypotheses(t)
+	for len(ranked) > 1 && c.merge(ranked[0].object, ranked[1].object) {
+		ranked = c.hypotheses(t)
 	}
-	if len(claims) == 0 {
+	if len(ranked) == 0 {
 		return nil
 	}
-	best := claims[0]
-	if len(claims) > 1 && !(claims[1].cost-best.cost > tuning.AssociationMargin) {
+	best := ranked[0]
+	if len(ranked) > 1 && !(ranked[1].cost-best.cost > tuning.AssociationMargin) {
 		if !t.Ambiguous {
 			e := Event{Tracklet: t, Decision: Ambiguous}
-			for _, k := range claims {
+			for _, k := range ranked {
 				e.Others = append(e.Others, k.object.Key)
 			}
 			t.Ambiguous, c.events = true, append(c.events, e)
 		}
 		return nil
 	}
-	if c.contested(&best, t) || c.mayMistake(best.object, best.growth) {
+	if c.contested(&best, t) || c.mayConfuse(best.object, best.update) {
 		return nil
 	}
 	if best.arc.NIS <= tuning.AssociationGate {
-		return c.join(best.object, t, best.growth)
+		return c.join(best.object, t, best.update)
 	}
-	if witness, g := c.witness(&best, t); witness != nil {
-		return c.join(c.join(best.object, t, best.growth), witness, g)
+	if second, g := c.confirmation(&best, t); second != nil {
+		return c.join(c.join(best.object, t, best.update), second, g)
 	}
 	return nil
 }
 
-// contested tells whether a pending tracklet of the same pass fits the object about as well, where only one of the two can.
-func (c *Catalog) contested(k *claim, t *Tracklet) bool {
-	for _, p := range c.waitingFor(k.object, t.Epoch().Add(-longestPass)) {
-		if p.Key == t.Key || !samePass(k.sketch, p.Epoch().Sub(t.Epoch()).Seconds()) {
+// contested tells whether a pending tracklet of the same pass fits the object about as well, but not together with this
+// one.
+func (c *Catalog) contested(k *hypothesis, t *Tracklet) bool {
+	for _, p := range c.pendingNear(k.object, t.Epoch().Add(-longestPass)) {
+		if p.Key == t.Key || !samePass(k.mean, p.Epoch().Sub(t.Epoch()).Seconds()) {
 			continue
 		}
-		if !(c.surprise(k.object.Arc, p) <= min(tuning.AssociationGate, k.arc.NIS+tuning.AssociationMargin)) {
+		if !(c.nis(k.object.Arc, p) <= min(tuning.AssociationGate, k.arc.NIS+tuning.AssociationMargin)) {
 			continue
 		}
-		if both := c.memo.grow(c.model, k.arc, p); both == nil || both.arc.NIS > tuning.AssociationGate {
+		if both := c.memo.update(c.model, k.arc, p); both == nil || both.arc.NIS > tuning.AssociationGate {
 			return true
 		}
 	}
 	return false
 }
 
-// surprise gives that of a tracklet to an arc, by a prediction alone if the tracklet has an orbit of its own.
-func (c *Catalog) surprise(arc *estimate.Arc, t *Tracklet) float64 {
+// nis gives a tracklet's NIS against an arc. It needs no fit if the tracklet has an orbit of its own.
+func (c *Catalog) nis(arc *estimate.Arc, t *Tracklet) float64 {
 	if t.observation != nil {
 		return c.memo.distance(c.model, arc, t.observation).ChiSquare
 	}
-	if g := c.memo.grow(c.model, arc, t); g != nil {
+	if g := c.memo.update(c.model, arc, t); g != nil {
 		return g.arc.NIS
 	}
 	return math.Inf(1)
 }
 
-// witness gives a pending tracklet of another pass that fits the claim's orbit well, and that orbit with it too.
-func (c *Catalog) witness(k *claim, t *Tracklet) (*Tracklet, *growth) {
+// confirmation finds a pending tracklet of another pass that is in the gate of the updated orbit. It lets a tracklet
+// join an object although its own NIS is above the association gate.
+func (c *Catalog) confirmation(k *hypothesis, t *Tracklet) (*Tracklet, *update) {
 	const mostTried = 2
 	tried := 0
-	for _, p := range c.waitingFor(&Object{Key: k.object.Key, Arc: k.arc, sketch: k.sketch}, c.now.Add(-Horizon)) {
-		if p.sketch == nil || p.Ambiguous || samePass(k.sketch, p.sketch.since(t.Epoch())) || tried == mostTried {
+	for _, p := range c.pendingNear(&Object{Key: k.object.Key, Arc: k.arc, mean: k.mean}, c.now.Add(-Horizon)) {
+		if p.mean == nil || p.Ambiguous || samePass(k.mean, p.mean.since(t.Epoch())) || tried == mostTried {
 			continue
 		}
 		tried++
-		if g := c.memo.grow(c.model, k.arc, p); g != nil && g.arc.NIS <= tuning.AssociationGate {
+		if g := c.memo.update(c.model, k.arc, p); g != nil && g.arc.NIS <= tuning.AssociationGate {
 			return p, g
 		}
 	}
 	return nil, nil
 }
 
-func (c *Catalog) join(o *Object, t *Tracklet, g *growth) *Object {
+func (c *Catalog) join(o *Object, t *Tracklet, g *update) *Object {
 	c.release(t)
-	c.Put(Object{Key: o.Key, Arc: g.arc, Seeded: o.Seeded, sketch: g.sketch})
+	c.Put(Object{Key: o.Key, Arc: g.arc, Seeded: o.Seeded, mean: g.mean})
 	c.events = append(c.events, Event{Tracklet: t, Decision: Correlated, Object: o.Key, Arc: g.arc, Fit: g.fit})
 	return c.objects[o.Key]
 }

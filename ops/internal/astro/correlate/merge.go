@@ -7,10 +7,11 @@ import (
 	"orbpipe/ops/internal/astro/tuning"
 )
 
-// patience lets one surprising tracklet into a run of them that are offered to an orbit together.
-type patience struct{ spent bool }
+// sequenceGate tests tracklets that are offered to an orbit together. One of them may exceed the association gate,
+// since the others confirm it.
+type sequenceGate struct{ spent bool }
 
-func (p *patience) bears(arc *estimate.Arc) bool {
+func (p *sequenceGate) admits(arc *estimate.Arc) bool {
 	if arc.NIS <= tuning.AssociationGate {
 		return true
 	}
@@ -19,8 +20,8 @@ func (p *patience) bears(arc *estimate.Arc) bool {
 	return first
 }
 
-// merge makes one object of two, if the latest tracklets of the one all fit the orbit of the other.
-// The one with a name of its own is left, or else the older.
+// merge makes one object of two, if the latest tracklets of one all fit the orbit of the other. The seeded object is
+// kept, or else the older.
 func (c *Catalog) merge(a, b *Object) bool {
 	if a.Seeded && b.Seeded || c.mayDiffer(a, b) || c.mayDiffer(b, a) {
 		return false
@@ -28,10 +29,11 @@ func (c *Catalog) merge(a, b *Object) bool {
 	if b.Seeded || !a.Seeded && b.Key < a.Key {
 		a, b = b, a
 	}
-	arc, run := a.Arc, new(patience)
+	arc, gate := a.Arc, new(sequenceGate)
 	for _, o := range b.Arc.Observations() {
 		var err error
-		if arc, err = c.model.Extend(arc, o); err != nil || !run.bears(arc) {
+		arc, err = c.model.Extend(arc, o)
+		if err != nil || !gate.admits(arc) {
 			return false
 		}
 	}
@@ -55,7 +57,8 @@ func (c *Catalog) mayDiffer(earlier, later *Object) bool {
 	case open[0].State.Epoch <= last:
 		return seenApart(earlier.Arc.Observations(), open, math.Inf(1))
 	case earlier.Arc.Count > 0 && later.Arc.Count > len(open):
-		return true // they may have been seen side by side, in tracklets that the arc no longer keeps
+		return true // they may have been seen side by side, in tracklets that have left the arc's window
 	}
-	return c.hasNeighbour(earlier.Arc, earlier.sketch, c.model.doubt(earlier.Arc.Estimate, earlier.sketch, open[0]))
+	reach := c.model.confusionDistance(earlier.Arc.Estimate, earlier.mean, open[0])
+	return c.hasNeighbour(earlier.Arc, earlier.mean, reach)
 }

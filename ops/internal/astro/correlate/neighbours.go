@@ -10,15 +10,11 @@ import (
 	"orbpipe/pipe"
 )
 
-// In a low train of satellites the air's noise can be as large as their spacing, and a neighbour's tracklets then fit
-// as well as an object's own. No test of the fit shows that; only the neighbour having been seen does.
+// In a low train of satellites, the along-track error from drag can be as large as their spacing. A neighbour's
+// tracklets then fit as well as an object's own, and no test of the fit shows it. So an association is refused
+// where a neighbour has been seen within that error.
 
-const (
-	// sameObject is the distance in km within which two tracklets of one pass may be of one object.
-	sameObject = 10
-)
-
-// seenApart tells whether two of the observations were made minutes apart, of different objects within a reach in km.
+// seenApart tells whether two of the observations show different objects at about one time, less than reach km apart.
 func seenApart(some, others []*estimate.Observation, reach float64) bool {
 	const soon = 2 * time.Minute
 	return slices.ContainsFunc(some, func(a *estimate.Observation) bool {
@@ -27,14 +23,14 @@ func seenApart(some, others []*estimate.Observation, reach float64) bool {
 				return false
 			}
 			apart := a.State.TwoBody(b.State.Epoch).Position.Sub(b.State.Position).Norm()
-			return sameObject < apart && apart < reach
+			return tuning.SameObjectDistance < apart && apart < reach
 		})
 	})
 }
 
 // hasNeighbour tells whether something else in an arc's plane was seen within a reach of it, in km.
-func (c *Catalog) hasNeighbour(arc *estimate.Arc, s *sketch, reach float64) bool {
-	if reach <= sameObject {
+func (c *Catalog) hasNeighbour(arc *estimate.Arc, s *meanOrbit, reach float64) bool {
+	if reach <= tuning.SameObjectDistance {
 		return false
 	}
 	var others []*estimate.Observation
@@ -49,21 +45,22 @@ func (c *Catalog) hasNeighbour(arc *estimate.Arc, s *sketch, reach float64) bool
 	return seenApart(arc.Observations(), others, reach)
 }
 
-// mayMistake tells whether the prediction that a growth rests on was too vague to tell the object from a neighbour.
-// A tracklet among the object's own is placed by those on both sides.
-func (c *Catalog) mayMistake(o *Object, g *growth) bool {
+// mayConfuse tells whether the prediction behind an update was too uncertain to tell the object from a neighbour. That
+// cannot be so before the object's last tracklet, where the orbit is interpolated.
+func (c *Catalog) mayConfuse(o *Object, g *update) bool {
 	at, from := g.observation.State.Epoch, o.Arc.Estimate
-	// No miss is wider than the sketch's gate. That saves a prediction wherever there is no neighbour.
-	if at < from.Epoch || !c.hasNeighbour(o.Arc, o.sketch, 2*math.Sqrt(tuning.ScreeningGate)*o.sketch.alongTrack(at)) {
+	// No miss is wider than the screening gate. Testing that first saves a prediction where there is no neighbour.
+	if at < from.Epoch || !c.hasNeighbour(o.Arc, o.mean, 2*math.Sqrt(tuning.ScreeningGate)*o.mean.alongTrack(at)) {
 		return false
 	}
 	from.Noise = g.arc.Estimate.Noise
-	return c.hasNeighbour(o.Arc, o.sketch, c.model.doubt(from, o.sketch, g.observation))
+	return c.hasNeighbour(o.Arc, o.mean, c.model.confusionDistance(from, o.mean, g.observation))
 }
 
-// doubt gives the distance in km within which a neighbour could have made an observation as well as the object.
-// The gate is wider than tuning.NeighbourSigmas, so it takes in any neighbour that would be nearer to it than the prediction is.
-func (m *Model) doubt(e estimate.Estimate, s *sketch, o *estimate.Observation) float64 {
+// confusionDistance gives the distance in km within which a neighbour could have made an observation as well as the
+// object. It is at least twice the miss, to include any neighbour that is nearer to the observation than the prediction
+// is.
+func (m *Model) confusionDistance(e estimate.Estimate, s *meanOrbit, o *estimate.Observation) float64 {
 	predicted, err := m.Predict(&e, o.State.Epoch)
 	if err != nil {
 		return tuning.NeighbourSigmas * s.alongTrack(o.State.Epoch)
@@ -75,8 +72,8 @@ func (m *Model) doubt(e estimate.Estimate, s *sketch, o *estimate.Observation) f
 	return max(tuning.NeighbourSigmas*predicted.AlongTrack(), 2*state.Position.Sub(o.State.Position).Norm())
 }
 
-// slack gives the sigma along the track at t, in km: the sketch's where the estimate cannot be carried there.
-func (m *Model) slack(e estimate.Estimate, s *sketch, t pipe.Time) float64 {
+// alongTrackSigma gives that of an estimate at t, in km. Where it cannot be propagated, the mean orbit's serves.
+func (m *Model) alongTrackSigma(e estimate.Estimate, s *meanOrbit, t pipe.Time) float64 {
 	predicted, err := m.Predict(&e, t)
 	if err != nil {
 		return s.alongTrack(t)

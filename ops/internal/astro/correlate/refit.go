@@ -11,9 +11,9 @@ import (
 func (m *Model) Refit(seed *estimate.Arc, tracklets []*Tracklet) (*estimate.Arc, map[int64]Fit) {
 	tracklets = slices.SortedFunc(slices.Values(tracklets), byEpoch)
 	arc, fits := seed, map[int64]Fit{}
-	founders := slices.DeleteFunc(slices.Clone(tracklets), func(t *Tracklet) bool { return t.sketch == nil })
+	founders := slices.DeleteFunc(slices.Clone(tracklets), func(t *Tracklet) bool { return t.mean == nil })
 	for ; arc == nil && len(founders) >= Fewest; founders = founders[1:] {
-		if f := m.found(founders[:Fewest]); f != nil {
+		if f := m.initiate(founders[:Fewest]); f != nil {
 			arc = f.arc
 			for i, t := range f.tracklets {
 				fits[t.Key] = f.fits[i]
@@ -24,7 +24,7 @@ func (m *Model) Refit(seed *estimate.Arc, tracklets []*Tracklet) (*estimate.Arc,
 		if _, done := fits[t.Key]; done || arc == nil {
 			continue
 		}
-		if g := m.grow(arc, t); g != nil {
+		if g := m.update(arc, t); g != nil {
 			arc, fits[t.Key] = g.arc, g.fit
 		}
 	}

@@ -22,7 +22,7 @@ type Model struct {
 	solver *iod.Solver
 }
 
-// window is how many tracklets an object's fit keeps open. The earlier ones count through a prior.
+// window is how many of an object's latest tracklets are fitted again with each new one. Earlier ones form a prior.
 const window = 6
 
 // NewModel gives the estimators of a catalogue that has these forces.
@@ -34,27 +34,27 @@ func NewModel(forces force.Model) *Model {
 
 // Tracklet is a tracklet as the catalogue works on it. Set the exported fields, and call Model.Prepare.
 type Tracklet struct {
-	// Key tells it from all others. Ties are settled by it.
+	// Key identifies the tracklet, and breaks ties.
 	Key int64
 	estimate.Tracklet
 	// Barred holds the objects that it is known not to belong to.
 	Barred []int64
-	// Ambiguous says that it has fitted several objects. It then founds no other.
+	// Ambiguous says that it has fitted several objects. It then cannot start a new one.
 	Ambiguous bool
 	// Doubt is set by Prepare, where the tracklet gives no orbit by itself, and says why.
 	Doubt string
 
-	// observation and sketch are nil where the tracklet gives no orbit by itself. It can then join an object
-	// that is predicted well, but not found one.
+	// observation and mean are nil where the tracklet gives no orbit by itself. It can then join an object that is
+	// predicted well, but not start one.
 	observation *estimate.Observation
-	sketch      *sketch
-	// position is in TEME at the epoch, and good to positionSigma km. That is zero where there is no position,
-	// or a good orbit that says more.
+	mean        *meanOrbit
+	// position is in TEME at the epoch, and positionSigma in km. The sigma is zero where there is no position, or where
+	// a good orbit makes it needless.
 	position      vec.V3
 	positionSigma float64
 }
 
-// Prepare finds what the tracklet says by itself.
+// Prepare finds the tracklet's initial orbit or, failing that, its position.
 func (m *Model) Prepare(t *Tracklet) {
 	first := m.solver.Solve(iod.MethodFit, t.Station, t.Detections)
 	if c := &first.Covariance; usable(&first) && c[3][3]+c[4][4]+c[5][5] < square(tuning.MaxLinkVelocitySigma) {
@@ -63,29 +63,31 @@ func (m *Model) Prepare(t *Tracklet) {
 		for i, p := range m.Force.Parameters {
 			sigmas[i] = p.Sigma
 		}
-		s := m.sketchOf(first.State, c, parameter.Values{}, sigmas)
+		s := m.meanOrbitOf(first.State, c, parameter.Values{}, sigmas)
 		if o, err := m.Observe(t.Tracklet, first.State); err == nil && s != nil {
-			t.observation, t.sketch = o, s
+			t.observation, t.mean = o, s
 		}
 	}
-	if t.sketch == nil {
+	if t.mean == nil {
 		t.Used, t.Doubt = nil, cmp.Or(first.Reason, "the arc is too short to give a bound orbit")
 	}
-	if t.sketch == nil || first.Verdict != iod.Good {
+	if t.mean == nil || first.Verdict != iod.Good {
 		m.locate(t, &first)
 	}
 }
 
-// usable lets in a poor orbit whose detections are merely noisier than their station says, as weak echoes are.
+// usable accepts a good orbit, or a poor one whose detections are merely noisier than stated, as weak echoes are.
 func usable(first *iod.Result) bool {
-	return first.Verdict == iod.Good || first.Verdict == iod.Poor && first.RMS < tuning.MaxCatalogScatter && first.UnitFault == iod.NoUnitFault &&
-		3*first.UsedCount() >= 2*len(first.Used) && first.State.PerigeeRadius() > orbit.EarthRadius
+	return first.Verdict == iod.Good ||
+		first.Verdict == iod.Poor && first.RMS < tuning.MaxCatalogScatter && first.UnitFault == iod.NoUnitFault &&
+			3*first.UsedCount() >= 2*len(first.Used) && first.State.PerigeeRadius() > orbit.EarthRadius
 }
 
-// locate takes the position from the initial orbit, if that is among the detections, or else from the middle one.
+// locate takes the position from the initial orbit if that fits most detections, or else from the middle detection.
 func (m *Model) locate(t *Tracklet, first *iod.Result) {
 	const fastest = 11 // km/s
-	epoch, located := t.Epoch(), slices.DeleteFunc(slices.Clone(t.Detections), func(d measure.Detection) bool { return !d.HasPosition() })
+	epoch := t.Epoch()
+	located := slices.DeleteFunc(slices.Clone(t.Detections), func(d measure.Detection) bool { return !d.HasPosition() })
 	if len(located) == 0 {
 		return
 	}
@@ -93,7 +95,8 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 	from := t.Station.At(m.Force.Earth, d.Time)
 	position, _ := from.Locate(d)
 	sigma := &t.Station.Sigma
-	t.positionSigma = 0.1 + sigma[measure.Range] + math.Abs(d.Values[measure.Range])*max(sigma[measure.Azimuth], sigma[measure.Elevation])
+	crossRange := math.Abs(d.Values[measure.Range]) * max(sigma[measure.Azimuth], sigma[measure.Elevation])
+	t.positionSigma = tuning.MinPositionSigma + sigma[measure.Range] + crossRange
 	if first.Verdict != iod.Failed && 2*first.UsedCount() > len(t.Detections) {
 		position = first.State.Position
 	} else {
@@ -102,14 +105,14 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 	t.position = m.Force.Earth.TEMEToGCRF(epoch).ApplyTransposed(position)
 }
 
-// slack gives the angle by which the position may lie off its orbit's mean plane as that is some time earlier or later.
-func (t *Tracklet) slack(apart time.Duration) float64 {
-	const fastestNode, swing = 2.1e-6, 3e-3 // rad/s and rad, both from J2 in the lowest orbit
-	return fastestNode*apart.Seconds() + swing + tuning.ScreeningSigmas*t.positionSigma/t.position.Norm()
+// planeTolerance gives the angle, in rad, by which the position may lie off its orbit's mean plane of another time.
+func (t *Tracklet) planeTolerance(apart time.Duration) float64 {
+	const nodeRate, shortPeriod = 2.1e-6, 3e-3 // rad/s and rad, both from J2 in the lowest orbit
+	return nodeRate*apart.Seconds() + shortPeriod + tuning.ScreeningSigmas*t.positionSigma/t.position.Norm()
 }
 
-// founds tells whether the tracklet may be one of those that make a new object.
-func (t *Tracklet) founds() bool { return t.sketch != nil && !t.Ambiguous && len(t.Barred) == 0 }
+// canInitiate tells whether the tracklet may be one of those that start a new object.
+func (t *Tracklet) canInitiate() bool { return t.mean != nil && !t.Ambiguous && len(t.Barred) == 0 }
 
 func (t *Tracklet) barredFrom(o *Object) bool { return slices.Contains(t.Barred, o.Key) }
 

@@ -19,7 +19,7 @@ func TestTableFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
 	}
 	epoch, _ := pipe.Date(2023, 2, 10, 0, 0, 0, 0)
 	first := orbit.State{Epoch: epoch, Position: vec.V3{X: 7100}, Velocity: vec.V3{Y: 5, Z: 5.6}}
-	whole := Integrate(forces.Model.WithoutParameters(), first, nil, 0)
+	whole := Integrate(forces.WithoutParameters(), first, nil, 0)
 	second, _ := whole.At(epoch.Add(time.Hour))
 	table := Table(forces.Model, []orbit.State{second, first})
 	for minutes, known := range map[time.Duration]bool{-6: false, -5: true, 0: true, 30: false, 57: true, 66: false} {

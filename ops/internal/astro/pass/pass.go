@@ -19,7 +19,7 @@ type Point struct {
 	Azimuth, Elevation, Range float64
 }
 
-// Pass is one unbroken stay above the least elevation.
+// Pass is one unbroken interval above the minimum elevation.
 type Pass struct {
 	Rise, Culmination, Set Point
 	Nearest                Point
@@ -27,7 +27,7 @@ type Pass struct {
 	RiseClipped, SetClipped bool
 }
 
-// Search is a station's sky over an interval.
+// Search says where and when to look for passes.
 type Search struct {
 	Station      *measure.Station
 	Orientation  *earth.Orientation
@@ -64,7 +64,7 @@ func (s Search) Find(object ephemeris.Ephemeris) ([]Pass, error) {
 		w.rise(w.last, true)
 	}
 	for err == nil && w.last.time < s.To {
-		err = w.stepTo(min(onGrid(w.last.time.Add(w.last.stride)), s.To))
+		err = w.stepTo(min(onGrid(w.last.time.Add(w.last.step)), s.To))
 	}
 	if err != nil {
 		err = w.approachEnd(err)

@@ -35,7 +35,8 @@ func pathOf(t testing.TB, e sgp4.Elements) ephemeris.Func {
 
 func dayAt(latitude, longitude float64) Search {
 	place := earth.Geodetic{Latitude: latitude * measure.Degree, Longitude: longitude * measure.Degree}
-	return Search{Station: measure.NewStation("", place), Orientation: orientation, From: start, To: start.Add(24 * time.Hour)}
+	return Search{Station: measure.NewStation("", place), Orientation: orientation, From: start,
+		To: start.Add(24 * time.Hour)}
 }
 
 func find(t testing.TB, s Search, object ephemeris.Func) []Pass {
@@ -49,11 +50,13 @@ func find(t testing.TB, s Search, object ephemeris.Func) []Pass {
 
 // randomElements draws low, middle, eccentric, geosynchronous and very high orbits in turn.
 func randomElements(random *rand.Rand, i int) sgp4.Elements {
-	motion := []float64{12 + 4.2*random.Float64(), 2 + 10*random.Float64(), 2.006, 0.98 + 0.04*random.Float64(), 0.1 + random.Float64()}[i%5]
+	motion := []float64{12 + 4.2*random.Float64(), 2 + 10*random.Float64(), 2.006, 0.98 + 0.04*random.Float64(),
+		0.1 + random.Float64()}[i%5]
 	axis := 42241 / math.Cbrt(motion*motion)
 	return sgp4.Elements{
-		MeanMotion: motion, Eccentricity: max(0, 0.97-6600/axis) * math.Sqrt(random.Float64()), Inclination: 170 * random.Float64(),
-		RAAN: 360 * random.Float64(), ArgPerigee: 360 * random.Float64(), MeanAnomaly: 360 * random.Float64(),
+		MeanMotion: motion, Eccentricity: max(0, 0.97-6600/axis) * math.Sqrt(random.Float64()),
+		Inclination: 170 * random.Float64(),
+		RAAN:        360 * random.Float64(), ArgPerigee: 360 * random.Float64(), MeanAnomaly: 360 * random.Float64(),
 	}
 }
 
@@ -72,7 +75,8 @@ func TestAgreesWithLookingEveryTwentySeconds(t *testing.T) {
 			seen, _ := k.look(at)
 			inside := len(passes) > 0 && passes[0].Rise.Time <= at
 			// SGP4's velocity is not quite its position's rate, which moves the turning points a little.
-			if inside != seen.up() || inside && (seen.point().Elevation > passes[0].Culmination.Elevation+1e-5 || seen.distance < passes[0].Nearest.Range-0.1) {
+			if inside != seen.up() || inside && (seen.point().Elevation > passes[0].Culmination.Elevation+1e-5 ||
+				seen.distance < passes[0].Nearest.Range-0.1) {
 				t.Fatalf("%+v at %v: seen %+v, but the passes are %+v", elements, at, seen.point(), passes)
 			}
 		}
@@ -87,7 +91,8 @@ func TestGrazingPassIsFound(t *testing.T) {
 		search.MinElevation = whole.Culmination.Elevation - 1e-7
 		found := false
 		for _, p := range find(t, search, object) {
-			found = found || p.Rise.Time <= whole.Culmination.Time && whole.Culmination.Time <= p.Set.Time && p.Set.Time.Sub(p.Rise.Time) < time.Second
+			found = found || p.Rise.Time <= whole.Culmination.Time && whole.Culmination.Time <= p.Set.Time &&
+				p.Set.Time.Sub(p.Rise.Time) < time.Second
 		}
 		if !found {
 			t.Errorf("missed the top of %+v", whole)
@@ -98,7 +103,8 @@ func TestGrazingPassIsFound(t *testing.T) {
 func TestBriefDipSplitsAPass(t *testing.T) {
 	search, object := dayAt(20, 300), pathOf(t, sgp4.Elements{MeanMotion: 1.0027, Inclination: 5})
 	whole := find(t, search, object)
-	if len(whole) != 1 || !whole[0].RiseClipped || !whole[0].SetClipped || whole[0].Rise.Time != search.From || whole[0].Set.Time != search.To {
+	if len(whole) != 1 || !whole[0].RiseClipped || !whole[0].SetClipped || whole[0].Rise.Time != search.From ||
+		whole[0].Set.Time != search.To {
 		t.Fatalf("an object that never sets gives %+v", whole)
 	}
 	k, lowest := sky{search, object, 0}, math.Pi

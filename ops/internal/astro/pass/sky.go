@@ -10,29 +10,29 @@ import (
 	"orbpipe/pipe"
 )
 
-// strideAngle is the most that an object moves over the ground in one step, in radians.
-const strideAngle = 0.25
+// stepAngle is the most that an object moves over the ground in one step, in radians.
+const stepAngle = 0.25
 
 // sky is one object as seen from one station.
 type sky struct {
 	Search
 	object ephemeris.Ephemeris
-	floor  float64 // the sine of the least elevation
+	floor  float64 // the sine of the minimum elevation
 }
 
-// sight is the object at one instant. The sine of the elevation stands in for the angle, as it is smooth at the zenith.
-type sight struct {
-	time          pipe.Time
-	line          vec.V3  // east, north, up
-	height, climb float64 // the sine above the floor, and its rate per second
-	distance      float64
-	recession     float64 // the range rate
-	stride        time.Duration
+// sample is the object at one instant. The sine of the elevation stands in for the angle, as it is smooth at the zenith.
+type sample struct {
+	time               pipe.Time
+	line               vec.V3  // east, north, up
+	height, heightRate float64 // that sine less the minimum's, and its rate per second
+	distance           float64
+	rangeRate          float64       // km/s
+	step               time.Duration // to the next sample
 }
 
-func (s sight) up() bool { return s.height >= 0 }
+func (s sample) up() bool { return s.height >= 0 }
 
-func (s sight) point() Point {
+func (s sample) point() Point {
 	azimuth := math.Atan2(s.line.X, s.line.Y)
 	if azimuth < 0 {
 		azimuth += 2 * math.Pi
@@ -40,39 +40,39 @@ func (s sight) point() Point {
 	return Point{s.time, azimuth, math.Atan2(s.line.Z, math.Hypot(s.line.X, s.line.Y)), s.distance}
 }
 
-// look's error is an *EndedError.
-func (k *sky) look(t pipe.Time) (sight, error) {
+// look samples the object at t. Its error is an *EndedError.
+func (k *sky) look(t pipe.Time) (sample, error) {
 	state, err := k.object.At(t)
 	if err != nil {
-		return sight{}, &EndedError{t, err}
+		return sample{}, &EndedError{t, err}
 	}
 	from := k.Station.At(k.Orientation, t)
 	line, rate := from.Relative(state.Position, state.Velocity)
-	s := sight{time: t, line: line, distance: line.Norm()}
+	s := sample{time: t, line: line, distance: line.Norm()}
 	sine := line.Z / s.distance
-	s.recession = line.Dot(rate) / s.distance
-	s.height, s.climb = sine-k.floor, (rate.Z-sine*s.recession)/s.distance
-	// The whole speed counts, so that an object that is falling towards its perigee is not overtaken by it.
+	s.rangeRate = line.Dot(rate) / s.distance
+	s.height, s.heightRate = sine-k.floor, (rate.Z-sine*s.rangeRate)/s.distance
+	// The step uses the whole speed, not only its angular part, since an object that falls towards perigee speeds up.
 	turning := state.Velocity.Norm()/state.Position.Norm() + earth.SpinRate
-	s.stride = max(time.Duration(strideAngle/turning*1e9), time.Second)
+	s.step = max(time.Duration(stepAngle/turning*1e9), time.Second)
 	return s, nil
 }
 
 // The quantities whose zeros are the events of a pass.
-func height(s sight) float64    { return s.height }
-func climb(s sight) float64     { return s.climb }
-func recession(s sight) float64 { return s.recession }
+func height(s sample) float64     { return s.height }
+func heightRate(s sample) float64 { return s.heightRate }
+func rangeRate(s sample) float64  { return s.rangeRate }
 
-func changesSign(of func(sight) float64, a, b sight) bool { return (of(a) < 0) != (of(b) < 0) }
+func changesSign(of func(sample) float64, a, b sample) bool { return (of(a) < 0) != (of(b) < 0) }
 
-// narrow closes in on a change of sign until a and b are neighbours on the grid.
-// It is regula falsi, with Anderson and Björck's weights.
-func (k *sky) narrow(of func(sight) float64, a, b sight) (before, after sight, err error) {
-	const patience = 20 // rounds before it falls back on halving
+// findRoot narrows a change of sign until a and b are neighbours on the grid. It is regula falsi, with Anderson and
+// Björck's weights.
+func (k *sky) findRoot(of func(sample) float64, a, b sample) (before, after sample, err error) {
+	const maxRounds = 20 // after which it bisects
 	fa, fb := of(a), of(b)
 	for round := 0; onGrid(a.time).Add(resolution) < b.time; round++ {
 		share := fa / (fa - fb)
-		if round >= patience || math.IsNaN(share) {
+		if round >= maxRounds || math.IsNaN(share) {
 			share = 0.5
 		}
 		guess := onGrid(a.time.Add(time.Duration(share * float64(b.time.Sub(a.time)))))
@@ -98,14 +98,14 @@ func weight(newer, older float64) float64 {
 	return 0.5
 }
 
-// hiddenTurn looks for two turning points between sights that climb, or sink, alike. It gives the
-// time at which the cubic through them goes fastest the other way, if it does so at all.
-func hiddenTurn(a, b sight) (pipe.Time, bool) {
+// hiddenTurn looks for a maximum and a minimum of the elevation between two samples that both rise or both sink. It
+// fits a cubic, and gives the time of its steepest opposite slope, if it has one.
+func hiddenTurn(a, b sample) (pipe.Time, bool) {
 	span := b.time.Sub(a.time)
 	mean := (b.height - a.height) / span.Seconds()
-	square, linear := 3*(a.climb+b.climb)-6*mean, 6*mean-4*a.climb-2*b.climb
+	square, linear := 3*(a.heightRate+b.heightRate)-6*mean, 6*mean-4*a.heightRate-2*b.heightRate
 	at := -linear / (2 * square)
-	if span < time.Second || !(at > 0.01 && at < 0.99) || (a.climb+at*linear/2)*a.climb > 0 {
+	if span < time.Second || !(at > 0.01 && at < 0.99) || (a.heightRate+at*linear/2)*a.heightRate > 0 {
 		return 0, false
 	}
 	return onGrid(a.time.Add(time.Duration(at * float64(span)))), true

@@ -6,12 +6,12 @@ import (
 	"orbpipe/pipe"
 )
 
-// walk gathers passes from sights in time order. A pass is open whenever the last sight is up.
+// walk gathers passes from samples in time order. A pass is open whenever the last sample is up.
 type walk struct {
 	sky
-	last             sight
+	last             sample
 	open             Pass
-	highest, nearest sight
+	highest, nearest sample
 	passes           []Pass
 }
 
@@ -21,16 +21,16 @@ func (w *walk) stepTo(t pipe.Time) error {
 	if err != nil {
 		return err
 	}
-	if !changesSign(climb, w.last, next) {
+	if !changesSign(heightRate, w.last, next) {
 		if middle, found := hiddenTurn(w.last, next); found {
 			if err := w.stepTo(middle); err != nil {
 				return err
 			}
 		}
 	}
-	// The bottom of a dip matters only if the object is up on one side of it.
-	if changesSign(climb, w.last, next) && (next.climb < 0 || w.last.up() || next.up()) {
-		turn, _, err := w.narrow(climb, w.last, next)
+	// A minimum of the elevation matters only if the object is up on one side of it.
+	if changesSign(heightRate, w.last, next) && (next.heightRate < 0 || w.last.up() || next.up()) {
+		turn, _, err := w.findRoot(heightRate, w.last, next)
 		if err != nil {
 			return err
 		}
@@ -41,10 +41,10 @@ func (w *walk) stepTo(t pipe.Time) error {
 	return w.slopeTo(next)
 }
 
-// slopeTo goes on to a sight, with the elevation crossing its limit at most once on the way.
-func (w *walk) slopeTo(next sight) error {
+// slopeTo goes on to a sample, with the elevation crossing its limit at most once on the way.
+func (w *walk) slopeTo(next sample) error {
 	if changesSign(height, w.last, next) {
-		before, after, err := w.narrow(height, w.last, next)
+		before, after, err := w.findRoot(height, w.last, next)
 		if err != nil {
 			return err
 		}
@@ -65,12 +65,12 @@ func (w *walk) slopeTo(next sight) error {
 	return nil
 }
 
-// follow goes on to a sight within the open pass.
-func (w *walk) follow(next sight) error {
+// follow goes on to a sample within the open pass.
+func (w *walk) follow(next sample) error {
 	closest := next
-	if w.last.recession < 0 && next.recession >= 0 {
+	if w.last.rangeRate < 0 && next.rangeRate >= 0 {
 		var err error
-		if closest, _, err = w.narrow(recession, w.last, next); err != nil {
+		if closest, _, err = w.findRoot(rangeRate, w.last, next); err != nil {
 			return err
 		}
 	}
@@ -84,11 +84,11 @@ func (w *walk) follow(next sight) error {
 	return nil
 }
 
-func (w *walk) rise(s sight, clipped bool) {
+func (w *walk) rise(s sample, clipped bool) {
 	w.open, w.highest, w.nearest = Pass{Rise: s.point(), RiseClipped: clipped}, s, s
 }
 
-func (w *walk) set(s sight, clipped bool) {
+func (w *walk) set(s sample, clipped bool) {
 	w.open.Set, w.open.SetClipped = s.point(), clipped
 	w.open.Culmination, w.open.Nearest = w.highest.point(), w.nearest.point()
 	w.passes = append(w.passes, w.open)

@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 )
 
-// SphereRCS gives the cross-section in m² of a conducting sphere, from its diameter and the wavelength in m.
-// It is the lesser of the optical and Rayleigh limits, which meet at 0.18 wavelengths; the resonances between are left out.
+// SphereRCS gives the cross-section in m² of a conducting sphere, from its diameter and the wavelength in m. It is the
+// lesser of the optical and Rayleigh limits, which meet at 0.18 wavelengths. It leaves out the resonances.
 func SphereRCS(diameter, wavelength float64) float64 {
-	girth := math.Pi * diameter / wavelength
-	return math.Pi / 4 * diameter * diameter * min(1, 9*girth*girth*girth*girth)
+	ka := math.Pi * diameter / wavelength // the circumference in wavelengths
+	return math.Pi / 4 * diameter * diameter * min(1, 9*ka*ka*ka*ka)
 }
 
 // Swerling is how a cross-section changes from one detection to the next.

@@ -3,6 +3,7 @@ package radar
 
 import (
 	"math"
+	"strings"
 	"time"
 
 	"orbpipe/ops/internal/astro/measure"
@@ -55,7 +56,8 @@ func (s *Sensor) SNR(rcs, distance, offAxis float64) float64 {
 	const sphereCubed = 64 * math.Pi * math.Pi * math.Pi
 	gain, square := s.Gain*s.pattern(offAxis), distance*distance*1e6
 	energy := s.Power * s.PulseLength * float64(s.Pulses)
-	return energy * gain * gain * s.Wavelength * s.Wavelength * rcs / (sphereCubed * square * square * boltzmann * s.Temperature * s.Losses)
+	echo := energy * gain * gain * s.Wavelength * s.Wavelength * rcs
+	return echo / (sphereCubed * square * square * boltzmann * s.Temperature * s.Losses)
 }
 
 // pattern gives the one-way gain over that on the boresight. A reflector's main lobe is taken as Gaussian.
@@ -76,28 +78,47 @@ func (s *Sensor) Reach() float64 {
 }
 
 // Noise gives the standard deviation of each value of one detection: the station's sigma and the receiver's
-// thermal noise, in quadrature. The thermal part is the resolution over √(2·SNR).
+// thermal noise, in quadrature. The thermal part is the resolution over √(2·SNR). The resolution follows from the
+// unit of the kind's definition, and a kind that a radar does not resolve has the station's sigma alone.
 func (s *Sensor) Noise(snr, offAxis, elevation float64) (sigma measure.Values) {
 	const monopulseSlope, leastCosine = 1.6, 0.01
-	sharpness, beam := math.Sqrt(2*max(snr, 1)), s.Beamwidth
+	beam := s.Beamwidth
 	if s.Mode == Scan {
 		beam /= max(math.Cos(offAxis), leastCosine)
 	}
-	angle := beam / monopulseSlope
-	resolution := measure.Values{
-		measure.Range:     measure.LightSpeed / (2 * s.Bandwidth),
-		measure.Azimuth:   angle / max(math.Cos(elevation), leastCosine),
-		measure.Elevation: angle,
-		measure.RangeRate: s.Wavelength / 1000 / (2 * s.PulseLength * float64(s.Pulses)),
+	for kind := range measure.Kinds {
+		var resolution float64
+		switch d := kind.Definition(); d.Unit {
+		case "km":
+			resolution = measure.LightSpeed / (2 * s.Bandwidth)
+		case "km/s":
+			resolution = s.Wavelength / 1000 / (2 * s.PulseLength * float64(s.Pulses))
+		case "deg":
+			resolution = beam / monopulseSlope
+			if d.Singular { // as an azimuth is at the zenith
+				resolution /= max(math.Cos(elevation), leastCosine)
+			}
+		}
+		sigma[kind] = math.Hypot(s.Sigma[kind], resolution/math.Sqrt(2*max(snr, 1)))
 	}
-	for kind := range measure.AzimuthRate {
-		sigma[kind] = math.Hypot(s.Sigma[kind], resolution[kind]/sharpness)
-	}
-	for _, pair := range [...][2]measure.Kind{{measure.AzimuthRate, measure.Azimuth}, {measure.ElevationRate, measure.Elevation}} {
-		rate, angle := pair[0], pair[1]
-		if sigma[rate] = s.Sigma[rate] * sigma[angle] / s.Sigma[angle]; s.Sigma[rate] == 0 {
-			sigma[rate] = math.Sqrt2 * sigma[angle] / s.Interval.Seconds() // as of the difference of two angles
+	for rate, angle := range angleOfRate {
+		if s.Sigma[rate] == 0 {
+			sigma[rate] = math.Sqrt2 * sigma[angle] / s.Interval.Seconds() // that of the difference of two angles
+		} else {
+			sigma[rate] = s.Sigma[rate] * sigma[angle] / s.Sigma[angle]
 		}
 	}
 	return sigma
+}
+
+// angleOfRate yields each angular rate with its angle, whose column has the same name without "_rate".
+func angleOfRate(yield func(rate, angle measure.Kind) bool) {
+	for rate := range measure.Kinds {
+		name, isRate := strings.CutSuffix(rate.String(), "_rate")
+		for angle := range measure.Kinds {
+			if d := angle.Definition(); isRate && d.Unit == "deg" && d.Column == name && !yield(rate, angle) {
+				return
+			}
+		}
+	}
 }

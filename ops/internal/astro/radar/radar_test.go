@@ -24,7 +24,8 @@ func ratio(decibels float64) float64 { return math.Pow(10, decibels/10) }
 
 // The values are the first two examples of the reference page of MathWorks' radareqsnr.
 func TestRadarEquation(t *testing.T) {
-	s := Sensor{Mode: Stare, Beamwidth: 1, Pulses: 1, Power: 1e6, Gain: 100, Wavelength: 0.299792458, PulseLength: 0.2e-6, Temperature: 290, Losses: 1}
+	s := Sensor{Mode: Stare, Beamwidth: 1, Pulses: 1, Power: 1e6, Gain: 100, Wavelength: 0.299792458,
+		PulseLength: 0.2e-6, Temperature: 290, Losses: 1}
 	near(t, "SNR at 1 GHz", decibels(s.SNR(1, 50, 0)), 5.5868, 1e-4)
 	s.Gain, s.Wavelength, s.PulseLength, s.Temperature, s.Losses = 1e4, 0.0299792458, 1e-6, 300, ratio(3)
 	near(t, "SNR at 10 GHz", decibels(s.SNR(0.5, 100, 0)), 14.3778, 1e-4)
@@ -52,7 +53,8 @@ func TestProbability(t *testing.T) {
 	near(t, "that of no echo", Probability(0, 1e-6), 1e-6, 1e-18)
 }
 
-// Swerling's closed forms for one pulse; the first is equation 2.75 of Mahafza's MATLAB Simulations for Radar Systems Design.
+// Swerling's closed forms for one pulse; the first is equation 2.75 of Mahafza's MATLAB Simulations for Radar Systems
+// Design.
 func TestFluctuation(t *testing.T) {
 	const falseAlarm, draws = 1e-6, 20000
 	random, threshold := rand.New(rand.NewPCG(1, 2)), -math.Log(falseAlarm)
@@ -80,10 +82,24 @@ func TestSphere(t *testing.T) {
 }
 
 func TestNoiseFallsToTheSigmas(t *testing.T) {
-	s := Sensor{Station: measure.NewStation("A", earth.Geodetic{}), Mode: Stare, Bandwidth: 1e6, Beamwidth: 0.016, Wavelength: 0.2, PulseLength: 1e-3, Pulses: 1, Interval: time.Second}
+	s := Sensor{Station: measure.NewStation("A", earth.Geodetic{}), Mode: Stare, Bandwidth: 1e6, Beamwidth: 0.016,
+		Wavelength: 0.2, PulseLength: 1e-3, Pulses: 1, Interval: time.Second}
 	strong, weak := s.Noise(1e15, 0, math.Pi/3), s.Noise(50, 0, math.Pi/3)
-	for kind, thermal := range []float64{measure.Range: 0.0149896, measure.Azimuth: 0.002, measure.Elevation: 0.001, measure.RangeRate: 0.01} {
+	for kind, thermal := range []float64{measure.Range: 0.0149896, measure.Azimuth: 0.002, measure.Elevation: 0.001,
+		measure.RangeRate: 0.01} {
 		near(t, "a strong echo's noise", strong[kind], s.Sigma[kind], 1e-8)
 		near(t, "a weak echo's noise", weak[kind], math.Hypot(s.Sigma[kind], thermal), 1e-7)
+	}
+}
+
+// A kind in a unit that Noise does not know would be simulated without thermal noise.
+func TestEveryKindIsNoisierInAWeakEcho(t *testing.T) {
+	s := Sensor{Station: measure.NewStation("A", earth.Geodetic{}), Bandwidth: 1e6, Beamwidth: 0.016, Wavelength: 0.2}
+	s.PulseLength, s.Pulses, s.Interval = 1e-3, 1, time.Second
+	weak, strong := s.Noise(10, 0, 1), s.Noise(1000, 0, 1)
+	for kind := range measure.Kinds {
+		if !(weak[kind] > strong[kind]) {
+			t.Errorf("the sigma of %s is %g in a weak echo and %g in a strong one", kind, weak[kind], strong[kind])
+		}
 	}
 }

@@ -15,20 +15,21 @@ import (
 // site is a sensor during a survey. Directions are in its east, north and up.
 type site struct {
 	*radar.Sensor
-	survey    *Survey
-	boresight vec.V3
-	across    vec.V3  // at right angles to the fence
-	looks     []*look // where the antenna points, in time order
-	ghosts    *rand.Rand
+	survey      *Survey
+	boresight   vec.V3
+	across      vec.V3     // at right angles to the fence
+	dwells      []*dwell   // where the antenna points, in time order
+	falseRandom *rand.Rand // draws the false tracklets
 }
 
 func newSite(survey *Survey, sensor *radar.Sensor) *site {
 	s := &site{
-		Sensor: sensor, survey: survey, ghosts: survey.random(sensor.Name, "false"),
-		boresight: direction(sensor.Azimuth, sensor.Elevation), across: direction(sensor.Azimuth, sensor.Elevation+math.Pi/2),
+		Sensor: sensor, survey: survey, falseRandom: survey.random(sensor.Name, "false"),
+		boresight: direction(sensor.Azimuth, sensor.Elevation),
+		across:    direction(sensor.Azimuth, sensor.Elevation+math.Pi/2),
 	}
 	if sensor.Mode != radar.Track {
-		s.looks = []*look{{span: span{survey.From, survey.To}}}
+		s.dwells = []*dwell{{span: span{survey.From, survey.To}}}
 	}
 	return s
 }
@@ -41,13 +42,15 @@ func direction(azimuth, elevation float64) vec.V3 {
 
 func angleBetween(a, b vec.V3) float64 { return math.Atan2(a.Cross(b).Norm(), a.Dot(b)) }
 
-// passes gives the stays of an orbit above the sensor's least elevation.
+// passes gives those of an orbit above the sensor's minimum elevation.
 func (s *site) passes(motion ephemeris.Ephemeris, during span) ([]pass.Pass, error) {
-	return pass.Search{Station: s.Station, Orientation: s.survey.Earth, From: during.from, To: during.to, MinElevation: s.MinElevation}.Find(motion)
+	search := pass.Search{Station: s.Station, Orientation: s.survey.Earth, MinElevation: s.MinElevation}
+	search.From, search.To = during.from, during.to
+	return search.Find(motion)
 }
 
-// look is a time for which the antenna stands still, or follows one orbit.
-type look struct {
+// dwell is a time for which the antenna stands still, or follows one orbit.
+type dwell struct {
 	span
 	path    []vec.V3 // the line to that orbit at each pathStep from the start
 	turning float64  // the fastest that the beam turns, in rad/s
@@ -55,8 +58,8 @@ type look struct {
 
 const pathStep = time.Second
 
-// axis gives where the antenna points, at any length.
-func (s *site) axis(l *look, t pipe.Time) vec.V3 {
+// axis gives where the antenna points, as a vector that need not be of unit length.
+func (s *site) axis(l *dwell, t pipe.Time) vec.V3 {
 	if l.path == nil {
 		return s.boresight
 	}
@@ -74,9 +77,9 @@ func (s *site) outside(axis, line vec.V3) float64 {
 	return beyond
 }
 
-// crossings gives an object's stays in the field. No step is long enough for the object to reach the field's edge,
-// unless it is within a hundredth of the field's size from it, so a crossing is found however short it is.
-func (s *site) crossings(motion ephemeris.Ephemeris, l *look, during span) (stays []span) {
+// crossings gives the intervals in which an object is in the field. No step is long enough to reach the field's edge,
+// except within a hundredth of the field's size from it, so even a very short crossing is found.
+func (s *site) crossings(motion ephemeris.Ephemeris, l *dwell, during span) (stays []span) {
 	const (
 		longestStep = 60.0                // s
 		speedGained = longestStep * 0.011 // km/s, under the strongest gravity

@@ -12,7 +12,7 @@ import (
 
 // Task asks tracking radars to follow an orbit. They see whatever is then in the beam.
 type Task struct {
-	// Motion is shared with no other task.
+	// Motion is shared with no other task, since tasks run in parallel.
 	Motion ephemeris.Ephemeris
 	// Passes are when to follow it, in order of rise. If nil, any pass over any tracking radar will do.
 	Passes []Pass
@@ -25,7 +25,7 @@ type Task struct {
 // Pass is a time in which one sensor may follow a task.
 type Pass struct {
 	Sensor          *radar.Sensor
-	Rise, Best, Set pipe.Time
+	Rise, Best, Set pipe.Time // Best is the culmination
 }
 
 // schedule books the tracking radars for the passes that rise within an hour. Tasks that have been followed least
@@ -35,7 +35,7 @@ func (s *Survey) schedule(hour span) error {
 		return nil
 	}
 	for _, site := range s.sites {
-		site.looks = slices.DeleteFunc(site.looks, func(l *look) bool { return l.to < hour.from })
+		site.dwells = slices.DeleteFunc(site.dwells, func(l *dwell) bool { return l.to < hour.from })
 	}
 	if err := s.Each(len(s.Tasks), func(i int) { s.Tasks[i].offer(s.sites, hour) }); err != nil {
 		return err
@@ -88,13 +88,13 @@ func (s *site) book(motion ephemeris.Ephemeris, p Pass, now pipe.Time) bool {
 	wanted := min(s.TrackLength, whole.length())
 	miss := func(slot span) time.Duration { return slot.from.Add(slot.length() / 2).Sub(p.Best).Abs() }
 	best, place := span{}, -1
-	for i := range len(s.looks) + 1 {
+	for i := range len(s.dwells) + 1 {
 		free := whole
 		if i > 0 {
-			free.from = max(free.from, s.looks[i-1].to.Add(s.Slew)+1)
+			free.from = max(free.from, s.dwells[i-1].to.Add(s.Slew)+1)
 		}
-		if i < len(s.looks) {
-			free.to = min(free.to, s.looks[i].from.Add(-s.Slew)-1)
+		if i < len(s.dwells) {
+			free.to = min(free.to, s.dwells[i].from.Add(-s.Slew)-1)
 		}
 		length := min(wanted, free.length())
 		if length <= 0 || length < wanted/2 {
@@ -111,14 +111,14 @@ func (s *site) book(motion ephemeris.Ephemeris, p Pass, now pipe.Time) bool {
 	}
 	l, ok := s.aim(motion, best)
 	if ok {
-		s.looks = slices.Insert(s.looks, place, l)
+		s.dwells = slices.Insert(s.dwells, place, l)
 	}
 	return ok
 }
 
-// aim gives the look that follows an orbit, unless the orbit ends first.
-func (s *site) aim(motion ephemeris.Ephemeris, during span) (*look, bool) {
-	l := &look{span: during}
+// aim gives the dwell that follows an orbit, unless the orbit ends first.
+func (s *site) aim(motion ephemeris.Ephemeris, during span) (*dwell, bool) {
+	l := &dwell{span: during}
 	for t := during.from; t < during.to.Add(pathStep); t = t.Add(pathStep) {
 		state, err := motion.At(t)
 		if err != nil {

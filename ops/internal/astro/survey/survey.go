@@ -21,8 +21,6 @@ import (
 	"orbpipe/pipe"
 )
 
-const slab = time.Hour
-
 // Object is a member of the population.
 type Object struct {
 	ID, Kind string
@@ -77,7 +75,7 @@ type Survey struct {
 	Each func(n int, work func(i int)) error
 
 	sites    []*site
-	waiting  []*Tracklet // complete, but later than one that is not
+	waiting  []*Tracklet // complete, but held back until all that began earlier are
 	unsent   []entry
 	numbered int
 }
@@ -106,8 +104,8 @@ func (s *Survey) Run(out Output) error {
 			o.watches = append(o.watches, site.watch(o, "object "+o.ID))
 		}
 	}
-	for from := s.From; from < s.To; from = from.Add(slab) {
-		hour := span{from, min(from.Add(slab), s.To)}
+	for from := s.From; from < s.To; from = from.Add(time.Hour) {
+		hour := span{from, min(from.Add(time.Hour), s.To)}
 		if err := s.schedule(hour); err != nil {
 			return err
 		}
@@ -138,7 +136,8 @@ func (s *Survey) collect(hour span) (settled pipe.Time) {
 
 // release numbers the tracklets that begin before a time, and sends the detections before it.
 func (s *Survey) release(before pipe.Time, out Output) {
-	slices.SortStableFunc(s.waiting, func(a, b *Tracklet) int { return cmp.Compare(a.Detections[0].Time, b.Detections[0].Time) })
+	byStart := func(a, b *Tracklet) int { return cmp.Compare(a.Detections[0].Time, b.Detections[0].Time) }
+	slices.SortStableFunc(s.waiting, byStart)
 	ready := 0
 	for ; ready < len(s.waiting) && s.waiting[ready].Detections[0].Time < before; ready++ {
 		t := s.waiting[ready]
@@ -152,10 +151,7 @@ func (s *Survey) release(before pipe.Time, out Output) {
 	s.waiting = slices.Delete(s.waiting, 0, ready)
 
 	slices.SortFunc(s.unsent, func(a, b entry) int {
-		if a.time != b.time {
-			return cmp.Compare(a.time, b.time)
-		}
-		return cmp.Compare(a.tracklet.ID, b.tracklet.ID)
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.tracklet.ID, b.tracklet.ID))
 	})
 	for ready = 0; ready < len(s.unsent) && s.unsent[ready].time < before; ready++ {
 		out.Detection(s.unsent[ready].tracklet, s.unsent[ready].index)

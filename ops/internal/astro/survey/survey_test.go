@@ -42,12 +42,15 @@ func (r *record) Detection(t *Tracklet, i int) {
 func newSurvey(mode radar.Mode, length time.Duration) (*Survey, *radar.Sensor) {
 	sensor := &radar.Sensor{
 		Station: measure.NewStation("A", earth.Geodetic{Latitude: 70 * degree}), Mode: mode,
-		Power: 1e6, Gain: 1e5, Wavelength: 0.2, PulseLength: 1e-3, Temperature: 290, Losses: 1, Pulses: 10, FalseAlarm: 1e-6, Bandwidth: 1e6,
+		Power: 1e6, Gain: 1e5, Wavelength: 0.2, PulseLength: 1e-3, Temperature: 290, Losses: 1, Pulses: 10,
+		FalseAlarm: 1e-6, Bandwidth: 1e6,
 		Beamwidth: 0.5 * degree, Azimuth: 90 * degree, Elevation: 60 * degree, MaxScan: 50 * degree, ScanLoss: 1.5,
-		MinElevation: 15 * degree, MaxRange: math.Inf(1), Interval: time.Second, TrackLength: 50 * time.Minute, Slew: 10 * time.Second, MinDetections: 1,
+		MinElevation: 15 * degree, MaxRange: math.Inf(1), Interval: time.Second, TrackLength: 50 * time.Minute,
+		Slew: 10 * time.Second, MinDetections: 1,
 	}
 	from := pipe.FromUTC(time.Date(2023, 2, 10, 0, 0, 0, 0, time.UTC))
-	s := &Survey{Sensors: []*radar.Sensor{sensor}, Earth: earth.NewOrientation(earth.EmbeddedEOP()), From: from, To: from.Add(length)}
+	s := &Survey{Sensors: []*radar.Sensor{sensor}, Earth: earth.NewOrientation(earth.EmbeddedEOP()), From: from,
+		To: from.Add(length)}
 	s.Each = func(n int, work func(int)) error {
 		for i := range n {
 			work(i)
@@ -86,8 +89,10 @@ func TestBriefCrossingsAreSeenOnceAtTheirPeak(t *testing.T) {
 	for i := range 300 {
 		at := s.From.Add(time.Hour + time.Duration(random.NormFloat64()*[]float64{5e6, 3e9, 100e9}[i%3]))
 		from := sensor.At(s.Earth, at)
-		position := from.Position.AddScaled(400+1000*random.Float64(), from.Horizon.ApplyTransposed(direction(sensor.Azimuth, sensor.Elevation)))
-		s.add(orbit.State{Epoch: at, Position: position, Velocity: anyAcross(position, random).Scale(math.Sqrt(orbit.Mu / position.Norm()))}, 1)
+		position := from.Position.AddScaled(400+1000*random.Float64(),
+			from.Horizon.ApplyTransposed(direction(sensor.Azimuth, sensor.Elevation)))
+		s.add(orbit.State{Epoch: at, Position: position,
+			Velocity: anyAcross(position, random).Scale(math.Sqrt(orbit.Mu / position.Norm()))}, 1)
 		moments = append(moments, at)
 	}
 	seen := make([]int, len(moments))
@@ -115,7 +120,8 @@ func TestAnArraySeesWhatIsInItsField(t *testing.T) {
 			if last.Sub(first) != time.Duration(len(k.Detections)-1)*sensor.Interval {
 				t.Errorf("tracklet %d has a gap", k.ID)
 			}
-			covered[k.Object] = append(covered[k.Object], span{first.Add(-sensor.Interval) + 1, last.Add(sensor.Interval) - 1})
+			covered[k.Object] = append(covered[k.Object],
+				span{first.Add(-sensor.Interval) + 1, last.Add(sensor.Interval) - 1})
 		}
 		for _, o := range s.Objects {
 			compareWithEveryTick(t, s, o, covered[o])
@@ -160,12 +166,14 @@ func TestNoiseIsAsStated(t *testing.T) {
 			from := sensor.At(s.Earth, d.Time)
 			values := from.Measure(state.Position, state.Velocity)
 			for kind, exact := range values[:measure.Kinds] {
-				scaled[kind] = append(scaled[kind], measure.Kind(kind).Definition().Residual(d.Values[kind], exact)/d.Sigma[kind])
+				scaled[kind] = append(scaled[kind],
+					measure.Kind(kind).Definition().Residual(d.Values[kind], exact)/d.Sigma[kind])
 			}
 		}
 	}
 	for kind, values := range scaled {
-		if mean, deviation := stat.MeanStdDev(values, nil); len(values) < 3000 || math.Abs(mean) > 0.06 || math.Abs(deviation-1) > 0.06 {
+		if mean, deviation := stat.MeanStdDev(values, nil); len(values) < 3000 || math.Abs(mean) > 0.06 ||
+			math.Abs(deviation-1) > 0.06 {
 			t.Errorf("%s: %d residuals of %g ± %g sigmas", measure.Kind(kind), len(values), mean, deviation)
 		}
 	}
@@ -173,14 +181,17 @@ func TestNoiseIsAsStated(t *testing.T) {
 
 func TestAnObjectThatStaysIsSeenEveryHour(t *testing.T) {
 	s, sensor := newSurvey(radar.Scan, 5*time.Hour)
-	sensor.Station, sensor.Elevation, sensor.TrackLength = measure.NewStation("A", earth.Geodetic{}), 90*degree, time.Minute
+	sensor.Station, sensor.Elevation, sensor.TrackLength = measure.NewStation("A", earth.Geodetic{}), 90*degree,
+		time.Minute
 	from := sensor.At(s.Earth, s.From)
 	scale := 42164 / from.Position.Norm()
 	s.add(orbit.State{Epoch: s.From, Position: from.Position.Scale(scale), Velocity: from.Velocity.Scale(scale)}, 1e4)
 	tracklets := run(t, s)
 	for i, k := range tracklets {
-		if len(tracklets) != 5 || len(k.Detections) != 61 || k.Detections[0].Time != s.From.Add(time.Duration(i)*time.Hour) {
-			t.Errorf("tracklet %d of %d has %d detections from %s", i+1, len(tracklets), len(k.Detections), k.Detections[0].Time)
+		if len(tracklets) != 5 || len(k.Detections) != 61 ||
+			k.Detections[0].Time != s.From.Add(time.Duration(i)*time.Hour) {
+			t.Errorf("tracklet %d of %d has %d detections from %s", i+1, len(tracklets), len(k.Detections),
+				k.Detections[0].Time)
 		}
 	}
 }
@@ -195,7 +206,8 @@ func TestAReflectorFollowsOneObjectAtATime(t *testing.T) {
 	tracklets, free := run(t, s), s.From
 	for _, k := range tracklets {
 		if first := k.Detections[0].Time; first < free || len(k.Detections) > 121 {
-			t.Errorf("tracklet %d has %d detections from %s, and the antenna is free at %s", k.ID, len(k.Detections), first, free)
+			t.Errorf("tracklet %d has %d detections from %s, and the antenna is free at %s", k.ID, len(k.Detections),
+				first, free)
 		}
 		free = k.Detections[len(k.Detections)-1].Time.Add(sensor.Slew)
 	}
@@ -208,7 +220,8 @@ func TestFalseTrackletsComeAtTheirRate(t *testing.T) {
 	s, sensor := newSurvey(radar.Scan, 4*time.Hour)
 	sensor.FalseRate, sensor.TrackLength, sensor.MinDetections = 100, 10*time.Second, 5
 	tracklets := run(t, s)
-	if n := len(tracklets); n < 340 || n > 460 || slices.ContainsFunc(tracklets, func(k *Tracklet) bool { return k.Object != nil || len(k.Detections) < 5 }) {
+	if n := len(tracklets); n < 340 || n > 460 ||
+		slices.ContainsFunc(tracklets, func(k *Tracklet) bool { return k.Object != nil || len(k.Detections) < 5 }) {
 		t.Errorf("%d tracklets; want about 400, all false and of 5 detections or more", n)
 	}
 }

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// fewTicks is the number of intervals under which a crossing is brief, and is sampled about its middle.
-	fewTicks = 4
+	// briefIntervals is the number of detection intervals under which a crossing is sampled about its middle, and not
+	// on the sensor's clock.
+	briefIntervals = 4
 	// revisit is the time between the tracklets of an object that stays in the field.
 	revisit = time.Hour
 )
@@ -45,9 +46,9 @@ func (o *Object) observe(hour span) {
 	for i := range o.watches {
 		w := &o.watches[i]
 		// Looking a little ahead shows whether a crossing that begins in this hour is brief.
-		ahead := span{hour.from, min(hour.to.Add(fewTicks*w.Interval), w.survey.To)}
+		ahead := span{hour.from, min(hour.to.Add(briefIntervals*w.Interval), w.survey.To)}
 		var passes []pass.Pass
-		if len(w.looks) > 0 {
+		if len(w.dwells) > 0 {
 			var err error
 			passes, err = w.passes(o.Motion, ahead)
 			if ended, ok := errors.AsType[*pass.EndedError](err); ok && o.Ended == nil {
@@ -58,15 +59,15 @@ func (o *Object) observe(hour span) {
 	}
 }
 
-// stay is a crossing of the field during a look.
+// stay is a crossing of the field during a dwell.
 type stay struct {
 	span
-	look *look
+	dwell *dwell
 }
 
 func (w *watch) stays(passes []pass.Pass, before pipe.Time) (stays []stay) {
 	for _, p := range passes {
-		for _, l := range w.looks {
+		for _, l := range w.dwells {
 			both := l.within(span{p.Rise.Time, p.Set.Time})
 			if both.from > both.to {
 				continue
@@ -81,6 +82,7 @@ func (w *watch) stays(passes []pass.Pass, before pipe.Time) (stays []stay) {
 	return stays
 }
 
+// follow samples the crossings of the field that begin within an hour.
 func (w *watch) follow(passes []pass.Pass, hour span) {
 	stays := w.stays(passes, hour.to)
 	if w.staying && (len(stays) == 0 || stays[0].from > hour.from) {
@@ -88,7 +90,7 @@ func (w *watch) follow(passes []pass.Pass, hour span) {
 	}
 	for _, s := range stays {
 		first, last := pipe.ISO.Ceil(s.from, w.Interval), min(s.to, hour.to-1)
-		if s.length() < fewTicks*w.Interval && !w.staying {
+		if s.length() < briefIntervals*w.Interval && !w.staying {
 			if s.from == hour.from && s.from < w.resume.Add(w.Interval) {
 				continue // it is the end of one that the last hour sampled
 			}
@@ -96,8 +98,9 @@ func (w *watch) follow(passes []pass.Pass, hour span) {
 			first, last = s.from.Add(half%w.Interval), min(s.to, w.survey.To-1)
 			first = min(pipe.ISO.Ceil(first, time.Microsecond), last)
 		}
-		w.sample(s.look, span{first, last})
-		if w.staying = last < s.to && hour.to < w.survey.To; !w.staying {
+		w.sample(s.dwell, span{first, last})
+		w.staying = last < s.to && hour.to < w.survey.To
+		if !w.staying {
 			w.leave(s.to)
 		}
 	}
@@ -109,10 +112,11 @@ func (w *watch) leave(t pipe.Time) {
 	w.staying, w.resume = false, t+1
 }
 
-func (w *watch) sample(l *look, ticks span) {
+func (w *watch) sample(l *dwell, ticks span) {
 	for t := ticks.from; t <= ticks.to; t = t.Add(w.Interval) {
 		if len(w.open) > 0 && t.Sub(w.open[0].Time) > w.TrackLength {
-			if began := w.open[0].Time; w.complete() {
+			began := w.open[0].Time
+			if w.complete() {
 				w.resume = began.Add(revisit)
 			}
 		}
@@ -128,16 +132,18 @@ func (w *watch) sample(l *look, ticks span) {
 // complete ends the open tracklet, and tells whether it was long enough to report.
 func (w *watch) complete() bool {
 	detections := w.open
-	if w.open = nil; len(detections) < w.MinDetections {
+	w.open = nil
+	if len(detections) < w.MinDetections {
 		return false
 	}
-	truth, _ := w.object.Motion.At(detections[len(detections)/2].Time) // it was detected then
-	w.object.found = append(w.object.found, &Tracklet{Sensor: w.Sensor, Object: w.object, Detections: detections, Truth: truth})
+	truth, _ := w.object.Motion.At(detections[len(detections)/2].Time) // cannot fail, as it was detected then
+	tracklet := &Tracklet{Sensor: w.Sensor, Object: w.object, Detections: detections, Truth: truth}
+	w.object.found = append(w.object.found, tracklet)
 	return true
 }
 
 // detect sends one burst of pulses.
-func (w *watch) detect(l *look, t pipe.Time) (Detection, bool) {
+func (w *watch) detect(l *dwell, t pipe.Time) (Detection, bool) {
 	state, err := w.object.Motion.At(t)
 	if err != nil {
 		return Detection{}, false
@@ -154,7 +160,8 @@ func (w *watch) detect(l *look, t pipe.Time) (Detection, bool) {
 		needed = w.random.Float64()
 	}
 	d.SNR = w.SNR(d.RCS, distance, offAxis)
-	if d.Probability = radar.Probability(d.SNR, w.FalseAlarm); d.Probability <= needed {
+	d.Probability = radar.Probability(d.SNR, w.FalseAlarm)
+	if d.Probability <= needed {
 		return Detection{}, false
 	}
 	d.Time, d.Values = t, from.Measure(state.Position, state.Velocity)

@@ -145,3 +145,37 @@ const (
 	AgeShape                          = 3e-5
 	AgeLongitude, AgeLongitudeSquared = 5e-4, 2e-4
 )
+
+// Limits on linking tracklets into a new object. They are working assumptions, with no published source.
+const (
+	// ChanceAssociation is the probability that an unrelated tracklet falls in the gate of a false pair.
+	ChanceAssociation = 1e-4
+	// MaxFalseLink is the accepted probability that one search links unrelated tracklets: 1 in 250.
+	MaxFalseLink = 0.004
+	// MaxDragBend is the along-track curvature, in km, that unknown drag may cause before one more tracklet is needed.
+	MaxDragBend = 3
+	// SameObjectDistance is how far apart, in km, two tracklets of one pass may be and still be of one object.
+	SameObjectDistance = 10
+)
+
+// The sigmas of what the catalogue's mean-element theory (secular J2 and drag) leaves out. They are estimates of the
+// size of each effect, which the tests of package correlate hold against integrated orbits.
+const (
+	// GravityMotionError, as a share of the mean motion, and GravityAngleError, in rad, are the rest of the gravity
+	// field. In low orbit they are 100 m in the semi-major axis, and up to a kilometre otherwise.
+	GravityMotionError = 2e-5
+	GravityAngleError  = 1e-4
+	// HigherZonalShare is the secular effect of the higher zonal harmonics, as a share of that of J2.
+	HigherZonalShare = 3e-3
+	// FrozenEccentricity is how far J3 moves the centre about which the eccentricity vector turns.
+	FrozenEccentricity = 1e-3
+	// MeanDensityError is that of the air's density averaged over an orbit, as a share of it.
+	MeanDensityError = 1.0 / 3
+)
+
+// MinPositionSigma is the floor, in km, under the sigma of a tracklet that gives only a position. It is an assumption.
+const MinPositionSigma = 0.1
+
+// MaxElementSetRMS bounds the RMS of an element set's fit that is ok, as a share of the semi-major axis: 7 km in low
+// orbit. It is a choice of this program.
+const MaxElementSetRMS = 1e-3

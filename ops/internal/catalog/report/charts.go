@@ -1,19 +1,18 @@
 package report
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/chart"
-	"orbpipe/pipe"
 )
 
 const (
 	chartWidth, chartHeight = 560, 320
-	// leastMetres is the foot of every logarithmic axis.
+	// leastMetres is the lower limit of every logarithmic axis.
 	leastMetres = 0.01
 )
 
@@ -26,23 +25,24 @@ func timeFigure() *chart.Figure { return newFigure(chart.Axis{Label: "time", Sca
 func (r *Report) growthCharts() (objects, pending *chart.Figure) {
 	objects, pending = timeFigure(), timeFigure()
 	moments := r.growth()
-	draw := func(panel *chart.Panel, name string, count func(moment) int) {
+	draw := func(panel *chart.Panel, name string, count func(snapshot) int) {
 		series := panel.AddSeries(name, chart.Line)
 		for _, m := range moments {
 			series.Add(chart.Seconds(m.time), float64(count(m)))
 		}
 	}
 	panel := objects.AddPanel(chart.Axis{Label: "objects", Zero: true})
-	draw(panel, "active in the catalogue", func(m moment) int { return m.objects })
+	draw(panel, "active in the catalogue", func(m snapshot) int { return m.objects })
 	if r.judgement != nil {
-		draw(panel, "true, seen", func(m moment) int { return m.seen })
-		draw(panel, "true, catalogued", func(m moment) int { return m.catalogued })
+		draw(panel, "true, seen", func(m snapshot) int { return m.seen })
+		draw(panel, "true, catalogued", func(m snapshot) int { return m.catalogued })
 	}
-	draw(pending.AddPanel(chart.Axis{Label: "tracklets", Zero: true}), "", func(m moment) int { return m.pending })
+	draw(pending.AddPanel(chart.Axis{Label: "tracklets", Zero: true}), "", func(m snapshot) int { return m.pending })
 	return objects, pending
 }
 
-// historyChart draws a length in km of every orbit: object by object where they are few, and else as percentiles of their latest.
+// historyChart draws a length of every orbit, given in km, over time. Few objects get a line each; of many it draws
+// percentiles of their latest values.
 func (r *Report) historyChart(label string, of func(sample) float64) *chart.Figure {
 	const few = 6
 	figure, objects := timeFigure(), r.existing()
@@ -57,7 +57,10 @@ func (r *Report) historyChart(label string, of func(sample) float64) *chart.Figu
 		return figure
 	}
 	shares := [...]float64{0.5, 0.95, 0.05}
-	series := [...]*chart.Series{panel.AddSeries("median", chart.Line), panel.AddSeries("95th percentile", chart.Line), panel.AddSeries("5th percentile", chart.Line)}
+	var series []*chart.Series
+	for _, name := range [...]string{"median", "95th percentile", "5th percentile"} {
+		series = append(series, panel.AddSeries(name, chart.Line))
+	}
 	latest, next := slices.Repeat([]float64{math.NaN()}, len(objects)), make([]int, len(objects))
 	for _, t := range r.ticks(150) {
 		for i, o := range objects {
@@ -94,13 +97,15 @@ func (r *Report) orbitChart() *chart.Figure {
 	dots := panel.AddSeries("", chart.Dots)
 	for _, o := range thin(r.existing(), mostDots) {
 		perigee, apogee, inclination := o.shape()
-		if dots.Add(inclination, (perigee+apogee)/2); apogee > 10000 {
+		dots.Add(inclination, (perigee+apogee)/2)
+		if apogee > 10000 {
 			panel.Y.Scale, panel.Y.Floor = chart.Log, 100
 		}
 	}
 	return figure
 }
 
+// realismChart draws how often the truth lies in each confidence ellipsoid, against how often it should.
 func realismChart(t *totals) *chart.Figure {
 	figure := newFigure(chart.Axis{Label: "orbits that should hold the truth (%)", Zero: true})
 	panel := figure.AddPanel(chart.Axis{Label: "orbits that do (%)", Zero: true})
@@ -112,17 +117,21 @@ func realismChart(t *totals) *chart.Figure {
 	return figure
 }
 
-// shown gives a kind's name in words, and a unit that suits its residuals, with the size of its column's in that.
-func shown(kind measure.Kind) (name, unit string, scale float64) {
-	units := [measure.Kinds]string{"m", "mdeg", "mdeg", "m/s", "mdeg/s", "mdeg/s"}
-	return strings.ReplaceAll(kind.String(), "_", " "), units[kind], 1000
+// displayUnit gives a kind's name in words, and the thousandth of its column's unit, which suits residuals.
+func displayUnit(kind measure.Kind) (name, unit string, scale float64) {
+	d := kind.Definition()
+	unit, kilo := strings.CutPrefix(d.Unit, "k")
+	if !kilo {
+		unit = "m" + unit
+	}
+	return strings.ReplaceAll(d.Column, "_", " "), unit, 1000
 }
 
 func (r *Report) residualChart(s *station) *chart.Figure {
 	const panelHeight, mostDots = 125, 500
 	figure, ticks := timeFigure(), r.ticks(40)
 	for _, f := range s.fitted() {
-		name, unit, scale := shown(f.kind)
+		name, unit, scale := displayUnit(f.kind)
 		panel, rest := figure.AddPanel(chart.Axis{Label: name + " (" + unit + ")", Zero: true}), s.residuals[f.kind]
 		dots := panel.AddSeries("a tracklet's mean", chart.Others)
 		for _, one := range thin(rest, mostDots) {
@@ -130,7 +139,7 @@ func (r *Report) residualChart(s *station) *chart.Figure {
 		}
 		means, scatters := panel.AddSeries("mean", chart.Line), panel.AddSeries("RMS", chart.Line)
 		for _, t := range ticks {
-			n, _ := slices.BinarySearchFunc(rest, t+1, func(one residual, t pipe.Time) int { return cmp.Compare(one.time, t) })
+			n := sort.Search(len(rest), func(i int) bool { return rest[i].time > t })
 			if n > 0 {
 				mean, rms := pool(rest[:n])
 				means.Add(chart.Seconds(rest[n/2].time), scale*mean)

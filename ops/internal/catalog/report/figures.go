@@ -42,7 +42,8 @@ func (r *Report) totals() totals {
 	for _, s := range r.stations {
 		t.pending += s.pending
 	}
-	t.sigmas, t.positionErrors, t.velocityErrors, t.chiSquares = spreadOf(sigmas), spreadOf(positions), spreadOf(velocities), spreadOf(chiSquares)
+	t.sigmas, t.chiSquares = spreadOf(sigmas), spreadOf(chiSquares)
+	t.positionErrors, t.velocityErrors = spreadOf(positions), spreadOf(velocities)
 	return t
 }
 
@@ -65,7 +66,8 @@ func (r *Report) ticks(most int) (times []pipe.Time) {
 		return nil
 	}
 	least := r.last.Sub(r.first) / time.Duration(most)
-	steps := []time.Duration{time.Second, 10 * time.Second, time.Minute, 5 * time.Minute, 10 * time.Minute, 30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, (least/day + 1) * day}
+	steps := []time.Duration{time.Second, 10 * time.Second, time.Minute, 5 * time.Minute, 10 * time.Minute,
+		30 * time.Minute, time.Hour, 3 * time.Hour, 6 * time.Hour, (least/day + 1) * day}
 	step := steps[slices.IndexFunc(steps, func(step time.Duration) bool { return step >= least })]
 	for t := pipe.ISO.Ceil(r.first, step); t < r.last; t = pipe.ISO.Ceil(t+1, step) {
 		times = append(times, t)
@@ -73,23 +75,25 @@ func (r *Report) ticks(most int) (times []pipe.Time) {
 	return append(times, r.last)
 }
 
-// moment is the catalogue as it stood at one time.
-type moment struct {
+// snapshot is the catalogue as it stood at one time.
+type snapshot struct {
 	time                        pipe.Time
 	objects, tracklets, pending int
 	seen, catalogued            int // true objects
 }
 
-func (r *Report) growth() (moments []moment) {
+func (r *Report) growth() (moments []snapshot) {
 	var arrived, placed, seen, catalogued []pipe.Time
 	for _, t := range r.tracklets {
-		if arrived = append(arrived, t.last); t.object != nil {
+		arrived = append(arrived, t.last)
+		if t.object != nil {
 			placed = append(placed, t.decided)
 		}
 	}
 	if r.judgement != nil {
 		for _, o := range r.judgement.seen {
-			if seen = append(seen, o.seen); o.catalogued != nil {
+			seen = append(seen, o.seen)
+			if o.catalogued != nil {
 				catalogued = append(catalogued, max(o.catalogued.founded, o.seen))
 			}
 		}
@@ -102,7 +106,8 @@ func (r *Report) growth() (moments []moment) {
 			count, _ := slices.BinarySearch(times, t+1)
 			return count
 		}
-		moments = append(moments, moment{t, by(r.births) - by(r.ends), by(arrived), by(arrived) - by(placed), by(seen), by(catalogued)})
+		moments = append(moments, snapshot{t, by(r.births) - by(r.ends), by(arrived), by(arrived) - by(placed),
+			by(seen), by(catalogued)})
 	}
 	return moments
 }

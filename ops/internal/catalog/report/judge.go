@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"orbpipe/ops/internal/astro/correlate"
@@ -12,7 +13,7 @@ type verdict string
 
 const (
 	genuine   verdict = "genuine"   // most of its tracklets are one true object's
-	duplicate verdict = "duplicate" // so they are, but another object has more of that one's
+	duplicate verdict = "duplicate" // the same, but another object has more of them
 	spurious  verdict = "false"     // no true object has most of them
 )
 
@@ -35,7 +36,7 @@ type kind struct {
 	name string
 	tally
 	seen, catalogued int
-	// linkable are those with enough tracklets to found an object, and linked the ones of those that are catalogued.
+	// linkable counts those with enough tracklets to start an object, and linked those of them that are catalogued.
 	linkable, linked int
 }
 
@@ -46,7 +47,8 @@ func (k *kind) count(o *trueObject) {
 		k.catalogued++
 	}
 	if o.tracklets >= correlate.Fewest {
-		if k.linkable++; o.catalogued != nil {
+		k.linkable++
+		if o.catalogued != nil {
 			k.linked++
 		}
 	}
@@ -54,20 +56,21 @@ func (k *kind) count(o *trueObject) {
 
 // judgement is how a catalogue compares with the truth.
 type judgement struct {
-	seen    []*trueObject // in the order in which they first were
-	kinds   []*kind
-	all     kind
-	ghosts  tally // false tracklets
-	unknown int   // tracklets that the truth lacks
+	seen           []*trueObject // in the order in which they were first seen
+	kinds          []*kind
+	all            kind
+	falseTracklets tally // false tracklets
+	unknown        int   // tracklets that the truth lacks
 }
 
 func judge(r *Report) (*judgement, error) {
 	j := new(judgement)
 	for _, t := range r.tracklets {
-		j.claim(t)
+		j.credit(t)
 	}
 	if j.unknown > 0 && j.unknown == len(r.tracklets) {
-		return nil, errUnrelated(j.unknown)
+		return nil, fmt.Errorf("--truth has none of the catalogue's %d tracklets, by tracklet_id, station and time",
+			j.unknown)
 	}
 	for _, o := range r.objects {
 		o.findOwner()
@@ -94,31 +97,32 @@ func judge(r *Report) (*judgement, error) {
 	return j, nil
 }
 
-// claim credits a tracklet to its true object, and to its object in the catalogue.
-func (j *judgement) claim(t tracklet) {
+// credit counts a tracklet for its true object, and for its object in the catalogue.
+func (j *judgement) credit(t tracklet) {
 	if t.truth == nil {
 		j.unknown++
 		return
 	}
 	if o := t.truth.object; o != nil {
-		if o.tracklets++; o.tracklets == 1 {
+		o.tracklets++
+		if o.tracklets == 1 {
 			j.seen = append(j.seen, o)
 		}
 		o.seen = min(o.seen, t.last)
 	} else {
-		j.ghosts.tracklets++
+		j.falseTracklets.tracklets++
 	}
 	if o := t.object; o != nil {
-		if o.claims == nil {
-			o.claims = map[*trueObject]int{}
+		if o.byTrueObject == nil {
+			o.byTrueObject = map[*trueObject]int{}
 		}
-		o.claims[t.truth.object]++
+		o.byTrueObject[t.truth.object]++
 	}
 }
 
 // known gives how many of an object's tracklets the truth has.
 func (o *object) known() (count int) {
-	for _, n := range o.claims {
+	for _, n := range o.byTrueObject {
 		count += n
 	}
 	return count
@@ -129,30 +133,32 @@ func (o *object) wrong() int {
 	if o.owner == nil {
 		return o.known()
 	}
-	return o.known() - o.claims[o.owner]
+	return o.known() - o.byTrueObject[o.owner]
 }
 
+// findOwner finds the true object that has most of the object's tracklets.
 func (o *object) findOwner() {
 	known := o.known()
 	if known > 0 {
 		o.verdict = spurious
 	}
-	for claimant, n := range o.claims {
+	for claimant, n := range o.byTrueObject {
 		if claimant == nil || 2*n <= known {
 			continue
 		}
 		o.owner, o.verdict = claimant, duplicate
-		if rival := claimant.catalogued; rival == nil || n > rival.claims[claimant] {
+		if rival := claimant.catalogued; rival == nil || n > rival.byTrueObject[claimant] {
 			claimant.catalogued = o
 		}
 	}
 }
 
+// place tallies a tracklet by where the catalogue has put it.
 func (j *judgement) place(t tracklet) {
 	if t.truth == nil {
 		return
 	}
-	counts, truth := &j.ghosts, t.truth.object
+	counts, truth := &j.falseTracklets, t.truth.object
 	if truth != nil {
 		counts = &truth.tally
 	}

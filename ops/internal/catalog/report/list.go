@@ -39,13 +39,15 @@ func (r *Report) objectList() objectList {
 		{"Perigee km", true}, {"Apogee km", true}, {"Incl. deg", true}, {"Sigma m", true},
 	}}
 	if r.judgement != nil {
-		list.Columns = append(list.Columns, listColumn{"Error m", true}, listColumn{"Verdict", false}, listColumn{"True object", false}, listColumn{"Wrong links", true})
+		list.Columns = append(list.Columns, listColumn{"Error m", true}, listColumn{"Verdict", false},
+			listColumn{"True object", false}, listColumn{"Wrong links", true})
 	}
 	for _, o := range objects {
 		perigee, apogee, inclination := o.shape()
 		row := listRow{Alarm: o.wrong() > 0 || o.verdict == duplicate, Cells: []string{
 			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), minute(o.lastSeen()),
-			brief(perigee), brief(apogee), strconv.FormatFloat(inclination, 'f', 1, 64), brief(1000 * catalog.PositionSigma(&o.Orbit)),
+			brief(perigee), brief(apogee), strconv.FormatFloat(inclination, 'f', 1, 64),
+			brief(1000 * catalog.PositionSigma(&o.Orbit)),
 			brief(1000 * o.judged().positionError), string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()),
 		}[:len(list.Columns)]}
 		for _, s := range thin(o.samples, points) {

@@ -68,17 +68,20 @@ func (r *Report) Page() ([]byte, error) {
 		return nil, err
 	}
 	hash := sha256.Sum256([]byte(pageScript))
-	t := r.totals()
+	digest, t := base64.StdEncoding.EncodeToString(hash[:]), r.totals()
 	p := page{
-		Name: r.name, From: minute(r.first), To: minute(r.last), Style: template.CSS(pageStyle), Script: template.JS(pageScript),
-		Policy: "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(hash[:]) + "'",
+		Name: r.name, From: minute(r.first), To: minute(r.last),
+		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
+		Policy: "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + digest + "'",
 		Cards:  r.cards(&t), Orbits: r.orbitChart(), Stations: r.stationParts(), Objects: r.objectList(),
 		Uncertainty: r.historyChart("position sigma", func(s sample) float64 { return s.sigma }),
 	}
-	if p.Growth, p.Pending = r.growthCharts(); r.judgement != nil {
+	p.Growth, p.Pending = r.growthCharts()
+	if r.judgement != nil {
 		p.TruthCards, p.Kinds, p.Note = r.truthCards(&t), r.judgement.kindGrid(), r.Warning()
 		p.Missed, p.MoreMissed = r.judgement.missedGrid()
-		p.Errors, p.Real = r.historyChart("position error", func(s sample) float64 { return s.positionError }), realismChart(&t)
+		p.Errors = r.historyChart("position error", func(s sample) float64 { return s.positionError })
+		p.Real = realismChart(&t)
 	}
 	var out bytes.Buffer
 	err = layout.Execute(&out, p)
@@ -90,7 +93,8 @@ func (r *Report) Warning() string {
 	if r.judgement == nil || r.judgement.unknown == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the truth lacks %d of the catalogue's %d tracklets, which are not judged", r.judgement.unknown, len(r.tracklets))
+	return fmt.Sprintf("the truth lacks %d of the catalogue's %d tracklets, which are not judged", r.judgement.unknown,
+		len(r.tracklets))
 }
 
 // svg trusts package chart, which escapes every name.
@@ -116,7 +120,7 @@ func grouped(n int) string {
 	return fmt.Sprintf("%s,%03d", grouped(n/1000), n%1000)
 }
 
-// percent never rounds a part to none or to all.
+// percent writes a share, and never rounds it to 0% or 100%.
 func percent(share float64) string {
 	switch {
 	case math.IsNaN(share):
@@ -154,24 +158,34 @@ func length(km float64) string {
 
 func (r *Report) cards(t *totals) []card {
 	s := t.standings
+	gone := fmt.Sprintf("%s lost, %s decayed, %s merged",
+		grouped(s[catalog.Lost]), grouped(s[catalog.Decayed]), grouped(s[catalog.Merged]))
 	return []card{
-		{Label: "Active objects", Value: grouped(s[catalog.Active]), Detail: fmt.Sprintf("%s lost, %s decayed, %s merged", grouped(s[catalog.Lost]), grouped(s[catalog.Decayed]), grouped(s[catalog.Merged]))},
-		{Label: "Tracklets", Value: grouped(len(r.tracklets)), Detail: "stations: " + grouped(len(r.stations))},
-		{Label: "Pending", Value: grouped(t.pending), Detail: percent(share(t.pending, len(r.tracklets))) + " of the tracklets"},
-		{Label: "Median position sigma", Value: length(t.sigmas.quantile(0.5)), Detail: "95th percentile " + length(t.sigmas.quantile(0.95))},
+		{"Active objects", grouped(s[catalog.Active]), gone, false},
+		{"Tracklets", grouped(len(r.tracklets)), "stations: " + grouped(len(r.stations)), false},
+		{"Pending", grouped(t.pending), percent(share(t.pending, len(r.tracklets))) + " of the tracklets", false},
+		medianCard("Median position sigma", t.sigmas),
 	}
+}
+
+func medianCard(label string, km spread) card {
+	return card{Label: label, Value: length(km.quantile(0.5)), Detail: "95th percentile " + length(km.quantile(0.95))}
 }
 
 func (r *Report) truthCards(t *totals) []card {
 	const leastInside = 0.9
 	j := r.judgement
-	wrong, bad, inside := j.all.wrong+j.ghosts.wrong, t.verdicts[spurious]+t.verdicts[duplicate], t.inside(0.95)
+	wrong, bad, inside := j.all.wrong+j.falseTracklets.wrong, t.verdicts[spurious]+t.verdicts[duplicate], t.inside(0.95)
+	found := fmt.Sprintf("%s of %s objects seen", grouped(j.all.catalogued), grouped(j.all.seen))
+	faults := fmt.Sprintf("%s false, %s duplicate", grouped(t.verdicts[spurious]), grouped(t.verdicts[duplicate]))
+	realism := "errors are " + brief(t.covarianceScale()) + " × the sigmas"
 	return []card{
-		{Label: "Completeness", Value: percent(share(j.all.catalogued, j.all.seen)), Detail: fmt.Sprintf("%s of %s objects seen", grouped(j.all.catalogued), grouped(j.all.seen))},
-		{"False and duplicate objects", grouped(bad), fmt.Sprintf("%s false, %s duplicate", grouped(t.verdicts[spurious]), grouped(t.verdicts[duplicate])), bad > 0},
-		{"Wrong links", grouped(wrong), percent(share(wrong, len(r.tracklets)-j.unknown)) + " of the tracklets", wrong > 0},
-		{Label: "Median position error", Value: length(t.positionErrors.quantile(0.5)), Detail: "95th percentile " + length(t.positionErrors.quantile(0.95))},
-		{"Truth in the 95% ellipsoid", percent(inside), "errors are " + brief(t.covarianceScale()) + " × the sigmas", inside < leastInside},
+		{"Completeness", percent(share(j.all.catalogued, j.all.seen)), found, false},
+		{"False and duplicate objects", grouped(bad), faults, bad > 0},
+		{"Wrong links", grouped(wrong), percent(share(wrong, len(r.tracklets)-j.unknown)) + " of the tracklets",
+			wrong > 0},
+		medianCard("Median position error", t.positionErrors),
+		{"Truth in the 95% ellipsoid", percent(inside), realism, inside < leastInside},
 	}
 }
 
@@ -179,22 +193,23 @@ func (t *tally) grouped() []string {
 	return []string{grouped(t.tracklets), grouped(t.right), grouped(t.split), grouped(t.wrong), grouped(t.pending)}
 }
 
-func tallyHeadings() []string {
-	return []string{"Tracklets", "Right", "On duplicates", "Wrong", "Pending"}
-}
-
 func (j *judgement) kindGrid() grid {
 	const most = 30
-	g := grid{Words: 1, Columns: append([]string{"Kind", "Seen", "Linkable", "Catalogued", "Completeness"}, tallyHeadings()...)}
+	g := grid{Words: 1, Columns: []string{
+		"Kind", "Seen", "Linkable", "Catalogued", "Completeness",
+		"Tracklets", "Right", "On duplicates", "Wrong", "Pending",
+	}}
 	kinds, all := slices.Clone(j.kinds[:min(len(j.kinds), most)]), j.all
-	if all.name = "all kinds"; len(kinds) > 1 {
+	all.name = "all kinds"
+	if len(kinds) > 1 {
 		kinds = append(kinds, &all)
 	}
 	for _, k := range kinds {
-		g.Rows = append(g.Rows, append([]string{k.name, grouped(k.seen), grouped(k.linkable), grouped(k.catalogued), percent(share(k.catalogued, k.seen))}, k.grouped()...))
+		cells := []string{k.name, grouped(k.seen), grouped(k.linkable), grouped(k.catalogued)}
+		g.Rows = append(g.Rows, slices.Concat(cells, []string{percent(share(k.catalogued, k.seen))}, k.grouped()))
 	}
-	if j.ghosts.tracklets > 0 {
-		g.Rows = append(g.Rows, append([]string{"false tracklets", "", "", "", ""}, j.ghosts.grouped()...))
+	if j.falseTracklets.tracklets > 0 {
+		g.Rows = append(g.Rows, append([]string{"false tracklets", "", "", "", ""}, j.falseTracklets.grouped()...))
 	}
 	return g
 }
@@ -219,8 +234,9 @@ func (r *Report) stationParts() (parts []stationPart) {
 			Residuals: grid{Words: 1, Columns: []string{"Residual", "Mean", "RMS", "Sigma", "RMS / sigma"}},
 		}
 		for _, f := range s.fitted() {
-			name, unit, scale := shown(f.kind)
-			part.Residuals.Rows = append(part.Residuals.Rows, []string{name + " (" + unit + ")", brief(scale * f.mean), brief(scale * f.rms), brief(scale * f.sigma), brief(f.rms / f.sigma)})
+			name, unit, scale := displayUnit(f.kind)
+			cells := []string{brief(scale * f.mean), brief(scale * f.rms), brief(scale * f.sigma), brief(f.rms / f.sigma)}
+			part.Residuals.Rows = append(part.Residuals.Rows, append([]string{name + " (" + unit + ")"}, cells...))
 		}
 		if i < mostCharts && len(part.Residuals.Rows) > 0 {
 			part.Chart = r.residualChart(s)

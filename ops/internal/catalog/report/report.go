@@ -34,9 +34,9 @@ type object struct {
 	samples []sample
 
 	// The rest is known only with the truth.
-	claims  map[*trueObject]int // its tracklets by their true object; nil is the key of false ones
-	owner   *trueObject         // that of most of them
-	verdict verdict
+	byTrueObject map[*trueObject]int // its tracklets by their true object; nil is the key of false ones
+	owner        *trueObject         // the true object of most of them
+	verdict      verdict
 }
 
 // sample is an object's orbit after one change. Without a true state near it, all but the sigma are NaN.
@@ -109,12 +109,14 @@ func Read(name string, view *catalog.View, truth *Truth, interrupted func() erro
 
 func (s *station) add(t *catalog.Tracklet) {
 	s.Station = t.Station
-	if s.tracklets++; t.ObjectID == "" {
+	s.tracklets++
+	if t.ObjectID == "" {
 		s.pending++
 	}
 	for kind := range measure.Kinds {
 		if k, unit := t.Fit.Kinds[kind], kind.ColumnUnit(); k.Count > 0 {
-			s.residuals[kind] = append(s.residuals[kind], residual{t.First, float64(k.Count), k.Mean / unit, k.RMS / unit})
+			s.residuals[kind] = append(s.residuals[kind],
+				residual{t.First, float64(k.Count), k.Mean / unit, k.RMS / unit})
 		}
 	}
 }
@@ -145,21 +147,23 @@ func (r *Report) addChange(c *catalog.Change) {
 		r.first, r.last = min(r.first, c.Time), max(r.last, c.Time)
 	}
 	o.founded = min(o.founded, c.Time)
-	active := !slices.Contains([]catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}, catalog.Standing(c.Event))
+	inactive := []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
+	active := !slices.Contains(inactive, catalog.Standing(c.Event))
 	switch {
 	case active && !o.active:
 		r.births = append(r.births, c.Time)
 	case !active && o.active:
 		r.ends = append(r.ends, c.Time)
 	}
-	if o.active = active; !active || !o.Standing.Exists() {
+	o.active = active
+	if !active || !o.Standing.Exists() {
 		return
 	}
 	s := sample{c.State.Epoch, catalog.PositionSigma(&c.Orbit), math.NaN(), math.NaN(), math.NaN()}
 	if o.owner != nil && c.Event != catalog.EventSeeded { // a seed is not the catalogue's work
 		s.measure(o.owner, &c.Orbit)
 	}
-	// Several tracklets that are taken at once give several orbits of one epoch, of which the last stands.
+	// Several tracklets that are taken at once give several orbits of one epoch, of which the last is kept.
 	if n := len(o.samples); n > 0 && o.samples[n-1].epoch == s.epoch {
 		o.samples = o.samples[:n-1]
 	}

@@ -65,7 +65,8 @@ func (r *Report) summaryTable() Table {
 	count := func(name string, n int) { rows = append(rows, []string{name, strconv.Itoa(n)}) }
 	figure := func(name string, value float64) { rows = append(rows, []string{name, number(value)}) }
 	t := r.totals()
-	for _, standing := range [...]catalog.Standing{catalog.Active, catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved} {
+	standings := []catalog.Standing{catalog.Active, catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
+	for _, standing := range standings {
 		count(string(standing)+"_objects", t.standings[standing])
 	}
 	count("tracklets", len(r.tracklets))
@@ -80,9 +81,9 @@ func (r *Report) summaryTable() Table {
 		count("false_objects", t.verdicts[spurious])
 		count("duplicate_objects", t.verdicts[duplicate])
 		count("right_tracklets", j.all.right)
-		count("wrong_tracklets", j.all.wrong+j.ghosts.wrong)
-		count("false_tracklets", j.ghosts.tracklets)
-		count("false_tracklets_linked", j.ghosts.wrong)
+		count("wrong_tracklets", j.all.wrong+j.falseTracklets.wrong)
+		count("false_tracklets", j.falseTracklets.tracklets)
+		count("false_tracklets_linked", j.falseTracklets.wrong)
 		count("unjudged_tracklets", j.unknown)
 		figure("position_error_median", t.positionErrors.quantile(0.5))
 		figure("position_error_95", t.positionErrors.quantile(0.95))
@@ -110,7 +111,8 @@ func tableOf[T any](r *Report, items []T, columns, ofTruth []string, row func(T)
 }
 
 func (r *Report) growthTable() Table {
-	return tableOf(r, r.growth(), []string{"time", "objects", "tracklets", "pending"}, []string{"seen", "catalogued"}, func(m moment) []string {
+	columns := []string{"time", "objects", "tracklets", "pending"}
+	return tableOf(r, r.growth(), columns, []string{"seen", "catalogued"}, func(m snapshot) []string {
 		return append([]string{instant(m.time)}, counts(m.objects, m.tracklets, m.pending, m.seen, m.catalogued)...)
 	})
 }
@@ -119,7 +121,8 @@ func (r *Report) growthTable() Table {
 func (o *object) shape() (perigee, apogee, inclination float64) {
 	k := o.State.Keplerian()
 	height := k.SemiMajorAxis - earth.EquatorialRadius
-	return height - k.SemiMajorAxis*k.Eccentricity, height + k.SemiMajorAxis*k.Eccentricity, k.Inclination / measure.Degree
+	offset := k.SemiMajorAxis * k.Eccentricity
+	return height - offset, height + offset, k.Inclination / measure.Degree
 }
 
 func (o *object) lastSeen() pipe.Time {
@@ -137,7 +140,8 @@ func (o *object) ownerID() string {
 }
 
 func (r *Report) objectTable() Table {
-	columns := []string{"object_id", "object_name", "standing", "tracklets", "first_seen", "last_seen", "perigee", "apogee", "inclination", "position_sigma"}
+	columns := []string{"object_id", "object_name", "standing", "tracklets", "first_seen", "last_seen", "perigee",
+		"apogee", "inclination", "position_sigma"}
 	ofTruth := []string{"verdict", "true_object_id", "wrong_tracklets", "position_error", "velocity_error", "chi_square"}
 	return tableOf(r, r.existing(), columns, ofTruth, func(o *object) []string {
 		perigee, apogee, inclination := o.shape()
@@ -145,7 +149,8 @@ func (r *Report) objectTable() Table {
 		return []string{
 			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), instant(o.first), instant(o.lastSeen()),
 			number(perigee), number(apogee), number(inclination), number(catalog.PositionSigma(&o.Orbit)),
-			string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()), number(s.positionError), number(s.velocityError), number(s.chiSquare),
+			string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()), number(s.positionError), number(s.velocityError),
+			number(s.chiSquare),
 		}
 	})
 }
@@ -171,25 +176,28 @@ func (r *Report) residualTable() Table {
 	for _, s := range r.stations {
 		all = append(all, s.fitted()...)
 	}
-	return tableOf(r, all, []string{"station", "measurement", "tracklets", "mean", "rms", "sigma"}, nil, func(f fitted) []string {
-		return []string{f.station.Name, f.kind.String(), strconv.Itoa(len(f.station.residuals[f.kind])), number(f.mean), number(f.rms), number(f.sigma)}
+	columns := []string{"station", "measurement", "tracklets", "mean", "rms", "sigma"}
+	return tableOf(r, all, columns, nil, func(f fitted) []string {
+		tracklets := strconv.Itoa(len(f.station.residuals[f.kind]))
+		return []string{f.station.Name, f.kind.String(), tracklets, number(f.mean), number(f.rms), number(f.sigma)}
 	})
 }
 
-func tallyColumns() []string {
-	return []string{"tracklets", "right", "on_duplicates", "wrong", "pending"}
-}
+var tallyColumns = []string{"tracklets", "right", "on_duplicates", "wrong", "pending"}
 
 func (t *tally) cells() []string { return counts(t.tracklets, t.right, t.split, t.wrong, t.pending) }
 
 func (r *Report) completenessTable() Table {
-	return tableOf(r, r.judgement.kinds, []string{"kind", "seen", "linkable", "catalogued", "completeness"}, tallyColumns(), func(k *kind) []string {
-		return slices.Concat([]string{k.name}, counts(k.seen, k.linkable, k.catalogued), []string{number(share(k.catalogued, k.seen))}, k.cells())
+	columns := []string{"kind", "seen", "linkable", "catalogued", "completeness"}
+	return tableOf(r, r.judgement.kinds, columns, tallyColumns, func(k *kind) []string {
+		completeness := []string{number(share(k.catalogued, k.seen))}
+		return slices.Concat([]string{k.name}, counts(k.seen, k.linkable, k.catalogued), completeness, k.cells())
 	})
 }
 
 func (r *Report) trueObjectTable() Table {
-	return tableOf(r, r.judgement.seen, []string{"true_object_id", "kind", "object_id"}, tallyColumns(), func(o *trueObject) []string {
+	columns := []string{"true_object_id", "kind", "object_id"}
+	return tableOf(r, r.judgement.seen, columns, tallyColumns, func(o *trueObject) []string {
 		id := ""
 		if o.catalogued != nil {
 			id = o.catalogued.ObjectID
@@ -199,12 +207,14 @@ func (r *Report) trueObjectTable() Table {
 }
 
 func (r *Report) errorTable() Table {
-	columns := []string{"epoch", "object_id", "true_object_id", "position_sigma", "position_error", "velocity_error", "chi_square"}
+	columns := []string{"epoch", "object_id", "true_object_id", "position_sigma", "position_error", "velocity_error",
+		"chi_square"}
 	return Table{Columns: columns, Rows: func(yield func([]string) bool) {
 		for _, o := range r.objects {
 			for _, s := range o.samples {
 				if !math.IsNaN(s.positionError) &&
-					!yield([]string{instant(s.epoch), o.ObjectID, o.ownerID(), number(s.sigma), number(s.positionError), number(s.velocityError), number(s.chiSquare)}) {
+					!yield([]string{instant(s.epoch), o.ObjectID, o.ownerID(), number(s.sigma),
+						number(s.positionError), number(s.velocityError), number(s.chiSquare)}) {
 					return
 				}
 			}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"math"
 	"strings"
 	"time"
@@ -40,7 +39,7 @@ type trueObject struct {
 	// The rest is of the tracklets that the catalogue has.
 	tally
 	seen       pipe.Time // when the first ended
-	catalogued *object   // that which has the most of them, of those that it owns
+	catalogued *object   // of the objects that it owns, the one with most of them
 }
 
 // ReadTruth reads files with a row for each tracklet. A row with no tracklet_id only gives a true state.
@@ -102,7 +101,8 @@ func (f *truthFile) add(row pipe.Row, stamp pipe.Stamp) error {
 		t.object = &trueObject{id: id, seen: pipe.Forever}
 		f.objects[id] = t.object
 	}
-	if t.object.kind = cmp.Or(t.object.kind, text(f.kind)); f.states == nil {
+	t.object.kind = cmp.Or(t.object.kind, text(f.kind))
+	if f.states == nil {
 		return nil
 	}
 	o, err := f.states.Read(row, stamp.Place)
@@ -114,12 +114,12 @@ func (f *truthFile) add(row pipe.Row, stamp pipe.Stamp) error {
 
 // find gives the truth of a tracklet, or nil.
 func (t *Truth) find(record *catalog.Tracklet) *trueTracklet {
-	const slack = time.Second // for times that were rounded
+	const rounding = time.Second // allowed in the truth's times
 	if t == nil {
 		return nil
 	}
 	for _, c := range t.tracklets[record.ID] {
-		during := c.time == pipe.NoTime || record.First.Add(-slack) <= c.time && c.time <= record.Last.Add(slack)
+		during := c.time == pipe.NoTime || record.First.Add(-rounding) <= c.time && c.time <= record.Last.Add(rounding)
 		if during && (c.station == "" || strings.EqualFold(c.station, record.Station.Name)) {
 			return c
 		}
@@ -134,18 +134,15 @@ func (s *sample) measure(owner *trueObject, o *orbitrow.Orbit) {
 		return
 	}
 	position, velocity := o.State.Position.Sub(state.Position), o.State.Velocity.Sub(state.Velocity)
-	s.positionError, s.velocityError, s.chiSquare = position.Norm(), velocity.Norm(), chiSquare(vec.Join(position, velocity), &o.Covariance.State)
+	s.positionError, s.velocityError = position.Norm(), velocity.Norm()
+	s.chiSquare = chiSquare(vec.Join(position, velocity), &o.Covariance.State)
 }
 
-// chiSquare gives the squared Mahalanobis length of an error. A covariance that rules some direction out makes it infinite.
+// chiSquare gives the squared Mahalanobis distance of an error, which is infinite for a singular covariance.
 func chiSquare(miss vec.V6, covariance *vec.M6) float64 {
 	weight, ok := covariance.InverseSymmetric()
 	if !ok {
 		return math.Inf(1)
 	}
 	return weight.Quadratic(&miss)
-}
-
-func errUnrelated(tracklets int) error {
-	return fmt.Errorf("--truth has none of the catalogue's %d tracklets, by tracklet_id, station and time", tracklets)
 }

@@ -13,26 +13,34 @@ import (
 	"orbpipe/pipe"
 )
 
-// Passes is the passes command.
+// Passes predicts when objects rise and set at each station, or where to point during each pass.
 var Passes = stage.Command{
 	Name:    "passes",
 	Summary: "Predict when orbits or element sets are above a station's horizon.",
-	Help: "Passes come in order of rise, once the input has ended. One that the interval cuts is marked clipped, as is that of " +
-		"an object that never sets. One from an element set that is too old to trust has the status poor, and a reason.",
+	Help: "Passes come in order of rise, once the input has ended. One that the interval cuts is marked clipped, " +
+		"as is that of an object that never sets. One from an element set that is too old to trust has the status " +
+		"poor, and a reason.",
 	Examples: []stage.Example{
-		{About: "A day's passes over one site", Shell: "orbpipe passes --stations testdata/examples/stations.csv --station TIRA --from 2013-11-22 --to 2013-11-23 testdata/examples/envisat.tle"},
-		{About: "Those above 30 degrees, at every site", Shell: "orbpipe passes --stations testdata/examples/stations.csv --from 2013-11-22 --for 1d --min-elevation 30 testdata/examples/envisat.tle"},
-		{About: "Where to point every ten seconds", Shell: "orbpipe passes --stations testdata/examples/stations.csv --station TIRA --from 2013-11-22T09:00Z --for 1h --step 10s testdata/examples/envisat.tle"},
+		{About: "A day's passes over one site",
+			Shell: "orbpipe passes --stations testdata/examples/stations.csv --station TIRA --from 2013-11-22 --to " +
+				"2013-11-23 testdata/examples/envisat.tle"},
+		{About: "Those above 30 degrees, at every site",
+			Shell: "orbpipe passes --stations testdata/examples/stations.csv --from 2013-11-22 --for 1d " +
+				"--min-elevation 30 testdata/examples/envisat.tle"},
+		{About: "Where to point every ten seconds",
+			Shell: "orbpipe passes --stations testdata/examples/stations.csv --station TIRA --from 2013-11-22T09:00Z " +
+				"--for 1h --step 10s testdata/examples/envisat.tle"},
 	},
 	New: func() stage.Stage { return new(passesOptions) },
 }
 
 type passesOptions struct {
-	Stations     string           `required:"" placeholder:"FILE" help:"The sites: station, latitude, longitude and height_m."`
-	Station      string           `placeholder:"NAME" help:"The one site to predict for (default: all)."`
+	Stations string `required:"" placeholder:"FILE" help:"The sites: station, latitude, longitude and height_m."`
+	Station  string `placeholder:"NAME" help:"The one site to predict for (default: all)."`
+
 	Span         spanflags.Flags  `embed:""`
-	MinElevation float64          `placeholder:"DEGREES" help:"The elevation at which an object rises and sets (default 0)."`
-	Step         *stage.Duration  `placeholder:"D" help:"Give a pointing table, with a row at each multiple of D during each pass."`
+	MinElevation float64          `placeholder:"DEGREES" help:"The elevation of rise and set (default 0)."`
+	Step         *stage.Duration  `placeholder:"D" help:"Give a pointing table: a row at each multiple of D in a pass."`
 	Latest       bool             `help:"Of the rows of one object_id, use only that with the latest epoch."`
 	Earth        earthflags.Flags `embed:""`
 	Force        forceflags.Flags `embed:""`
@@ -40,10 +48,14 @@ type passesOptions struct {
 }
 
 func (o *passesOptions) Build(plan *stage.Plan) error {
-	search, err := o.search()
+	from, to, err := o.Span.Span("passes")
 	if err != nil {
 		return err
 	}
+	if !(o.MinElevation >= -90 && o.MinElevation < 90) {
+		return pipe.Usagef("--min-elevation is in degrees, from -90 to under 90, not %g", o.MinElevation)
+	}
+	search := pass.Search{From: from, To: to, MinElevation: o.MinElevation * measure.Degree}
 	p := &passesOperator{latest: o.Latest, acrossFiles: len(o.Files) > 1}
 	if o.Step != nil {
 		if p.step = o.Step.Duration; p.step < time.Millisecond {
@@ -67,16 +79,4 @@ func (o *passesOptions) Build(plan *stage.Plan) error {
 		}
 	}
 	return plan.Then(o.Input, p)
-}
-
-func (o *passesOptions) search() (pass.Search, error) {
-	from, to, err := o.Span.Span("passes")
-	s := pass.Search{From: from, To: to, MinElevation: o.MinElevation * measure.Degree}
-	switch {
-	case err != nil:
-		return s, err
-	case !(o.MinElevation >= -90 && o.MinElevation < 90):
-		return s, pipe.Usagef("--min-elevation is in degrees, from -90 to under 90, not %g", o.MinElevation)
-	}
-	return s, nil
 }

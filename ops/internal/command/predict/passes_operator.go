@@ -3,6 +3,7 @@ package predict
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,22 +30,22 @@ type passesOperator struct {
 	reader    *ephemerisrow.Reader
 	name      int  // the column of object_name, or −1
 	tracklets bool // the rows have a tracklet_id, which is all that names an orbit from one pass
-	objects   []*target
+	objects   []*passObject
 }
 
-// target is one input row.
-type target struct {
+// passObject is one input row, and the passes found for it.
+type passObject struct {
 	*ephemerisrow.Row
 	id, name, tracklet string
 	place              pipe.Place
-	visits             []*visit
+	passes             []*stationPass
 	ended              *pass.EndedError // where the ephemeris stops within the interval
 }
 
-// visit is one pass of an object over a station.
-type visit struct {
+// stationPass is one pass of an object over a station.
+type stationPass struct {
 	pass.Pass
-	object  *target
+	object  *passObject
 	station *measure.Station
 	status  orbitrow.Status
 	reason  string
@@ -68,25 +69,17 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 }
 
 func (p *passesOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	for i := range batch.Len() {
-		place := batch.Stamp(i).Place
-		e, err := p.reader.Read(batch.Row(i), place)
-		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-			if err := out.Reject(batch.Row(i), fault); err != nil {
-				return err
-			}
-			continue
-		}
-		o := &target{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, Row: e}
+	return p.reader.Each(batch, out, func(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) error {
+		o := &passObject{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, Row: e}
 		if p.name >= 0 {
-			o.name = string(batch.Row(i).Cell(p.name))
+			o.name = string(row.Cell(p.name))
 		}
 		p.objects = append(p.objects, o)
-	}
-	return nil
+		return nil
+	})
 }
 
-// Advance drops time marks, which speak of the input's epochs and not of the passes.
+// Advance drops time marks, which refer to the input's epochs and not to the passes.
 func (*passesOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 func (p *passesOperator) EndInput(input *pipe.Input, out *pipe.Output) error {
@@ -101,7 +94,8 @@ func (p *passesOperator) EndInput(input *pipe.Input, out *pipe.Output) error {
 
 func (p *passesOperator) Finish(out *pipe.Output) error {
 	objects := p.choose(p.objects, out)
-	if p.objects = nil; len(objects) == 0 {
+	p.objects = nil
+	if len(objects) == 0 {
 		return nil
 	}
 	p.earth.Check(p.searches[0].From, out)
@@ -113,28 +107,28 @@ func (p *passesOperator) Finish(out *pipe.Output) error {
 	if err := out.Wait(); err != nil {
 		return err
 	}
-	warnOfEnds(objects, out)
-	var visits []*visit
+	warnOfEndedOrbits(objects, out)
+	var passes []*stationPass
 	for _, o := range objects {
-		visits = append(visits, o.visits...)
+		passes = append(passes, o.passes...)
 	}
-	slices.SortStableFunc(visits, func(a, b *visit) int { return cmp.Compare(a.Rise.Time, b.Rise.Time) })
+	slices.SortStableFunc(passes, func(a, b *stationPass) int { return cmp.Compare(a.Rise.Time, b.Rise.Time) })
 	if p.step > 0 {
-		return p.writePointing(visits, out)
+		return p.writePointing(passes, out)
 	}
-	for _, v := range visits {
+	for _, v := range passes {
 		p.writePass(v, out.Next())
 	}
 	return nil
 }
 
 // choose applies --latest, or warns of what it would leave out.
-func (p *passesOperator) choose(objects []*target, out *pipe.Output) []*target {
-	var newest ephemerisrow.Newest[*target]
+func (p *passesOperator) choose(objects []*passObject, out *pipe.Output) []*passObject {
+	var newest ephemerisrow.Newest[*passObject]
 	for _, o := range objects {
 		newest.Add(o.id, o)
 	}
-	superseded := func(o *target) bool { return o.id != "" && newest.Of(o.id) != o }
+	superseded := func(o *passObject) bool { return o.id != "" && newest.Of(o.id) != o }
 	if p.latest {
 		return slices.DeleteFunc(objects, superseded)
 	}
@@ -154,7 +148,8 @@ func interruptible(e ephemeris.Ephemeris, out *pipe.Output) ephemeris.Func {
 	}
 }
 
-func (p *passesOperator) predict(objects []*target, out *pipe.Output) error {
+// predict finds each object's passes over every station.
+func (p *passesOperator) predict(objects []*passObject, out *pipe.Output) error {
 	for _, o := range objects {
 		for _, search := range p.searches {
 			if err := o.Approach(o.Initial.State.Epoch, search.From, out.Err); err != nil {
@@ -163,16 +158,42 @@ func (p *passesOperator) predict(objects []*target, out *pipe.Output) error {
 			found, err := search.Find(interruptible(o.Ephemeris, out))
 			o.ended, _ = errors.AsType[*pass.EndedError](err)
 			for _, one := range found {
-				v := &visit{Pass: one, object: o, station: search.Station, status: o.Initial.Status}
+				v := &stationPass{Pass: one, object: o, station: search.Station, status: o.Initial.Status}
 				if doubt := cmp.Or(o.Doubt(one.Rise.Time), o.Doubt(one.Set.Time)); doubt != nil {
 					v.status, v.reason = orbitrow.Poor, doubt.Error()
 				}
-				o.visits = append(o.visits, v)
+				o.passes = append(o.passes, v)
 			}
 		}
 		if p.step == 0 {
-			o.Row = nil // an integrated path is large
+			o.Row = nil // frees the integrator's steps, which only a pointing table needs again
 		}
 	}
 	return nil
+}
+
+// maxWarnings keeps a whole catalogue's decayed objects from filling the terminal.
+const maxWarnings = 20
+
+// warnOfEndedOrbits names the objects whose ephemerides stop, since missing passes would go unnoticed.
+func warnOfEndedOrbits(objects []*passObject, out *pipe.Output) {
+	ended := slices.DeleteFunc(slices.Clone(objects), func(o *passObject) bool { return o.ended == nil })
+	for _, o := range ended[:min(len(ended), maxWarnings)] {
+		out.Warn(fmt.Sprintf("%s: %s has no passes %v", o.place, o.label(), o.ended))
+	}
+	if more := len(ended) - maxWarnings; more > 0 {
+		out.Warn(fmt.Sprintf("%d more objects have no orbit for some or all of the interval; propagate lists them, "+
+			"with the status failed", more))
+	}
+}
+
+func (o *passObject) label() string {
+	switch {
+	case o.id != "":
+		return "object " + o.id
+	case o.tracklet != "":
+		return "tracklet " + o.tracklet
+	default:
+		return "the object"
+	}
 }

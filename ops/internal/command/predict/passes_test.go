@@ -32,7 +32,8 @@ func BenchmarkCatalogueDay(b *testing.B) {
 		Force: forceflags.Flags{Atmosphere: "harris-priester", Tolerance: 1},
 		Input: stage.Input{Files: []string{catalogue}},
 	}
-	chain := stage.Chain{Links: []stage.Link{{Args: []string{"passes"}, Stage: o}, {Args: []string{"discard"}, Stage: discard{}}}}
+	chain := stage.Chain{Links: []stage.Link{{Args: []string{"passes"}, Stage: o},
+		{Args: []string{"discard"}, Stage: discard{}}}}
 	for b.Loop() {
 		if _, err := chain.Run(context.Background(), stage.Env{Log: slog.New(slog.DiscardHandler)}); err != nil {
 			b.Fatal(err)

@@ -8,26 +8,32 @@ import (
 	"orbpipe/pipe"
 )
 
-// Propagate is the propagate command.
+// Propagate takes each orbit or element set to another time, or to a series of times.
 var Propagate = stage.Command{
 	Name:    "propagate",
 	Summary: "Take orbits or element sets to another time.",
-	Help: "Orbit rows are integrated numerically, forwards or backwards, with their covariance; element sets go by SGP4. " +
-		"Other columns are passed on. An object that re-enters or decays ends with a row whose status is failed, " +
-		"and a state that should not be trusted is marked poor; the reason column says why.",
+	Help: "Orbit rows are integrated numerically, forwards or backwards, with their covariance; element sets go by " +
+		"SGP4. Other columns are passed on; with --step, a column time or mjd holds the time of each step. An object " +
+		"that re-enters or decays ends with a row whose status is failed, and a state that should not be trusted is " +
+		"marked poor; the reason column says why.",
 	Examples: []stage.Example{
-		{About: "Five orbits a day later, with drag and radiation pressure", Shell: "orbpipe propagate --for 1d --drag 0.02 --radiation 0.02 testdata/examples/five-orbits.csv"},
-		{About: "The hour before their epoch, every ten minutes", Shell: "orbpipe propagate --for -1h --step 10min testdata/examples/five-orbits.csv"},
-		{About: "An Earth-fixed ephemeris of an element set", Shell: "orbpipe propagate --from 2013-11-22T09:24Z --for 14min --step 1min --frame itrf testdata/examples/envisat.tle"},
+		{About: "Five orbits a day later, with drag and radiation pressure",
+			Shell: "orbpipe propagate --for 1d --drag 0.02 --radiation 0.02 testdata/examples/five-orbits.csv"},
+		{About: "The hour before their epoch, every ten minutes",
+			Shell: "orbpipe propagate --for -1h --step 10min testdata/examples/five-orbits.csv"},
+		{About: "An Earth-fixed ephemeris of an element set",
+			Shell: "orbpipe propagate --from 2013-11-22T09:24Z --for 14min --step 1min --frame itrf " +
+				"testdata/examples/envisat.tle"},
 	},
 	New: func() stage.Stage { return new(propagateOptions) },
 }
 
 type propagateOptions struct {
-	To    *stage.Time      `placeholder:"TIME" help:"The time to go to."`
-	For   *stage.Duration  `placeholder:"D" help:"How far to go from each row's epoch, or from --from; negative goes back."`
-	Step  *stage.Duration  `placeholder:"D" help:"Give a row at the start, after each step, and at the end. A column time or mjd then holds that time too."`
-	From  *stage.Time      `placeholder:"TIME" help:"Start the steps here, in place of each row's epoch."`
+	To   *stage.Time     `placeholder:"TIME" help:"The time to go to."`
+	For  *stage.Duration `placeholder:"D" help:"How far to go from each row's epoch, or --from; negative goes back."`
+	Step *stage.Duration `placeholder:"D" help:"Give a row at the start, after each step, and at the end."`
+	From *stage.Time     `placeholder:"TIME" help:"Start the steps here, in place of each row's epoch."`
+
 	Frame earth.Frame      `placeholder:"gcrf|eme2000|teme|itrf" help:"The frame of the states written (default gcrf)."`
 	Earth earthflags.Flags `embed:""`
 	Force forceflags.Flags `embed:""`

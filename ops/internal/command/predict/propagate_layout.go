@@ -9,33 +9,32 @@ import (
 	"orbpipe/pipe"
 )
 
-// group is a run of output columns that is written anew from the orbit.
-type group struct {
+// columnGroup is adjacent output columns that are written from the propagated orbit.
+type columnGroup struct {
 	names []string
 	write func(*orbitrow.Writer, *pipe.Batch, *orbitrow.Orbit)
 	// wanted says that the output has the group. The input's columns of these names are dropped either way.
 	wanted bool
 }
 
-// The places of the first groups. Those of the parameters follow.
+// The indices of the first groups. Those of the parameters follow.
 const statusGroup, stateGroup, covarianceGroup = 0, 1, 2
 
-// groupsOf gives all the groups. The reader is nil for a stream of element sets.
-func groupsOf(orbits *orbitrow.Reader, forces *forceflags.Forces) []group {
+// columnGroups gives all the groups. The reader is nil for a stream of element sets.
+func columnGroups(orbits *orbitrow.Reader, forces *forceflags.Forces) []columnGroup {
 	writeStatus := func(_ *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
 		batch.AppendString(string(o.Status))
 		batch.AppendString(o.Reason)
 	}
-	groups := []group{
+	groups := []columnGroup{
 		{[]string{"status", "reason"}, writeStatus, true},
 		{orbitrow.StateColumns(), (*orbitrow.Writer).AppendState, true},
 		{orbitrow.CovarianceColumns(), (*orbitrow.Writer).AppendCovariance, orbits != nil && orbits.HasCovariance()},
 	}
 	for i, p := range forces.Parameters {
-		value := group{names: []string{p.Name}, write: func(_ *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
-			orbitrow.AppendParameter(batch, o, i)
-		}}
-		covariance := group{names: orbitrow.ParameterCovarianceColumns(forces.Parameters, i)}
+		value := columnGroup{names: []string{p.Name}}
+		value.write = func(_ *orbitrow.Writer, b *pipe.Batch, o *orbitrow.Orbit) { orbitrow.AppendParameter(b, o, i) }
+		covariance := columnGroup{names: orbitrow.ParameterCovarianceColumns(forces.Parameters, i)}
 		covariance.write = func(w *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
 			w.AppendParameterCovariance(batch, o, i)
 		}
@@ -48,24 +47,22 @@ func groupsOf(orbits *orbitrow.Reader, forces *forceflags.Forces) []group {
 	return groups
 }
 
-// part is a group or, where that is nil, a column of the input that is passed on.
-type part struct {
-	*group
+// layoutPart is a group or, where that is nil, a column of the input that is passed on.
+type layoutPart struct {
+	*columnGroup
 	column int
 }
 
-// elementSetColumns gives what describes an element set at its own epoch, and would mislead beside a new one.
-func elementSetColumns() []string {
-	return []string{
-		"mean_motion", "mean_anomaly", "bstar", "mean_motion_dot", "mean_motion_ddot",
-		"ephemeris_type", "element_set_number", "revolution_number",
-	}
+// elementSetColumns describe an element set at its own epoch, and would mislead beside a new one.
+var elementSetColumns = []string{
+	"mean_motion", "mean_anomaly", "bstar", "mean_motion_dot", "mean_motion_ddot",
+	"ephemeris_type", "element_set_number", "revolution_number",
 }
 
-// layout is the form of an output row. Each group takes the place that it has in the input, so that rows of iod
+// rowLayout is the form of an output row. Each group takes the place that it has in the input, so that rows of iod
 // and od keep their order of columns.
-type layout struct {
-	parts  []part
+type rowLayout struct {
+	parts  []layoutPart
 	schema pipe.Schema
 	// retimed says that the stream's timestamp is the time of the state, and therefore changes.
 	retimed bool
@@ -73,17 +70,18 @@ type layout struct {
 	dates map[int]pipe.Clock
 }
 
-// newLayout arranges the groups among the input's other columns. The rows of an ephemeris stand for their own times,
-// and not for that of the row they came from.
-func newLayout(input pipe.Schema, groups []group, ephemeris bool) layout {
-	stale := elementSetColumns()
+// newRowLayout arranges the groups among the input's other columns. With steps, the columns time and mjd give the time
+// of each step, and not that of the input row.
+func newRowLayout(input pipe.Schema, groups []columnGroup, steps bool) rowLayout {
+	stale := slices.Clone(elementSetColumns)
 	for _, g := range groups {
 		stale = append(stale, g.names...)
 	}
-	l := layout{schema: pipe.Schema{Timestamp: input.Timestamp, Clock: input.Clock, Relation: input.Relation}}
+	l := rowLayout{schema: pipe.Schema{Timestamp: input.Timestamp, Clock: input.Clock, Relation: input.Relation}}
 	add := func(i int) {
-		if p := (part{group: &groups[i]}); p.wanted && !slices.Contains(l.parts, p) {
-			l.parts, l.schema.Columns = append(l.parts, p), append(l.schema.Columns, pipe.NewSchema(p.names...).Columns...)
+		if p := (layoutPart{columnGroup: &groups[i]}); p.wanted && !slices.Contains(l.parts, p) {
+			l.parts = append(l.parts, p)
+			l.schema.Columns = append(l.schema.Columns, pipe.NewSchema(p.names...).Columns...)
 		}
 	}
 	for i, column := range input.Columns {
@@ -98,16 +96,17 @@ func newLayout(input pipe.Schema, groups []group, ephemeris bool) layout {
 			}
 		}
 		if !slices.Contains(stale, name) {
-			l.parts, l.schema.Columns = append(l.parts, part{column: i}), append(l.schema.Columns, column)
+			l.parts, l.schema.Columns = append(l.parts, layoutPart{column: i}), append(l.schema.Columns, column)
 		}
 	}
 	for i := range groups {
 		add(i)
 	}
-	if l.retimed = input.Timestamp == "epoch" || l.schema.TimeIndex() < 0; l.retimed {
+	l.retimed = input.Timestamp == "epoch" || l.schema.TimeIndex() < 0
+	if l.retimed {
 		l.schema.Timestamp, l.schema.Clock = "epoch", pipe.ISO
 	}
-	if ephemeris {
+	if steps {
 		l.dates = map[int]pipe.Clock{}
 		for name, clock := range map[string]pipe.Clock{"time": pipe.ISO, "mjd": pipe.MJD} {
 			if i := input.Index(name); i >= 0 {
@@ -122,9 +121,9 @@ func newLayout(input pipe.Schema, groups []group, ephemeris bool) layout {
 }
 
 // write adds the row of one orbit, beside the cells that are passed on from the row it came from.
-func (l *layout) write(batch *pipe.Batch, w *orbitrow.Writer, o *orbitrow.Orbit, from pipe.Row, stamp pipe.Stamp) {
+func (l *rowLayout) write(batch *pipe.Batch, w *orbitrow.Writer, o *orbitrow.Orbit, from pipe.Row, stamp pipe.Stamp) {
 	for _, p := range l.parts {
-		if p.group != nil {
+		if p.columnGroup != nil {
 			p.write(w, batch, o)
 		} else if clock, isDate := l.dates[p.column]; isDate {
 			batch.AppendTime(clock, o.State.Epoch)
@@ -133,7 +132,8 @@ func (l *layout) write(batch *pipe.Batch, w *orbitrow.Writer, o *orbitrow.Orbit,
 		}
 	}
 	if l.retimed && !l.schema.Relation {
-		if stamp.Time = o.State.Epoch; l.schema.Clock == pipe.MJD { // which rounds
+		stamp.Time = o.State.Epoch
+		if l.schema.Clock == pipe.MJD { // an MJD is rounded, and the stamp must equal the cell
 			stamp.Time, _ = pipe.MJD.Parse(batch.Pending().Cell(l.schema.TimeIndex()))
 		}
 	}

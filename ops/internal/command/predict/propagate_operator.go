@@ -13,7 +13,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// propagateOperator hands objects to the worker pool. Each task takes a copy of it, as Open may be called again meanwhile.
+// propagateOperator hands rows to the worker pool. Each task takes a copy of it, as Open may be called again meanwhile.
 type propagateOperator struct {
 	schedule schedule
 	earth    *earthflags.Earth
@@ -21,12 +21,12 @@ type propagateOperator struct {
 	frame    earth.Frame
 
 	reader          *ephemerisrow.Reader
-	layout          layout
+	layout          rowLayout
 	dropsCovariance bool
 }
 
-// object is one input row on its way to a task.
-type object struct {
+// propagateRow is one input row on its way to a task.
+type propagateRow struct {
 	ephemeris *ephemerisrow.Row
 	row       pipe.Row
 	stamp     pipe.Stamp
@@ -43,8 +43,8 @@ func (p *propagateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, options); err != nil {
 		return nil, err
 	}
-	groups := groupsOf(p.reader.Orbits, &p.forces)
-	p.layout = newLayout(inputs[0], groups, p.schedule.step != 0)
+	groups := columnGroups(p.reader.Orbits, &p.forces)
+	p.layout = newRowLayout(inputs[0], groups, p.schedule.step != 0)
 	p.dropsCovariance = !groups[covarianceGroup].wanted && slices.ContainsFunc(inputs[0].Names(), func(name string) bool {
 		return slices.Contains(orbitrow.CovarianceColumns(), strings.ToLower(name))
 	})
@@ -61,14 +61,15 @@ func (p *propagateOperator) Advance(mark pipe.Mark, out *pipe.Output) error {
 
 func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	if p.dropsCovariance {
-		out.Warn("the covariance is left out: it is carried only for orbit rows with all 21 columns from cov_x_x to cov_vz_vz")
+		out.Warn("the covariance is left out: it is carried only for orbit rows with all 21 columns from cov_x_x to " +
+			"cov_vz_vz")
 	}
 	// One state of an element set is too little work for a task of its own.
 	perTask := 1
 	if p.reader.Orbits == nil && p.schedule.step == 0 {
 		perTask = 256
 	}
-	var objects []object
+	var objects []propagateRow
 	for i := range batch.Len() {
 		o, err := p.read(batch.Row(i), batch.Stamp(i))
 		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
@@ -77,7 +78,10 @@ func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) err
 			if err := out.Reject(batch.Row(i), fault); err != nil {
 				return err
 			}
-		} else if objects = append(objects, o); len(objects) == perTask {
+			continue
+		}
+		objects = append(objects, o)
+		if len(objects) == perTask {
 			p.start(objects, out)
 			objects = nil
 		}
@@ -86,29 +90,29 @@ func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) err
 	return nil
 }
 
-// read gives a *pipe.DataError if anything.
-func (p *propagateOperator) read(row pipe.Row, stamp pipe.Stamp) (object, error) {
+// read's only error is a *pipe.DataError.
+func (p *propagateOperator) read(row pipe.Row, stamp pipe.Stamp) (propagateRow, error) {
 	e, err := p.reader.Read(row, stamp.Place)
 	if err != nil {
-		return object{}, err
+		return propagateRow{}, err
 	}
 	if epoch := e.Initial.State.Epoch; epoch != pipe.NoTime {
 		if err := p.schedule.check(epoch); err != nil {
-			return object{}, &pipe.DataError{Place: stamp.Place, Column: "epoch", Cause: err}
+			return propagateRow{}, &pipe.DataError{Place: stamp.Place, Column: "epoch", Cause: err}
 		}
 	}
-	return object{e, row.Clone(), stamp}, nil
+	return propagateRow{e, row.Clone(), stamp}, nil
 }
 
 // start hands objects to a task, which keeps the slice.
-func (p *propagateOperator) start(objects []object, out *pipe.Output) {
+func (p *propagateOperator) start(objects []propagateRow, out *pipe.Output) {
 	if len(objects) == 0 {
 		return
 	}
 	task := *p
 	out.Go("", func(out *pipe.Output) error {
 		for _, o := range objects {
-			if err := task.follow(o, out); err != nil {
+			if err := task.propagate(o, out); err != nil {
 				return err
 			}
 		}
@@ -116,8 +120,8 @@ func (p *propagateOperator) start(objects []object, out *pipe.Output) {
 	})
 }
 
-// follow writes one object's rows. A run of times without a state gets one row.
-func (p *propagateOperator) follow(o object, out *pipe.Output) error {
+// propagate writes one object's rows. Consecutive times without a state get one failed row.
+func (p *propagateOperator) propagate(o propagateRow, out *pipe.Output) error {
 	writer := orbitrow.Writer{Earth: p.earth.Orientation, Frame: p.frame}
 	epoch := o.ephemeris.Initial.State.Epoch
 	_, last := p.schedule.bounds(epoch)
@@ -143,7 +147,7 @@ func (p *propagateOperator) follow(o object, out *pipe.Output) error {
 		if !failed {
 			p.earth.Check(t, out)
 		} else if t > epoch == (last > t) {
-			break // all later times lie further out
+			break // the remaining times are even further from the epoch
 		}
 		reached, failing = t, failed
 	}

@@ -11,7 +11,7 @@ import (
 // schedule says at which times each object gets a row.
 type schedule struct {
 	from, to   pipe.Time     // NoTime where not given
-	span, step time.Duration // no step gives the end alone
+	span, step time.Duration // without a step there is one row, at the end
 }
 
 // bounds gives the first and last time of an object with this epoch.

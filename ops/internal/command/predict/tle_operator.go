@@ -31,33 +31,28 @@ type tleOperator struct {
 func (*tleOperator) Reopens() bool { return true }
 
 func (p *tleOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	if p.input = inputs[0]; p.input.Relation {
+	p.input = inputs[0]
+	if p.input.Relation {
 		return nil, errors.New("tle cannot take back an element set, so it takes no rows with op and op_time")
 	}
 	var err error
 	if p.reader, err = ephemerisrow.NewReader(p.input, p.forces, ephemerisrow.Options{}); err != nil {
 		return nil, err
 	}
-	return []pipe.Schema{pipe.NewSchema(append(elementrow.Columns(), "mean_motion_dot", "fit_rms", "fit_max", "status", "reason")...)}, nil
+	columns := append(elementrow.Columns(), "mean_motion_dot", "fit_rms", "fit_max", "status", "reason")
+	return []pipe.Schema{pipe.NewSchema(columns...)}, nil
 }
 
 // Advance drops time marks, since an epoch lies before the time of its row.
 func (*tleOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 func (p *tleOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	for i := range batch.Len() {
-		row, place := batch.Row(i), batch.Stamp(i).Place
-		e, err := p.reader.Read(row, place)
-		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-			if err := out.Reject(row, fault); err != nil {
-				return err
-			}
-			continue
-		}
+	err := p.reader.Each(batch, out, func(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) error {
 		set := p.identify(row, e)
 		out.Go("", func(out *pipe.Output) error { return p.write(set, e, place, out) })
-	}
-	return out.Err()
+		return nil
+	})
+	return cmp.Or(err, out.Err())
 }
 
 // identify gives a set that has only its object's names.
@@ -79,7 +74,7 @@ func (p *tleOperator) identify(row pipe.Row, e *ephemerisrow.Row) elementrow.Set
 	return set
 }
 
-// write fits one orbit. One that has no element set is a result, not an error, but must not pass in silence.
+// write fits one orbit. A fit that fails gives a warning, and the run goes on.
 func (p *tleOperator) write(set elementrow.Set, e *ephemerisrow.Row, place pipe.Place, out *pipe.Output) error {
 	epoch := p.epoch
 	if epoch == pipe.NoTime {
@@ -88,7 +83,7 @@ func (p *tleOperator) write(set elementrow.Set, e *ephemerisrow.Row, place pipe.
 	if err := e.Approach(e.Initial.State.Epoch, epoch, out.Err); err != nil {
 		return err
 	}
-	result, err := fit(e, p.earth.Orientation, epoch, p.span)
+	result, err := fitElementSet(e, p.earth.Orientation, epoch, p.span)
 	if err != nil {
 		out.Warn(fmt.Sprintf("%s: no element set is written: %v", place, err))
 		return nil

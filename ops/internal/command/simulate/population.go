@@ -20,30 +20,38 @@ import (
 	"orbpipe/pipe"
 )
 
-// Population is the population command.
+// Population draws random objects in low orbit, and clouds of pieces from break-ups.
 var Population = stage.Command{
 	Name:    "population",
 	Summary: "Make a synthetic population of objects in low orbit.",
-	Help:    "The rows are orbits with a size and a drag, for simulate. The same seed gives the same bytes, and a larger count only adds objects.",
+	Help: "The rows are orbits with a size and a drag, for simulate. The same seed gives the same bytes, and a " +
+		"larger count only adds objects.",
 	Examples: []stage.Example{
 		{About: "A thousand objects of 10 cm and more", Shell: "orbpipe population --epoch 2023-02-10 --count 1000"},
-		{About: "Forty pieces of an explosion five days ago, and nothing else", Shell: "orbpipe population --epoch 2023-02-10 --count 0 --breakups 1 --pieces 40 --age 5d"},
-		{About: "What two arrays see of twenty objects", Shell: "orbpipe population --epoch 2023-02-10 --count 20 then simulate --sensors testdata/examples/two-arrays.csv --from 2023-02-10 --for 6h"},
+		{About: "Forty pieces of an explosion five days ago, and nothing else",
+			Shell: "orbpipe population --epoch 2023-02-10 --count 0 --breakups 1 --pieces 40 --age 5d"},
+		{About: "What two arrays see of twenty objects",
+			Shell: "orbpipe population --epoch 2023-02-10 --count 20 then simulate --sensors " +
+				"testdata/examples/two-arrays.csv --from 2023-02-10 --for 6h"},
 	},
 	New: func() stage.Stage { return new(populationOptions) },
 }
 
 type populationOptions struct {
-	Epoch       stage.Time     `required:"" placeholder:"TIME" help:"The epoch of the orbits."`
-	Count       int            `default:"1000" placeholder:"N" help:"How many ordinary objects (default 1000)."`
-	Seed        uint64         `default:"1" placeholder:"N" help:"The seed of all that is random (default 1)."`
-	MinAltitude float64        `default:"400" placeholder:"KM" help:"The lowest perigee of ordinary objects and of those that break up (default 400)."`
-	MaxAltitude float64        `default:"1600" placeholder:"KM" help:"Their highest apogee (default 1600)."`
-	MinSize     float64        `default:"0.1" placeholder:"M" help:"The smallest object or piece (default 0.1)."`
-	Breakups    int            `placeholder:"N" group:"Break-ups" help:"How many clouds of pieces to add."`
-	Pieces      int            `default:"100" placeholder:"N" group:"Break-ups" help:"How many pieces of each are still in orbit at the epoch (default 100)."`
-	Age         stage.Duration `default:"5d" placeholder:"D" group:"Break-ups" help:"How long before the epoch they happened (default 5d)."`
-	Collision   bool           `group:"Break-ups" help:"Make them collisions, whose pieces fly faster, in place of explosions."`
+	Epoch stage.Time `required:"" placeholder:"TIME" help:"The epoch of the orbits."`
+	Count int        `default:"1000" placeholder:"N" help:"How many ordinary objects (default 1000)."`
+	Seed  uint64     `default:"1" placeholder:"N" help:"The seed of all that is random (default 1)."`
+
+	MinAltitude float64 `default:"400" placeholder:"KM" help:"The lowest perigee, but for pieces (default 400)."`
+	MaxAltitude float64 `default:"1600" placeholder:"KM" help:"The highest apogee, but for pieces (default 1600)."`
+	MinSize     float64 `default:"0.1" placeholder:"M" help:"The smallest object or piece (default 0.1)."`
+
+	Breakups int `placeholder:"N" group:"Break-ups" help:"How many clouds of pieces to add."`
+	Pieces   int `default:"100" placeholder:"N" group:"Break-ups" help:"Pieces of each still in orbit (default 100)."`
+
+	Age stage.Duration `default:"5d" placeholder:"D" group:"Break-ups" help:"Their age at the epoch (default 5d)."`
+
+	Collision bool `group:"Break-ups" help:"Make them collisions, whose pieces fly faster, in place of explosions."`
 }
 
 func (o *populationOptions) Build(plan *stage.Plan) error {
@@ -58,14 +66,15 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 	case o.Age.Duration < 0 || o.Age.Duration > oldest:
 		return pipe.Usagef("--age must be from 0 to a year")
 	}
-	// A cloud is shaped by the Earth's bulge and by drag, so a light model will do.
+	// A cloud is shaped by J2 and drag, so a cheap force model is enough.
 	light := forceflags.Flags{Gravity: 4, Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 0.01}
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
 	forces, err := light.Forces(orientation)
 	if err != nil {
 		return err
 	}
-	return plan.Source(&populationSource{populationOptions: o, forces: forces, writer: orbitrow.Writer{Earth: orientation}}, formats.ReadOptions{})
+	source := &populationSource{populationOptions: o, forces: forces, writer: orbitrow.Writer{Earth: orientation}}
+	return plan.Source(source, formats.ReadOptions{})
 }
 
 type populationSource struct {
@@ -81,8 +90,8 @@ type populationSource struct {
 func (*populationSource) Traits() pipe.Traits { return pipe.Traits{} }
 
 func (s *populationSource) Run(ctx context.Context, feed *pipe.Feed) error {
-	schema := pipe.NewSchema(slices.Concat([]string{"object_id", "kind"}, orbitrow.StateColumns(), []string{"size", "drag"})...)
-	if err := feed.Open(schema, pipe.Place{File: "population"}); err != nil {
+	columns := slices.Concat([]string{"object_id", "kind"}, orbitrow.StateColumns(), []string{"size", "drag"})
+	if err := feed.Open(pipe.NewSchema(columns...), pipe.Place{File: "population"}); err != nil {
 		return err
 	}
 	s.feed, s.batch = feed, feed.Batch()
@@ -100,10 +109,12 @@ func (s *populationSource) Run(ctx context.Context, feed *pipe.Feed) error {
 	return feed.Send(s.batch)
 }
 
-// stream gives the background and each cloud numbers of their own, so that one does not change with another's count.
+// stream gives the ordinary objects (0) and each cloud their own random numbers, so that one does not change with
+// another's count.
 func (s *populationSource) stream(number int) *debris.Source {
 	mixer := rand.NewPCG(s.Seed, uint64(number))
-	return &debris.Source{Random: rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64())), Lowest: s.MinAltitude, Highest: s.MaxAltitude, MinSize: s.MinSize}
+	random := rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
+	return &debris.Source{Random: random, Lowest: s.MinAltitude, Highest: s.MaxAltitude, MinSize: s.MinSize}
 }
 
 func (s *populationSource) writeCloud(ctx context.Context, number int) error {
@@ -117,10 +128,12 @@ func (s *populationSource) writeCloud(ctx context.Context, number int) error {
 			return err
 		}
 		var err error
-		if piece.State, err = e.At(s.Epoch.Time); err != nil || e.Doubt(s.Epoch.Time) != nil {
-			if lost++; lost == mostLostInARow {
-				return fmt.Errorf("the pieces of break-up %d, at a height of %.0f km, have re-entered; raise --min-altitude or lower --age",
-					number, parent.Position.Norm()-orbit.EarthRadius)
+		piece.State, err = e.At(s.Epoch.Time)
+		if err != nil || e.Doubt(s.Epoch.Time) != nil {
+			lost++
+			if lost == mostLostInARow {
+				return fmt.Errorf("the pieces of break-up %d, at a height of %.0f km, have re-entered; "+
+					"raise --min-altitude or lower --age", number, parent.Position.Norm()-orbit.EarthRadius)
 			}
 			continue
 		}
@@ -147,7 +160,8 @@ func (s *populationSource) write(body debris.Body, kind string) error {
 	for _, value := range [...]float64{body.Size, body.Drag} {
 		s.batch.EndCell(strconv.AppendFloat(s.batch.BeginCell(), value, 'g', 4, 64))
 	}
-	if s.batch.EndRow(pipe.Stamp{Time: body.Epoch, Place: pipe.Place{File: "population", Line: s.written + 1}}); !s.batch.Full() {
+	s.batch.EndRow(pipe.Stamp{Time: body.Epoch, Place: pipe.Place{File: "population", Line: s.written + 1}})
+	if !s.batch.Full() {
 		return nil
 	}
 	full := s.batch

@@ -18,7 +18,7 @@ import (
 const (
 	largestRCS  = 1e6 // m²
 	largestSize = 1e3 // m
-	// keptSteps of an integration cover the two hours that a survey looks at together.
+	// keptSteps is how many integration steps each object keeps. They cover the two hours that a survey reads at once.
 	keptSteps = 32
 )
 
@@ -33,7 +33,7 @@ type simulateOperator struct {
 	reader          *ephemerisrow.Reader
 	rcs, size, kind int // columns, or −1
 	members         []member
-	settled         int // how many of them are from inputs that have ended well
+	settled         int // how many members come from inputs that ended without a failure
 }
 
 // member is one row of the population.
@@ -60,44 +60,37 @@ func (p *simulateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 }
 
 func (p *simulateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	for i := range batch.Len() {
-		m, err := p.read(batch.Row(i), batch.Stamp(i).Place)
-		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-			if err := out.Reject(batch.Row(i), fault); err != nil {
-				return err
-			}
-			continue
-		}
-		p.members = append(p.members, m)
-	}
-	return nil
+	return p.reader.Each(batch, out, p.add)
 }
 
-func (p *simulateOperator) read(row pipe.Row, place pipe.Place) (m member, err error) {
-	if m.Row, err = p.reader.Read(row, place); err != nil {
-		return m, err
-	}
+func (p *simulateOperator) add(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) (err error) {
+	m := member{Row: e}
 	positive := func(column int, name, unit string, most float64) float64 {
 		if column < 0 || len(row.Cell(column)) == 0 {
 			return 0
 		}
 		value, ok := pipe.ParseNumber(row.Cell(column))
 		if !ok || value <= 0 || value > most {
-			err = &pipe.DataError{Place: place, Column: name, Cause: fmt.Errorf("%q is not a number of %s above 0 and up to %g", row.Cell(column), unit, most)}
+			cause := fmt.Errorf("%q is not a number of %s above 0 and up to %g", row.Cell(column), unit, most)
+			err = &pipe.DataError{Place: place, Column: name, Cause: cause}
 		}
 		return value
 	}
-	if m.RCS, m.Size = positive(p.rcs, "rcs", "m²", largestRCS), positive(p.size, "size", "metres", largestSize); m.RCS == 0 && m.Size == 0 {
+	m.RCS, m.Size = positive(p.rcs, "rcs", "m²", largestRCS), positive(p.size, "size", "metres", largestSize)
+	if m.RCS == 0 && m.Size == 0 {
 		m.RCS = p.RCS
 	}
 	if p.kind >= 0 {
 		m.Kind = string(row.Cell(p.kind))
 	}
 	m.ID, m.Kind = cmp.Or(m.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(m.Kind, "ordinary")
-	return m, err
+	if err == nil {
+		p.members = append(p.members, m)
+	}
+	return err
 }
 
-// Advance drops time marks, which speak of the input's epochs and not of the detections.
+// Advance drops time marks, which refer to the input's epochs and not to the detections.
 func (*simulateOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 func (p *simulateOperator) EndInput(input *pipe.Input, _ *pipe.Output) error {
@@ -119,8 +112,13 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 	}
 	p.earth.Check(s.From, out)
 	p.earth.Check(s.To, out)
-	s.Each = func(n int, work func(int)) error { return each(n, work, out) }
-	p.warnOfDoubts(members, out)
+	s.Each = func(n int, work func(int)) error { return inParallel(n, work, out) }
+	warnOfSome(members, "may not be where the real ones are", out, func(m *member) string {
+		if doubt := m.Doubt(s.From); doubt != nil {
+			return fmt.Sprintf("%s: %v", m.ID, doubt)
+		}
+		return ""
+	})
 	if err := s.Each(len(members), func(i int) { p.start(&members[i], out) }); err != nil {
 		return err
 	}
@@ -131,17 +129,22 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 	if s.Tasks, err = p.tasking.tasks(s, out); err != nil {
 		return err
 	}
-	w := newWriter(p.simulateOptions, s, out)
+	w := newSurveyWriter(p.simulateOptions, s, out)
 	if err := s.Run(w); err != nil {
 		return err
 	}
-	warnOfEnds(s.Objects, out)
+	warnOfSome(members, "have no orbit for some or all of the interval", out, func(m *member) string {
+		if m.Ended != nil {
+			return fmt.Sprintf("%s %v", m.ID, m.Ended)
+		}
+		return ""
+	})
 	w.warn()
 	return nil
 }
 
-// each shares calls among the cores, in runs that are worth a task.
-func each(n int, work func(int), out *pipe.Output) error {
+// inParallel calls work for 0 to n−1 on the worker pool, in about 32 tasks.
+func inParallel(n int, work func(int), out *pipe.Output) error {
 	run := 1 + n/32
 	for first := 0; first < n; first += run {
 		out.Go("", func(out *pipe.Output) error {
@@ -164,32 +167,19 @@ func (p *simulateOperator) start(m *member, out *pipe.Output) {
 			e = ephemerisrow.OfOrbit(o, p.forces, ephemerisrow.Options{Keep: keptSteps})
 		}
 	}
-	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // each reports an interruption
+	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // inParallel reports an interruption
 	m.Motion = e
 }
 
-func (p *simulateOperator) warnOfDoubts(members []member, out *pipe.Output) {
+// warnOfSome counts the members for which describe gives a fault, and quotes the first.
+func warnOfSome(members []member, what string, out *pipe.Output, describe func(*member) string) {
 	count, example := 0, ""
-	for _, m := range members {
-		if doubt := m.Doubt(p.survey.From); doubt != nil {
-			count++
-			example = cmp.Or(example, fmt.Sprintf("%s: %v", m.ID, doubt))
+	for i := range members {
+		if fault := describe(&members[i]); fault != "" {
+			count, example = count+1, cmp.Or(example, fault)
 		}
 	}
 	if count > 0 {
-		out.Warn(fmt.Sprintf("%d of %d objects may not be where the real ones are, such as %s", count, len(members), example))
-	}
-}
-
-func warnOfEnds(objects []*survey.Object, out *pipe.Output) {
-	count, example := 0, ""
-	for _, o := range objects {
-		if o.Ended != nil {
-			count++
-			example = cmp.Or(example, fmt.Sprintf("%s %v", o.ID, o.Ended))
-		}
-	}
-	if count > 0 {
-		out.Warn(fmt.Sprintf("%d of %d objects have no orbit for some or all of the interval, such as %s", count, len(objects), example))
+		out.Warn(fmt.Sprintf("%d of %d objects %s, such as %s", count, len(members), what, example))
 	}
 }

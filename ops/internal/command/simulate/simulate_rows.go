@@ -20,30 +20,32 @@ func detectionSchema(objectIDs bool) pipe.Schema {
 	if objectIDs {
 		names = append(names, "object_id")
 	}
-	return pipe.NewSchema(slices.Concat(names, detectionrow.ValueColumns(), []string{"rcs", "snr", "integrations", "prob", "score"})...)
+	echo := []string{"rcs", "snr", "integrations", "prob", "score"}
+	return pipe.NewSchema(slices.Concat(names, detectionrow.ValueColumns(), echo)...)
 }
 
 func truthSchema() pipe.Schema {
-	return pipe.NewSchema("time", "tracklet_id", "station", "object_id", "kind", "detections", "epoch", "x", "y", "z", "vx", "vy", "vz")
+	return pipe.NewSchema("time", "tracklet_id", "station", "object_id", "kind", "detections", "epoch", "x", "y", "z",
+		"vx", "vy", "vz")
 }
 
-// writer turns a survey's results into rows, and tallies the noise in them.
-type writer struct {
+// surveyWriter turns a survey's results into rows, and tallies the noise in them.
+type surveyWriter struct {
 	*simulateOptions
 	out     *pipe.Output
 	sensors []*radar.Sensor
-	tallies map[*radar.Sensor]*tally
+	tallies map[*radar.Sensor]*noiseTally
 }
 
-type tally struct {
+type noiseTally struct {
 	detections float64
 	noise      measure.Values // the sum of their sigmas
 }
 
-func newWriter(o *simulateOptions, s *survey.Survey, out *pipe.Output) *writer {
-	w := &writer{simulateOptions: o, out: out, sensors: s.Sensors, tallies: map[*radar.Sensor]*tally{}}
+func newSurveyWriter(o *simulateOptions, s *survey.Survey, out *pipe.Output) *surveyWriter {
+	w := &surveyWriter{simulateOptions: o, out: out, sensors: s.Sensors, tallies: map[*radar.Sensor]*noiseTally{}}
 	for _, sensor := range s.Sensors {
-		w.tallies[sensor] = new(tally)
+		w.tallies[sensor] = new(noiseTally)
 	}
 	return w
 }
@@ -52,7 +54,7 @@ func appendInt(batch *pipe.Batch, n int) {
 	batch.EndCell(strconv.AppendInt(batch.BeginCell(), int64(n), 10))
 }
 
-func (w *writer) Tracklet(t *survey.Tracklet) {
+func (w *surveyWriter) Tracklet(t *survey.Tracklet) {
 	if w.Truth == "" {
 		return
 	}
@@ -77,7 +79,7 @@ func (w *writer) Tracklet(t *survey.Tracklet) {
 	batch.EndRow(pipe.Stamp{Time: first})
 }
 
-func (w *writer) Detection(t *survey.Tracklet, index int) {
+func (w *surveyWriter) Detection(t *survey.Tracklet, index int) {
 	batch, d := w.out.Next(), &t.Detections[index]
 	batch.AppendTime(pipe.ISO, d.Time)
 	appendInt(batch, t.ID)
@@ -105,8 +107,9 @@ func (w *writer) Detection(t *survey.Tracklet, index int) {
 	}
 }
 
-// warn names the sensors that saw nothing, and the sigmas that would make a fit of these detections too sure of itself.
-func (w *writer) warn() {
+// warn names the sensors that saw nothing, and those whose stated sigmas are well below the simulated noise, which
+// would give a fit too small a covariance.
+func (w *surveyWriter) warn() {
 	const tolerated = 1.25
 	for _, sensor := range w.sensors {
 		tally := w.tallies[sensor]
@@ -115,9 +118,11 @@ func (w *writer) warn() {
 			continue
 		}
 		for kind := range measure.Kinds {
-			stated, made := sensor.Sigma[kind]/kind.ColumnUnit(), tally.noise[kind]/tally.detections/kind.ColumnUnit()
+			unit := kind.Definition().Scale
+			stated, made := sensor.Sigma[kind]/unit, tally.noise[kind]/tally.detections/unit
 			if stated > 0 && made > tolerated*stated {
-				w.out.Warn(fmt.Sprintf("%s: weak echoes bring the noise in %s to %.3g, and its sigma is %.3g; fit these detections with sigma_%[2]s %.3[3]g",
+				w.out.Warn(fmt.Sprintf("%s: weak echoes bring the noise in %s to %.3g, and its sigma is %.3g; fit "+
+					"these detections with sigma_%[2]s %.3[3]g",
 					sensor.Name, kind, made, stated))
 			}
 		}

@@ -36,21 +36,21 @@ type listedPass struct {
 	survey.Pass
 	object    string
 	place     pipe.Place
-	elevation float64 // degrees at the best moment, or NaN
+	elevation float64 // degrees at culmination, or NaN
 }
 
-func readTasking(path, orbitsFile string, table *stations.Table, sensors []*radar.Sensor, forces forceflags.Forces) (*tasking, error) {
-	if !slices.ContainsFunc(sensors, func(s *radar.Sensor) bool { return s.Mode == radar.Track }) {
-		return nil, pipe.Usagef("--tasks needs a sensor whose mode is track")
+// load reads the file of --tasks, and that of --task-orbits if there is one.
+func (t *tasking) load(path string) error {
+	if !slices.ContainsFunc(t.sensors, func(s *radar.Sensor) bool { return s.Mode == radar.Track }) {
+		return pipe.Usagef("--tasks needs a sensor whose mode is track")
 	}
-	t := &tasking{table: table, sensors: sensors, forces: forces, orbitsFile: orbitsFile}
-	if err := t.read(path, true); err != nil || orbitsFile == "" {
-		return t, err
+	if err := t.read(path, true); err != nil || t.orbitsFile == "" {
+		return err
 	}
 	if len(t.orbits) > 0 {
-		return nil, pipe.Usagef("--task-orbits goes with a list of passes, and %s holds orbits", path)
+		return pipe.Usagef("--task-orbits goes with a list of passes, and %s holds orbits", path)
 	}
-	return t, t.read(orbitsFile, false)
+	return t.read(t.orbitsFile, false)
 }
 
 // read takes a file of orbits or, if allowed, of passes.
@@ -58,7 +58,8 @@ func (t *tasking) read(path string, mayBePasses bool) error {
 	var schema pipe.Schema
 	var reader *ephemerisrow.Reader
 	open := func(header pipe.Schema) (err error) {
-		if schema = header; !mayBePasses || header.Index("rise") < 0 {
+		schema = header
+		if !mayBePasses || header.Index("rise") < 0 {
 			reader, err = ephemerisrow.NewReader(header, t.forces, ephemerisrow.Options{Keep: keptSteps})
 			return err
 		}
@@ -96,8 +97,10 @@ func (t *tasking) addPass(schema pipe.Schema, row pipe.Row, place pipe.Place) er
 		}
 		return when
 	}
-	p := listedPass{Pass: survey.Pass{Rise: instant("rise"), Set: instant("set")}, object: orbitName(string(cell("object_id")), string(cell("tracklet_id"))), place: place, elevation: math.NaN()}
-	if p.Best = p.Rise.Add(p.Set.Sub(p.Rise) / 2); len(cell("culmination")) > 0 {
+	p := listedPass{Pass: survey.Pass{Rise: instant("rise"), Set: instant("set")}, place: place, elevation: math.NaN()}
+	p.object = orbitName(string(cell("object_id")), string(cell("tracklet_id")))
+	p.Best = p.Rise.Add(p.Set.Sub(p.Rise) / 2)
+	if len(cell("culmination")) > 0 {
 		p.Best = instant("culmination")
 		if elevation, ok := pipe.ParseNumber(cell("max_elevation")); ok {
 			p.elevation = elevation
@@ -189,7 +192,8 @@ func (t *tasking) passTasks(s *survey.Survey, out *pipe.Output) (tasks []*survey
 	return tasks, nil
 }
 
-// check makes sure that a pass is of this orbit: a catalogue's object 7 is not the population's.
+// check makes sure that a pass was predicted from this orbit, since a catalogue and the population may use one id for
+// different objects.
 func (t *tasking) check(p listedPass, motion ephemeris.Ephemeris, s *survey.Survey) error {
 	const tolerance = 5 // degrees
 	const advice = "give the orbits that the passes were predicted from as --task-orbits"
@@ -201,7 +205,8 @@ func (t *tasking) check(p listedPass, motion ephemeris.Ephemeris, s *survey.Surv
 		from := p.Sensor.At(s.Earth, p.Best)
 		elevation := from.Measure(state.Position, state.Velocity)[measure.Elevation] / measure.Degree
 		if math.Abs(elevation-p.elevation) > tolerance {
-			return fmt.Errorf("object %q of %s is at an elevation of %.1f° as this pass culminates at %.1f°; %s", p.object, source, elevation, p.elevation, advice)
+			return fmt.Errorf("object %q of %s is at an elevation of %.1f° as this pass culminates at %.1f°; %s",
+				p.object, source, elevation, p.elevation, advice)
 		}
 	}
 	return nil

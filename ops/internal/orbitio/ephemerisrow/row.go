@@ -60,13 +60,32 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Row, error) {
 		if err != nil {
 			return nil, err
 		}
-		return ofElements(set, r.forces.Model.Earth), nil
+		return ofElements(set, r.forces.Earth), nil
 	}
 	o, err := r.Orbits.Read(row, place)
 	if err != nil {
 		return nil, err
 	}
 	return OfOrbit(o, r.forces, r.options), nil
+}
+
+// Each hands over the rows of a batch with their ephemerides. A row with a *pipe.DataError, from Read or from take,
+// is rejected.
+func (r *Reader) Each(batch *pipe.Batch, out *pipe.Output, take func(*Row, pipe.Row, pipe.Place) error) error {
+	for i := range batch.Len() {
+		row, place := batch.Row(i), batch.Stamp(i).Place
+		e, err := r.Read(row, place)
+		if err == nil {
+			err = take(e, row, place)
+		}
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			err = out.Reject(row, fault)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Row is an orbit or an element set, with its ephemeris. It is not safe for concurrent use.
