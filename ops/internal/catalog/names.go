@@ -58,7 +58,8 @@ func kindNamed(name string) (measure.Kind, error) {
 func (n *names) scanParameter(rows *sql.Rows) error {
 	var id int
 	var p parameter.Parameter
-	switch err := rows.Scan(&id, &p.Name, &p.Unit, &p.Owner); {
+	err := rows.Scan(&id, &p.Name, &p.Unit, &p.Owner)
+	switch {
 	case err != nil:
 		return err
 	case id != len(n.parameters):
@@ -76,8 +77,8 @@ func (k *Keeper) addNames() error {
 	declared := k.model.Force.Parameters
 	for _, p := range k.names.parameters {
 		if i := declared.Index(p.Name); i < 0 || declared[i].Unit != p.Unit || declared[i].Owner != p.Owner {
-			return fmt.Errorf("the catalogue has the parameter %q in %s for each %s, which this program does not estimate: %s",
-				p.Name, p.Unit, p.Owner, useNewer)
+			return fmt.Errorf("the catalogue has the parameter %q in %s for each %s, "+
+				"which this program does not estimate: %s", p.Name, p.Unit, p.Owner, useNewer)
 		}
 	}
 	for _, p := range declared {

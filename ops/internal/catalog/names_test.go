@@ -73,7 +73,7 @@ func TestKindsGoByName(t *testing.T) {
 		must(t, other.Rollback())
 
 		for _, fault := range [][2]string{
-			{fmt.Sprintf("INSERT INTO catalog_kinds VALUES (%d, 'made_up', 'deg')", measure.Kinds), `kind "made_up", which`},
+			{fmt.Sprintf("INSERT INTO catalog_kinds VALUES (%d, 'made_up', 'deg')", measure.Kinds), `kind "made_up"`},
 			{"UPDATE catalog_kinds SET unit = 'm' WHERE name = 'range'", "has range in m, but this program has it in km"},
 		} {
 			execute(t, k.store, fault[0])

@@ -22,7 +22,8 @@ func toVersion2(tx *transaction) error {
 ALTER TABLE catalog_tracklets RENAME TO catalog_decisions;
 ALTER TABLE catalog_history RENAME TO catalog_changes;
 CREATE TABLE catalog_forces (id BIGINT PRIMARY KEY, flag TEXT NOT NULL UNIQUE, value TEXT NOT NULL, content BLOB);
-INSERT INTO catalog_forces (id, flag, value) VALUES (0, 'gravity', '20'), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'),
+INSERT INTO catalog_forces (id, flag, value) VALUES
+	(0, 'gravity', '20'), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'),
 	(3, 'radiation', '0'), (4, 'drag', ''), (5, 'atmosphere', 'harris-priester'), (6, 'tolerance', '0.001');
 CREATE TABLE catalog_kinds (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL);
 CREATE TABLE catalog_residuals (

@@ -41,8 +41,11 @@ func TestPostgres(t *testing.T) {
 		psql("CREATE ROLE reader; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
 		reader := url + "&role=reader"
 		if psql("SELECT version FROM catalog_meta") == "1\n" {
-			r.needsOwner(reader)
-			r.needsOwner(url + "&default_transaction_read_only=on")
+			r.refuses(reader, "run `catalog list` once as its owner")
+			r.refuses(url+"&default_transaction_read_only=on", "run `catalog list` once as its owner")
+			psql("CREATE VIEW mine AS SELECT range_mean FROM catalog_tracklets")
+			r.refuses(url, "other objects depend on it")
+			psql("DROP VIEW mine")
 		}
 		r.keepsQueries(url, psql)
 		r.matches(r.run("orbpipe", "catalog", "list", "--all", "--db", reader), "stored-list.csv", asStored)
@@ -50,11 +53,11 @@ func TestPostgres(t *testing.T) {
 	})
 }
 
-// needsOwner checks the message for one who may not migrate the catalogue.
-func (r release) needsOwner(db string) {
+// refuses checks the message of a migration that cannot be made.
+func (r release) refuses(db, words string) {
 	printed, err := exec.CommandContext(r.Context(), "orbpipe", "catalog", "list", "--db", db).CombinedOutput()
-	if err == nil || !strings.Contains(string(printed), "run `catalog list` once as its owner") {
-		r.Errorf("a reader gets %v: %s", err, printed)
+	if err == nil || !strings.Contains(string(printed), words) {
+		r.Errorf("got %v, without %q: %s", err, words, printed)
 	}
 }
 

@@ -28,7 +28,7 @@ type maintainOptions struct {
 	Target catalog.Flags `embed:""`
 	To     *stage.Time   `placeholder:"TIME" help:"The time, which may be now (default: that of the newest orbit)."`
 
-	LostAfter stage.Duration `default:"7d" placeholder:"D" help:"An object unseen for this long is lost; at most 30d (default 7d)."`
+	LostAfter stage.Duration `default:"7d" placeholder:"D" help:"An object unseen so long is lost, up to 30d (default 7d)."`
 
 	LostSigma float64 `default:"500" placeholder:"KM" help:"So is one whose position is this uncertain (default 500)."`
 

@@ -72,7 +72,9 @@ func (o *historyOptions) Build(plan *stage.Plan) error {
 		return store.View(func(v *catalog.View) error {
 			w := newOrbitWriter(earth, v)
 			out.columns = w.changeColumns()
-			return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error { return w.change(out, c) })
+			return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error {
+				return w.change(out, c)
+			})
 		})
 	})
 }

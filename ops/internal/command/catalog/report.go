@@ -17,7 +17,7 @@ import (
 type reportOptions struct {
 	Target catalog.Flags `embed:""`
 
-	Truth []string `sep:"none" placeholder:"FILE" help:"Judge the catalogue by this file from simulate --truth. May be repeated."`
+	Truth []string `sep:"none" placeholder:"FILE" help:"Judge by this file from simulate --truth. May be repeated."`
 
 	Out   string `placeholder:"DIR" help:"Write report.html and every table into this folder."`
 	Table string `default:"summary" placeholder:"NAME" help:"The table to give (default summary)."`

@@ -32,7 +32,7 @@ type Flags struct {
 
 	Atmosphere string `default:"harris-priester" placeholder:"NAME" group:"Forces" help:"The density model: ${default}."`
 
-	Tolerance float64 `default:"${tolerance=0.00001}" placeholder:"KM" group:"Forces" help:"Integration's rough error in a day (default ${default})."`
+	Tolerance float64 `default:"${tolerance=0.00001}" placeholder:"KM" group:"Forces" help:"Integration's error in a day, roughly (default ${default})."`
 
 	gravityText string // that of GravityFile, once it has been read
 }
