@@ -70,6 +70,10 @@ func (o *Output) Warn(message string) {
 	}
 }
 
+// Replaying tells whether the call is repeated from the log of a Stateful operator. It has succeeded once, so a limit
+// that the operator shares with others must not cut it short.
+func (o *Output) Replaying() bool { return o.muted }
+
 // Err is not nil once the run has failed or was interrupted. A long loop should return it.
 func (o *Output) Err() error { return o.node.run.aborted() }
 
