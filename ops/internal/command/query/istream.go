@@ -37,6 +37,7 @@ func (o *deltaOptions) Build(p *stage.Plan) error {
 func toStream(p *stage.Plan, in stage.Input, operator pipe.Operator) error {
 	stream, err := p.Input(in)
 	if err == nil {
+		p.Remembers()
 		p.Output(p.Graph.Operator("", &relational.Timestamp{}, p.Graph.Operator(p.Name(), operator, stream)))
 	}
 	return err

@@ -28,6 +28,5 @@ func (o *rstreamOptions) Build(p *stage.Plan) error {
 			return pipe.Usagef("--every must be longer than zero")
 		}
 	}
-	p.Remembers()
 	return toStream(p, o.Input, &rstream)
 }

@@ -35,9 +35,7 @@ type setOptions struct {
 }
 
 func (o *setOptions) Build(p *stage.Plan) error {
-	if o.form != cql.Union {
-		p.Remembers()
-	}
+	p.Remembers()
 	return plan.ThenPair(p, o.Input, cql.Options{Final: o.Final}, o.query)
 }
 

@@ -84,8 +84,8 @@ type Planner struct {
 	tables  map[string]*named // by name in lower case
 	inputs  []*named
 	budget  *relational.Budget
-	latest  pipe.Time // that any input has reached
-	timed   bool      // the current query needs its inputs in timestamp order
+	checks  []*relational.OrderCheck
+	timed   bool // the current query needs its inputs in timestamp order
 	err     error
 }
 
@@ -97,7 +97,7 @@ type named struct {
 
 // NewPlanner returns a planner without tables.
 func NewPlanner(graph *pipe.Graph, options Options) *Planner {
-	p := &Planner{graph: graph, options: options, tables: map[string]*named{}, latest: pipe.NoTime}
+	p := &Planner{graph: graph, options: options, tables: map[string]*named{}}
 	if options.MaxState > 0 {
 		p.budget = &relational.Budget{Bytes: options.MaxState}
 	}
@@ -245,9 +245,19 @@ func (p *Planner) table(q *Query) Table {
 	t := p.tables[strings.ToLower(q.Name)]
 	if t.unchecked && p.timed {
 		t.unchecked = false
-		t.Table = p.add(q.Pos, "", &relational.OrderCheck{Latest: &p.latest, Aligned: len(p.inputs) > 1}, t.Table)
+		check := &relational.OrderCheck{Aligned: len(p.inputs) > 1}
+		t.Table, p.checks = p.add(q.Pos, "", check, t.Table), append(p.checks, check)
 	}
 	return t.Table
+}
+
+// latest returns the latest time that any input has reached.
+func (p *Planner) latest() pipe.Time {
+	latest := pipe.NoTime
+	for _, check := range p.checks {
+		latest = max(latest, check.Now())
+	}
+	return latest
 }
 
 func (p *Planner) processing(q *Query) Table {
@@ -269,7 +279,7 @@ func (p *Planner) toStream(q *Query) Table {
 	case q.Form != Rstream:
 		t = p.add(q.Pos, q.Form.String(), &relational.Delta{Deletions: q.Form == Dstream}, t)
 	case p.options.Script:
-		t = p.add(q.Pos, "rstream every tick", &relational.Rstream{Every: tick, Until: &p.latest}, t)
+		t = p.add(q.Pos, "rstream every tick", &relational.Rstream{Every: tick, Until: p.latest}, t)
 	case p.options.Every > 0:
 		name := "rstream every " + expr.Seconds(p.options.Every) + " s"
 		t = p.add(q.Pos, name, &relational.Rstream{Every: p.options.Every}, t)

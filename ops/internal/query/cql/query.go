@@ -135,7 +135,7 @@ func (q *Query) windowed() bool {
 func (q *Query) Stateful() bool {
 	return q.contains(func(inner *Query) bool {
 		return inner.Distinct || inner.aggregates() || inner.windowed() || len(inner.From) > 1 ||
-			inner.Form == Except || inner.Form == Intersect || inner.Form == Rstream
+			inner.Form != Named && inner.Form != Select
 	})
 }
 

@@ -39,6 +39,7 @@ type Aggregate struct {
 	// compiled as expressions over the slots.
 	having func(*expr.Tuple) expr.Truth
 	cells  cells // nil where the items are the slots
+	width  int   // of the result
 	signed bool
 
 	groups     table[group]
@@ -67,9 +68,9 @@ type group struct {
 func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	in := inputs[0]
 	a.instants, a.store.state = newInstants(in, a.emitChanged), &a.state
-	a.onlyLast = a.Emit == LastState
+	a.onlyLast, a.rejections.relation = a.Emit == LastState, in.Relation
 
-	slots := slotBinder{operator: a, compiler: expr.NewCompiler(in, a.Typed), relation: in.Relation}
+	slots := slotBinder{operator: a, compiler: expr.NewCompiler(in, a.Typed), input: in}
 	slots.addKeys()
 	items := slices.Clone(a.Items)
 	for i := range items {
@@ -87,6 +88,7 @@ func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	}
 	c := expr.NewCompiler(slots.schema, a.Typed)
 	a.cells, out.Columns = compileCells(c, items)
+	a.width = len(out.Columns)
 	if having != nil {
 		a.having = c.Condition(having)
 	}
@@ -100,7 +102,7 @@ func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 type slotBinder struct {
 	operator *Aggregate
 	compiler *expr.Compiler
-	relation bool
+	input    pipe.Schema
 	nodes    []*expr.Node // what each slot holds
 	columns  []*expr.Node // a reference to each
 	schema   pipe.Schema
@@ -133,7 +135,7 @@ func (s *slotBinder) rewrite(n *expr.Node) *expr.Node {
 		}
 		switch a := s.operator; below.Op {
 		case expr.Summary:
-			compiled := summaries{s.compiler, &a.store, s.relation, a.Typed}.compile(below)
+			compiled := summaries{s.compiler, &a.store, len(s.input.Columns), s.input.Relation, a.Typed}.compile(below)
 			a.summaries = append(a.summaries, compiled)
 			s.add(below, compiled.declared, compiled.clock)
 			return s.columns[len(s.columns)-1]
@@ -178,13 +180,14 @@ func (a *Aggregate) apply(t *expr.Tuple, out *pipe.Output) error {
 			return unmatchedError(t.Stamp) // the group is partly updated, so the row cannot be set aside
 		}
 	}
-	return a.charge(g)
+	a.charge(g)
+	return a.withinBudget(out)
 }
 
 // charge counts the text that a group holds against the budget. One row can add a long text, so it runs for each row.
-func (a *Aggregate) charge(g *group) error {
+func (a *Aggregate) charge(g *group) {
 	if a.budget == nil {
-		return nil
+		return
 	}
 	before := g.texts
 	g.texts = 0
@@ -197,7 +200,6 @@ func (a *Aggregate) charge(g *group) error {
 		}
 	}
 	a.grow(g.texts - before)
-	return a.withinBudget()
 }
 
 // groupOf returns the group of a.key, and marks it as changed in this instant.
@@ -219,10 +221,15 @@ func (a *Aggregate) groupOf(t *expr.Tuple) *group {
 func (a *Aggregate) start(g *group, t *expr.Tuple) {
 	a.slots.Reset()
 	for i := range a.keyCells {
-		// One cell at a time, so that the limit on a row's size cannot leave a key out..
+		// One cell at a time, so that the limit on a row's size cannot leave a key out.
 		a.keyCells[i:i+1].append(&a.slots, t)
 	}
 	g.keys = a.slots.Pending().CloneInto(g.keys)
+	a.equip(g)
+}
+
+// equip gives a new group its accumulators.
+func (a *Aggregate) equip(g *group) {
 	g.accumulators = slices.Grow(g.accumulators, len(a.summaries)-len(g.accumulators))
 	for _, s := range a.summaries[len(g.accumulators):] {
 		g.accumulators = append(g.accumulators, s.start())
@@ -276,7 +283,8 @@ func (a *Aggregate) emitGroup(g *group, out *pipe.Output) error {
 	if visible {
 		out.Next().AppendRow(row, pipe.Stamp{Time: a.now, Place: g.place})
 	}
-	return a.charge(g)
+	a.charge(g)
+	return a.withinBudget(out)
 }
 
 func (a *Aggregate) rowOf(g *group) (row pipe.Row, visible bool) {
@@ -299,4 +307,29 @@ func (a *Aggregate) rowOf(g *group) (row pipe.Row, visible bool) {
 	a.result.Reset()
 	a.cells.append(&a.result, t)
 	return a.result.Pending(), true
+}
+
+// Checkpoint implements pipe.Stateful.
+func (a *Aggregate) Checkpoint(c *pipe.Codec) {
+	a.begin(c)
+	a.instants.checkpoint(c)
+	a.latest = nil
+	a.groups.checkpoint(c, func(e *entry[group]) {
+		g := &e.value
+		pipe.CodeInt(c, &g.count)
+		codeOwnRow(c, &g.keys, len(a.Keys))
+		codePlace(c, &g.place)
+		c.Bool(&g.hasRow)
+		if g.hasRow {
+			codeOwnRow(c, &g.emitted, a.width)
+		}
+		if c.Decoding() {
+			a.equip(g)
+		}
+		for _, accumulator := range g.accumulators {
+			accumulator.checkpoint(c)
+		}
+		a.charge(g)
+	})
+	codeChanged(c, &a.changed, &a.groups, func(g *group) *bool { return &g.changed })
 }

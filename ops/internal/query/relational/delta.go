@@ -47,7 +47,7 @@ func (d *Delta) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		to.AppendRow(batch.Row(i), batch.Stamp(i))
 		d.holdRow(1, batch.Row(i))
 	}
-	return d.withinBudget()
+	return d.withinBudget(out)
 }
 
 func (d *Delta) emitNet(out *pipe.Output) error {
@@ -94,4 +94,16 @@ func (d *Delta) cancelled(row pipe.Row) bool {
 		d.counts.remove(e)
 	}
 	return true
+}
+
+// Checkpoint implements pipe.Stateful.
+func (d *Delta) Checkpoint(c *pipe.Codec) {
+	d.begin(c)
+	d.instants.checkpoint(c)
+	for _, batch := range []*pipe.Batch{&d.wanted, &d.opposed} {
+		codeBatch(c, batch, len(d.schema.Columns))
+		for i := 0; i < batch.Len() && c.Decoding(); i++ {
+			d.holdRow(1, batch.Row(i))
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/query/expr"
+	"orbpipe/pipe"
 )
 
 // expansion is an exact sum: floats whose bits do not overlap, smallest first. Subtracting a term therefore leaves no
@@ -52,6 +53,12 @@ func (e expansion) rounded() float64 {
 		}
 	}
 	return sum
+}
+
+func codeExpansions(c *pipe.Codec, sums ...*expansion) {
+	for _, sum := range sums {
+		pipe.CodeSlice(c, (*[]float64)(sum), func(part *float64) { c.Float(part) })
+	}
 }
 
 // total is sum, or avg.
@@ -107,6 +114,11 @@ func (t *total) append(dst []byte) []byte {
 
 func (t *total) reset() { *t = total{mean: t.mean, sum: t.sum[:0]} }
 
+func (t *total) checkpoint(c *pipe.Codec) {
+	pipe.CodeInt(c, &t.count, &t.fractional)
+	codeExpansions(c, &t.sum, &t.huge)
+}
+
 // variance is the variance of a sample or of a population, or with root the standard deviation.
 type variance struct {
 	root, sample bool
@@ -156,6 +168,11 @@ func (s *variance) append(dst []byte) []byte {
 
 func (s *variance) reset() { s.count, s.huge, s.sum, s.squares = 0, 0, s.sum[:0], s.squares[:0] }
 
+func (s *variance) checkpoint(c *pipe.Codec) {
+	pipe.CodeInt(c, &s.count, &s.huge)
+	codeExpansions(c, &s.sum, &s.squares)
+}
+
 // circularMean is the direction of the sum of unit vectors, in degrees from 0 up to 360.
 type circularMean struct {
 	count        int
@@ -183,3 +200,8 @@ func (c *circularMean) append(dst []byte) []byte {
 }
 
 func (c *circularMean) reset() { c.count, c.sines, c.coses = 0, c.sines[:0], c.coses[:0] }
+
+func (c *circularMean) checkpoint(codec *pipe.Codec) {
+	pipe.CodeInt(codec, &c.count)
+	codeExpansions(codec, &c.sines, &c.coses)
+}

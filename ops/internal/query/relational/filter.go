@@ -21,7 +21,7 @@ func (*Filter) Reopens() bool { return true }
 // Open implements pipe.Operator.
 func (f *Filter) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	c := expr.NewCompiler(inputs[0], f.Typed)
-	f.holds = c.Condition(f.Condition)
+	f.holds, f.rejections.relation = c.Condition(f.Condition), inputs[0].Relation
 	return inputs, c.Err()
 }
 

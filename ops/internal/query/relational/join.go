@@ -18,6 +18,7 @@ type Join struct {
 	sides     [2]joinSide
 	residual  func(*expr.Tuple) expr.Truth // the conditions other than the hashed equalities, or nil
 	store     store
+	signed    bool // the result is a relation
 	unbounded bool // a side has no window, so its state grows without bound
 
 	// If defersLeft, the left's insertions wait until the right's deletions of the same instant are done. Otherwise a
@@ -32,8 +33,9 @@ type Join struct {
 }
 
 type joinSide struct {
-	keys []expr.Key
-	held bool // its tuples are stored, for later tuples of the other side to find
+	keys  []expr.Key
+	width int
+	held  bool // its tuples are stored, for later tuples of the other side to find
 }
 
 // Open implements pipe.Operator.
@@ -43,9 +45,10 @@ func (j *Join) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	j.store.state, j.unbounded, j.defersLeft = &j.state, false, right.Relation && left.Clock != pipe.NoClock
 	for i, in := range inputs {
 		// A side without timestamps is complete before the other starts, so the other need not be stored.
-		j.sides[i] = joinSide{held: in.Clock == pipe.NoClock || inputs[1-i].Clock != pipe.NoClock}
+		j.sides[i] = joinSide{width: len(in.Columns), held: in.Clock == pipe.NoClock || inputs[1-i].Clock != pipe.NoClock}
 		j.unbounded = j.unbounded || j.sides[i].held && !in.Relation && in.Clock != pipe.NoClock
 	}
+	j.signed, j.rejections.relation = schema.Relation, schema.Relation
 	c := expr.NewCompiler(schema, j.Typed)
 	var residual []*expr.Node
 	for _, part := range j.Condition.Conjuncts() {
@@ -154,7 +157,7 @@ func (j *Join) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output
 	case held && !stamp.Retract:
 		bucket, _ = j.buckets.obtain(j.key)
 		j.store.add(&bucket.value[input], row, stamp.Place)
-		if err := j.withinBudget(); err != nil { // before the pairs go on to further joins
+		if err := j.withinBudget(out); err != nil { // before the pairs go on to further joins
 			return err
 		}
 	case held:
@@ -210,4 +213,23 @@ func (j *Join) endIfMatch(to *pipe.Batch, out *pipe.Output) error {
 		return j.rejections.reject(t, fault, out)
 	}
 	return nil
+}
+
+// Checkpoint implements pipe.Stateful.
+func (j *Join) Checkpoint(c *pipe.Codec) {
+	j.begin(c)
+	codeBatch(c, &j.deferred, j.sides[0].width)
+	j.buckets.checkpoint(c, func(e *entry[[2]list]) {
+		for i, side := range j.sides {
+			j.store.checkpoint(c, &e.value[i], side.width)
+		}
+	})
+}
+
+// Table implements pipe.Lookup. The table of a relation must not change, or a deletion would differ from its insertion.
+func (j *Join) Table() (input int, ok bool) {
+	if j.sides[1].held {
+		input = 1
+	}
+	return input, !j.sides[1-input].held && !j.signed
 }

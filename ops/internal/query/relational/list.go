@@ -9,6 +9,7 @@ import (
 // a tuple has been long.
 type list struct {
 	first, last *member
+	count       int
 	index       *table[duplicates]
 }
 
@@ -42,7 +43,7 @@ func (s *store) add(l *list, row pipe.Row, place pipe.Place) {
 	} else {
 		l.first = m
 	}
-	l.last = m
+	l.last, l.count = m, l.count+1
 	if l.index != nil {
 		s.addToIndex(l.index, m)
 	}
@@ -83,7 +84,7 @@ func (s *store) remove(l *list, row pipe.Row) bool {
 	} else {
 		l.last = m.prev
 	}
-	m.next, s.spare = s.spare, m
+	m.next, s.spare, l.count = s.spare, m, l.count-1
 	s.state.holdRow(-1, row)
 	return true
 }
@@ -114,4 +115,22 @@ func (s *store) take(l *list, row pipe.Row) *member {
 		l.index.remove(e)
 	}
 	return m
+}
+
+func (s *store) checkpoint(c *pipe.Codec, l *list, width int) {
+	n := c.Count(l.count)
+	if !c.Decoding() {
+		for m := l.first; m != nil; m = m.next {
+			c.Row(&m.row)
+			codePlace(c, &m.place)
+		}
+		return
+	}
+	*l = list{}
+	var row pipe.Row
+	var place pipe.Place
+	for l.count < n && codeRow(c, &row, width) {
+		codePlace(c, &place)
+		s.add(l, row, place)
+	}
 }

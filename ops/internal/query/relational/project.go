@@ -30,7 +30,7 @@ func (*Project) Reopens() bool { return true }
 // Open implements pipe.Operator.
 func (p *Project) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	schema, items := inputs[0], p.Items
-	p.restamp, p.clock = -1, schema.Clock
+	p.restamp, p.clock, p.rejections.relation = -1, schema.Clock, schema.Relation
 	if p.Bound {
 		schema.Timestamp = ""
 	} else {

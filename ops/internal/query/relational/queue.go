@@ -25,6 +25,16 @@ func (r *ring[T]) popFront() { r.head, r.count = (r.head+1)&(len(r.slots)-1), r.
 
 func (r *ring[T]) popBack() { r.count-- }
 
+// checkpoint codes the slots in order. When decoding, the ring must be empty.
+func (r *ring[T]) checkpoint(c *pipe.Codec, describe func(*T)) {
+	for i, n := 0, c.Count(r.count); i < n && c.Check(true); i++ {
+		if c.Decoding() {
+			r.push()
+		}
+		describe(r.at(i))
+	}
+}
+
 // queue holds tuples first in, first out, packed in batches.
 type queue struct {
 	chunks ring[pipe.Batch]
@@ -62,4 +72,27 @@ func (q *queue) pop() (pipe.Row, pipe.Stamp) {
 		q.first = 0
 	}
 	return row, stamp
+}
+
+// checkpoint codes the tuples, and counts those that it decodes as held by owner.
+func (q *queue) checkpoint(c *pipe.Codec, width int, owner *state) {
+	var row pipe.Row
+	var stamp pipe.Stamp
+	n := c.Count(q.count)
+	if !c.Decoding() {
+		for i, first := 0, q.first; i < q.chunks.count; i, first = i+1, 0 {
+			for chunk := q.chunks.at(i); first < chunk.Len(); first++ {
+				row, stamp = chunk.Row(first), chunk.Stamp(first)
+				c.Row(&row)
+				c.Stamp(&stamp)
+			}
+		}
+		return
+	}
+	q.chunks.count, q.first, q.count = 0, 0, 0
+	for q.count < n && codeRow(c, &row, width) {
+		c.Stamp(&stamp)
+		q.push(row, stamp)
+		owner.holdRow(1, row)
+	}
 }

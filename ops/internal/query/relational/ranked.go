@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"orbpipe/ops/internal/query/expr"
+	"orbpipe/pipe"
 )
 
 // keep makes a deep copy of a value, reusing the buffer that to has.
@@ -135,6 +136,37 @@ func (r *ranking) reset() {
 	}
 }
 
+// checkpoint codes the values in order, each after its count, and then a count of zero. The tree's shape is random, and
+// no result depends on it.
+func (r *ranking) checkpoint(c *pipe.Codec) {
+	var count int
+	if !c.Decoding() {
+		r.root.encode(c)
+		pipe.CodeInt(c, &count)
+		return
+	}
+	const exactRanks = 1 << 53
+	var value expr.Value
+	var last *rankNode
+	for pipe.CodeInt(c, &count); count != 0; pipe.CodeInt(c, &count) {
+		codeValue(c, &value)
+		if !c.Check(count > 0 && count < exactRanks-r.root.total() && (last == nil || value.Compare(&last.value) > 0)) {
+			return
+		}
+		last = r.newNode(&value)
+		last.count, last.size = count, count
+		r.root = joined(r.root, last)
+	}
+}
+
+func (n *rankNode) encode(c *pipe.Codec) {
+	for ; n != nil; n = n.below[1] {
+		n.below[0].encode(c)
+		pipe.CodeInt(c, &n.count)
+		codeValue(c, &n.value)
+	}
+}
+
 // quantile interpolates between the two nearest ranks, as SQL's percentile_cont does.
 type quantile struct {
 	fraction float64
@@ -173,6 +205,14 @@ func (b *best) append(dst []byte) []byte { return append(dst, b.value.Text...) }
 
 func (b *best) reset() { b.value.Text = b.value.Text[:0] }
 
+func (b *best) checkpoint(c *pipe.Codec) {
+	empty := len(b.value.Text) == 0
+	c.Bool(&empty)
+	if !empty {
+		codeValue(c, &b.value)
+	}
+}
+
 // extreme is min or max over a relation. While values leave in the order in which they came, it is a monotonic queue,
 // with constant time for each. Once one leaves out of turn, all move to a ranking, until that is empty again.
 type extreme struct {
@@ -189,12 +229,8 @@ func (e *extreme) change(sign int, x *operand) bool {
 	switch {
 	case e.root != nil:
 	case sign > 0:
-		for e.candidates.count > 0 && x.Compare(e.serial(*e.candidates.at(e.candidates.count - 1))) != -e.sign {
-			e.candidates.popBack()
-		}
-		*e.candidates.push() = e.left + e.values.count
 		keep(e.values.push(), &x.Value)
-		e.state.hold(1, len(x.Text))
+		e.admitNewest()
 		return true
 	case e.values.count > 0 && bytes.Equal(e.values.at(0).Text, x.Text):
 		e.dropOldest()
@@ -205,6 +241,16 @@ func (e *extreme) change(sign int, x *operand) bool {
 		e.dropOldest()
 	}
 	return e.ranking.change(sign, &x.Value)
+}
+
+// admitNewest makes a candidate of the value just added to the ring.
+func (e *extreme) admitNewest() {
+	newest := e.values.at(e.values.count - 1)
+	for e.candidates.count > 0 && newest.Compare(e.serial(*e.candidates.at(e.candidates.count - 1))) != -e.sign {
+		e.candidates.popBack()
+	}
+	*e.candidates.push() = e.left + e.values.count - 1
+	e.state.hold(1, len(newest.Text))
 }
 
 func (e *extreme) dropOldest() {
@@ -232,4 +278,14 @@ func (e *extreme) reset() {
 		e.dropOldest()
 	}
 	e.ranking.reset()
+}
+
+func (e *extreme) checkpoint(c *pipe.Codec) {
+	e.values.checkpoint(c, func(value *expr.Value) {
+		codeValue(c, value)
+		if c.Decoding() {
+			e.admitNewest()
+		}
+	})
+	e.ranking.checkpoint(c)
 }

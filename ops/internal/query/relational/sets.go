@@ -138,7 +138,7 @@ func (b *Bag) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 			return err
 		}
 	}
-	return b.withinBudget()
+	return b.withinBudget(out)
 }
 
 func (b *Bag) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
@@ -192,4 +192,27 @@ func (b *Bag) emitChanged(out *pipe.Output) error {
 	}
 	b.changed = b.changed[:0]
 	return nil
+}
+
+// Checkpoint implements pipe.Stateful.
+func (b *Bag) Checkpoint(c *pipe.Codec) {
+	b.begin(c)
+	b.instants.checkpoint(c)
+	width := len(b.columns)
+	if b.timestamp >= 0 {
+		width--
+	}
+	b.tuples.checkpoint(c, func(e *entry[multiplicity]) {
+		m := &e.value
+		pipe.CodeInt(c, &m.counts[0], &m.counts[1], &m.emitted)
+		c.Check(min(m.counts[0], m.counts[1], m.emitted) >= 0)
+		if !b.appendOnly && (m.counts[0] > 0 || m.emitted > 0) {
+			codeOwnRow(c, &m.row, width)
+			codePlace(c, &m.place)
+		}
+		if c.Decoding() {
+			b.hold(1, 2*len(e.key))
+		}
+	})
+	codeChanged(c, &b.changed, &b.tuples, func(m *multiplicity) *bool { return &m.changed })
 }

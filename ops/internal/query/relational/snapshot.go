@@ -11,10 +11,18 @@ type synopsis struct {
 	state
 	store store
 	rows  list
+	width int
+}
+
+func (c *synopsis) open(schema pipe.Schema) { c.store.state, c.width = &c.state, len(schema.Columns) }
+
+// Checkpoint implements pipe.Stateful.
+func (c *synopsis) Checkpoint(codec *pipe.Codec) {
+	c.begin(codec)
+	c.store.checkpoint(codec, &c.rows, c.width)
 }
 
 func (c *synopsis) apply(row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
-	c.store.state = &c.state
 	if !stamp.Retract {
 		c.store.add(&c.rows, row, stamp.Place)
 	} else if !c.store.remove(&c.rows, row) {
@@ -31,6 +39,7 @@ type Final struct {
 
 // Open implements pipe.Operator.
 func (f *Final) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	f.open(inputs[0])
 	f.schema = inputs[0]
 	f.schema.Relation = false
 	if f.schema.Timestamp == "" {
@@ -46,7 +55,7 @@ func (f *Final) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			return err
 		}
 	}
-	return f.withinBudget()
+	return f.withinBudget(out)
 }
 
 // Advance implements pipe.Advancer. It drops time marks, since the rows still to be emitted are older than any of them.
@@ -68,8 +77,8 @@ func (f *Final) Finish(out *pipe.Output) error {
 // Rstream emits the whole relation at each instant at which it changes, or at each multiple of Every.
 type Rstream struct {
 	Every time.Duration
-	// Until, if set, is an OrderCheck's Latest. The output ends there, even though windows drain after it.
-	Until *pipe.Time
+	// Until, if set, gives the latest time of the input. The output ends there, even though windows drain after it.
+	Until func() pipe.Time
 
 	synopsis
 	instants
@@ -84,6 +93,7 @@ func (r *Rstream) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if schema.Clock == pipe.NoClock && r.Every > 0 {
 		return nil, pipe.ErrNoTimestamp
 	}
+	r.open(schema)
 	r.instants, r.clock, r.due = newInstants(schema, r.emitIfChanged), schema.Clock, pipe.NoTime
 	schema.Relation = false
 	return []pipe.Schema{schema}, nil
@@ -102,7 +112,7 @@ func (r *Rstream) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			return err
 		}
 	}
-	return r.withinBudget()
+	return r.withinBudget(out)
 }
 
 func (r *Rstream) emitIfChanged(out *pipe.Output) error {
@@ -126,7 +136,7 @@ func (r *Rstream) emitBefore(t pipe.Time, out *pipe.Output) error {
 	}
 	end := t
 	if r.Until != nil {
-		end = min(t, r.Until.Add(Instant))
+		end = min(t, r.Until().Add(Instant))
 	}
 	for ; r.rows.first != nil && r.due < end; r.due = r.clock.Ceil(r.due.Add(Instant), r.Every) {
 		r.emitAt(r.due, out)
@@ -154,4 +164,12 @@ func (r *Rstream) Finish(out *pipe.Output) error {
 		}
 	}
 	return r.emitIfChanged(out)
+}
+
+// Checkpoint implements pipe.Stateful.
+func (r *Rstream) Checkpoint(c *pipe.Codec) {
+	r.synopsis.Checkpoint(c)
+	r.instants.checkpoint(c)
+	c.Bool(&r.changed)
+	pipe.CodeInt(c, &r.due)
 }

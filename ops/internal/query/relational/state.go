@@ -22,6 +22,7 @@ type Budget struct {
 type state struct {
 	budget *Budget
 	count  int
+	bytes  int // its share of the budget
 }
 
 // overhead is a generous guess at the bytes that the structures around one tuple take.
@@ -36,22 +37,28 @@ func (s *state) Size() int { return s.count }
 // hold counts one more item of the given size, or with a sign of −1 one fewer.
 func (s *state) hold(sign, bytes int) {
 	s.count += sign
-	if s.budget != nil {
-		s.budget.used += sign * (bytes + overhead)
-	}
+	s.grow(sign * (bytes + overhead))
 }
 
 // grow adds bytes, which may be negative, to the size of an item that is already counted.
 func (s *state) grow(bytes int) {
 	if s.budget != nil {
-		s.budget.used += bytes
+		s.budget.used, s.bytes = s.budget.used+bytes, s.bytes+bytes
+	}
+}
+
+// begin starts an operator's Checkpoint. Decoding replaces all that it holds, so the counts start again from nothing.
+func (s *state) begin(c *pipe.Codec) {
+	if c.Decoding() {
+		s.count = 0
+		s.grow(-s.bytes)
 	}
 }
 
 func (s *state) holdRow(sign int, row pipe.Row) { s.hold(sign, row.Size()+4*row.Len()) }
 
-func (s *state) withinBudget() error {
-	if b := s.budget; b != nil && b.used > b.Bytes {
+func (s *state) withinBudget(out *pipe.Output) error {
+	if b := s.budget; b != nil && b.used > b.Bytes && !out.Replaying() {
 		return b.exceeded()
 	}
 	return nil
@@ -79,15 +86,29 @@ func signOf(stamp pipe.Stamp) int {
 }
 
 // rejections rejects faulty tuples. The deletion of a tuple whose insertion was rejected is dropped without a report.
-type rejections struct{ entered int }
+//
+// The number of such insertions is keyed state, so that a filter or a projection need not be pipe.Stateful.
+type rejections struct{ relation bool }
 
-func (r *rejections) reject(t *expr.Tuple, fault *pipe.DataError, out *pipe.Output) error {
-	if t.Stamp.Retract && r.entered > 0 {
-		r.entered--
-		return nil
+func (r rejections) reject(t *expr.Tuple, fault *pipe.DataError, out *pipe.Output) error {
+	const key = "rejected"
+	if !r.relation || out.Replaying() {
+		return out.Reject(t.Row, fault)
 	}
-	if !t.Stamp.Retract {
-		r.entered++
+	var entered int
+	describe := func(c *pipe.Codec) { pipe.CodeInt(c, &entered) }
+	_, err := out.Load(key, func(saved []byte) error { return pipe.Decode(saved, describe) })
+	if err != nil {
+		return err
+	}
+	entered += signOf(t.Stamp)
+	if entered > 0 {
+		out.Save(key, pipe.Encode(nil, describe))
+	} else {
+		out.Save(key, nil)
+	}
+	if t.Stamp.Retract && entered >= 0 {
+		return nil
 	}
 	return out.Reject(t.Row, fault)
 }
@@ -114,6 +135,11 @@ type instants struct {
 
 func newInstants(schema pipe.Schema, emit func(*pipe.Output) error) instants {
 	return instants{order: pipe.NewOrder(schema), now: pipe.NoTime, untimed: schema.Clock == pipe.NoClock, emit: emit}
+}
+
+func (c *instants) checkpoint(codec *pipe.Codec) {
+	codec.Order(&c.order)
+	pipe.CodeInt(codec, &c.now)
 }
 
 // admit advances to the time of tuple i of an operator's only input. It rejects a tuple out of order and returns false.

@@ -1,9 +1,10 @@
 package relational
 
 import (
+	"strings"
+
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
-	"strings"
 )
 
 // accumulator is the state of one aggregate function for one group. It never sees a null.
@@ -13,6 +14,8 @@ type accumulator interface {
 	// append writes the result as a cell.
 	append(dst []byte) []byte
 	reset()
+	// checkpoint codes the state. When decoding, the accumulator is new.
+	checkpoint(c *pipe.Codec)
 }
 
 // operand is the argument of an aggregate function for one tuple. Only what the function needs is set.
@@ -36,6 +39,7 @@ type summary struct {
 type summaries struct {
 	compiler *expr.Compiler
 	store    *store
+	width    int  // of the input
 	relation bool // values may leave
 	typed    bool
 }
@@ -150,7 +154,7 @@ func (s summaries) pick(name string, arg *expr.Expr) summary {
 		case sign != 0:
 			return &extreme{sign: sign, ranking: ranking{state: s.store.state}}
 		default:
-			return &endmost{last: name == "last", store: s.store, value: arg}
+			return &endmost{last: name == "last", store: s.store, width: s.width, value: arg}
 		}
 	}
 	return compiled
@@ -168,10 +172,13 @@ func (t *tally) append(dst []byte) []byte { return expr.Whole(int64(t.count)).Ap
 
 func (t *tally) reset() { t.count = 0 }
 
+func (t *tally) checkpoint(c *pipe.Codec) { pipe.CodeInt(c, &t.count) }
+
 // endmost is first or last over a relation. It holds whole tuples, as a value alone does not say which is retracted.
 type endmost struct {
 	last  bool
 	store *store
+	width int
 	value *expr.Expr
 	rows  list
 	tuple expr.Tuple
@@ -202,6 +209,8 @@ func (e *endmost) reset() {
 		e.store.remove(&e.rows, e.rows.first.row)
 	}
 }
+
+func (e *endmost) checkpoint(c *pipe.Codec) { e.store.checkpoint(c, &e.rows, e.width) }
 
 // once is an aggregate with distinct. It passes each value to its accumulator once, however often the group has it.
 type once struct {
@@ -234,4 +243,14 @@ func (o *once) reset() {
 		o.drop(o.counts.first)
 	}
 	o.accumulator.reset()
+}
+
+func (o *once) checkpoint(c *pipe.Codec) {
+	o.counts.checkpoint(c, func(e *entry[int]) {
+		pipe.CodeInt(c, &e.value)
+		if c.Decoding() {
+			o.state.hold(1, len(e.key))
+		}
+	})
+	o.accumulator.checkpoint(c)
 }

@@ -3,6 +3,8 @@ package relational
 import (
 	"bytes"
 	"hash/maphash"
+
+	"orbpipe/pipe"
 )
 
 // table is a hash table with byte-string keys. Unlike a map, it reuses the memory of removed entries and lists its
@@ -96,4 +98,26 @@ func (t *table[V]) remove(e *entry[V]) {
 	}
 	e.chain, t.spare = t.spare, e
 	t.count--
+}
+
+// checkpoint codes the keys in order, and calls describe for each entry's value.
+func (t *table[V]) checkpoint(c *pipe.Codec, describe func(*entry[V])) {
+	n := c.Count(t.count)
+	if !c.Decoding() {
+		for e := t.first; e != nil; e = e.next {
+			c.Bytes(&e.key)
+			describe(e)
+		}
+		return
+	}
+	*t = table[V]{}
+	var key []byte
+	for range n {
+		c.Bytes(&key)
+		e, added := t.obtain(key)
+		if !c.Check(added) {
+			return
+		}
+		describe(e)
+	}
 }

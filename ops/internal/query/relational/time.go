@@ -11,8 +11,6 @@ import (
 // OrderCheck is the first operator of a plan that depends on time. It rejects tuples that are out of order, and sends a
 // quiet time mark (a heartbeat) after each batch, so that time advances even after a filter that drops every tuple.
 type OrderCheck struct {
-	// Latest is raised to each time that the stream reaches. The inputs of a plan share it.
-	Latest *pipe.Time
 	// Aligned says that the runner has merged the stream with others by time, and so already sends the heartbeats.
 	Aligned bool
 
@@ -37,7 +35,6 @@ func (s *OrderCheck) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			}
 		}
 	}
-	*s.Latest = max(*s.Latest, s.order.Now())
 	out.Pass(0, batch, first, batch.Len())
 	if now := s.order.Now(); now != pipe.NoTime && !s.Aligned {
 		out.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: now, Quiet: true})
@@ -48,10 +45,15 @@ func (s *OrderCheck) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 // Advance implements pipe.Advancer.
 func (s *OrderCheck) Advance(mark pipe.Mark, out *pipe.Output) error {
 	s.order.Advance(mark.Time)
-	*s.Latest = max(*s.Latest, mark.Time)
 	out.Mark(mark)
 	return nil
 }
+
+// Now returns the latest time that the stream has reached.
+func (s *OrderCheck) Now() pipe.Time { return s.order.Now() }
+
+// Checkpoint implements pipe.Stateful.
+func (s *OrderCheck) Checkpoint(c *pipe.Codec) { c.Order(&s.order) }
 
 // Timestamp writes each tuple's time into its timestamp column. It adds that column in front if there is none.
 type Timestamp struct {

@@ -33,6 +33,7 @@ type Window struct {
 	state
 	order   pipe.Order
 	clock   pipe.Clock
+	width   int
 	counted pipe.Time // for a stream without timestamps, whose tuples count as a second apart
 
 	held       queue // the window's tuples, stamped with the times at which they expire
@@ -62,7 +63,7 @@ func (w *Window) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	}
 	c := expr.NewCompiler(schema, w.Typed)
 	w.order, w.clock, w.keys = pipe.NewOrder(schema), schema.Clock, compileKeys(c, w.Partition)
-	schema.Relation = true
+	w.width, schema.Relation = len(schema.Columns), true
 	if schema.Clock == pipe.NoClock {
 		schema.Clock = pipe.Seconds
 	}
@@ -102,7 +103,7 @@ func (w *Window) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			if err := out.Reject(row, fault); err != nil {
 				return err
 			}
-		} else if err := w.withinBudget(); err != nil {
+		} else if err := w.withinBudget(out); err != nil {
 			return err
 		}
 	}
@@ -245,4 +246,26 @@ func (w *Window) Finish(out *pipe.Output) error {
 		w.advance(pipe.Forever, out)
 	}
 	return nil
+}
+
+// Checkpoint implements pipe.Stateful.
+func (w *Window) Checkpoint(c *pipe.Codec) {
+	w.begin(c)
+	c.Order(&w.order)
+	pipe.CodeInt(c, &w.counted)
+	pipe.CodeInt(c, &w.arrived)
+	w.held.checkpoint(c, w.width, &w.state)
+	w.waiting.checkpoint(c, w.width, &w.state)
+	w.partitions.checkpoint(c, func(e *entry[ring[heldRow]]) {
+		if c.Decoding() {
+			w.grow(len(e.key))
+		}
+		e.value.checkpoint(c, func(held *heldRow) {
+			codeOwnRow(c, &held.row, w.width)
+			codePlace(c, &held.place)
+			if c.Decoding() {
+				w.holdRow(1, held.row)
+			}
+		})
+	})
 }
