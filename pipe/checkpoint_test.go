@@ -194,6 +194,18 @@ func TestACheckpointCostsWhatHasChanged(t *testing.T) {
 	}
 }
 
+func TestAMutedGraphLeavesOnlyItsState(t *testing.T) {
+	var graph pipe.Graph
+	store, before, after := mapStore{}, new(record), new(record)
+	stream := graph.Operator("history", new(history), graph.Source("", inbox(store, []file{{times: []int{1}}}, false, false, new(int))))
+	graph.Sink("", before, stream)
+	graph.Mute()
+	graph.Sink("", after, stream)
+	if _, err := graph.Run(t.Context(), pipe.Options{}); err != nil || len(before.events)+len(after.events) > 0 || store["0/snapshot"] == nil {
+		t.Errorf("got %v, %v and %v, and the state %v", err, before.events, after.events, store)
+	}
+}
+
 func TestASideInputThatHasChangedIsRefused(t *testing.T) {
 	store := mapStore{}
 	for i, side := range [][]int{{1, 2, 50}, {1, 2, 60}, {1, 3, 60}, {1}} {

@@ -9,6 +9,7 @@ type Graph struct {
 	nodes   []*node
 	feeders []*feeder
 	rejects *node
+	muted   bool
 	// builder is the entry of the Expand that is being built, and operators counts those added under it.
 	builder   *node
 	operators int
@@ -38,8 +39,31 @@ func (g *Graph) Operator(name string, operator Operator, inputs ...Stream) Strea
 
 // Sink adds a sink.
 func (g *Graph) Sink(name string, sink Sink, input Stream) {
+	if g.muted {
+		sink = discard{}
+	}
 	g.add(&node{name: name, sink: sink}, input)
 }
+
+// Mute makes every sink, added before or after, drop what it is given unopened. Such a graph is run for its state.
+func (g *Graph) Mute() {
+	g.muted = true
+	for _, n := range g.nodes {
+		if n.sink != nil {
+			n.sink = discard{}
+		}
+	}
+}
+
+type discard struct{}
+
+func (discard) Reopens() bool      { return true }
+func (discard) Open(Schema) error  { return nil }
+func (discard) Write(*Batch) error { return nil }
+func (discard) Mark(Mark) error    { return nil }
+func (discard) Flush() error       { return nil }
+func (discard) Commit() error      { return nil }
+func (discard) Close(error) error  { return nil }
 
 // Expand adds a part of the graph that can be planned only once the inputs' schemas are known.
 // Build then adds operators and sinks that read the streams it is given, and returns the result.
