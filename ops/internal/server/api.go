@@ -82,7 +82,7 @@ func newAPI(h *hub) http.Handler {
 	route("GET /streams", lister(h.streamStatuses))
 	route("GET /streams/{name}", getter(h.stream, (*stream).status))
 	route("PUT /streams/{name}", a.uploads.limit("uploads", a.putStream), append([]string{"time"}, reading...)...)
-	route("POST /streams/{name}", a.postRows, append([]string{"sender", "wait"}, reading...)...)
+	route("POST /streams/{name}", a.postRows, append([]string{"sender", "wait", "id"}, reading...)...)
 	route("DELETE /streams/{name}", deleter(h.removeStream))
 	route("GET /queries", lister(h.queryStatuses))
 	route("GET /queries/{name}", getter(h.query, (*query).status))
@@ -231,6 +231,9 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if id := given.Get("id"); given.Has("id") && (id == "" || len(id) > maxIDBytes) {
+		return fmt.Errorf("id must have from 1 to %d bytes", maxIDBytes)
+	}
 	s, err := a.stream(r.PathValue("name"))
 	if err != nil {
 		return err
@@ -249,16 +252,18 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 	})(w, r); err != nil {
 		return err
 	}
-	taken, deliveries, err := a.dispatch(s, p)
-	if err != nil {
+	p.id = given.Get("id")
+	e := &entry{stream: s, post: p, encoded: pipe.Encode(nil, p.describe)}
+	if err := a.submit(e, 0); err != nil {
 		return err
 	}
+	e.encoded = nil
 	if wait {
-		for _, d := range deliveries {
+		for _, d := range e.deliveries {
 			d.await(r.Context())
 		}
 	}
-	return reply(w, http.StatusOK, taken)
+	return reply(w, http.StatusOK, e.receipt)
 }
 
 func (a api) putQuery(w http.ResponseWriter, r *http.Request) error {

@@ -30,7 +30,7 @@ func start(t *testing.T, adjust ...func(*Settings, *Endpoint)) client {
 	endpoint := Endpoint{Address: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
 	settings := Settings{
 		Env: stage.Env{Log: slog.New(slog.DiscardHandler)}, State: filepath.Join(t.TempDir(), "state"),
-		Patience: time.Hour, SampleEvery: 10 * time.Millisecond,
+		Patience: time.Hour, MaxGap: 366 * 24 * time.Hour, SampleEvery: 10 * time.Millisecond,
 		MaxQueries: 16, MaxPost: 1 << 20, MaxState: 64 << 20, MaxQueue: 64 << 20, MaxBacklog: 64 << 20, MaxWork: time.Hour,
 	}
 	for _, change := range adjust {

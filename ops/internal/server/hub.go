@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -21,7 +22,8 @@ import (
 // hub holds the server's streams and queries. Each change is saved to the state file before it takes effect.
 type hub struct {
 	Settings
-	lock *flock.Flock // on the state file, which one server at a time may use
+	lock    *flock.Flock // on the state file, which one server at a time may use
+	journal *journal
 
 	changing sync.Mutex // held through a whole change, which may be slow
 	mutex    sync.Mutex // held only briefly, as posts need it
@@ -29,7 +31,7 @@ type hub struct {
 	stopping bool
 }
 
-// tables are keyed by name in lower case. A change replaces the maps, under both locks, so a reader may keep its copy.
+// tables are keyed by name in lower case. A change replaces the maps, under all three locks, so a reader may keep its copy.
 type tables struct {
 	streams map[string]*stream
 	queries map[string]*query
@@ -62,32 +64,87 @@ func openHub(settings Settings) (*hub, error) {
 		return nil, err
 	}
 	output.Sweep(filepath.Dir(h.lock.Path()))
-	stored, err := loadState(h.State)
-	for _, record := range stored.Streams {
-		s, fault := record.stream()
-		h.streams[key(record.Name)] = s
-		if fault != nil {
-			err = cmp.Or(err, fmt.Errorf("%s is damaged: stream %q: %w", settings.State, record.Name, fault))
-		}
-	}
+	records, err := h.openStreams()
 	if err != nil {
 		h.close()
 		return nil, err
 	}
-	for _, record := range stored.Queries {
-		if h.queries[key(record.Name)] != nil {
-			continue
-		}
-		q := newQuery(record, settings)
-		if err := q.start(h.streams); err != nil {
-			h.Log.Warn("query " + record.Name + " cannot start: " + err.Error())
-		}
-		h.queries[key(record.Name)] = q
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	backlog := h.openQueries(records)
+	defer time.AfterFunc(catchUpTime, cancel).Stop()
+	for _, d := range backlog {
+		d.await(ctx)
 	}
 	return h, nil
 }
 
-func (h *hub) close() { _ = h.lock.Unlock() } // the lock also ends with the process
+// openStreams reads both files, and returns the queries to start.
+func (h *hub) openStreams() ([]queryRecord, error) {
+	stored, err := loadState(h.State)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range stored.Streams {
+		if h.streams[key(record.Name)], err = record.stream(); err != nil {
+			return nil, fmt.Errorf("%s is damaged: stream %q: %w", h.State, record.Name, err)
+		}
+	}
+	path := strings.TrimSuffix(h.lock.Path(), ".lock") + ".checkpoint"
+	h.journal, err = openJournal(path)
+	for _, s := range h.streams {
+		if err == nil {
+			err = s.restore(h.journal)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; without %s, the queries would start empty", err, path)
+	}
+	return stored.Queries, nil
+}
+
+// openQueries starts each query from its checkpoint. It returns the last posts that they have to catch up on.
+func (h *hub) openQueries(records []queryRecord) (backlog []*delivery) {
+	defer h.journal.lock()() // so that no post is dropped before all its readers are known
+	posts := map[uint64]*post{}
+	for _, record := range records {
+		if h.queries[key(record.Name)] != nil {
+			continue
+		}
+		q := h.newQuery(record)
+		h.queries[key(record.Name)] = q
+		if err := q.start(h.streams, func() error {
+			last, err := q.restore(posts)
+			backlog = append(backlog, last...)
+			return err
+		}); err != nil {
+			h.Log.Warn("query " + record.Name + " cannot start: " + err.Error())
+		}
+	}
+	h.sweep("")
+	return backlog
+}
+
+// sweep drops the keys under a prefix that belong to no stream and no query. If it fails, the next start does it.
+func (h *hub) sweep(under prefix) {
+	changes, err := h.journal.deletions(under, h.prefixes()...)
+	if err = cmp.Or(err, h.journal.file.Apply(changes)); err != nil {
+		h.Log.Warn(err.Error())
+	}
+}
+
+func (t tables) prefixes() []prefix {
+	return append(inOrder(t.streams, func(s *stream) prefix { return s.prefix }),
+		inOrder(t.queries, func(q *query) prefix { return q.prefix })...)
+}
+
+func (h *hub) close() {
+	if h.journal != nil {
+		defer h.journal.lock()()
+		_ = h.journal.file.Close() // all that it holds has been synced
+	}
+	_ = h.lock.Unlock() // the lock also ends with the process
+}
 
 func (h *hub) current() tables {
 	h.mutex.Lock()
@@ -109,25 +166,34 @@ func (h *hub) query(name string) (*query, error) {
 	return nil, refuse(http.StatusNotFound, "there is no query %q", name)
 }
 
-// change edits a copy of the tables, saves it and puts it into effect. The caller must hold h.changing.
-func (h *hub) change(edit func(tables)) error {
+// change edits a copy of the tables, saves it and puts it into effect. The edit also clears the keys of what it adds,
+// before the state file names it. The caller must hold h.changing.
+func (h *hub) change(edit func(tables) error) error {
+	defer h.journal.lock()()
 	if h.stopping {
 		return errStopping
 	}
-	next := tables{maps.Clone(h.streams), maps.Clone(h.queries)}
-	edit(next)
-	r := savedState{
-		Streams: inOrder(next.streams, func(s *stream) streamRecord { return s.streamRecord }),
-		Queries: inOrder(next.queries, func(q *query) queryRecord { return q.queryRecord }),
+	before, next := h.prefixes(), tables{maps.Clone(h.streams), maps.Clone(h.queries)}
+	err := edit(next)
+	if err == nil {
+		err = savedState{
+			Streams: inOrder(next.streams, func(s *stream) streamRecord { return s.streamRecord }),
+			Queries: inOrder(next.queries, func(q *query) queryRecord { return q.queryRecord }),
+		}.save(h.State)
 	}
-	if err := r.save(h.State); err != nil {
+	if err != nil {
 		h.Log.Warn(err.Error())
-		return refuse(http.StatusInternalServerError,
-			"nothing was changed, as the state file cannot be written; the server's log says why")
+		return errUnsaved
 	}
 	h.mutex.Lock()
-	defer h.mutex.Unlock()
 	h.tables = next
+	h.mutex.Unlock()
+	after := next.prefixes()
+	for _, gone := range before {
+		if !slices.Contains(after, gone) {
+			h.sweep(gone)
+		}
+	}
 	return nil
 }
 
@@ -147,13 +213,16 @@ func (h *hub) addStream(s *stream) (registered *stream, created bool, err error)
 			return nil, false, fmt.Errorf("the stream is registered with other columns, and %w", err)
 		}
 	}
-	return s, created, h.change(func(t tables) { t.streams[key(s.Name)] = s })
+	return s, created, h.change(func(t tables) error {
+		t.streams[key(s.Name)] = s
+		return h.journal.reset(s.prefix)
+	})
 }
 
 func (h *hub) checkUnread(s *stream) error {
 	var readers []string
 	for _, q := range h.queries {
-		if q.queues[s] != nil {
+		if q.queueOf(s) != nil {
 			readers = append(readers, q.Name)
 		}
 	}
@@ -174,7 +243,10 @@ func (h *hub) removeStream(name string) error {
 	if err := h.checkUnread(s); err != nil {
 		return err
 	}
-	return h.change(func(t tables) { delete(t.streams, key(name)) })
+	return h.change(func(t tables) error {
+		delete(t.streams, key(name))
+		return nil
+	})
 }
 
 // addQuery starts a query and returns it. If one with that name already runs the same text, it returns that instead.
@@ -191,11 +263,14 @@ func (h *hub) addQuery(record queryRecord) (q *query, created bool, err error) {
 	case old != nil && old.CQL == record.CQL && old.Every == record.Every && old.alive.Err() == nil:
 		return old, false, nil
 	}
-	q = newQuery(record, h.Settings)
-	if err := q.start(h.streams); err != nil {
+	q = h.newQuery(record)
+	if err := q.start(h.streams, func() error { return nil }); err != nil {
 		return nil, false, err
 	}
-	if err := h.change(func(t tables) { t.queries[key(record.Name)] = q }); err != nil {
+	if err := h.change(func(t tables) error {
+		t.queries[key(record.Name)] = q
+		return q.enrol()
+	}); err != nil {
 		q.end(ending{reason: err.Error()})
 		return nil, false, err
 	}
@@ -213,7 +288,10 @@ func (h *hub) removeQuery(name string) error {
 	if err != nil {
 		return err
 	}
-	if err := h.change(func(t tables) { delete(t.queries, key(name)) }); err != nil {
+	if err := h.change(func(t tables) error {
+		delete(t.queries, key(name))
+		return nil
+	}); err != nil {
 		return err
 	}
 	q.end(ending{reason: "the query was removed"})
@@ -221,41 +299,13 @@ func (h *hub) removeQuery(name string) error {
 	return nil
 }
 
-// receipt is the answer to a post.
-type receipt struct {
-	Rows     int      `json:"rows"`
-	Late     int      `json:"late"`
-	Queries  int      `json:"queries"`
-	Warnings []string `json:"warnings,omitempty"`
-}
-
-// dispatch queues a post for every query that reads its stream, so that all see the posts in one order.
-func (h *hub) dispatch(s *stream, p *post) (receipt, []*delivery, error) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	switch {
-	case h.stopping:
-		return receipt{}, nil, errStopping
-	case h.streams[key(s.Name)] != s:
-		return receipt{}, nil, conflict("the stream was removed or replaced during the post")
-	}
-	var deliveries []*delivery
-	for _, q := range h.queries {
-		if in := q.queues[s]; in != nil {
-			deliveries = append(deliveries, in.offer(p))
-		}
-	}
-	deliveries = slices.DeleteFunc(deliveries, func(d *delivery) bool { return d == nil }) // of queries that have ended
-	return receipt{Rows: p.rows, Late: s.count(p), Queries: len(deliveries), Warnings: p.warnings}, deliveries, nil
-}
-
-// drain refuses all further posts and changes, and lets the queries finish what they have.
+// drain refuses all further posts and changes, and lets the queries take what they have and save it.
 func (h *hub) drain() {
 	h.changing.Lock()
 	defer h.changing.Unlock()
-	h.mutex.Lock()
+	unlock := h.journal.lock()
 	h.stopping = true
-	h.mutex.Unlock()
+	unlock()
 	for _, q := range h.queries {
 		close(q.draining)
 	}
@@ -265,7 +315,8 @@ func (h *hub) drain() {
 		select {
 		case <-q.alive.Done():
 		case <-grace.Done():
-			q.fail(errors.New("the server stopped before the query had worked through what was posted"))
+			q.results.freeze()
+			q.fail(errors.New("the server stopped before the query had caught up; it will at the next start"))
 		}
 	}
 }

@@ -37,7 +37,8 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 		names = append(names, s.Name)
 		if tree.Reads(s.Name) {
 			read = append(read, s)
-			q.queues[s] = &postQueue{stream: s, query: q, wake: make(chan struct{}, 1), lastMark: pipe.NoTime}
+			q.queues = append(q.queues, &postQueue{stream: s, query: q})
+			q.driver.add(q.queues[len(q.queues)-1])
 		}
 	}
 	options := cql.Options{NoDrain: true, MaxState: q.MaxState, Processing: q.processing(plan)}
@@ -49,8 +50,8 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	}
 	graph := plan.Graph
 	var inputs []pipe.Stream
-	for _, s := range read {
-		inputs = append(inputs, graph.Operator("", &q.stopwatch, graph.Source("stream "+s.Name, q.queues[s])))
+	for _, s := range q.driver.sources {
+		inputs = append(inputs, graph.Operator("", &q.stopwatch, graph.Source("stream "+s.stream.Name, s)))
 	}
 	result := graph.Expand(func(aligned []pipe.Stream, schemas []pipe.Schema) (pipe.Stream, error) {
 		planner := cql.NewPlanner(graph, options)

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,17 +19,25 @@ import (
 type query struct {
 	queryRecord
 	Settings
-	queues  map[*stream]*postQueue // fixed once it has started
+	hub     *hub
+	prefix  prefix
+	queues  []*postQueue // fixed once it has been planned
+	driver  driver
 	results *results
 	notes   notes
 
 	alive    context.Context // done once it has ended
 	cancel   context.CancelFunc
 	draining chan struct{} // closed once no more posts will come
+	enrolled chan struct{} // closed once the keys under its prefix are its own
+	wake     chan struct{}
 	once     sync.Once
 	started  atomic.Bool
 
-	lead      lead
+	// These are under the journal's lock.
+	overrun bool // it has missed a post, so it can never go on
+	dropped bool // and its checkpoint is gone
+
 	stopwatch stopwatch
 	sample    atomic.Pointer[sample]
 }
@@ -45,24 +54,39 @@ type sample struct {
 	series metrics.Series
 }
 
-func newQuery(record queryRecord, settings Settings) *query {
-	q := &query{queryRecord: record, Settings: settings, queues: map[*stream]*postQueue{}, draining: make(chan struct{})}
-	q.notes.redact = settings.redact
-	q.results = newResults(settings.MaxBacklog, q.notes.add)
+func (h *hub) newQuery(record queryRecord) *query {
+	q := &query{
+		queryRecord: record, Settings: h.Settings, hub: h, prefix: prefixOf("query", key(record.Name), record.CQL, record.Every),
+		draining: make(chan struct{}), enrolled: make(chan struct{}), wake: make(chan struct{}, 1),
+	}
+	q.driver = driver{query: q, done: make(chan struct{})}
+	q.notes.redact = h.redact
+	q.results = newResults(h.MaxBacklog, q.notes.add, q.wake)
 	q.alive, q.cancel = context.WithCancel(context.Background())
 	q.sample.Store(&sample{steps: []stepStatus{}, series: metrics.Series{Query: record.Name}})
 	return q
 }
 
+func (q *query) queueOf(s *stream) *postQueue {
+	if i := slices.IndexFunc(q.queues, func(in *postQueue) bool { return in.stream == s }); i >= 0 {
+		return q.queues[i]
+	}
+	return nil
+}
+
 // start runs the query in the background. It returns once the query's columns have been checked, or it has failed.
-func (q *query) start(streams map[string]*stream) error {
+// Prepare is called even if the plan is faulty, once the query's streams are known.
+func (q *query) start(streams map[string]*stream, prepare func() error) error {
 	var graph *pipe.Graph
-	if err := pipe.Guard(func() (err error) {
+	planErr := pipe.Guard(func() (err error) {
 		graph, err = q.plan(streams)
 		return err
-	}); err != nil {
+	})
+	if err := cmp.Or(prepare(), planErr); err != nil {
 		q.fail(err)
-		return errors.New(q.redact(err.Error()))
+	}
+	if q.alive.Err() != nil {
+		return errors.New(q.status().Reason)
 	}
 	sampler := metrics.NewSampler()
 	go func() {
@@ -91,6 +115,9 @@ func (q *query) end(how ending) {
 	q.once.Do(func() {
 		q.results.end(ending{q.redact(how.reason), how.failed})
 		q.cancel()
+		for _, in := range q.queues {
+			in.discard()
+		}
 		if how.failed && q.started.Load() {
 			q.Log.Warn("query " + q.Name + " has failed: " + how.reason)
 		}
@@ -118,9 +145,6 @@ func (q *query) watch(sampler *metrics.Sampler) {
 		if q.stopwatch.elapsed() > q.MaxWork {
 			q.fail(fmt.Errorf("the query worked on one batch of rows for more than %s (--max-work)", q.MaxWork))
 		}
-	}
-	for _, in := range q.queues {
-		in.discard()
 	}
 }
 

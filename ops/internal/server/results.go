@@ -15,26 +15,34 @@ import (
 const keptBytes = 1 << 20
 
 // results is the sink of a query: a log of its latest rows, in which each subscriber has an offset. Writing never waits
-// for a subscriber.
+// for a subscriber. A row is sent once it is in a checkpoint, so that it has the same number after a crash.
 type results struct {
 	maxBacklog int
 	note       func(string)
-	opened     chan struct{} // closed once schema is set
+	wake       chan<- struct{} // tells that there are rows to save
+	opened     chan struct{}   // closed once schema is set
 	schema     pipe.Schema
 
 	mutex       sync.Mutex
 	chunks      []chunk
-	rows        int64 // so far
-	bytes       int64 // of all rows so far
+	offset              // the end of the log
+	committed   offset  // its end at the graph's last commit
+	sent        offset  // subscribers may read up to here
+	stored      []int64 // the first row of each chunk that the journal has
+	stalled     bool    // the checkpoint cannot be written
+	frozen      bool    // the last checkpoint has been written
 	subscribers map[*subscriber]bool
 	cutOff      int
 	ending      *ending
 }
 
-// chunk is an immutable batch, with the number of rows and bytes that the log had before it.
+// offset is a place in the log, as the number of rows and bytes before it.
+type offset struct{ rows, bytes int64 }
+
+// chunk is an immutable batch.
 type chunk struct {
-	batch       *pipe.Batch
-	rows, bytes int64
+	batch *pipe.Batch
+	offset
 }
 
 type subscriber struct {
@@ -45,8 +53,10 @@ type subscriber struct {
 	ending *ending
 }
 
-func newResults(maxBacklog int, note func(string)) *results {
-	return &results{maxBacklog: maxBacklog, note: note, opened: make(chan struct{}), subscribers: map[*subscriber]bool{}}
+func newResults(maxBacklog int, note func(string), wake chan<- struct{}) *results {
+	return &results{
+		maxBacklog: maxBacklog, note: note, wake: wake, opened: make(chan struct{}), subscribers: map[*subscriber]bool{},
+	}
 }
 
 func (r *results) Open(schema pipe.Schema) error {
@@ -59,17 +69,20 @@ func (r *results) Write(batch *pipe.Batch) error {
 	batch = batch.Clone()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.ending != nil {
+	if r.ending != nil || r.frozen || batch.Len() == 0 {
 		return nil
 	}
-	r.chunks = append(r.chunks, chunk{batch, r.rows, r.bytes})
-	r.rows, r.bytes = r.rows+int64(batch.Len()), r.bytes+int64(memoryOf(batch))
+	r.add(batch)
+	signal(r.wake)
+	if r.bytes-r.sent.bytes > int64(r.maxBacklog/4) {
+		r.send(r.offset) // one batch can give any number of rows, and holding them all would cut off every subscriber
+	}
 	for len(r.chunks) > 1 && r.bytes-r.chunks[0].bytes > int64(r.maxBacklog) {
 		r.chunks[0], r.chunks = chunk{}, r.chunks[1:]
 	}
 	for s := range r.subscribers {
-		signal(s.wake)
 		if s.next < r.oldest() {
+			signal(s.wake)
 			r.cut(s, fmt.Sprintf("it fell more than %s behind the results (--max-backlog)", formatBytes(r.maxBacklog)))
 		}
 	}
@@ -79,8 +92,67 @@ func (r *results) Write(batch *pipe.Batch) error {
 
 func (*results) Mark(pipe.Mark) error { return nil }
 func (*results) Flush() error         { return nil }
-func (*results) Commit() error        { return nil }
 func (*results) Close(error) error    { return nil }
+
+func (r *results) Commit() error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.committed = r.offset
+	return nil
+}
+
+func (r *results) add(batch *pipe.Batch) {
+	r.chunks = append(r.chunks, chunk{batch, r.offset})
+	r.offset = offset{r.rows + int64(batch.Len()), r.bytes + int64(memoryOf(batch))}
+}
+
+func (r *results) send(end offset) {
+	if end.rows > r.sent.rows {
+		r.sent = end
+	}
+	for s := range r.subscribers {
+		signal(s.wake)
+	}
+}
+
+// publish lets subscribers read the rows of a checkpoint that has been written.
+func (r *results) publish(end offset) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.stalled = false
+	r.send(end)
+}
+
+func (r *results) hasUnsent() bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.sent.rows < r.rows
+}
+
+func (r *results) stall() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.stalled {
+		r.note("the query had to wait, as the state file could not be written")
+	}
+	r.stalled = true
+}
+
+// freeze leaves out all rows after the last checkpoint. The next run makes them.
+func (r *results) freeze() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.frozen, r.offset = true, r.sent
+}
+
+// chunkOf gives the index of the chunk with a row.
+func (r *results) chunkOf(row int64) int {
+	i, found := slices.BinarySearchFunc(r.chunks, row, func(c chunk, row int64) int { return cmp.Compare(c.rows, row) })
+	if !found {
+		i--
+	}
+	return i
+}
 
 func (r *results) oldest() int64 {
 	if len(r.chunks) == 0 {
@@ -111,9 +183,7 @@ func (r *results) end(how ending) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.ending = &how
-	for s := range r.subscribers {
-		signal(s.wake)
-	}
+	r.send(r.offset)
 }
 
 // The offsets to subscribe from, other than a row's number.
@@ -141,6 +211,9 @@ func (r *results) subscribe(from int64, address string) (*subscriber, int64, err
 	}
 	s := &subscriber{address: address, wake: make(chan struct{}, 1), next: from}
 	r.subscribers[s] = true
+	if r.stalled {
+		return s, r.sent.rows, nil
+	}
 	return s, r.rows, nil
 }
 
@@ -164,12 +237,7 @@ func (r *results) take(s *subscriber, until int64, to *pipe.Batch) *ending {
 	if s.ending != nil {
 		return s.ending
 	}
-	byRow := func(c chunk, row int64) int { return cmp.Compare(c.rows, row) }
-	i, found := slices.BinarySearchFunc(r.chunks, s.next, byRow)
-	if !found {
-		i--
-	}
-	for ; s.next < min(until, r.rows) && !to.Full(); i++ {
+	for i := r.chunkOf(s.next); s.next < min(until, r.sent.rows) && !to.Full(); i++ {
 		c := r.chunks[i]
 		end := min(until, c.rows+int64(c.batch.Len()))
 		to.AppendRows(c.batch, int(s.next-c.rows), int(end-c.rows))
@@ -177,7 +245,7 @@ func (r *results) take(s *subscriber, until int64, to *pipe.Batch) *ending {
 	}
 	r.trim()
 	switch {
-	case s.next < r.rows && s.next < until:
+	case s.next < r.sent.rows && s.next < until:
 		signal(s.wake)
 		return nil
 	case s.next >= until && (s.next < r.rows || r.ending == nil || !r.ending.failed):

@@ -20,12 +20,14 @@ import (
 // Settings are what the operator of the server chooses. Sizes are in bytes.
 type Settings struct {
 	stage.Env
-	// State is the file that keeps streams and queries.
+	// State is the file that keeps streams and queries. The checkpoint file stands beside it.
 	State string
 	// Processing has the stations file as an absolute path, so that redact can find it in messages.
 	Processing plan.Flags
 	// Patience is how long a query waits for a stream that has sent nothing while another has.
-	Patience    time.Duration
+	Patience time.Duration
+	// MaxGap is how far after a stream's latest time a row may lie.
+	MaxGap      time.Duration
 	SampleEvery time.Duration // 1 s if zero
 
 	MaxQueries, MaxPost, MaxState, MaxQueue, MaxBacklog int
@@ -44,6 +46,7 @@ func (s Settings) redact(text string) string {
 const (
 	maxStreams     = 256
 	maxQueryBytes  = 16 << 10
+	maxIDBytes     = 256
 	maxSteps       = 128
 	maxUploads     = 64
 	maxSubscribers = 1000
@@ -54,6 +57,8 @@ const (
 	stallTime = time.Minute
 	// graceTime is how long queries have to finish what was posted, and then subscribers to read it.
 	graceTime = 5 * time.Second
+	// catchUpTime is how long a start waits for queries to take the posts that came after their checkpoints.
+	catchUpTime = time.Second
 )
 
 // Endpoint is where the server listens, and how it authenticates clients.

@@ -12,8 +12,8 @@ type streamStatus struct {
 }
 
 func (s *stream) status() streamStatus {
-	latest := s.schema.Clock.Exact().Append(nil, pipe.Time(s.latest.Load()))
-	return streamStatus{s.streamRecord, s.rows.Load(), string(latest)}
+	t := s.tally.Load()
+	return streamStatus{s.streamRecord, t.rows, string(s.schema.Clock.Exact().Append(nil, t.latest))}
 }
 
 type queryStatus struct {

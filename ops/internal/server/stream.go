@@ -17,19 +17,21 @@ import (
 // clockNames are what the state file and the API call each pipe.Clock.
 var clockNames = [...]string{pipe.ISO: "iso", pipe.MJD: "mjd", pipe.Seconds: "seconds"}
 
-// stream is a registered name with fixed columns. It stores no rows.
+// stream is a registered name with fixed columns.
 type stream struct {
 	streamRecord
 	schema pipe.Schema
-	rows   atomic.Int64
-	latest atomic.Int64 // a pipe.Time
+	prefix prefix
+	tally  atomic.Pointer[tally]
+	kept   []uint64 // the numbers of its posts in the journal, under whose lock it is
 }
 
 func (r streamRecord) stream() (*stream, error) {
 	s := &stream{streamRecord: r, schema: pipe.NewSchema(r.Columns...)}
 	clock := slices.Index(clockNames[:], r.Clock)
 	s.schema.Timestamp, s.schema.Clock, s.schema.Relation = r.Timestamp, pipe.Clock(clock), r.Relation
-	s.latest.Store(int64(pipe.NoTime))
+	s.prefix = prefixOf("stream", key(r.Name), r.Columns, r.Timestamp, r.Clock, r.Relation)
+	s.tally.Store(&tally{latest: pipe.NoTime, reached: pipe.NoTime})
 	switch {
 	case !streamName.MatchString(r.Name):
 		return nil, errors.New("a stream's name is up to 64 letters, digits and underscores, and starts with no digit")
@@ -58,10 +60,13 @@ func newStream(name string, sample []byte, options formats.ReadOptions) (*stream
 
 // post is the rows of one request, in its stream's columns. Queries share it, so it is immutable.
 type post struct {
-	parts    []part
-	rows     int
-	bytes    int // bytes of memory
-	warnings []string
+	number           uint64 // rises over all streams
+	id               string // the client's name for it, if any
+	parts            []part
+	earliest, latest pipe.Time // of its rows and time marks
+	rows             int
+	bytes            int // bytes of memory
+	warnings         []string
 }
 
 // part is a batch, which may be empty, and the mark after it, if any.
@@ -82,7 +87,7 @@ func memoryOf(batch *pipe.Batch) int {
 // read parses and checks every row of a post. A post from a named sender does not end its input, so that a tracklet can
 // continue in the sender's next post.
 func (s *stream) read(body []byte, options formats.ReadOptions, sender string, limits Settings) (*post, error) {
-	p := new(post)
+	p := &post{earliest: pipe.Forever, latest: pipe.NoTime}
 	reader, match, err := s.open(body, formats.Origin{Name: "post", Options: options, Warn: p.warn})
 	if err != nil {
 		return nil, err
@@ -116,6 +121,9 @@ func (s *stream) read(body []byte, options formats.ReadOptions, sender string, l
 			return nil, tooLarge("once read, the post would not fit a query's queue of %s (--max-queue); send it in parts",
 				formatBytes(limits.MaxQueue))
 		}
+	}
+	for stamp := range p.stamps {
+		p.earliest, p.latest = min(p.earliest, stamp.Time), max(p.latest, stamp.Time)
 	}
 	if sender == "" {
 		p.parts = append(p.parts, part{new(pipe.Batch), pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: "post"}}})
@@ -175,19 +183,15 @@ func (p *post) warn(message string) {
 	}
 }
 
-// count adds a post to the stream's totals. It returns the number of late rows: those older than an earlier row.
-func (s *stream) count(p *post) (late int) {
-	latest := pipe.Time(s.latest.Load())
-	for _, part := range p.parts {
-		for i := range part.batch.Len() {
-			if t := part.batch.Stamp(i).Time; t < latest {
-				late++
-			} else {
-				latest = t
-			}
+func (p *post) describe(c *pipe.Codec) {
+	pipe.CodeInt(c, &p.bytes)
+	pipe.CodeInt(c, &p.earliest, &p.latest)
+	pipe.CodeSlice(c, &p.parts, func(part *part) {
+		if c.Decoding() {
+			part.batch = new(pipe.Batch)
 		}
-	}
-	s.latest.Store(int64(latest))
-	s.rows.Add(int64(p.rows))
-	return late
+		c.Batch(part.batch)
+		c.Mark(&part.mark)
+	})
+	c.Check(len(p.parts) > 0)
 }

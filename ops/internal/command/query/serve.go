@@ -40,7 +40,7 @@ var Serve = stage.Command{
 // serveOptions has no placeholder on a flag with a default, so that --help shows the default instead.
 type serveOptions struct {
 	Listen    string `default:"7411" help:"HOST:PORT, or a port on loopback; 0 takes a free one."`
-	State     string `default:"orbpipe-serve.json" help:"The file that keeps streams and queries for the next start."`
+	State     string `default:"orbpipe-serve.json" help:"The file of streams and queries. Their state is in FILE.checkpoint."`
 	TokenFile string `placeholder:"FILE" help:"Demand the token in this file of every request."`
 	TLSCert   string `name:"tls-cert" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey    string `name:"tls-key" and:"tls" placeholder:"FILE" help:"Its private key."`
@@ -57,6 +57,7 @@ type serveLimits struct {
 	State   byteSize       `default:"64MiB" help:"What one query holds in windows, joins, groups and open tracklets."`
 	Queue   byteSize       `default:"128MiB" help:"How far a query may fall behind a stream before it is stopped."`
 	Backlog byteSize       `default:"64MiB" help:"How far a subscriber may fall behind before it is cut off."`
+	Gap     stage.Duration `default:"366d" help:"How far after a stream's latest time a row may lie."`
 	Work    stage.Duration `default:"60s" help:"How long a query may work on one batch of rows before it is stopped."`
 }
 
@@ -78,8 +79,9 @@ func (o *serveOptions) Build(p *stage.Plan) error {
 	case p.BadRows != "" || p.Metrics != "" || p.MetricsListen != "":
 		return pipe.Usagef("serve takes no --bad-rows, --metrics or --metrics-listen: " +
 			"/queries and /metrics tell of each query")
-	case o.Max.Queries <= 0 || o.Max.Work.Duration <= 0 || o.Patience.Duration < 0 || p.MetricsEvery.Duration < 0:
-		return pipe.Usagef("--max-queries, --max-work, --patience and --metrics-every must be above zero")
+	case o.Max.Queries <= 0 || o.Max.Work.Duration <= 0 || o.Max.Gap.Duration <= 0 ||
+		o.Patience.Duration < 0 || p.MetricsEvery.Duration < 0:
+		return pipe.Usagef("--max-queries, --max-work, --max-gap, --patience and --metrics-every must be above zero")
 	case o.State == "":
 		return pipe.Usagef("--state needs the name of a file")
 	case o.Station != "" && o.Stations == "":
@@ -102,7 +104,7 @@ func (o *serveOptions) Build(p *stage.Plan) error {
 		Env: p.Env, State: o.State, Patience: o.Patience.Duration, SampleEvery: p.MetricsEvery.Duration,
 		Processing: plan.Flags{Stations: o.Stations, Station: o.Station},
 		MaxQueries: o.Max.Queries, MaxPost: int(o.Max.Post), MaxState: int(o.Max.State), MaxQueue: int(o.Max.Queue),
-		MaxBacklog: int(o.Max.Backlog), MaxWork: o.Max.Work.Duration,
+		MaxBacklog: int(o.Max.Backlog), MaxWork: o.Max.Work.Duration, MaxGap: o.Max.Gap.Duration,
 	}
 	p.Program(func(ctx context.Context) (pipe.Summary, error) {
 		return pipe.Summary{}, server.Run(ctx, endpoint, settings, func(url string) { fmt.Println(url) })
