@@ -47,9 +47,7 @@ func TestServeKeepsQueriesThroughAKill(t *testing.T) {
 	s.want("curl -X PUT -d 'rstream(select count(*) as n from radar)' $U/queries/kept?every=1h", "running")
 	s.want("curl -X PUT -d radar $U/queries/gone && curl -X DELETE $U/queries/gone", "running")
 	s.want("orbpipe serve --listen 0 --state state", "state is locked")
-	if err := s.command.Process.Kill(); err != nil || s.command.Wait() == nil {
-		t.Fatal(err)
-	}
+	s.kill()
 
 	s = serve(t, folder)
 	s.want("curl $U/queries/kept", `"every":"1h","state":"running"`)

@@ -20,12 +20,13 @@ import (
 
 // client talks to a server of its own, on a free port of loopback.
 type client struct {
-	t          *testing.T
+	t          testing.TB
 	url, token string
+	state      string
 	stop       func()
 }
 
-func start(t *testing.T, adjust ...func(*Settings, *Endpoint)) client {
+func start(t testing.TB, adjust ...func(*Settings, *Endpoint)) client {
 	t.Helper()
 	endpoint := Endpoint{Address: &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}}
 	settings := Settings{
@@ -39,7 +40,7 @@ func start(t *testing.T, adjust ...func(*Settings, *Endpoint)) client {
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, done := make(chan string, 1), make(chan error, 1)
 	go func() { done <- Run(ctx, endpoint, settings, func(url string) { ready <- url }) }()
-	c := client{t: t, token: endpoint.Token, stop: sync.OnceFunc(func() {
+	c := client{t: t, token: endpoint.Token, state: settings.State, stop: sync.OnceFunc(func() {
 		http.DefaultClient.CloseIdleConnections()
 		if cancel(); <-done != nil {
 			t.Error("the server did not stop cleanly")
@@ -52,6 +53,13 @@ func start(t *testing.T, adjust ...func(*Settings, *Endpoint)) client {
 	}
 	t.Cleanup(c.stop)
 	return c
+}
+
+// restart stops the server, and starts another on its state.
+func (c client) restart(adjust ...func(*Settings, *Endpoint)) client {
+	c.t.Helper()
+	c.stop()
+	return start(c.t, append(adjust, func(s *Settings, _ *Endpoint) { s.State = c.state })...)
 }
 
 // open sends a request such as "GET /queries". Headers are names and values by turns.
