@@ -228,6 +228,9 @@ func (s *source) pass(first *delivery) error {
 // that of the query's other streams.
 func (s *source) heartbeat() (sent bool, err error) {
 	d := s.driver
+	if d.hub.journal.failing.Load() {
+		return false, nil // the stream is not quiet: its posts are being refused
+	}
 	mark, due := s.clock.Due(time.Now())
 	if !s.hasRows {
 		mark = pipe.Mark{Kind: pipe.TimeMark, Time: d.lead.after(d.Patience)}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"orbpipe/ops/internal/io/checkpoint"
@@ -27,9 +28,9 @@ type journal struct {
 	mutex   sync.Mutex
 	waiting []*entry
 
-	writing semaphore // held through a commit, and through a change of the tables
-	posts   uint64    // the number of the latest post
-	failing bool
+	writing semaphore   // held through a commit, and through a change of the tables
+	posts   uint64      // the number of the latest post
+	failing atomic.Bool // the last commit failed
 }
 
 // entry is a post or a query's checkpoint that waits for the next commit.
@@ -214,10 +215,10 @@ func (h *hub) write(t *transaction) error {
 	if err == nil {
 		err = h.journal.file.Apply(t.changes)
 	}
-	if err != nil && !h.journal.failing {
+	failedBefore := h.journal.failing.Swap(err != nil)
+	if err != nil && !failedBefore {
 		h.Log.Warn(err.Error())
 	}
-	h.journal.failing = err != nil
 	if err != nil {
 		return errUnsaved
 	}
