@@ -13,6 +13,7 @@ type aligner struct {
 	lanes       []lane
 	ready       bool // every input has given its schema, or has ended
 	ordered     bool // several inputs have clocks, so each must be in order of time
+	hasTables   bool // some lane is a table
 	pendingEnds []pendingEnd
 	lastMark    Time // the latest time mark given to the operator
 	visible     bool // a mark that is not Quiet has arrived since then
@@ -105,6 +106,9 @@ func (a *aligner) charge(sign int, batch *Batch) {
 
 func (a *aligner) mark(port int, mark Mark) {
 	l := &a.lanes[port]
+	if mark.Kind == EndMark && l.side {
+		return // it would come again in each run, and in the middle of an input of the source that resumes
+	}
 	if mark.Kind == TimeMark && a.ready {
 		l.order.Advance(mark.Time)
 	} else if mark.Kind == EndMark && mark.Input.origin != nil && !a.savesEnds(port) {
@@ -184,6 +188,7 @@ func (a *aligner) openNode() bool {
 	for port, in := range a.node.inlets {
 		a.lanes[port].side = a.node.resumes() && !in.resumes()
 	}
+	a.findTables()
 	if anySchema {
 		a.node.open()
 	}
@@ -203,6 +208,12 @@ func (a *aligner) requeue(port int) {
 		if e.batch != nil {
 			a.charge(-1, e.batch)
 			a.hold(port, e.batch)
+			continue
+		}
+		if e.mark.Kind == EndMark && l.side {
+			if origin := e.mark.Input.origin; origin != nil {
+				origin.endsHeld--
+			}
 			continue
 		}
 		l.queue, l.backlog = append(l.queue, e), l.backlog+1
@@ -229,7 +240,7 @@ func (l *lane) watermark() Time {
 }
 
 func (l *lane) pop() {
-	if l.side && l.queue[0].mark.Kind != EndMark {
+	if l.side {
 		l.taken = append(l.taken, l.queue[0])
 	}
 	l.queue[0], l.queue, l.next = emission{}, l.queue[1:], 0
@@ -334,7 +345,9 @@ func (a *aligner) releaseRun() bool {
 		}
 		batch, end := l.queue[0].batch, l.next
 		limit, ok := a.releaseLimit(port)
-		if l.order.schema.Clock == NoClock && (ok || !a.untimedBefore(port)) {
+		if a.hasTables && a.tableBefore(port) {
+			ok = false
+		} else if l.table || l.order.schema.Clock == NoClock && (ok || !a.untimedBefore(port)) {
 			end = batch.Len()
 		}
 		for ok && end < batch.Len() && batch.stamps[end].Time <= limit {
@@ -361,6 +374,9 @@ func (a *aligner) releaseRun() bool {
 		} else {
 			a.node.push(port, &a.run)
 		}
+		if l.table {
+			a.node.out.flush() // so that the table stays ahead in the operators that follow
+		}
 		if spent && !l.side {
 			batch.Reset()
 			a.spare = append(a.spare, batch)
@@ -373,7 +389,8 @@ func (a *aligner) releaseRun() bool {
 // untimedBefore reports whether an earlier lane without timestamps has not ended yet.
 func (a *aligner) untimedBefore(port int) bool {
 	for other := range port {
-		if l := &a.lanes[other]; l.order.schema.Clock == NoClock && l.watermark() != Forever && !a.ahead(other, port) {
+		if l := &a.lanes[other]; l.order.schema.Clock == NoClock && !l.table &&
+			l.watermark() != Forever && !a.ahead(other, port) {
 			return true
 		}
 	}

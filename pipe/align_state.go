@@ -12,6 +12,7 @@ import (
 type sideLane struct {
 	side   bool // the graph has a checkpoint, and this is such a lane
 	lookup bool // it brings a Lookup's table, so nothing is skipped
+	table  bool // it goes ahead of a stream that resumes and has no timestamps; it need not be a side lane
 	used   prefix
 	saved  prefix // the most that any run has used. While used is short of it, tuples are skipped.
 	// What has left the queue since the last keep, to put back if an input fails, and where the lane was then.
@@ -44,6 +45,43 @@ func (a *aligner) checkSkipped(l *lane) {
 		a.node.run.fail(fmt.Errorf("%s has changed, but the saved state holds its earlier rows; "+
 			"put those back, or start afresh with a new state file", cmp.Or(l.file, "an input")))
 	}
+}
+
+// readAnew tells whether each run reads an input's tuples from their start. Unlike origins, it sees through an Expand.
+func (in *inlet) readAnew() bool {
+	from := in.from.node
+	if _, relays := from.operator.(*expansion); relays && in.from.port < len(from.inlets) {
+		return from.inlets[in.from.port].readAnew()
+	}
+	return !in.resumes() || len(from.inlets) > 0 && !slices.ContainsFunc(from.inlets, (*inlet).goesOn)
+}
+
+func (in *inlet) goesOn() bool { return !in.readAnew() }
+
+// findTables marks the tables beside a stream that resumes and has no timestamps. Inputs without timestamps otherwise
+// go in order of port, but that stream never ends.
+func (a *aligner) findTables() {
+	a.hasTables = false
+	endless := func(in *inlet) bool { return in.schema.Clock == NoClock && in.goesOn() }
+	beside := a.node.resumes() && slices.ContainsFunc(a.node.inlets, endless)
+	for port, in := range a.node.inlets {
+		a.lanes[port].table = beside && in.schema.Clock == NoClock && in.readAnew()
+		a.hasTables = a.hasTables || a.lanes[port].table
+	}
+}
+
+// tableBefore reports whether a lane must wait for a table. A table from a source also waits for the stream to bring
+// something, so that its results belong to an input.
+func (a *aligner) tableBefore(port int) bool {
+	own, started := &a.lanes[port], false
+	for other := range a.lanes {
+		l := &a.lanes[other]
+		if l.table && (other < port || !own.table) && (len(l.queue) > 0 || l.side && !l.closed) {
+			return true
+		}
+		started = started || !l.side && (len(l.queue) > 0 || l.closed)
+	}
+	return own.table && own.side && !started
 }
 
 // savesEnds tells whether the EndMarks that wait in a lane are part of the checkpoint. Otherwise it must wait for them.

@@ -23,8 +23,9 @@ type Stateful interface {
 // Lookup is a Stateful operator of several inputs that may hold nothing but the tuples of one of them, as a join with a
 // table does. If that table comes from a source that does not resume, each run reads it anew, and it may change.
 type Lookup interface {
-	// Table is called after Open.
-	Table() (input int, ok bool)
+	// HoldOnly is called after Open, for a table that will come whole before any other tuple. It reports whether the
+	// operator will hold nothing else.
+	HoldOnly(table int) bool
 }
 
 // Store is where a source keeps the checkpoint of its graph, as values under keys. It is safe for concurrent use.
@@ -137,6 +138,19 @@ func (s *graphState) set(key string, value []byte) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.pending[key] = value
+}
+
+// undoWithoutStore has failed inputs undone for a source that acknowledges inputs but keeps no checkpoint. Its end
+// drains the graph.
+func (r *run) undoWithoutStore() {
+	if slices.ContainsFunc(r.graph.feeders, func(f *feeder) bool { return f.traits.Resumes }) {
+		return
+	}
+	for _, f := range r.graph.feeders {
+		if f.traits.Acknowledges {
+			f.traits.Resumes, r.state.enabled, r.state.draining = true, true, true
+		}
+	}
 }
 
 // restore starts a source from the store. Its saved schema opens the operators, which restore themselves as they open.

@@ -294,3 +294,15 @@ func TestSavedValuesAreReadBeforeTheStoreHasThem(t *testing.T) {
 	}})
 	wantEvents(t, collect(t, &graph, graph.Operator("counter", each(counter), source)), "a0@0 a1@3")
 }
+
+func TestAFailedInputIsUndoneForASourceWithoutACheckpoint(t *testing.T) {
+	var graph pipe.Graph
+	source := graph.Source("", script{pipe.Traits{Acknowledges: true}, func(_ context.Context, feed *pipe.Feed) error {
+		end := func(failure error) error {
+			return feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: "f", ID: "f", Failure: failure}})
+		}
+		return errors.Join(feed.Open(ticks, pipe.Place{}), send(feed, "f", 1), end(nil),
+			send(feed, "f", 2, 3), end(errors.New("bad")), feed.Commit())
+	}})
+	wantEvents(t, goodRows(collect(t, &graph, graph.Operator("history", new(history), source))), "3@1 held1")
+}

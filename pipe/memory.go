@@ -135,30 +135,36 @@ func (n *node) load() {
 
 func segmentName(i int) string { return "log/" + strconv.Itoa(i) }
 
-// looksUp tells whether the operator holds only a table that a source reads anew in each run. It traces the table's
-// way from there, which must have no fork and no state.
+// looksUp tells whether the operator holds only a table that a source reads anew in each run.
 func (n *node) looksUp() bool {
 	lookup, ok := n.operator.(Lookup)
-	if !ok {
+	port := slices.IndexFunc(n.inlets, (*inlet).readAnew)
+	if !ok || port < 0 || !slices.ContainsFunc(n.inlets, (*inlet).goesOn) {
 		return false
 	}
-	port, ok := lookup.Table()
-	for in := n.inlets[port]; ok; {
-		if !in.resumes() {
-			if in.node.aligner != nil {
-				in.node.aligner.lanes[in.port].lookup = true
-			}
-			return true
-		}
+	in := n.inlets[port].soleSource()
+	if in == nil || n.inlets[port].schema.Clock != NoClock || !lookup.HoldOnly(port) {
+		return false
+	}
+	if in.node.aligner != nil {
+		in.node.aligner.lanes[in.port].lookup = true
+	}
+	return true
+}
+
+// soleSource traces an input back to the last inlet that does not resume. It returns nil at a fork or at state.
+func (in *inlet) soleSource() *inlet {
+	for in.resumes() {
 		from := in.from.node
 		_, stateful := from.operator.(Stateful)
 		_, relays := from.operator.(*expansion)
 		forks := slices.ContainsFunc(from.readers, func(other *inlet) bool { return other != in && other.from == in.from })
-		if ok = !stateful && !forks && (relays && in.from.port < len(from.inlets) || len(from.inlets) == 1); ok {
-			in = from.inlets[min(in.from.port, len(from.inlets)-1)]
+		if stateful || forks || !(relays && in.from.port < len(from.inlets) || len(from.inlets) == 1) {
+			return nil
 		}
+		in = from.inlets[min(in.from.port, len(from.inlets)-1)]
 	}
-	return false
+	return in
 }
 
 // call is one entry of the log: a batch for a port, or else a mark.

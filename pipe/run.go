@@ -65,6 +65,7 @@ func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	r := &run{graph: g, meter: options.Meter, maxWaiting: options.MaxWaiting, warned: map[string]bool{}}
 	r.log, r.wakeUp = cmp.Or(options.Log, slog.New(slog.DiscardHandler)), make(chan struct{}, 1)
 	r.state.pending, r.state.unsaved = map[string][]byte{}, map[string][]byte{}
+	r.undoWithoutStore()
 	r.abort, r.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.shared = slices.ContainsFunc(g.feeders, func(f *feeder) bool { return f.traits.Shared })
 	reading, stopReading := context.WithCancel(r.abort)

@@ -18,21 +18,29 @@ type feed struct {
 func (feed) Traits() pipe.Traits { return pipe.Traits{} }
 
 func (f feed) Run(_ context.Context, to *pipe.Feed) error {
+	return cmp.Or(f.send(to), to.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: "file"}, Quiet: true}))
+}
+
+func (f feed) send(to *pipe.Feed) error {
 	err := to.Open(f.schema, pipe.Place{})
 	for more := true; more && err == nil; {
 		batch := to.Batch()
 		more = f.fill(batch)
 		err = to.Send(batch)
 	}
-	return cmp.Or(err, to.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: "file"}, Quiet: true}))
+	return err
 }
 
-// linesOf is a source of lines of CSV with ts first, in batches of one size.
+// linesOf is a source of lines of CSV, with any ts first, in batches of one size.
 func linesOf(header string, lines []string, size int) feed {
-	return feed{pipe.NewSchema(strings.Split(header, ",")...), func(batch *pipe.Batch) bool {
+	schema := pipe.NewSchema(strings.Split(header, ",")...)
+	return feed{schema, func(batch *pipe.Batch) bool {
 		for ; batch.Len() < size && len(lines) > 0; lines = lines[1:] {
 			batch.AppendLine([]byte(lines[0]))
-			t, _ := pipe.Seconds.Parse(batch.Pending().Cell(0))
+			t := pipe.NoTime
+			if schema.Clock != pipe.NoClock {
+				t, _ = pipe.Seconds.Parse(batch.Pending().Cell(0))
+			}
 			batch.EndRow(pipe.Stamp{Time: t})
 		}
 		return len(lines) > 0
@@ -51,6 +59,10 @@ func (d drain) Push(_ int, batch *pipe.Batch, _ *pipe.Output) error {
 
 // run runs a query over sources named a, b and so on.
 func run(text string, options cql.Options, see drain, sources ...pipe.Source) error {
+	return runInto(text, options, see, sources...)
+}
+
+func runInto(text string, options cql.Options, see pipe.Operator, sources ...pipe.Source) error {
 	q, err := cql.Parse(text)
 	if err != nil {
 		return err

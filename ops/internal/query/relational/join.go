@@ -115,10 +115,7 @@ func (j *Join) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
 }
 
 // EndInput implements pipe.InputEnder.
-func (j *Join) EndInput(input *pipe.Input, out *pipe.Output) error {
-	warnIfFailed(input, out)
-	return j.Finish(out)
-}
+func (j *Join) EndInput(_ *pipe.Input, out *pipe.Output) error { return j.Finish(out) }
 
 // Finish implements pipe.Finisher. It joins the deferred tuples.
 func (j *Join) Finish(out *pipe.Output) error {
@@ -226,10 +223,11 @@ func (j *Join) Checkpoint(c *pipe.Codec) {
 	})
 }
 
-// Table implements pipe.Lookup. The table of a relation must not change, or a deletion would differ from its insertion.
-func (j *Join) Table() (input int, ok bool) {
-	if j.sides[1].held {
-		input = 1
+// HoldOnly implements pipe.Lookup. The table of a relation must not change, or a deletion would differ from its
+// insertion.
+func (j *Join) HoldOnly(table int) bool {
+	if !j.signed {
+		j.sides[1-table].held = false
 	}
-	return input, !j.sides[1-input].held && !j.signed
+	return !j.signed
 }

@@ -69,14 +69,6 @@ func (b *Budget) exceeded() error {
 		ErrBudget, b.Bytes)
 }
 
-// warnIfFailed warns that the operator cannot undo the rows that it has already read from a failed input.
-func warnIfFailed(input *pipe.Input, out *pipe.Output) {
-	if input.Failure != nil {
-		out.Warn(input.Name + " has failed, but any rows read before its fault still count in windows, " +
-			"groups and joins; --bad-rows avoids this")
-	}
-}
-
 // signOf returns +1 for a tuple that enters, and −1 for one that leaves.
 func signOf(stamp pipe.Stamp) int {
 	if stamp.Retract {
@@ -180,8 +172,7 @@ func (c *instants) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
 }
 
 // EndInput implements pipe.InputEnder. It emits what a file has changed before the file is recorded as done.
-func (c *instants) EndInput(input *pipe.Input, out *pipe.Output) error {
-	warnIfFailed(input, out)
+func (c *instants) EndInput(_ *pipe.Input, out *pipe.Output) error {
 	if c.now == pipe.NoTime {
 		return nil
 	}

@@ -234,12 +234,6 @@ func (w *Window) Advance(mark pipe.Mark, out *pipe.Output) error {
 	return nil
 }
 
-// EndInput implements pipe.InputEnder.
-func (*Window) EndInput(input *pipe.Input, out *pipe.Output) error {
-	warnIfFailed(input, out)
-	return nil
-}
-
 // Finish implements pipe.Finisher.
 func (w *Window) Finish(out *pipe.Output) error {
 	if !w.NoDrain {
