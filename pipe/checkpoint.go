@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -38,6 +39,12 @@ type Store interface {
 type Change struct {
 	Key   string
 	Value []byte
+}
+
+// HoldsData tells whether a Store's key is for what an operator remembers, and not merely for its columns.
+func HoldsData(key string) bool {
+	_, name, _ := strings.Cut(key, "/")
+	return name == "snapshot" || strings.HasPrefix(name, "log/") || strings.HasPrefix(name, "key/")
 }
 
 // Restore makes the graph go on from the checkpoint in a store. A source with Traits.Resumes calls it before it sends

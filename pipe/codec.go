@@ -234,5 +234,5 @@ func (c *Codec) Mark(mark *Mark) {
 	}
 	c.String(&mark.Input.Name)
 	CodeInt(c, &mark.Input.Sender)
-	c.Bool(&mark.Input.Fragment)
+	c.Bool(&mark.Input.Fragment, &mark.Input.Continues)
 }

@@ -57,6 +57,7 @@ type event struct {
 	schema  *Schema
 	header  Place
 	request *request
+	do      func(*scheduler)
 	ended   bool
 	err     error
 

@@ -79,6 +79,11 @@ func (in *inlet) matchColumns(schema Schema) {
 }
 
 func (in *inlet) push(batch *Batch) {
+	if opening := in.node.run.opening; opening != nil && opening.Repeated != "" {
+		if batch = in.node.withoutRepeats(batch); batch.Len() == 0 {
+			return
+		}
+	}
 	if in.fault != nil {
 		in.node.refuse(batch, &DataError{Place: Place{File: batch.Stamp(0).Place.File}, Cause: in.fault})
 		return

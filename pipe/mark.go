@@ -35,6 +35,9 @@ type Input struct {
 	Sender int
 	// Fragment says that the input is an arbitrary slice of a stream, so a tracklet may continue past its end.
 	Fragment bool
+	// Continues says that the input ends only to be committed, and that the next one goes on with the same stream.
+	// A Stateful operator does not see such an end, unless it is also a Committer.
+	Continues bool
 
 	origin *feeder
 }

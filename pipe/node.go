@@ -24,6 +24,8 @@ type node struct {
 	memory  *memory // nil unless the node is part of a checkpoint
 	gauge   *gauge  // nil unless the run is measured
 
+	heldMark Mark // a sink's latest time mark since Feed.Begin
+
 	opened, finished bool
 	started          bool // it has opened at least once, so it may hold state even if reopening failed
 	openFailure      error
@@ -135,7 +137,7 @@ func (n *node) push(input int, batch *Batch) {
 	case !n.opened:
 		n.refuse(batch, n.openError())
 	case n.sink != nil:
-		n.run.unflushed = true
+		n.run.unflushed, n.run.written = true, true
 		n.check(n.sink.Write(batch))
 		n.gauge.gave(batch)
 	default:
@@ -148,6 +150,12 @@ func (n *node) push(input int, batch *Batch) {
 }
 
 func (n *node) mark(mark Mark) {
+	if n.sink != nil && n.run.opening != nil && mark.Kind == TimeMark {
+		if !mark.Quiet {
+			n.heldMark = mark
+		}
+		return
+	}
 	if n.sink != nil {
 		n.run.unflushed = true
 		n.check(n.sink.Mark(mark))
@@ -158,18 +166,27 @@ func (n *node) mark(mark Mark) {
 		n.checkOperator(advancer.Advance(mark, &n.out))
 		return
 	}
-	if ender, ok := n.operator.(InputEnder); ok && n.started && mark.Kind == EndMark {
+	if ender, ok := n.operator.(InputEnder); ok && n.started && mark.Kind == EndMark && !n.carriesOver(mark.Input) {
 		n.memory.record(call{port: -1, mark: mark})
 		n.checkOperator(ender.EndInput(mark.Input, &n.out))
 	}
 	n.out.Mark(mark)
 }
 
-func (n *node) idle(silence time.Duration) {
+// carriesOver tells whether the checkpoint takes the operator past the end of an input, so that it need not see that.
+func (n *node) carriesOver(input *Input) bool {
+	_, stateful := n.operator.(Stateful)
+	return input.Continues && stateful && n.committer() == nil
+}
+
+func (n *node) idleOperator(silence time.Duration) {
 	if idler, ok := n.operator.(Idler); ok && n.started && !n.finished {
 		n.memory.recordUnlogged()
 		n.checkOperator(idler.Idle(silence, &n.out))
 	}
+}
+
+func (n *node) idleSink(silence time.Duration) {
 	if idler, ok := n.sink.(IdleSink); ok && n.started && !n.finished {
 		n.check(idler.Idle(silence))
 	}

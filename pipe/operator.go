@@ -115,4 +115,6 @@ type Traits struct {
 	// Paced says that the graph never pauses the source, which asks Feed.Ahead instead. One goroutine can then feed
 	// several sources.
 	Paced bool
+	// Idles says that the source calls Feed.Idle in place of the runner's timer, so that it can repeat that after a crash.
+	Idles bool
 }

@@ -54,6 +54,8 @@ type run struct {
 	current             *feeder   // the source whose tuples are being passed on
 	arrival             time.Time // when those tuples arrived, if the run is measured
 	unflushed           bool
+	opening             *Opening // of the input at hand, if its source has called Begin
+	written             bool     // a sink has had tuples since the last such input
 	rowsSetAside        int
 	rejected            Batch
 	waiting, maxWaiting int // bytes in aligners
@@ -227,6 +229,9 @@ type rejection struct {
 func (r *run) setsAside() bool { return r.graph.rejects != nil || r.shared }
 
 func (r *run) setAside(rejected *rejection) {
+	if r.repeats(rejected.fault.Place) {
+		return
+	}
 	r.rowsSetAside++
 	fault, row := rejected.fault, &r.rejected
 	if r.graph.rejects == nil {

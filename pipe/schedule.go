@@ -122,6 +122,8 @@ func (s *scheduler) handle(f *feeder, e event) {
 	switch {
 	case e.ended:
 		s.end(f, e.err)
+	case e.do != nil:
+		e.do(s)
 	case e.request != nil:
 		s.takeRequest(f, e.request)
 	case e.schema != nil:
@@ -211,6 +213,7 @@ func (s *scheduler) trySettle(f *feeder) bool {
 	default:
 		s.undo(f)
 	}
+	s.closeOpening(f.ending.Failure == nil)
 	f.ending = nil
 	return true
 }
@@ -255,8 +258,12 @@ func (s *scheduler) runTimers() {
 	silence := now.Sub(s.lastRows)
 	if silence >= idleInterval && now.Sub(s.lastIdle) >= idleInterval && !s.any(hasEvents) {
 		s.lastIdle, s.arrival = now, now
+		bySource := slices.ContainsFunc(s.graph.feeders, func(f *feeder) bool { return f.traits.Idles })
 		for _, n := range s.graph.nodes {
-			n.idle(silence)
+			if !bySource {
+				n.idleOperator(silence)
+			}
+			n.idleSink(silence)
 		}
 	}
 	if now.Sub(s.lastFlush) >= longestUnflushed {

@@ -145,3 +145,6 @@ func (o *odOperator) writeResiduals(t *tracklet.Tracklet, residuals []estimate.R
 		batch.EndRow(pipe.Stamp{Time: r.Time, Place: t.Place})
 	}
 }
+
+// Regroups implements pipe.Regrouper. An object's track has the earlier detections already.
+func (*odOperator) Regroups() bool { return false }

@@ -76,6 +76,9 @@ func (a *Assembler) Bind(schema pipe.Schema, required ...string) (err error) {
 // Reopens lets each file have its own columns.
 func (*Assembler) Reopens() bool { return true }
 
+// Regroups implements pipe.Regrouper: a tracklet that a writer's pause has cut in two is made again, whole.
+func (*Assembler) Regroups() bool { return true }
+
 // UsesAllCores implements pipe.Parallel.
 func (*Assembler) UsesAllCores() bool { return true }
 
@@ -128,6 +131,9 @@ func (a *Assembler) add(
 	t := &group.Data
 	if group.Count == 1 {
 		t.ID, t.Station, t.Place = string(id), station, at
+	}
+	if at.File != t.Place.File {
+		t.Place = at // the tracklet goes on past the repeated start of a file
 	}
 	t.First, t.Last, t.Count = group.First, group.Last, group.Count
 	t.Detections = append(t.Detections, *d)
@@ -223,6 +229,9 @@ func (a *Assembler) Advance(mark pipe.Mark, out *pipe.Output) error {
 
 // EndInput completes the input's tracklets, or drops them if the input has failed.
 func (a *Assembler) EndInput(input *pipe.Input, out *pipe.Output) (err error) {
+	if input.Continues {
+		return nil
+	}
 	a.switchTo(input.Sender)
 	if input.Fragment && a.current.detections > 0 {
 		return pipe.Usagef("%s was sent with sink --loose, so it may hold only parts of tracklets", input.Name)
