@@ -87,7 +87,8 @@ func TestReleasedStateKnowsItsFiles(t *testing.T) {
 		f.restoreInbox()
 		const chain = "orbpipe source in --state state --settle 0 then sink"
 		f.prints(`printf 'ts,id\n4,d\n' > in/new.csv && `+chain, "ts,id\n4,d\n")
-		f.prints("touch in/good.csv && "+chain, "ts,id\n1,a\n")
+		f.prints("touch in/good.csv && "+chain, "")
+		f.prints("echo 5,e >> in/good.csv && "+chain, "ts,id\n5,e\n")
 	})
 }
 

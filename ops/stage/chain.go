@@ -78,6 +78,7 @@ func (c Chain) Plan(env Env) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.outline.replacers = p.Graph.Replacers()
 	return p, nil
 }
 

@@ -32,12 +32,13 @@ type Plan struct {
 	branch    bool // this is a branch, whose last stage does not write standard output
 	timestamp string
 	writing   *writing
+	outline   *outline
 	splitting *splitting // nil unless the source has called Split
 	program   func(context.Context) (pipe.Summary, error)
 }
 
 func newPlan(env Env, common Common) *Plan {
-	return &Plan{Env: env, Common: common, Graph: new(pipe.Graph), writing: new(writing)}
+	return &Plan{Env: env, Common: common, Graph: new(pipe.Graph), writing: new(writing), outline: new(outline)}
 }
 
 func (p *Plan) build(links []Link) error {
@@ -46,6 +47,7 @@ func (p *Plan) build(links []Link) error {
 			return pipe.Usagef("%s gives no stream, so nothing can follow it", links[i-1].Args[0])
 		}
 		p.link, p.last = link, i == len(links)-1
+		p.outline.stages = append(p.outline.stages, describe(link))
 		if p.splitting != nil && !p.branch {
 			p.splitting.lastRemembers = false
 		}
@@ -64,13 +66,19 @@ func (p *Plan) build(links []Link) error {
 func (p *Plan) Name() string {
 	words := slices.Clone(p.link.Args)
 	for i, word := range words {
-		if scheme, rest, isURL := strings.Cut(word, "://"); isURL {
-			rest = regexp.MustCompile(`[?&]\w*password=.*`).ReplaceAllString(rest, "") // first, as it may hold an @
-			rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
-			words[i] = scheme + "://" + rest
-		}
+		words[i] = withoutCredentials(word)
 	}
 	return strings.Join(words, " ")
+}
+
+func withoutCredentials(word string) string {
+	scheme, rest, isURL := strings.Cut(word, "://")
+	if !isURL {
+		return word
+	}
+	rest = regexp.MustCompile(`[?&]\w*password=.*`).ReplaceAllString(rest, "") // first, as it may hold an @
+	rest, _, _ = strings.Cut(rest[strings.LastIndexByte(rest, '@')+1:], "?")
+	return scheme + "://" + rest
 }
 
 // First reports whether the stage being built has no stage before it.

@@ -152,11 +152,10 @@ func (p *Plan) ShowsProgress() bool {
 	return !p.Verbose && p.LogFormat != "json" && (!p.writing.prints || err == nil && info.Mode().IsRegular())
 }
 
-// Remembers declares that the stage is stateful: its results depend on earlier files. An unattended run warns of that.
+// Remembers declares that the stage is stateful: its results depend on earlier files.
 func (p *Plan) Remembers() {
+	p.outline.remembers = true
 	if p.splitting != nil {
 		p.splitting.remembers, p.splitting.lastRemembers = true, true
-	} else if p.Unattended {
-		p.Log.Warn(p.link.Args[0] + " remembers earlier files only while it runs: a restart starts it empty")
 	}
 }

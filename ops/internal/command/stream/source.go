@@ -42,11 +42,11 @@ var Source = stage.Command{
 type sourceOptions struct {
 	stage.Input
 	Merge  bool            `help:"Read the files as one input, by time. Each must be in time order."`
-	Sort   bool            `help:"Put all the rows in time order, as one input, using TMPDIR if they do not fit in memory."`
+	Sort   bool            `help:"Put all the rows in time order, as one input, using TMPDIR if they do not fit in memory." state:"-"`
 	Slack  *stage.Duration `placeholder:"D" help:"Put in time order rows that are at most this late, holding each as long."`
 	Follow bool            `help:"Read a file as it grows, also when it is rotated or truncated, until stopped."`
 
-	Folder folderOptions       `embed:"" group:"Folders"`
+	Folder folderOptions       `embed:"" group:"Folders" state:"-"`
 	Replay replay.Flags        `embed:"" group:"Replaying"`
 	Socket socketSourceOptions `embed:"" group:"Sockets"`
 	NATS   natsSourceOptions   `embed:"" group:"NATS"`
@@ -54,17 +54,24 @@ type sourceOptions struct {
 
 type folderOptions struct {
 	input.Selection
-	State  string `placeholder:"FILE" help:"Record handled files here, and read only those that are new or changed."`
+	State  string `placeholder:"FILE" help:"Record here what has been read and what the chain remembers, and go on from that."`
 	Watch  bool   `help:"Stay, and handle files as they come."`
 	Done   string `placeholder:"DIR" help:"Move finished files to this folder."`
 	Failed string `placeholder:"DIR" help:"Move bad files to this folder."`
 
+	Drain bool `help:"End the stream after what is there now: windows and open tracklets give their last results."`
+
+	MaxGap stage.Duration `placeholder:"D" default:"366d" help:"Where the chain remembers, a row this far past the latest time is bad (default: 366d)."`
 	Settle stage.Duration `placeholder:"D" default:"2s" help:"Read a file once its size and time are still this long (default: 2s)."`
 	Rescan stage.Duration `placeholder:"D" default:"10s" help:"List a watched folder this often, for unreported changes as on NFS (default: 10s)."`
 }
 
 func (o *folderOptions) unattended() bool {
-	return o.State != "" || o.Watch || o.Done != "" || o.Failed != ""
+	return o.State != "" || o.Watch || o.Done != "" || o.Failed != "" || o.Drain
+}
+
+func (o *folderOptions) keeping(plan *stage.Plan) inbox.Keeping {
+	return inbox.Keeping{State: o.State, Drain: o.Drain, MaxGap: o.MaxGap.Duration, Host: plan}
 }
 
 func (o *sourceOptions) Build(plan *stage.Plan) error {
@@ -91,6 +98,8 @@ func (o *sourceOptions) newSource(plan *stage.Plan) (pipe.Source, error) {
 		return nil, err
 	}
 	switch {
+	case o.Folder.MaxGap.Duration <= 0:
+		return nil, pipe.Usagef("--max-gap must be more than 0")
 	case slices.ContainsFunc(o.Files, jetstream.IsURL) || o.NATS != natsSourceOptions{}:
 		return o.newNATS(plan)
 	case slices.ContainsFunc(o.Files, func(name string) bool { return strings.HasPrefix(name, socket.Scheme) }):
@@ -118,17 +127,20 @@ func mayBeFolder(path string) bool {
 }
 
 func (o *sourceOptions) newFollow(plan *stage.Plan) (pipe.Source, error) {
+	f := o.Folder
 	switch {
-	case o.Folder.State != "":
-		return nil, pipe.Usagef("--follow cannot go with --state: a tracklet or a window may lie across any " +
-			"place in the file, so none is safe to resume from; drop whole files in a folder instead")
-	case len(o.Files) != 1 || o.Files[0] == input.Stdin || o.Folder.unattended():
+	case len(o.Files) != 1 || o.Files[0] == input.Stdin || f.Watch || f.Done != "" || f.Failed != "":
 		return nil, pipe.Usagef("--follow takes one file; for a folder use --watch")
+	case f.Drain && f.State == "":
+		return nil, pipe.Usagef("--follow --drain needs --state")
 	case o.Sort || o.Merge:
 		return nil, pipe.Usagef("--follow never ends, so it cannot go with --sort or --merge; use --slack D")
 	}
 	if info, err := os.Stat(o.Files[0]); err == nil && !info.Mode().IsRegular() {
 		return nil, pipe.Usagef("--follow takes an ordinary file; for a folder use --watch, and a pipe needs no flag")
+	}
+	if f.State != "" {
+		return &inbox.Follow{Path: o.Files[0], Options: o.ReadOptions, Keeping: f.keeping(plan)}, nil
 	}
 	plan.Unattended, plan.Endless = true, true
 	return &input.Follow{Path: o.Files[0], Options: o.ReadOptions}, nil
@@ -138,16 +150,18 @@ func (o *sourceOptions) newInbox(plan *stage.Plan) (pipe.Source, error) {
 	f := o.Folder
 	switch {
 	case len(o.Files) != 1 || !mayBeFolder(o.Files[0]):
-		return nil, pipe.Usagef("--state, --watch, --done and --failed take one folder; " +
+		return nil, pipe.Usagef("--state, --watch, --done, --failed and --drain take one folder; " +
 			"choose among its files with --glob 'PATTERN', or use --follow for a file that grows")
 	case o.Merge:
 		return nil, pipe.Usagef("--merge would make one input of files that are handled one by one")
+	case f.Watch && f.Drain:
+		return nil, pipe.Usagef("--drain ends the stream, so it cannot go with --watch; stop the watcher, and run it then")
 	case f.Settle.Duration < 0 || f.Rescan.Duration <= 0:
 		return nil, pipe.Usagef("--settle cannot be negative, and --rescan must be more than 0")
 	}
 	return &inbox.Source{
-		Path: o.Files[0], Selection: f.Selection, Options: o.ReadOptions, Sort: o.Sort, Host: plan,
-		State: f.State, Done: f.Done, Failed: f.Failed,
+		Path: o.Files[0], Selection: f.Selection, Options: o.ReadOptions, Sort: o.Sort,
+		Keeping: f.keeping(plan), Done: f.Done, Failed: f.Failed,
 		Watch: f.Watch, Settle: f.Settle.Duration, Rescan: f.Rescan.Duration,
 	}, nil
 }

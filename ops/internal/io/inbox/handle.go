@@ -2,14 +2,13 @@ package inbox
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -21,6 +20,7 @@ import (
 // Files are committed in groups, since each commit waits for the disk several times.
 const (
 	groupFiles = 256
+	groupBytes = 256 << 20
 	groupTime  = time.Second
 )
 
@@ -31,33 +31,48 @@ var errEmpty = errors.New("the file is empty")
 
 // handled is a file that has been passed to the graph.
 type handled struct {
-	name    string
-	version version
+	step
+	partial bool // the file has grown since the step was planned
+	stopped bool // the run was stopped while it was read
 	input   *pipe.Input
 	times   input.LiveClock
+	horizon input.Horizon
 }
 
-// handleDue handles, in the order of their names, the files that have been still for long enough.
+// handleDue handles the files that are ready.
 func (r *run) handleDue(ctx context.Context, now time.Time) error {
-	var due []string
-	for name, c := range r.waiting {
-		if !c.due.After(now) {
-			due = append(due, name)
-		}
-	}
-	slices.Sort(due)
+	due, first := r.due(now), r.state.planned() == 0
 	r.progress = input.NewProgress(r.Host, int64(len(due)), false)
 	defer r.progress.Clear()
+	for i := 0; i < len(due) && ctx.Err() == nil; {
+		r.progress.Set(int64(i))
+		if err := r.saveTicks(); err != nil {
+			return err
+		}
+		for size := int64(0); i < len(due) && len(r.state.steps) < groupFiles && size < groupBytes; i++ {
+			size += r.plan(due[i], first)
+		}
+		if err := r.state.save(); err != nil {
+			return err
+		}
+		if err := r.handleSteps(ctx, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// handleSteps handles the files that are planned. Those that a stop leaves stay planned.
+func (r *run) handleSteps(ctx context.Context, resumed bool) error {
 	began := time.Now()
-	for i, name := range due {
+	for _, next := range slices.Clone(r.state.steps) {
 		if ctx.Err() != nil {
 			break
 		}
-		r.progress.Set(int64(i))
-		if err := r.handle(ctx, name); err != nil {
+		if err := r.handle(ctx, next, resumed); err != nil {
 			return err
 		}
-		if len(r.group) >= groupFiles || time.Since(began) >= groupTime {
+		if time.Since(began) >= groupTime {
 			if err := r.commit(); err != nil {
 				return err
 			}
@@ -67,95 +82,84 @@ func (r *run) handleDue(ctx context.Context, now time.Time) error {
 	return r.commit()
 }
 
-func (r *run) handle(ctx context.Context, name string) error {
-	h := handled{name: name, version: r.waiting[name].version}
-	delete(r.waiting, name)
-	changed := r.recheckChanged(h)
-	if changed || isGone(r.folder.Join(name)) {
-		return nil
+func (r *run) handle(ctx context.Context, next step, resumed bool) error {
+	h := handled{step: next, horizon: r.horizon}
+	if last := len(r.group) - 1; last >= 0 {
+		h.horizon = r.group[last].horizon
 	}
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %s", r.state.id, h.version.size, h.version.modified, name))
-	h.input = &pipe.Input{Name: input.NameInFolder(name), ID: fmt.Sprintf("%x", id[:16])}
-	h.input.Failure = pipe.Guard(func() error { return r.read(ctx, &h) })
+	before := h.horizon
+	h.input = &pipe.Input{Name: r.inputName(next), ID: next.id, Failure: input.ErrWithdrawn}
+	info, err := os.Stat(r.path(next.name))
+	if err == nil && resumed && versionOf(info) != next.version {
+		// Writers may have this input already, so the same bytes must make it again. Any others make the next.
+		h.partial, _ = next.content.starts(r.path(next.name))
+	}
+	if !errors.Is(err, fs.ErrNotExist) && (h.partial || !r.recheckChanged(next.name, next.version)) {
+		if err := r.pass(ctx, &h, before); err != nil {
+			return err
+		}
+	}
+	if !h.stopped {
+		r.group = append(r.group, h)
+	}
+	return nil
+}
+
+// pass sends a file and its end.
+func (r *run) pass(ctx context.Context, h *handled, before input.Horizon) error {
+	failure := pipe.Guard(func() error { return r.read(ctx, h) })
 	var usage *pipe.UsageError
 	var system syscall.Errno
-	switch failure := h.input.Failure; {
+	h.stopped = errors.Is(failure, context.Canceled)
+	switch {
 	case errors.As(failure, &usage):
 		return failure
-	case r.recheckChanged(h) || errors.Is(failure, fs.ErrNotExist) || errors.Is(failure, context.Canceled):
-		h.input.Failure = input.ErrWithdrawn
+	case !h.partial && r.recheckChanged(h.name, h.version) || errors.Is(failure, fs.ErrNotExist) || h.stopped:
 	case errors.As(failure, &system):
 		r.postpone(failure)
-		h.input.Failure = input.ErrWithdrawn
+	default:
+		h.input.Failure = failure
 	}
-	r.group = append(r.group, h)
+	if h.input.Failure != nil {
+		h.horizon = before
+	}
 	return r.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: h.input})
 }
 
-// recheckChanged tells whether a file differs from the version that was read. A watcher then waits for it again. A file
-// that has vanished has not changed, since what was read of it is all there will be.
-func (r *run) recheckChanged(h handled) bool {
-	info, err := os.Stat(r.folder.Join(h.name))
-	if err != nil || versionOf(info) == h.version {
-		return false
+// inputName gives what a file has gained a name of its own, unless its output is made again from the whole.
+func (r *run) inputName(next step) string {
+	if next.old.length > 0 && !r.replacesOutputs() {
+		return input.NameInFolder(beforeExtension(next.alias, "+"+strconv.FormatInt(next.old.length, 10)))
 	}
-	r.feed.Log().Info("still changing", "file", r.folder.Join(h.name))
-	if r.Watch && info.Mode().IsRegular() {
-		r.consider(h.name, info, false)
-	}
-	return true
+	return input.NameInFolder(next.alias)
 }
 
-func isGone(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-// read sends a file's tuples. A file is one input whatever it holds, so its own marks are left out.
-func (r *run) read(ctx context.Context, h *handled) error {
-	file, err := input.Open(r.folder.Join(h.name), input.FeedOrigin(r.feed, r.Options))
-	if errors.Is(err, io.EOF) {
-		return errEmpty
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	if err := r.feed.Open(file.Schema(), pipe.Place{File: file.Name}); err != nil {
-		return err
-	}
-	reader := input.Observe(file, func(batch *pipe.Batch) error { return errors.Join(h.times.Arrive(batch), ctx.Err()) })
-	if r.Sort {
-		sorter := input.NewSorter(file.Schema(), r.feed.Reject)
-		defer sorter.Close()
-		if err := sorter.Add(reader); err != nil {
-			return err
-		}
-		reader = input.Observe(sorter.Sorted(), func(*pipe.Batch) error { return ctx.Err() })
-	}
-	return input.Copy(r.feed, reader, input.SkipMark)
-}
-
-// commit makes the writers put the group's results on the disk, then records its files as handled, and then moves them.
-// In this order no crash loses a file.
+// commit makes the writers put the group's results on the disk, then records its files as handled together with what
+// the graph remembers, and then moves them. In this order no crash loses a file.
 func (r *run) commit() error {
 	if len(r.group) == 0 {
-		return nil
+		return r.moveFinished()
 	}
-	if err := r.feed.Commit(); err != nil {
+	changes, err := r.feed.Checkpoint()
+	if err != nil {
 		return err
 	}
 	for _, h := range r.group {
-		r.record(h)
+		r.recordFile(h)
 	}
+	finished := r.group[len(r.group)-1].number
 	r.group = nil
-	if err := r.state.save(); err != nil {
+	if err := r.save(finished, position{}, changes); err != nil {
 		return err
 	}
 	return r.moveFinished()
 }
 
-func (r *run) record(h handled) {
-	path, e := r.folder.Join(h.name), entry{outcome: done, version: h.version}
+func (r *run) recordFile(h handled) {
+	path, e := r.path(h.name), entry{outcome: done, version: h.version, read: h.old}
+	if h.alias != h.name {
+		e.alias = h.alias
+	}
 	switch failure := h.input.Failure; {
 	case errors.Is(failure, input.ErrWithdrawn):
 		return
@@ -164,7 +168,8 @@ func (r *run) record(h handled) {
 	case failure == nil:
 		r.feed.Log().Info("done", "file", path)
 		r.clock.Adopt(h.times)
-	case r.recheckChanged(h):
+		e.read, r.horizon.Latest = h.content, max(r.horizon.Latest, h.times.Latest())
+	case r.recheckChanged(h.name, h.version):
 		return // the failure may be due to a file that was still being written
 	default:
 		e.outcome, e.reason = failed, fmt.Sprintf("%.*s", maxReasonLength, failure.Error())
@@ -172,9 +177,14 @@ func (r *run) record(h handled) {
 		r.feed.Log().Warn(setAsideMessage(path, e.reason))
 		r.feed.SetAside()
 	}
-	r.state.set(h.name, e)
-	if r.destination(e) != "" {
-		r.toMove = append(r.toMove, h.name)
+	r.finish(h.name, e)
+}
+
+// finish records a file, and has it moved.
+func (r *run) finish(name string, e entry) {
+	r.state.set(name, e)
+	if r.destination(name, e) != "" {
+		r.toMove = append(r.toMove, name)
 	}
 }
 

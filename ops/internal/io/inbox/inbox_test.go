@@ -11,14 +11,16 @@ import (
 	"time"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/io/output"
 	"orbpipe/pipe"
 )
 
 type silentHost struct{}
 
-func (silentHost) Written() []string   { return nil }
-func (silentHost) ShowsProgress() bool { return false }
+func (silentHost) Outline() input.Chain { return input.Chain{} }
+func (silentHost) Written() []string    { return nil }
+func (silentHost) ShowsProgress() bool  { return false }
 
 // site is an inbox with its state and its output folder.
 type site struct {
@@ -28,7 +30,8 @@ type site struct {
 }
 
 func newSite(t testing.TB) *site {
-	source := Source{Path: t.TempDir(), State: filepath.Join(t.TempDir(), "state"), Rescan: time.Hour, Host: silentHost{}}
+	source := Source{Path: t.TempDir(), Rescan: time.Hour}
+	source.State, source.Host = filepath.Join(t.TempDir(), "state"), silentHost{}
 	return &site{t, source, t.TempDir()}
 }
 
@@ -147,7 +150,9 @@ func TestStateDoesNotGrowWithFilesThatAreGone(t *testing.T) {
 	s.Done = t.TempDir()
 	s.dropMany(groupFiles + 10)
 	s.run(t.Context(), nil)
-	if text, _ := os.ReadFile(s.State); len(s.outputs()) != groupFiles+10 || strings.Count(string(text), "\n") != 2 {
+	s.must(os.RemoveAll(s.Done))
+	s.run(t.Context(), nil)
+	if text, _ := os.ReadFile(s.State); len(s.outputs()) != groupFiles+10 || strings.Count(string(text), "\n") != 4 {
 		t.Errorf("there are %d outputs, and the state is %.300s", len(s.outputs()), text)
 	}
 }

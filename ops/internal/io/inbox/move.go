@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -8,16 +9,21 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
+	"time"
 
 	"orbpipe/ops/internal/io/output"
 )
 
+// watchedInDone is how long a file is watched for growth after it was moved.
+const watchedInDone = 24 * time.Hour
+
 // destination gives the folder that a handled file is to go to, if any. A file of no bytes stays:
 // most likely its writer has it open, and has yet to write.
-func (r *run) destination(e entry) string {
+func (r *run) destination(name string, e entry) string {
 	switch {
-	case e.version.size == 0:
+	case e.version.size == 0 || strings.HasPrefix(name, inDone):
 		return ""
 	case e.outcome == failed:
 		return r.Failed
@@ -26,26 +32,24 @@ func (r *run) destination(e entry) string {
 	}
 }
 
-// moveFinished moves files that are recorded, and forgets them once the moves are on the disk.
+// moveFinished moves files that are recorded, and records the moves once they are on the disk.
 func (r *run) moveFinished() error {
 	changed := map[string]bool{}
 	for _, name := range r.toMove {
 		e, from := r.state.files[name], r.folder.Join(name)
 		info, err := os.Stat(from)
-		if err != nil || versionOf(info) != e.version {
+		if err != nil || versionOf(info) != e.version || isOpenForWriting(from) {
 			continue
 		}
-		folder := r.destination(e)
-		there := freeName(folder, name, e.version)
+		folder := r.destination(name, e)
+		there := freeName(folder, name, from, info)
 		to := filepath.Join(folder, there)
 		if err := r.move(from, to, info); err != nil {
 			r.postpone(fmt.Errorf("cannot move %s to %s: %w", from, folder, err))
 			continue
 		}
 		changed[filepath.Dir(from)], changed[filepath.Dir(to)] = true, true
-		if e.outcome == failed {
-			r.state.set(there, entry{moved, e.version, e.reason})
-		}
+		r.recordMove(name, there, to, e)
 		r.state.set(name, entry{outcome: gone})
 	}
 	r.toMove = nil
@@ -57,14 +61,36 @@ func (r *run) moveFinished() error {
 	return r.state.save()
 }
 
-// freeName gives a name that is free in a folder, with a number added if need be. A file of the same version counts as
-// free, since it is the copy that an interrupted move to another disk has left.
-func freeName(folder, name string, own version) string {
-	for n, free := 2, name; ; n, free = n+1, name+"."+strconv.Itoa(n) {
-		if info, err := os.Lstat(filepath.Join(folder, free)); err != nil || versionOf(info) == own {
-			return free
-		}
+func (r *run) recordMove(name, there, to string, e entry) {
+	if e.outcome == failed {
+		e.outcome = moved
+		r.state.set(there, e)
+		return
 	}
+	e.alias = cmp.Or(e.alias, name)
+	if info, err := os.Stat(to); err == nil && versionOf(info).like(e.version) {
+		e.version = versionOf(info)
+	} else if grown, _ := e.read.starts(to); !grown {
+		e = entry{outcome: done} // the sender replaced it just before the move, so it is yet to be read
+	}
+	r.state.set(inDone+there, e)
+}
+
+// freeName gives a name that is free in a folder, with a number added if need be. An interrupted move to another disk
+// leaves a copy there that is newer than the file's arrival, and that counts as free.
+func freeName(folder, name, from string, own fs.FileInfo) string {
+	return numbered(name, firstFree(func(n int) bool {
+		path := filepath.Join(folder, numbered(name, n))
+		info, err := os.Lstat(path)
+		return err == nil && !(versionOf(info).like(versionOf(own)) && changeTime(path).After(changeTime(from)))
+	}))
+}
+
+func numbered(name string, n int) string {
+	if n == 1 {
+		return name
+	}
+	return name + "." + strconv.Itoa(n)
 }
 
 func (r *run) move(from, to string, info fs.FileInfo) error {

@@ -45,7 +45,7 @@ func (r *run) watch(ctx context.Context) error {
 		}
 		patience := tick
 		if len(r.waiting) == 0 { // the clock must not pass the rows of a file that is still settling
-			if err := r.clock.Tick(r.feed); err != nil {
+			if err := r.tick(0); err != nil {
 				return err
 			}
 			patience = idleTick

@@ -15,11 +15,12 @@ const markInterval = time.Second
 type LiveClock struct {
 	// Delay is how long the source itself holds data back.
 	Delay time.Duration
+	// Backlog says that the first delivery is what was there already, which says nothing of the next.
+	Backlog bool
 
 	first, latest pipe.Time // of the last delivery
 	arrived       time.Time
 	delivering    bool
-	backlog       bool // the first delivery is what was there already, and says nothing of the next
 
 	told   pipe.Time
 	toldAt time.Time
@@ -41,10 +42,31 @@ func (c *LiveClock) Arrive(batch *pipe.Batch) error {
 	return nil
 }
 
+// Latest gives the latest time of the delivery at hand, or NoTime.
+func (c *LiveClock) Latest() pipe.Time {
+	if !c.delivering {
+		return pipe.NoTime
+	}
+	return c.latest
+}
+
 // Adopt makes what another clock has seen the last delivery, if it has seen anything.
 func (c *LiveClock) Adopt(other LiveClock) {
 	if other.delivering {
 		c.first, c.latest, c.arrived = other.first, other.latest, other.arrived
+	}
+}
+
+// Checkpoint codes what the clock needs in a later run. The last delivery then counts as having just arrived.
+func (c *LiveClock) Checkpoint(codec *pipe.Codec) {
+	arrived, told := !c.arrived.IsZero(), !c.toldAt.IsZero()
+	codec.Bool(&arrived, &told)
+	pipe.CodeInt(codec, &c.first, &c.latest, &c.told)
+	if codec.Decoding() && arrived {
+		c.arrived = time.Now()
+	}
+	if codec.Decoding() && told {
+		c.toldAt = time.Now().Add(-markInterval)
 	}
 }
 
@@ -58,8 +80,8 @@ func (c *LiveClock) Tick(feed *pipe.Feed) error {
 
 // Due is Tick for a caller that sends the mark itself.
 func (c *LiveClock) Due(now time.Time) (pipe.Mark, bool) {
-	if c.backlog && c.delivering {
-		c.first, c.backlog = c.latest, false
+	if c.Backlog && c.delivering {
+		c.first, c.Backlog = c.latest, false
 	}
 	c.delivering = false
 	if c.arrived.IsZero() || now.Sub(c.toldAt) < markInterval {

@@ -21,14 +21,14 @@ func (*Follow) Traits() pipe.Traits { return pipe.Traits{Live: true, Stoppable: 
 
 // Run implements pipe.Source.
 func (f *Follow) Run(ctx context.Context, feed *pipe.Feed) error {
-	clock := LiveClock{backlog: true}
-	lines := &tail{ctx: ctx, path: f.Path, warn: feed.Warn, quiet: func() error { return clock.Tick(feed) }}
-	defer lines.close()
+	clock := LiveClock{Backlog: true}
+	lines := NewTail(ctx, f.Path, feed.Warn, func() error { return clock.Tick(feed) })
+	defer lines.Close()
 	origin := FeedOrigin(feed, f.Options)
 	origin.Name, origin.Live = f.Path, true
 	var schema *pipe.Schema
 	for ctx.Err() == nil {
-		lines.restart()
+		lines.Restart()
 		reader, err := formats.NewReader(lines, origin)
 		if errors.Is(err, io.EOF) {
 			continue

@@ -119,6 +119,26 @@ func Observe(reader formats.Reader, see func(*pipe.Batch) error) formats.Reader 
 	}}
 }
 
+// Filter gives the tuples of a reader that keep accepts. An error from keep ends the reading.
+func Filter(reader formats.Reader, keep func(pipe.Row, pipe.Stamp) (bool, error)) formats.Reader {
+	var read pipe.Batch
+	return readerFunc{reader.Schema(), func(batch *pipe.Batch) (pipe.Mark, error) {
+		read.Reset()
+		mark, readErr := reader.Read(&read)
+		first := 0
+		for i := range read.Len() {
+			if kept, err := keep(read.Row(i), read.Stamp(i)); err != nil {
+				return pipe.Mark{}, err
+			} else if !kept {
+				batch.AppendRows(&read, first, i)
+				first = i + 1
+			}
+		}
+		batch.AppendRows(&read, first, read.Len())
+		return mark, readErr
+	}}
+}
+
 // readerFunc makes a formats.Reader of a function.
 type readerFunc struct {
 	schema pipe.Schema
@@ -142,7 +162,7 @@ func EachRow(path string, origin formats.Origin,
 	if err := open(file.Schema()); err != nil {
 		return &pipe.DataError{Place: pipe.Place{File: file.Name}, Cause: err}
 	}
-	return eachBatch(file, func(batch *pipe.Batch) error {
+	return EachBatch(file, func(batch *pipe.Batch) error {
 		for i := range batch.Len() {
 			if err := each(batch.Row(i), batch.Stamp(i)); err != nil {
 				return err
@@ -152,8 +172,8 @@ func EachRow(path string, origin formats.Origin,
 	})
 }
 
-// eachBatch reads to the end, without marks. It uses one batch again and again.
-func eachBatch(reader formats.Reader, take func(*pipe.Batch) error) error {
+// EachBatch reads to the end, without marks. It uses one batch again and again.
+func EachBatch(reader formats.Reader, take func(*pipe.Batch) error) error {
 	var batch pipe.Batch
 	for {
 		batch.Reset()

@@ -65,7 +65,7 @@ func NewFolder(root string, selection Selection, written []string) (*Folder, err
 					"choose another, which may lie inside it", name)
 			}
 			if err == nil && filepath.IsLocal(below) {
-				for _, companion := range []string{"", ".lock", "-wal", "-shm", "-journal"} {
+				for _, companion := range []string{"", ".lock", ".checkpoint", "-wal", "-shm", "-journal"} {
 					f.own[below+companion] = true
 				}
 			}

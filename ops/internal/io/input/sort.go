@@ -39,7 +39,7 @@ func NewSorter(schema pipe.Schema, reject func([]byte, *pipe.DataError) error) *
 }
 
 // Add takes all the tuples of a reader, and none of its marks.
-func (s *Sorter) Add(reader formats.Reader) error { return eachBatch(reader, s.take) }
+func (s *Sorter) Add(reader formats.Reader) error { return EachBatch(reader, s.take) }
 
 func (s *Sorter) take(batch *pipe.Batch) error {
 	const perTuple, perCell = 56, 4 // bytes of a stamp and a sort key, and of a cell's offset
@@ -69,7 +69,7 @@ func (s *Sorter) take(batch *pipe.Batch) error {
 
 // spillRun moves the tuples in memory to the temporary file, in order.
 func (s *Sorter) spillRun() error {
-	err := eachBatch(s.takeRun(), s.runs.Add)
+	err := EachBatch(s.takeRun(), s.runs.Add)
 	s.ends = append(s.ends, s.runs.End())
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -20,15 +21,20 @@ const (
 	recentBytes     = 256
 )
 
-// tail reads whole lines from a file that grows. It gives io.EOF when the file has been rotated or
-// truncated, or the run is to stop; after restart it reads the file that then has the name.
-type tail struct {
+// Tail reads whole lines from a file that grows. It gives io.EOF when the file has been rotated or
+// truncated, or the run is to stop; after Restart it reads the file that then has the name.
+type Tail struct {
+	// ToEnd makes it stop where it would wait for more. AtEnd says that it has.
+	ToEnd, AtEnd bool
+
 	ctx   context.Context
 	path  string
 	warn  func(string)
 	quiet func() error // is called while there is nothing to read
 
+	rotated []*os.File // to be read before the file that has the name
 	file    *os.File
+	sum     uint32 // of the bytes before offset
 	offset  int64
 	recent  []byte // the last bytes before offset; if the file has others there, it was rewritten
 	chunk   []byte
@@ -41,25 +47,41 @@ type tail struct {
 	inHeader   bool
 	fresh      bool // no line of this file has been seen
 	cutLine    []byte
-	separators int // in the last whole line
+	separators int      // in the last whole line
+	joined     Bookmark // with the cut line that this file has completed
 }
 
-func (t *tail) close() {
+// NewTail takes a function to call while there is nothing to read. Call Restart before each file.
+func NewTail(ctx context.Context, path string, warn func(string), quiet func() error) *Tail {
+	return &Tail{ctx: ctx, path: path, warn: warn, quiet: quiet}
+}
+
+// Close closes its files.
+func (t *Tail) Close() {
+	for _, file := range t.rotated {
+		_ = file.Close() // it was only read
+	}
+	t.close()
+}
+
+func (t *Tail) close() {
 	if t.file != nil {
 		_ = t.file.Close() // it was only read
 		t.file = nil
 	}
 }
 
-func (t *tail) restart() {
+// Restart turns to the start of the next file.
+func (t *Tail) Restart() {
 	t.close()
 	if len(t.partial) > 0 {
 		t.cutLine = t.partial
 	}
+	t.sum, t.joined = 0, Bookmark{}
 	t.offset, t.recent, t.partial, t.ready, t.ended, t.fresh = 0, nil, nil, nil, false, true
 }
 
-func (t *tail) Read(p []byte) (int, error) {
+func (t *Tail) Read(p []byte) (int, error) {
 	for len(t.ready) == 0 {
 		if t.ended || t.ctx.Err() != nil {
 			return 0, io.EOF
@@ -69,6 +91,9 @@ func (t *tail) Read(p []byte) (int, error) {
 			return 0, err
 		} else if progressed {
 			continue
+		}
+		if t.AtEnd = t.ToEnd; t.AtEnd {
+			return 0, io.EOF
 		}
 		if err := t.quiet(); err != nil {
 			return 0, err
@@ -83,8 +108,10 @@ func (t *tail) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (t *tail) poll() (progressed bool, err error) {
-	if t.file == nil {
+func (t *Tail) poll() (progressed bool, err error) {
+	if t.file == nil && len(t.rotated) > 0 {
+		t.file, t.rotated = t.rotated[0], t.rotated[1:]
+	} else if t.file == nil {
 		if t.file, err = os.Open(t.path); errors.Is(err, fs.ErrNotExist) {
 			t.warn(t.path + " does not exist; waiting for it")
 			return false, nil
@@ -93,7 +120,7 @@ func (t *tail) poll() (progressed bool, err error) {
 		}
 	}
 	// Look before reading, so that the old file is read to its end after the writer has left it.
-	replaced := t.replaced()
+	replaced := len(t.rotated) > 0 || t.replaced()
 	known := len(t.recent)
 	t.chunk = slices.Grow(t.chunk[:0], known+chunkBytes)[:known+chunkBytes]
 	n, err := t.file.ReadAt(t.chunk, t.offset-int64(known))
@@ -104,20 +131,20 @@ func (t *tail) poll() (progressed bool, err error) {
 		t.ended = truncated || replaced
 		return t.ended, nil
 	}
-	t.offset += int64(n - known)
+	t.offset, t.sum = t.offset+int64(n-known), crc32.Update(t.sum, crc32.IEEETable, t.chunk[known:n])
 	t.recent = append(t.recent[:0], t.chunk[max(0, n-recentBytes):n]...)
 	t.take(t.chunk[known:n])
 	return true, nil
 }
 
 // replaced tells whether another file has the name, and the writer has begun on it.
-func (t *tail) replaced() bool {
+func (t *Tail) replaced() bool {
 	named, err := os.Stat(t.path)
 	own, _ := t.file.Stat() // with no answer it counts as replaced, and is opened again
 	return err == nil && named.Size() > 0 && !os.SameFile(named, own)
 }
 
-func (t *tail) take(text []byte) {
+func (t *Tail) take(text []byte) {
 	if t.fresh && len(t.partial) == 0 {
 		text = bytes.TrimLeft(text, "\x00") // the hole left by a writer that kept its place in a truncated file
 	}
@@ -143,13 +170,14 @@ func (t *tail) take(text []byte) {
 }
 
 // resume completes the first lines of a file with what they need from the file before it.
-func (t *tail) resume(lines []byte) []byte {
+func (t *Tail) resume(lines []byte) []byte {
 	first, _, _ := bytes.Cut(lines, []byte{'\n'})
 	cut := t.cutLine
 	t.cutLine = nil
 	completesCut := len(cut) > 0 && countSeparators(cut)+countSeparators(first) == t.separators
 	repeatsHeader := bytes.HasPrefix(t.header, lines[:min(len(lines), len(first)+1)])
 	if completesCut && !repeatsHeader && (countSeparators(first) < t.separators || isData(first)) {
+		t.joined = Bookmark{Cut: string(cut), Separators: int64(t.separators)}
 		return t.withHeader(slices.Concat(cut, lines))
 	}
 	if len(cut) > 0 {
@@ -162,7 +190,7 @@ func (t *tail) resume(lines []byte) []byte {
 	return lines
 }
 
-func (t *tail) withHeader(lines []byte) []byte {
+func (t *Tail) withHeader(lines []byte) []byte {
 	t.inHeader = false
 	return slices.Concat(t.header, lines)
 }

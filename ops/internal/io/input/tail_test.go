@@ -11,9 +11,9 @@ func FuzzTail(f *testing.F) {
 	f.Add([]byte("# title\nts,id\n1,a\n2,"), []byte("b\n3,c\n4"), uint8(0))
 	f.Add([]byte("ts;id\n1;a\n2"), []byte("\x00\x00ts;id\n3;c\n"), uint8(4))
 	f.Fuzz(func(t *testing.T, first, second []byte, size uint8) {
-		lines := &tail{warn: func(string) {}}
+		lines := &Tail{warn: func(string) {}}
 		for i, file := range [][]byte{first, second} {
-			lines.restart()
+			lines.Restart()
 			var got []byte
 			for chunk := range slices.Chunk(file, int(size)+1) {
 				lines.take(chunk)

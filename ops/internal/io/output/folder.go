@@ -62,6 +62,15 @@ type result struct {
 
 func (*folder) Reopens() bool { return true }
 
+// Written implements pipe.Replacer.
+func (f *folder) Written(name string) (time.Time, bool) {
+	info, err := os.Stat(filepath.Join(f.path, outputName(strings.TrimPrefix(name, input.InFolder), f.extension)))
+	if err != nil {
+		return time.Time{}, false
+	}
+	return info.ModTime(), true
+}
+
 func (f *folder) Open(schema pipe.Schema) error {
 	err := f.saveLeftOver()
 	f.schema = &schema
@@ -125,6 +134,9 @@ func (f *folder) Write(batch *pipe.Batch) error {
 func (f *folder) Mark(mark pipe.Mark) error {
 	if mark.Kind != pipe.EndMark || f.schema == nil && mark.Input.Failure == nil {
 		return nil
+	}
+	if mark.Input.Continues && f.current == nil {
+		return nil // a stretch of a stream that gave no rows
 	}
 	defer f.discard()
 	f.anyEnded = true
