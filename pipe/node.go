@@ -14,6 +14,7 @@ type node struct {
 	builder  *node  // the entry of the Expand that added it, or nil
 	operator Operator
 	sink     Sink
+	screen   Screen // nil unless the sink is a Screener
 	run      *run
 
 	inlets  []*inlet
@@ -101,6 +102,9 @@ func (n *node) open() {
 		return
 	}
 	n.started = true
+	if screener, ok := n.sink.(Screener); ok {
+		n.screen = screener.Screen(schemas[0])
+	}
 	n.restore()
 	n.gauge.opened(outputs)
 	n.announce(outputs...)
@@ -138,7 +142,7 @@ func (n *node) push(input int, batch *Batch) {
 		n.refuse(batch, n.openError())
 	case n.sink != nil:
 		n.run.unflushed, n.run.written = true, true
-		n.check(n.sink.Write(batch))
+		n.check(n.write(batch))
 		n.gauge.gave(batch)
 	default:
 		n.memory.record(call{port: input, batch: batch})
@@ -147,6 +151,30 @@ func (n *node) push(input int, batch *Batch) {
 			n.checkOperator(err)
 		}
 	}
+}
+
+// write gives the sink the tuples that pass its screen.
+func (n *node) write(batch *Batch) error {
+	if n.screen == nil {
+		return n.sink.Write(batch)
+	}
+	var passed Batch
+	for i := range batch.Len() {
+		switch fault := n.screen(batch.Row(i), batch.Stamp(i)); {
+		case fault == nil:
+			passed.AppendRows(batch, i, i+1)
+		case n.setsAside():
+			n.run.setAside(&rejection{fault, string(batch.Row(i).AppendCSV(nil))})
+		default:
+			return fault
+		}
+	}
+	return n.sink.Write(&passed)
+}
+
+// setsAside reports whether the node's refused tuples have a place to go. Those of the rejects' own sink have none.
+func (n *node) setsAside() bool {
+	return n.run.setsAside() && n.inlets[0].from.node != n.run.graph.rejects
 }
 
 func (n *node) mark(mark Mark) {

@@ -91,6 +91,16 @@ type Sink interface {
 	Committer
 }
 
+// Screen returns why a sink cannot write a tuple, or nil if it can.
+type Screen func(row Row, stamp Stamp) *DataError
+
+// Screener is a sink that cannot write every tuple. The runner keeps those from it, and rejects them as an operator
+// would.
+type Screener interface {
+	// Screen is called after each Open, with the same schema. It returns nil if every tuple will do.
+	Screen(schema Schema) Screen
+}
+
 // Source reads a stream, in a goroutine of its own.
 type Source interface {
 	Traits() Traits
