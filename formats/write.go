@@ -10,6 +10,7 @@ import (
 
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/csv"
+	"orbpipe/formats/internal/jsonl"
 	"orbpipe/formats/internal/packing"
 	"orbpipe/pipe"
 )
@@ -147,3 +148,26 @@ func AppendMark(dst []byte, mark pipe.Mark, clock pipe.Clock) []byte {
 
 // AppendFailure writes the line that makes the next command in a pipe fail too.
 func AppendFailure(dst []byte, failure error) []byte { return csv.AppendFailure(dst, failure) }
+
+// AppendFailureIn is AppendFailure for the format that options name. A packed or binary one gets nothing, as its reader
+// misses its ending.
+func AppendFailureIn(options WriteOptions, dst []byte, failure error) []byte {
+	switch c, _ := choose("", options); { // the writer has been opened with these options
+	case c.packing != "" || c.format.Magic != "":
+		return dst
+	case c.format.Name == jsonl.Lines.Name:
+		return jsonl.AppendFailure(dst, failure)
+	default:
+		return AppendFailure(dst, failure)
+	}
+}
+
+// NewScreen gives the test of the rows that NewWriter's writer can write. It is nil if that takes any row, or none.
+func NewScreen(name string, schema pipe.Schema, options WriteOptions) pipe.Screen {
+	c, _ := choose(name, options) // NewWriter reports the errors
+	writer, err := c.format.NewWriter(io.Discard, schema, options)
+	if screener, ok := writer.(codec.Screener); ok && err == nil {
+		return screener.Screen
+	}
+	return nil
+}

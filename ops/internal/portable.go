@@ -7,5 +7,5 @@ import "embed"
 // pipe and formats. Of package input, only the clock that sockets use is taken.
 //
 //go:embed network/*.go network/container network/document network/machine network/standalone
-//go:embed query/expr query/relational query/timetext io/socket io/input/clock.go
+//go:embed query/expr query/relational query/timetext io/shell io/socket io/input/clock.go
 var Portable embed.FS

@@ -103,6 +103,7 @@ func (c Chain) addOutputs(p *Plan) error {
 			return err
 		}
 	}
+	p.tellKind()
 	return p.writing.checkDatabases()
 }
 

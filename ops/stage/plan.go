@@ -121,6 +121,8 @@ func (p *Plan) Source(source pipe.Source, options formats.ReadOptions) error {
 	p.Traits = source.Traits()
 	p.Unattended = p.Unattended || p.Traits.Acknowledges
 	p.writing.acknowledged = p.writing.acknowledged || p.Traits.Acknowledges
+	_, files := source.(*input.Files) // whose pipes tell their own kind
+	p.writing.feed = p.Traits.Live && !files
 	p.Output(p.Graph.Source(p.Name(), source))
 	return nil
 }

@@ -23,6 +23,8 @@ type writing struct {
 	databases    []string
 	prints       bool // something writes standard output
 	acknowledged bool // a bad input does not end the run
+	feed         bool // the source goes at a pace of its own
+	upstream     upstream
 }
 
 // sideFile is a file that a flag names for output, beside the chain's main output.
@@ -56,6 +58,24 @@ func (s sideFile) check(links []Link, written []string) error {
 			return pipe.Usagef("%s would replace the input %s", s.flag, path)
 		}
 	}
+	if s.flag == "--metrics" {
+		return output.CheckSideFile(s.flag, s.path, "metric", "value")
+	}
+	return s.checkGlob(links)
+}
+
+// checkGlob refuses a side file that has the columns of the file named next, as the first match of a glob has.
+func (s sideFile) checkGlob(links []Link) error {
+	for _, link := range links {
+		at := slices.Index(link.Args, s.flag)
+		if at < 0 || at+2 >= len(link.Args) {
+			continue
+		}
+		own, _ := output.Columns(s.path)
+		if next, _ := output.Columns(link.Args[at+2]); own != nil && slices.Equal(own, next) {
+			return pipe.Usagef("%s would replace %s, which looks like one of the inputs", s.flag, s.path)
+		}
+	}
 	return nil
 }
 
@@ -83,6 +103,8 @@ func otherPaths(links []Link, flag string) iter.Seq2[string, string] {
 func (p *Plan) Sink(name, path string, sink pipe.Sink, stream pipe.Stream) {
 	if p.writing.acknowledged {
 		sink = output.WholeInputs(sink)
+	} else {
+		sink = output.AfterPipe(sink, p.Upstream, func(message string) { p.Log.Warn(message) })
 	}
 	p.Writes(path)
 	p.Graph.Sink(name, sink, stream)
@@ -106,6 +128,10 @@ func (p *Plan) SideFile(flag, path string, options formats.WriteOptions, stream 
 	create := output.NewFile
 	if p.Unattended {
 		create = output.NewAppender
+	} else if strings.HasPrefix(flag, "--") {
+		create = func(path string, options formats.WriteOptions) (pipe.Sink, error) {
+			return output.NewSideFile(flag, path, options)
+		}
 	}
 	sink, err := create(path, options)
 	if err != nil {
@@ -157,5 +183,7 @@ func (p *Plan) Remembers() {
 	p.outline.remembers = true
 	if p.splitting != nil {
 		p.splitting.remembers, p.splitting.lastRemembers = true, true
+	} else {
+		p.remembersAfterPipe()
 	}
 }

@@ -7,11 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
 func events(text string) (string, error) {
-	reader, _ := NewReader(strings.NewReader(text), "f")
+	reader, _ := NewReader(strings.NewReader(text), codec.Origin{Name: "f"})
 	var all []string
 	for {
 		e, err := reader.Next()

@@ -2,6 +2,7 @@ package ccsds
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -14,18 +15,32 @@ type kvnReader struct {
 	lines *bufio.Scanner
 	place pipe.Place
 	open  string // the delimiter of the block that is open, such as META
+
+	endsLines bool // see codec.Origin
+	unended   bool // the line just read has no end
 }
 
-func newKVNReader(in io.Reader, file string) *kvnReader {
-	r := &kvnReader{lines: bufio.NewScanner(in), place: pipe.Place{File: file}}
+func newKVNReader(in io.Reader, origin codec.Origin) *kvnReader {
+	r := &kvnReader{lines: bufio.NewScanner(in), place: pipe.Place{File: origin.Name}, endsLines: origin.EndsLines}
 	r.lines.Buffer(nil, longestItem)
+	r.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size, line, err := bufio.ScanLines(data, atEOF)
+		r.unended = size > 0 && data[size-1] != '\n'
+		return size, line, err
+	})
 	return r
 }
 
 func (r *kvnReader) Next() (Event, error) {
 	for r.lines.Scan() {
 		r.place.Line++
-		if line := strings.TrimSpace(r.lines.Text()); line != "" {
+		switch line := strings.TrimSpace(r.lines.Text()); {
+		case line == "":
+		case strings.HasPrefix(line, codec.FailedMark):
+			return Event{Place: r.place}, codec.UpstreamFailure(line[len(codec.FailedMark):])
+		case r.unended && (r.endsLines || r.lines.Err() != nil):
+			return Event{Place: r.place}, codec.Fault(r.place, cmp.Or(r.lines.Err(), codec.ErrCutLine))
+		default:
 			return r.parse(line)
 		}
 	}

@@ -24,7 +24,7 @@ type Messages struct {
 
 // NewMessages takes the types to read, such as TDM.
 func NewMessages(in *codec.Input, types ...string) *Messages {
-	events, syntax := NewReader(in.Bytes, in.Name)
+	events, syntax := NewReader(in.Bytes, in.Origin)
 	return &Messages{Syntax: syntax, in: in, events: events, types: types}
 }
 

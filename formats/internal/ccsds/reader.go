@@ -3,6 +3,8 @@ package ccsds
 import (
 	"bufio"
 	"io"
+
+	"orbpipe/formats/internal/codec"
 )
 
 // Limits that keep a damaged file from filling memory.
@@ -17,18 +19,18 @@ type Reader interface {
 	Next() (Event, error)
 }
 
-// NewReader reads UTF-8 text in either syntax. The file's name goes into each event's place.
-func NewReader(text io.Reader, file string) (Reader, Syntax) {
+// NewReader reads UTF-8 text in either syntax. The origin's name goes into each event's place.
+func NewReader(text io.Reader, origin codec.Origin) (Reader, Syntax) {
 	in := bufio.NewReader(text)
 	// Look no further than the first character that is not a space, so that a live input is not kept waiting.
 	for n := 1; n <= in.Size(); n++ {
 		head, err := in.Peek(n)
 		if err != nil || head[n-1] > ' ' {
 			if syntaxOf(head) == XML {
-				return newXMLReader(in, file), XML
+				return newXMLReader(in, origin.Name), XML
 			}
 			break
 		}
 	}
-	return newKVNReader(in, file), KVN
+	return newKVNReader(in, origin), KVN
 }

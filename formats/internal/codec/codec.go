@@ -50,13 +50,28 @@ type Writer interface {
 	Close() error
 }
 
+// Screener is a Writer that cannot write every row. Its Screen is a pipe.Screen.
+type Screener interface {
+	Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError
+}
+
+// AsFault gives the fault that an error, which may be nil, finds with a row.
+func AsFault(place pipe.Place, err error) *pipe.DataError {
+	if fault, ok := errors.AsType[*pipe.DataError](err); ok || err == nil {
+		return fault
+	}
+	return Fault(place, err)
+}
+
 // Origin names an input, and says how to read it and what to do with its faulty records.
 type Origin struct {
 	// Name is the input's name in messages.
 	Name string
 	// Live input can go quiet, so a reader must give what it has rather than wait for more.
-	Live    bool
-	Options ReadOptions
+	Live bool
+	// EndsLines says that a last line without its end was cut off, as when a socket's sender dies.
+	EndsLines bool
+	Options   ReadOptions
 	// Reject takes a faulty record, and gives nil if reading is to go on. If it is nil, every fault is an error.
 	Reject func(record []byte, fault *pipe.DataError) error
 	// Warn tells the user something. It may be nil.

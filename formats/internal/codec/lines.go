@@ -77,6 +77,15 @@ func (l *Lines) fill() error {
 			return l.in.Fault(l.Number+1, l.err)
 		case have == l.next:
 			return io.EOF
+		case l.in.EndsLines:
+			cut := l.buffer[l.next:]
+			l.buffer = l.buffer[:l.next]
+			if len(bytes.TrimSpace(cut)) == 0 {
+				continue
+			}
+			if err := l.in.Reject(cut, l.in.Fault(l.Number+1, ErrCutLine)); err != nil {
+				return err
+			}
 		default:
 			l.buffer, l.whole = append(l.buffer, '\n'), have+1
 		}

@@ -62,7 +62,7 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 		}
 		switch {
 		case bytes.HasPrefix(next.text, []byte(failedMark)):
-			return nil, upstreamFailure(next.text[len(failedMark):])
+			return nil, codec.UpstreamFailure(string(next.text[len(failedMark):]))
 		case len(s.seen) > 0 && isMark(next.text) || s.lines.Kept(codec.Position{}) > mostBytesAhead && len(s.seen) > 0:
 			s.ended = true
 		case len(s.seen) == 0 && len(text) == 5 && bytes.EqualFold(text[:4], []byte("sep=")):

@@ -2,12 +2,12 @@ package csv
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/normal"
 	"orbpipe/pipe"
 )
@@ -16,7 +16,7 @@ import (
 const (
 	timeMark   = "#time "
 	endMark    = "#end "
-	failedMark = "#failed "
+	failedMark = codec.FailedMark
 )
 
 // AppendMark writes the line of a mark, for a stream with the given clock.
@@ -71,7 +71,7 @@ func (r *reader) parseMark(line record) (pipe.Mark, error) {
 		return pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: string(name)}}, nil
 	}
 	if reason, ok := bytes.CutPrefix(line.text, []byte(failedMark)); ok {
-		return pipe.Mark{}, upstreamFailure(reason)
+		return pipe.Mark{}, codec.UpstreamFailure(string(reason))
 	}
 	if text, ok := bytes.CutPrefix(line.text, []byte(timeMark)); ok {
 		if t, err := r.Schema().Clock.Exact().Parse(text); err == nil {
@@ -85,8 +85,4 @@ func (r *reader) parseMark(line record) (pipe.Mark, error) {
 			": rows that start with # are comments; if this one is data, put its first cell in quotes")
 	}
 	return pipe.Mark{}, nil
-}
-
-func upstreamFailure(reason []byte) error {
-	return fmt.Errorf("the input is cut short, as an earlier command failed: %s", reason)
 }

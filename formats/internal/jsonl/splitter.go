@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strings"
 
 	"orbpipe/formats/internal/codec"
 )
@@ -19,6 +20,8 @@ type splitter struct {
 	begun   bool
 	text    []byte
 }
+
+const failedStart = `{"` + codec.FailedKey + `":`
 
 var errCutShort = errors.New("the JSON is cut short")
 
@@ -80,6 +83,9 @@ func (f *splitter) next() (text []byte, line int, err error) {
 			return nil, line, f.in.Fault(line, errors.New("the object is longer than the limit of 16 MiB"))
 		}
 		_, _ = f.bytes.Discard(n)
+	}
+	if reason, ok := bytes.CutPrefix(f.text, []byte(failedStart)); ok {
+		return nil, line, codec.UpstreamFailure(strings.Trim(string(reason), `"}`))
 	}
 	f.line += bytes.Count(f.text, []byte{'\n'})
 	if !f.begun {

@@ -69,6 +69,12 @@ func (w *writer) Close() (err error) {
 	return err
 }
 
+// AppendFailure writes the object that makes the next command in a pipe fail too.
+func AppendFailure(dst []byte, failure error) []byte {
+	reason, _, _ := strings.Cut(failure.Error(), "\n")
+	return append(appendString(append(dst, failedStart...), []byte(reason)), "}\n"...)
+}
+
 // appendValue keeps a number's digits. A label such as 25E10, or a whole number that a float64 would round, is a string.
 func appendValue(dst, cell []byte, label bool) []byte {
 	const exactDigits = 15

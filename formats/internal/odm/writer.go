@@ -95,6 +95,19 @@ func (w *writer) Write(batch *pipe.Batch) error {
 	return nil
 }
 
+// Screen passes the orbits that Write leaves out for their status, since those are results and not faults.
+func (w *writer) Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
+	status := strings.ToLower(codec.Text(row, w.notes[noteStatus]))
+	if status == "failed" || status != "ok" && status != "" && !w.options.KeepPoor {
+		return nil
+	}
+	_, fault := w.read(row, new(label))
+	if fault != nil {
+		fault.Place = stamp.Place
+	}
+	return fault
+}
+
 func (w *writer) read(row pipe.Row, l *label) (s state, fault *pipe.DataError) {
 	var err error
 	if s.epoch, err = pipe.ISO.Parse(row.Cell(w.epoch)); err != nil {

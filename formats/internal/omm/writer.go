@@ -62,6 +62,11 @@ func (w *writer) Write(batch *pipe.Batch) error {
 	return nil
 }
 
+func (w *writer) Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
+	_, err := w.layout.Record(row, stamp.Place)
+	return codec.AsFault(stamp.Place, err)
+}
+
 func (w *writer) content(record elementset.Record, cell func(column int) []byte) *content {
 	record[elementset.Epoch] = strings.TrimSuffix(record[elementset.Epoch], "Z") // which some readers refuse
 	// Other programs' readers need every one of the TLE's parameters.

@@ -52,12 +52,10 @@ func writerOf(syntax ccsds.Syntax) codec.NewWriter {
 func (w *writer) Write(batch *pipe.Batch) error {
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		if stamp.Time == pipe.NoTime {
-			return w.schema.TimeError(row, stamp)
+		if fault := w.Screen(row, stamp); fault != nil {
+			return fault
 		}
-		if err := w.hold(row, stamp); err != nil {
-			return err
-		}
+		w.hold(row, stamp)
 		for len(w.queue) > 0 && (w.held > mostHeld || stamp.Time.Sub(w.queue[0].last).Abs() > passGap) {
 			if err := w.writeOldest(); err != nil {
 				return err
@@ -67,17 +65,29 @@ func (w *writer) Write(batch *pipe.Batch) error {
 	return nil
 }
 
-func (w *writer) hold(row pipe.Row, stamp pipe.Stamp) error {
+func (w *writer) Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
+	if stamp.Time == pipe.NoTime {
+		return w.schema.TimeError(row, stamp)
+	}
+	for k, column := range w.values {
+		if column < 0 || len(row.Cell(column)) == 0 {
+			continue
+		}
+		if _, ok := pipe.ParseNumber(row.Cell(column)); !ok {
+			return codec.Faultf(stamp.Place, measurements[k].column, "%.40q is not a number", row.Cell(column))
+		}
+	}
+	return nil
+}
+
+func (w *writer) hold(row pipe.Row, stamp pipe.Stamp) {
 	id := identity{codec.Text(row, w.track), codec.Text(row, w.station), codec.Text(row, w.object)}
 	t := w.open[id]
 	for k := range kinds {
 		if w.values[k] < 0 || len(row.Cell(w.values[k])) == 0 {
 			continue
 		}
-		value, ok := pipe.ParseNumber(row.Cell(w.values[k]))
-		if !ok {
-			return codec.Faultf(stamp.Place, measurements[k].column, "%.40q is not a number", row.Cell(w.values[k]))
-		}
+		value, _ := pipe.ParseNumber(row.Cell(w.values[k])) // Screen has seen it
 		if t == nil {
 			t = &track{identity: id}
 			w.open[id], w.queue = t, append(w.queue, t)
@@ -85,7 +95,6 @@ func (w *writer) hold(row pipe.Row, stamp pipe.Stamp) error {
 		t.records, t.last = append(t.records, record{time: stamp.Time, value: value, kind: k}), stamp.Time
 		w.held++
 	}
-	return nil
 }
 
 func (w *writer) writeOldest() error {

@@ -79,6 +79,9 @@ func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 		if err != nil {
 			return pipe.Mark{}, err
 		}
+		if reason, ok := bytes.CutPrefix(raw, []byte(codec.FailedMark)); ok {
+			return pipe.Mark{}, codec.UpstreamFailure(string(reason))
+		}
 		if text := strings.TrimSpace(cleaner.Replace(string(raw))); text != "" && text[0] != '#' {
 			if err := r.take(line{text, r.lines.Number}, batch); err != nil {
 				return pipe.Mark{}, err

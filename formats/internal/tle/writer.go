@@ -44,6 +44,14 @@ func (w *writer) Write(batch *pipe.Batch) error {
 	return err
 }
 
+func (w *writer) Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
+	record, err := w.layout.Record(row, stamp.Place)
+	if err == nil {
+		w.text, err = appendSet(w.text[:0], &record, stamp.Place)
+	}
+	return codec.AsFault(stamp.Place, err)
+}
+
 func (*writer) Flush() error { return nil }
 
 func (*writer) Close() error { return nil }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"orbpipe/ops/internal/io/output"
+	"orbpipe/ops/internal/io/shell"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
@@ -39,6 +41,7 @@ func MainOf(command stage.Command) int {
 }
 
 func execute(p parser, args []string) int {
+	stdout := shell.Begin(os.Stdout)
 	// Catching SIGPIPE turns a closed pipe into an error from write, so that temporary files are still removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -62,7 +65,13 @@ func execute(p parser, args []string) int {
 		}
 		return err
 	})
-	return report(log, summary, err)
+	status := report(log, summary, err)
+	failed := status == statusFailed || status == statusUsage
+	told := stdout.End(failed)
+	if failed && !told {
+		output.TellFailure(errors.New(withoutPasswords(err.Error())))
+	}
+	return status
 }
 
 func report(log *slog.Logger, summary pipe.Summary, err error) int {

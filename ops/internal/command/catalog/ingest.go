@@ -52,7 +52,7 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 		return err
 	}
 	err = plan.Then(o.Input, op)
-	op.feed = plan.Traits.Live && !plan.Traits.Acknowledges
+	op.feed = plan.IsFeed
 	return err
 }
 
@@ -62,8 +62,8 @@ type ingester struct {
 	*tracklet.Assembler
 	target    catalog.Flags
 	options   *modelOptions
-	feed      bool      // the input is live, and does not acknowledge what was committed
-	committed time.Time // when the last commit was, by the wall clock
+	feed      func() bool // the input may never end, and does not acknowledge what was committed
+	committed time.Time   // when the last commit was, by the wall clock
 	priors    []prior
 	seeded    bool // the priors are in the catalogue, if only in the open transaction
 
@@ -171,7 +171,7 @@ func (g *ingester) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 		g.committed = time.Now()
 	}
 	err := g.Assembler.Push(input, batch, out)
-	if err != nil || !g.feed || time.Since(g.committed) < longestUncommitted {
+	if err != nil || !g.feed() || time.Since(g.committed) < longestUncommitted {
 		return err
 	}
 	return g.commit(out)
@@ -194,7 +194,7 @@ func (g *ingester) Advance(mark pipe.Mark, out *pipe.Output) error {
 }
 
 func (g *ingester) Idle(silence time.Duration, out *pipe.Output) error {
-	if err := g.Assembler.Idle(silence, out); err != nil || !g.feed {
+	if err := g.Assembler.Idle(silence, out); err != nil || !g.feed() {
 		return err
 	}
 	return g.commit(out)

@@ -39,12 +39,13 @@ func (d *tableSource) Run(ctx context.Context, feed *pipe.Feed) error {
 	}
 	// Decode the first line to see the format, and keep its raw bytes, since the file may be packed or binary.
 	var seen bytes.Buffer
-	text, err := formats.Text(io.TeeReader(file, &seen), d.other.Options.Encoding)
+	from := input.Bytes(file, d.other.Host)
+	text, err := formats.Text(io.TeeReader(from, &seen), d.other.Options.Encoding)
 	if err != nil {
 		return err
 	}
 	first, _ := bufio.NewReader(io.LimitReader(text, maxLineBytes)).ReadBytes('\n') // a fault recurs on the next read
-	raw := io.MultiReader(&seen, file)
+	raw := io.MultiReader(&seen, from)
 	origin := input.FeedOrigin(feed, d.other.Options)
 	origin.Name, origin.Live = path, d.Traits().Live
 	var reader formats.Reader

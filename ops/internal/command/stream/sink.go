@@ -18,7 +18,8 @@ var Sink = stage.Command{
 	Summary: "Write a stream to a file, a folder or the network, without its marks.",
 	Help: "The file is replaced whole, once the chain has succeeded. " +
 		"If the chain fails, or its input has not even a header, the file stays as it was. " +
-		"A chain that runs unattended needs --dir or --append, which keep earlier results.",
+		"A chain that runs unattended needs --dir or --append, which keep earlier results. " +
+		"After an unattended source in a shell pipe, the file is added to.",
 	Examples: []stage.Example{
 		{About: "Save a stream", Shell: "orbpipe source " + envisat + " then sink pass.csv"},
 		{About: "Add to a file", Shell: "orbpipe source " + envisat + " then sink all.csv --append"},
@@ -50,6 +51,9 @@ func (o *sinkOptions) Build(plan *stage.Plan) error {
 	}
 	stream, err := plan.Input(o.Input)
 	if err != nil {
+		return err
+	}
+	if err := stage.CheckTarget(o.Target, o.Files, o.Append); err != nil {
 		return err
 	}
 	sink, err := o.newSink(plan)

@@ -44,6 +44,9 @@ func (o *teeOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
+	if err := stage.CheckTarget(o.Target, o.Files, false); err != nil {
+		return err
+	}
 	if o.Target != "" {
 		if err := plan.SideFile("tee", o.Target, o.WriteOptions, stream); err != nil {
 			return err

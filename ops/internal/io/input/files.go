@@ -44,7 +44,7 @@ func (f *Files) Run(_ context.Context, feed *pipe.Feed) error {
 		return err
 	}
 	origin := FeedOrigin(feed, f.Options)
-	parts, err := readHeaders(listed, origin, len(listed) == 1 || f.Merge && !f.Sort)
+	parts, err := readHeaders(listed, origin, f.Host, len(listed) == 1 || f.Merge && !f.Sort)
 	defer func() {
 		for _, p := range parts {
 			p.close()

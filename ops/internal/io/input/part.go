@@ -21,14 +21,14 @@ type part struct {
 
 // readHeaders leaves out empty files. Unless told to keep them open, it closes those that can be opened again,
 // so that a long list does not use up the file descriptors.
-func readHeaders(listed []*part, origin formats.Origin, keep bool) ([]*part, error) {
+func readHeaders(listed []*part, origin formats.Origin, host Host, keep bool) ([]*part, error) {
 	var parts []*part
 	for _, p := range listed {
 		stays, trial := keep || p.path == Stdin || isLive(p.path), origin
 		if !stays {
 			trial.Reject = func([]byte, *pipe.DataError) error { return nil } // the second reading reports it
 		}
-		file, err := Open(p.path, trial)
+		file, err := open(p.path, trial, host)
 		if errors.Is(err, io.EOF) {
 			continue
 		} else if err != nil {

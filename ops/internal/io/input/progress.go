@@ -6,6 +6,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"orbpipe/ops/internal/io/shell"
 )
 
 // Host is what a source needs to know of its chain, which is complete only when the source runs.
@@ -14,6 +16,8 @@ type Host interface {
 	Written() []string
 	// ShowsProgress tells whether a progress bar can be drawn without garbling other output.
 	ShowsProgress() bool
+	// Heard takes the kind of a shell pipe that is read.
+	Heard(kind shell.Kind)
 }
 
 const quietBeforeProgress = time.Second

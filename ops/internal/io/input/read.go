@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/io/shell"
 	"orbpipe/pipe"
 )
 
@@ -26,7 +27,10 @@ type File struct {
 }
 
 // Open reads the header of a file. It gives io.EOF if the file is empty. It fills in the origin's Name and Live.
-func Open(path string, origin formats.Origin) (*File, error) {
+func Open(path string, origin formats.Origin) (*File, error) { return open(path, origin, nil) }
+
+// open also tells a host, unless that is nil, the kind of a pipe.
+func open(path string, origin formats.Origin, host Host) (*File, error) {
 	f := &File{Name: stdinName, file: os.Stdin}
 	var err error
 	if path != Stdin {
@@ -43,13 +47,22 @@ func Open(path string, origin formats.Origin) (*File, error) {
 		err = fmt.Errorf("%s is a folder, not a file", f.Name)
 	default:
 		origin.Name, origin.Live = f.Name, !info.Mode().IsRegular()
-		f.Reader, err = formats.NewReader(f.file, origin)
+		f.Reader, err = formats.NewReader(Bytes(f.file, host), origin)
 	}
 	if err != nil {
 		f.Close()
 		return nil, err
 	}
 	return f, nil
+}
+
+// Bytes reads a file. If that is a pipe, it fails where the writer did not finish, and tells the host, which may be nil,
+// the kind of stream.
+func Bytes(file *os.File, host Host) io.Reader {
+	if host == nil {
+		return shell.NewReader(file, nil)
+	}
+	return shell.NewReader(file, host.Heard)
 }
 
 // Close closes the file, unless it is standard input.

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -79,13 +80,13 @@ func (a *appender) Open(schema pipe.Schema) (err error) {
 		}
 		a.started, a.needsHeader = true, true
 	}
-	a.mapping.match = nil
+	a.mapping = columnMapping{}
 	if len(a.header) == 0 { // each line names its own columns
 		a.columns = schema
 		return a.closeWriter()
 	}
 	if !schema.Equal(a.columns) {
-		a.mapping.match, err = matchHeader(schema, a.columns, a.path)
+		a.mapping, err = matchHeader(schema, a.columns, a.path)
 	}
 	return err
 }
@@ -116,9 +117,10 @@ func (a *appender) start(schema pipe.Schema) error {
 	})
 }
 
+var errOtherHeader = errors.New("it does not start with a header that sink would write")
+
 func (a *appender) errOtherHeader() error {
-	return fmt.Errorf("cannot append to %s: it does not start with a header that sink would write; "+
-		"move it away, or rewrite it with sink", a.path)
+	return fmt.Errorf("cannot append to %s: %w; move it away, or rewrite it with sink", a.path, errOtherHeader)
 }
 
 func (a *appender) useColumns(schema pipe.Schema) error {
@@ -137,7 +139,7 @@ func (a *appender) Write(batch *pipe.Batch) (err error) {
 			return err
 		}
 	}
-	return a.writer.Write(a.mapping.apply(batch))
+	return a.mapping.write(batch, a.writer.Write)
 }
 
 func (a *appender) Mark(mark pipe.Mark) error {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"orbpipe/formats"
@@ -20,6 +22,41 @@ func NewFile(path string, options formats.WriteOptions) (pipe.Sink, error) {
 		return stream, err
 	}
 	return &file{path: path, options: options}, nil
+}
+
+// NewSideFile is NewFile for the file of a flag. It replaces only what the flag could have written.
+func NewSideFile(flag, path string, options formats.WriteOptions) (pipe.Sink, error) {
+	if stream, err := streamOrCheck(path, options); stream != nil || err != nil {
+		return stream, err
+	}
+	return &file{path: path, options: options, flag: flag}, nil
+}
+
+// CheckSideFile refuses to replace a file that lacks any of the columns that a flag writes. It is most likely an
+// input, which a glob or a forgotten name has put after the flag.
+func CheckSideFile(flag, path string, columns ...string) error {
+	has, holdsData := Columns(path)
+	if holdsData && slices.ContainsFunc(columns, func(name string) bool { return !slices.Contains(has, name) }) {
+		return pipe.Usagef("%s would replace %s, which holds other data; name another file, or remove it", flag, path)
+	}
+	return nil
+}
+
+// Columns gives the columns of a regular file, or none if it cannot be read as a table.
+func Columns(path string) (names []string, holdsData bool) {
+	if IsStream(path) {
+		return nil, false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	reader, err := formats.NewReader(file, formats.Origin{Name: path})
+	if err != nil {
+		return nil, !errors.Is(err, io.EOF)
+	}
+	return reader.Schema().Names(), true
 }
 
 // IsStandard tells whether a path stands for standard output.
@@ -55,13 +92,18 @@ func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error)
 type file struct {
 	path    string
 	options formats.WriteOptions
+	flag    string // that names it, if it is a side file
 	atomic  *Atomic
 	writer  formats.Writer
 }
 
 func (f *file) Open(schema pipe.Schema) (err error) {
-	if f.atomic != nil {
-		f.atomic.Discard() // the format refused the columns of an earlier input
+	f.discard() // the format refused the columns of an earlier input
+	// A format with a screen has columns of its own.
+	if f.flag != "" && f.Screen(schema) == nil {
+		if err := CheckSideFile(f.flag, f.path, schema.Names()...); err != nil {
+			return err
+		}
 	}
 	Sweep(filepath.Dir(followLinks(f.path)))
 	if f.atomic, err = CreateAtomic(f.path); err != nil {
@@ -69,6 +111,13 @@ func (f *file) Open(schema pipe.Schema) (err error) {
 	}
 	f.writer, err = formats.NewWriter(f.atomic, f.path, schema, f.options)
 	return WriteError(f.path, err)
+}
+
+func (f *file) discard() {
+	if f.atomic != nil {
+		f.atomic.Discard()
+		f.atomic, f.writer = nil, nil
+	}
 }
 
 func (f *file) Write(batch *pipe.Batch) error { return WriteError(f.path, f.writer.Write(batch)) }

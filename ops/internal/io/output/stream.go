@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"syscall"
 
 	"orbpipe/formats"
@@ -92,12 +93,25 @@ func (s *Stream) Close(failure error) error {
 	case failure == nil:
 		return s.wrapError(errors.Join(s.writer.Close(), s.buffer.Flush()))
 	case s.buffer.begun:
-		if s.wire && isPipe(s.to) {
-			s.buffer.buffer = formats.AppendFailure(s.buffer.buffer, failure)
+		if isPipe(s.to) && s.to != os.Stderr {
+			s.buffer.buffer = formats.AppendFailureIn(s.options, s.buffer.buffer, failure)
+		}
+		if s.to == os.Stdout {
+			failureTold.Store(true)
 		}
 		return s.buffer.Flush()
 	default:
 		return nil
+	}
+}
+
+// failureTold says that a Stream has ended standard output with a failure.
+var failureTold atomic.Bool
+
+// TellFailure writes a failure to standard output, if that is a pipe and has not been told.
+func TellFailure(failure error) {
+	if info, err := os.Stdout.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 && !failureTold.Load() {
+		_, _ = os.Stdout.Write(formats.AppendFailure(nil, failure)) // the reader may have gone
 	}
 }
 

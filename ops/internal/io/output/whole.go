@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"orbpipe/ops/internal/io/spill"
@@ -100,12 +99,12 @@ func isDataError(err error) bool {
 
 // openInner readies the sink for the tuples held.
 func (w *wholeInputs) openInner() (err error) {
-	w.mapping.match = nil
+	w.mapping = columnMapping{}
 	if w.schema == nil || w.opened != nil && (w.rows.End() == 0 || w.opened.Equal(*w.schema)) {
 		return nil
 	}
-	if reopener, ok := w.inner.(pipe.Reopener); w.opened != nil && (!ok || !reopener.Reopens()) {
-		w.mapping.match, err = matchHeader(*w.schema, *w.opened, "the header already written")
+	if w.opened != nil && !reopens(w.inner) {
+		w.mapping, err = matchHeader(*w.schema, *w.opened, writtenHeader)
 		return err
 	}
 	w.opened = nil
@@ -116,34 +115,11 @@ func (w *wholeInputs) openInner() (err error) {
 	return nil
 }
 
-// columnMapping puts the columns of batches in the order of a header that is already written.
-type columnMapping struct {
-	match  *pipe.Match // nil where they are in that order already
-	mapped pipe.Batch
-}
+const writtenHeader = "the header already written"
 
-func (m *columnMapping) apply(batch *pipe.Batch) *pipe.Batch {
-	if m.match == nil {
-		return batch
-	}
-	m.mapped.Reset()
-	m.match.Append(&m.mapped, batch)
-	return &m.mapped
-}
-
-// matchHeader matches tuples to a header that is already written, which must have a place for every column.
-func matchHeader(from, to pipe.Schema, header string) (*pipe.Match, error) {
-	match, err := pipe.NewMatch(from, to)
-	for _, name := range from.Names() {
-		if to.Index(name) < 0 && (name != from.Timestamp || to.Timestamp == "") {
-			err = fmt.Errorf("%s has no column %q; choose the columns with project", header, name)
-			break
-		}
-	}
-	if err != nil {
-		return nil, &pipe.DataError{Cause: err}
-	}
-	return match, nil
+func reopens(sink pipe.Sink) bool {
+	reopener, ok := sink.(pipe.Reopener)
+	return ok && reopener.Reopens()
 }
 
 // passEnded passes on the input that has ended, unless it has failed.
@@ -186,17 +162,9 @@ func (w *wholeInputs) passAll() error {
 
 func (w *wholeInputs) passRows() error {
 	defer w.rows.Reset()
-	var batch pipe.Batch
-	for held := w.rows.Section(0, w.rows.End()); ; batch.Reset() {
-		if err := held.Next(&batch); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if err := w.inner.Write(w.mapping.apply(&batch)); err != nil {
-			return err
-		}
-	}
+	return eachBatch(w.rows.Section(0, w.rows.End()), func(batch *pipe.Batch) error {
+		return w.mapping.write(batch, w.inner.Write)
+	})
 }
 
 func (w *wholeInputs) Flush() error {

@@ -70,7 +70,9 @@ func (s *Senders) tick() error {
 // Read passes on one sender's stream. An error is that sender's alone, unless the run has failed.
 func (s *Senders) Read(r io.Reader, name string, options formats.ReadOptions) error {
 	return pipe.Guard(func() error {
-		origin := formats.Origin{Name: name, Live: true, Options: options, Reject: s.reject, Warn: s.feed.Warn}
+		origin := formats.Origin{
+			Name: name, Live: true, EndsLines: true, Options: options, Reject: s.reject, Warn: s.feed.Warn,
+		}
 		reader, err := formats.NewReader(r, origin)
 		if errors.Is(err, io.EOF) {
 			return nil

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"orbpipe/ops/internal/io/shell"
 	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/document"
 	"orbpipe/ops/internal/network/machine"
@@ -50,7 +51,10 @@ func Main(file string, root *document.Element, functions machine.Functions) {
 	log.SetFlags(0)
 	log.SetPrefix(filepath.Base(os.Args[0]) + ": ")
 	p := &program{functions: functions}
-	os.Exit(p.status(p.main(file, root)))
+	stdout := shell.Begin(os.Stdout)
+	status := p.status(p.main(file, root))
+	stdout.End(status == statusFailed || status == statusUsage)
+	os.Exit(status)
 }
 
 // status reports a failure, and gives the exit status.
@@ -79,6 +83,9 @@ func (p *program) main(file string, root *document.Element) (err error) {
 	}
 	if err := p.parseFlags(); err != nil {
 		return err
+	}
+	if p.network.Endless() {
+		tellKind(shell.Unattended)
 	}
 	// With a handler, a closed pipe is an error from write, so temporary files are still removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

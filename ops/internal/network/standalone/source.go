@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/io/shell"
 	"orbpipe/pipe"
 )
 
@@ -23,14 +24,17 @@ func (f fileSource) Traits() pipe.Traits {
 
 func (f fileSource) Run(_ context.Context, feed *pipe.Feed) error {
 	if f == "" {
-		return readCSV(feed, os.Stdin, "(standard input)", f.Traits().Live)
+		return readCSV(feed, shell.NewReader(os.Stdin, tellKind), "(standard input)", f.Traits().Live)
 	}
 	file, err := os.Open(string(f))
 	if err != nil {
 		return err
 	}
-	return errors.Join(readCSV(feed, file, file.Name(), f.Traits().Live), file.Close())
+	return errors.Join(readCSV(feed, shell.NewReader(file, tellKind), file.Name(), f.Traits().Live), file.Close())
 }
+
+// tellKind passes the kind of a pipe on to the reader of standard output, which gets no marks.
+func tellKind(kind shell.Kind) { shell.Tell(os.Stdout, min(kind, shell.Unattended)) }
 
 // readCSV sends a whole input to a feed. Live input can go quiet, so its rows are sent as they come.
 func readCSV(feed *pipe.Feed, r io.Reader, name string, live bool) error {
