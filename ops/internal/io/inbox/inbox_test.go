@@ -13,6 +13,7 @@ import (
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/io/output"
+	"orbpipe/ops/internal/io/shell"
 	"orbpipe/pipe"
 )
 
@@ -21,6 +22,7 @@ type silentHost struct{}
 func (silentHost) Outline() input.Chain { return input.Chain{} }
 func (silentHost) Written() []string    { return nil }
 func (silentHost) ShowsProgress() bool  { return false }
+func (silentHost) Heard(shell.Kind)     {}
 
 // site is an inbox with its state and its output folder.
 type site struct {
