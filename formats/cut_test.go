@@ -22,7 +22,9 @@ func TestALineThatASenderCutsShortIsNoRow(t *testing.T) {
 		})
 		var batch pipe.Batch
 		for err == nil {
-			_, err = reader.Read(&batch)
+			var read pipe.Batch
+			_, err = reader.Read(&read)
+			batch.AppendRows(&read, 0, read.Len())
 		}
 		if !errors.Is(err, io.EOF) {
 			faults++
