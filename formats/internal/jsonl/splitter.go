@@ -3,9 +3,9 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 
 	"orbpipe/formats/internal/codec"
 )
@@ -84,8 +84,10 @@ func (f *splitter) next() (text []byte, line int, err error) {
 		}
 		_, _ = f.bytes.Discard(n)
 	}
-	if reason, ok := bytes.CutPrefix(f.text, []byte(failedStart)); ok {
-		return nil, line, codec.UpstreamFailure(strings.Trim(string(reason), `"}`))
+	if bytes.HasPrefix(f.text, []byte(failedStart)) {
+		var failure map[string]string
+		_ = json.Unmarshal(f.text, &failure) // a damaged reason is left out
+		return nil, line, codec.UpstreamFailure(failure[codec.FailedKey])
 	}
 	f.line += bytes.Count(f.text, []byte{'\n'})
 	if !f.begun {
