@@ -208,8 +208,8 @@ func (b *Bag) Checkpoint(c *pipe.Codec) {
 		c.Check(min(m.counts[0], m.counts[1], m.emitted) >= 0)
 		if !b.appendOnly && (m.counts[0] > 0 || m.emitted > 0) {
 			codeOwnRow(c, &m.row, width)
-			codePlace(c, &m.place)
 		}
+		codePlace(c, &m.place)
 		if c.Decoding() {
 			b.hold(1, 2*len(e.key))
 		}
