@@ -22,6 +22,8 @@ type Plan struct {
 	Unattended bool
 	// Endless is set by a source whose one input never ends, and is read from its start by every run.
 	Endless bool
+	// Suspends is set by a source whose run ends without ending the stream, so that operators keep what they hold.
+	Suspends bool
 	// Traits are those of the source that starts the chain, once a stage has taken its input.
 	Traits pipe.Traits
 

@@ -48,6 +48,9 @@ func (w *wiring) stage(s *network.Stage, streams []pipe.Stream) error {
 				w.network.File, step.Line, step.Name)
 		}
 	}
+	if len(s.Containers) > 0 {
+		w.plan.Remembers()
+	}
 	paths := machine.Add(w.plan.Graph, s, streams, nil)
 	for i, exit := range s.Exits {
 		if err := w.exit(exit, paths.Output(i)); err != nil {

@@ -2,7 +2,9 @@ package stream
 
 import (
 	"cmp"
+
 	"orbpipe/ops/internal/query/expr"
+	queryplan "orbpipe/ops/internal/query/plan"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -46,6 +48,7 @@ func (o *windowOptions) Build(plan *stage.Plan) error {
 	stream = plan.Graph.Operator(plan.Name(), window, stream)
 	if o.Final {
 		stream = plan.Graph.Operator("final", &relational.Final{}, stream)
+		queryplan.AtEnd(plan)()
 	}
 	plan.Remembers()
 	plan.Output(stream)

@@ -26,6 +26,8 @@ type Options struct {
 	// MaxState bounds, roughly and in bytes, what the plan's operators hold. Beyond it the run fails
 	// with relational.ErrBudget. Zero sets no bound.
 	MaxState int
+	// AtEnd, if set, is called for each operator that emits only when its input ends.
+	AtEnd func()
 	// Processing adds the operator that a "select processing" names. If it is nil, such a query is refused.
 	Processing func(call Call, input Table) (Table, error)
 }
@@ -183,9 +185,19 @@ func (p *Planner) add(pos expr.Pos, name string, operator pipe.Operator, inputs 
 	if limited, ok := operator.(interface{ Limit(*relational.Budget) }); ok {
 		limited.Limit(p.budget)
 	}
+	p.noteIfAtEnd(operator)
 	result.Stream, result.Schema = p.graph.Operator(name, operator, streams...), schemas[0]
 	result.Relation = result.Relation || result.Schema.Relation
 	return result
+}
+
+// noteIfAtEnd calls Options.AtEnd if need be. Beside a stream with timestamps, a table is complete at the first of them.
+func (p *Planner) noteIfAtEnd(operator pipe.Operator) {
+	late, ok := operator.(interface{ EmitsOnlyAtEnd() bool })
+	clocked := slices.ContainsFunc(p.inputs, func(in *named) bool { return in.Schema.Clock != pipe.NoClock })
+	if ok && p.options.AtEnd != nil && late.EmitsOnlyAtEnd() && (p.options.Final || !clocked) {
+		p.options.AtEnd()
+	}
 }
 
 // fail records the first fault, with a place in the query if it has none.

@@ -4,6 +4,7 @@ package plan
 import (
 	"os"
 	"strings"
+	"sync"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/input"
@@ -22,9 +23,13 @@ type Input struct {
 
 // Then makes a query the stage being built. The caller has checked it, and passes only the inputs that it reads.
 func Then(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) error {
-	if q.Stateful() {
+	remembers := q.Stateful()
+	// A processing operator is planned only once the columns are known, which is too late to ask it.
+	q.Walk(func(inner *cql.Query) { remembers = remembers || inner.Processing != nil })
+	if remembers {
 		p.Remembers()
 	}
+	options.AtEnd = AtEnd(p)
 	if p.Explaining {
 		return explain(p, q, inputs, options)
 	}
@@ -85,8 +90,20 @@ func ThenPair(p *stage.Plan, in stage.Input, options cql.Options, build cql.Buil
 		p.Output(p.Graph.Operator(p.Name(), relational.Union{}, left, right))
 		return nil
 	}
+	options.AtEnd = AtEnd(p)
 	p.Output(cql.Expand(p.Graph, []string{"left", "right"}, []pipe.Stream{left, right}, options, build))
 	return nil
+}
+
+// AtEnd returns a function to call if the stage being built gives rows only when its input ends. It warns where this
+// run will not get there.
+func AtEnd(p *stage.Plan) func() {
+	name := p.Name()
+	return sync.OnceFunc(func() {
+		if p.Suspends {
+			p.Log.Warn(name + " gives its rows only when the stream ends; a run with source --drain ends it")
+		}
+	})
 }
 
 // From returns an entry of a from clause that reads an input.

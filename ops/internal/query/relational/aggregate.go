@@ -98,6 +98,9 @@ func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return []pipe.Schema{out}, c.Err()
 }
 
+// EmitsOnlyAtEnd tells, after Open, whether nothing comes before Finish.
+func (a *Aggregate) EmitsOnlyAtEnd() bool { return a.onlyLast || a.untimed }
+
 // slotBinder assigns a slot to each grouping key and each call of an aggregate function.
 type slotBinder struct {
 	operator *Aggregate

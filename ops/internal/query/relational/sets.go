@@ -120,6 +120,9 @@ func (b *Bag) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return []pipe.Schema{schema}, err
 }
 
+// EmitsOnlyAtEnd tells, after Open, whether nothing comes before Finish.
+func (b *Bag) EmitsOnlyAtEnd() bool { return b.untimed && !b.appendOnly }
+
 // Push implements pipe.Operator.
 func (b *Bag) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {

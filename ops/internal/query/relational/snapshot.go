@@ -48,6 +48,9 @@ func (f *Final) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	return []pipe.Schema{f.schema}, nil
 }
 
+// EmitsOnlyAtEnd tells that nothing comes before Finish.
+func (*Final) EmitsOnlyAtEnd() bool { return true }
+
 // Push implements pipe.Operator.
 func (f *Final) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
