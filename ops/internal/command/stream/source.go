@@ -97,6 +97,7 @@ func (o *sourceOptions) newSource(plan *stage.Plan) (pipe.Source, error) {
 	if err := o.Folder.Check(); err != nil {
 		return nil, err
 	}
+	plan.Suspends = o.Folder.unattended() && !o.Folder.Drain
 	switch {
 	case o.Folder.MaxGap.Duration <= 0:
 		return nil, pipe.Usagef("--max-gap must be more than 0")
