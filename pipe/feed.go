@@ -37,6 +37,7 @@ type feeder struct {
 	drained chan struct{}
 	due     time.Time // belongs to the source's goroutine
 	ahead   atomic.Bool
+	backlog atomic.Int64
 
 	// The rest belongs to the runner's goroutine.
 	header  Place
@@ -82,7 +83,7 @@ func (f *feeder) send(e event) error {
 			e.arrival = time.Now()
 		}
 		g.read(e.emission)
-		g.queued(len(f.events), sourceQueue)
+		f.measureQueue()
 	}
 	for full := f.bulk && len(f.events) == sourceQueue; full; {
 		select {
@@ -182,6 +183,16 @@ func (f *Feed) Drop(count int) {
 func (f *Feed) SetClock(now func() Time) {
 	g := f.feeder.node.gauge
 	g.update(func() { g.meter.clock = now })
+}
+
+// SetBacklog counts inputs that wait in the source as part of its queue, in metrics. Any goroutine may call it.
+func (f *Feed) SetBacklog(inputs int) {
+	f.feeder.backlog.Store(int64(inputs))
+	f.feeder.measureQueue()
+}
+
+func (f *feeder) measureQueue() {
+	f.node.gauge.queued(len(f.events)+int(f.backlog.Load()), sourceQueue)
 }
 
 // SetDue sets the wall-clock time at which the next tuples count as having arrived. Delays are measured from it.

@@ -115,7 +115,7 @@ func (s *scheduler) handle(f *feeder, e event) {
 		s.awaitAllTasks() // so that a task's failure is blamed on the source that caused it
 	}
 	s.current, s.arrival = f, e.arrival
-	f.node.gauge.queued(len(f.events), sourceQueue)
+	f.measureQueue()
 	if len(f.events) <= lowLevel {
 		signal(f.drained)
 	}
