@@ -36,7 +36,6 @@ type source struct {
 	*postQueue
 	driver *driver
 	handed chan *pipe.Feed
-	feed   *pipe.Feed
 	clock  input.LiveClock
 	streamProgress
 }
@@ -72,7 +71,7 @@ func (s *source) Run(ctx context.Context, feed *pipe.Feed) error {
 
 func (d *driver) open(ctx context.Context) error {
 	for _, s := range d.sources {
-		s.feed = <-s.handed
+		s.attach(<-s.handed)
 		if err := s.feed.Restore(graphStore{d.query}); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func TestASlowQueryHoldsNobodyUp(t *testing.T) {
 		c.post("s", numbers(100*i, 100*i+100))
 	}
 	c.results("other", numbers(0, 2000))
-	c.await("slow", func(s queryStatus) bool { return s.Queued > 0 })
+	c.await("slow", func(s queryStatus) bool { return s.Queued > 0 && s.Plan[0].Figures["queue_load"] == 100 })
 	c.want("DELETE /queries/slow", "", 204, "")
 }
 

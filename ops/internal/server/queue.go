@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"orbpipe/pipe"
 )
 
 // postQueue holds one stream's posts for one query.
@@ -14,6 +16,7 @@ type postQueue struct {
 	saved  position // in the query's checkpoint; under the journal's lock
 
 	mutex sync.Mutex
+	feed  *pipe.Feed // set once, by the driver
 	queue []*delivery
 	bytes int // of the posts that the query has yet to take, even if it has ended
 }
@@ -60,6 +63,7 @@ func (in *postQueue) offer(p *post) *delivery {
 	d := &delivery{post: p, arrival: time.Now()}
 	d.taken, d.release = context.WithCancel(q.alive)
 	in.queue = append(in.queue, d)
+	in.measure()
 	signal(q.wake)
 	return d
 }
@@ -85,6 +89,20 @@ func (in *postQueue) pop() {
 	defer in.mutex.Unlock()
 	if len(in.queue) > 0 {
 		in.queue[0], in.queue, in.bytes = nil, in.queue[1:], in.bytes-in.queue[0].post.bytes
+	}
+	in.measure()
+}
+
+func (in *postQueue) attach(feed *pipe.Feed) {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	in.feed = feed
+	in.measure()
+}
+
+func (in *postQueue) measure() {
+	if in.feed != nil {
+		in.feed.SetBacklog(len(in.queue))
 	}
 }
 
