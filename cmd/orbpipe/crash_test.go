@@ -68,13 +68,16 @@ func killAtEvent(t *testing.T, command *exec.Cmd, watcher *fsnotify.Watcher, cha
 	return false
 }
 
-// A run is killed after every fifth of its changes to the disk in turn, and the run that follows it is killed too.
-// With EVERY_KILL=1 no change is left out.
-func TestKillsLoseAndDoubleNothing(t *testing.T) {
-	stride := 5
+// killStride is how many changes lie between kills. With EVERY_KILL=1 no change is left out.
+func killStride() int {
 	if os.Getenv("EVERY_KILL") != "" {
-		stride = 1
+		return 1
 	}
+	return 5
+}
+
+// A run is killed after every fifth of its changes to the disk in turn, and the run that follows it is killed too.
+func TestKillsLoseAndDoubleNothing(t *testing.T) {
 	for _, sink := range []string{"--dir out", "all.csv --append"} {
 		t.Run(sink, func(t *testing.T) {
 			t.Parallel()
@@ -83,12 +86,40 @@ func TestKillsLoseAndDoubleNothing(t *testing.T) {
 			if err != nil || strings.Count(want, ":2,b\n") != 2 {
 				t.Fatalf("without a kill: %v\n%s", err, want)
 			}
-			for changes, finished := 1, false; !finished; changes += stride {
+			for changes, finished := 1, false; !finished; changes += killStride() {
 				folder := newInbox(t)
 				finished = killAfter(t, folder, crashSource+sink, changes)
 				killAfter(t, folder, crashSource+sink, 1+changes*7%10)
 				if got, err := runShell(t, folder, finish); err != nil || got != want {
 					t.Fatalf("after a kill at change %d: %v\n%s\nwant:\n%s", changes, err, got, want)
+				}
+			}
+		})
+	}
+}
+
+// A chain that remembers is killed in the same way, also while it drains. After each kill comes a file whose name is
+// the first, and whose time is the last.
+func TestKillsKeepAWindow(t *testing.T) {
+	const stages = " --state state --settle 0 then window --range 2 then sink all.csv --append"
+	const files = `for n in 1 2 3; do printf "ts,id\n$n,a\n" > in/$n.csv; done; printf "ts,id\n1,a\n2,a\n3,a\n" > log; `
+	const late = `grep -qs '^next\|^done' state || orbpipe source in` + stages + `; printf "ts,id\n4,a\n" > in/0.csv; `
+	for name, c := range map[string]struct{ source, between, last string }{
+		"a new file": {"source in", late + "echo 4,a >> log; ", "source in --drain"},
+		"a drain":    {"source in --drain", "", "source in --drain"},
+		"following":  {"source log --follow --drain", "", "source log --follow --drain"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			finish := c.between + "orbpipe " + c.last + stages + " && orbpipe window --range 2 log | diff - all.csv"
+			for changes, finished := 1, false; !finished; changes += killStride() {
+				folder := t.TempDir()
+				if printed, err := runShell(t, folder, "mkdir in out done; "+files); err != nil {
+					t.Fatal(err, printed)
+				}
+				finished = killAfter(t, folder, c.source+stages, changes)
+				if printed, err := runShell(t, folder, finish); err != nil {
+					t.Fatalf("after a kill at change %d: %v\n%s", changes, err, printed)
 				}
 			}
 		})

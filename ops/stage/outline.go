@@ -62,7 +62,8 @@ func appendOptions(words []string, options reflect.Value, timeVaries bool) []str
 		case !field.IsExported() && !field.Anonymous || field.Tag.Get("state") == "-" || field.Tag.Get("kong") == "-":
 		case (embedded || field.Anonymous) && value.Kind() == reflect.Struct:
 			words = appendOptions(words, value, timeVaries)
-		case !value.CanInterface() || isDefault(field, value) || placeholder == "FILE" || placeholder == "DIR":
+		case !value.CanInterface() || isDefault(field, value):
+		case placeholder == "FILE" || placeholder == "DIR" || placeholder == "TARGET":
 		case timeVaries && reflect.Indirect(value).Type() == reflect.TypeFor[Time]():
 		case field.Name == "Files" && words[0] == "source":
 		default:

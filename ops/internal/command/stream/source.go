@@ -21,7 +21,7 @@ var Source = stage.Command{
 	Help: "Files are read one after another, each followed by an #end mark. " +
 		"The stream has every column that any of them has. " +
 		"A folder stands for the files in it, but for dot-files and names that end in .tmp or .part. " +
-		"With --state, --watch, --done or --failed, each of its files is handled once and sorted alone by --sort, " +
+		"With --state, --watch, --done, --failed or --drain, each of its files is handled once and sorted alone by --sort, " +
 		"and a bad one does not stop the others. The flags for NATS go with nats://HOST:PORT/STREAM.",
 	Examples: []stage.Example{
 		{About: "Show the start of a pass", Shell: "orbpipe source " + envisat + " | head -3"},

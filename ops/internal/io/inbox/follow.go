@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"path/filepath"
 	"strings"
@@ -39,13 +40,15 @@ type follower struct {
 	tail   *input.Tail
 	schema *pipe.Schema
 
-	file, records int64 // where the reader is
-	skip          int64 // the records of this file that earlier runs have committed
-	faults        []fault
-	batch         *pipe.Batch // yet to be sent
-	begun         time.Time   // of the stretch at hand, or zero
-	ended, heard  time.Time   // the last stretch, and its last record
-	idled         time.Time
+	at, before   position // of the reader, after and before its latest record
+	unsure       bool     // the rows to skip have yet to show that this is the same file
+	text         []byte   // a buffer
+	skip         int64    // the records of this file that earlier runs have committed
+	faults       []fault
+	batch        *pipe.Batch // yet to be sent
+	begun        time.Time   // of the stretch at hand, or zero
+	ended, heard time.Time   // the last stretch, and its last record
+	idled        time.Time
 }
 
 // fault is a record that the reader has refused.
@@ -74,12 +77,15 @@ func (s *Follow) Run(ctx context.Context, feed *pipe.Feed) error {
 	} else if drained {
 		return errOnlyDrained
 	}
-	f.tail = input.NewTail(ctx, s.Path, feed.Warn, f.quiet)
-	f.tail.ToEnd = s.Drain
-	defer f.tail.Close()
+	f.newTail(ctx)
+	defer func() { f.tail.Close() }()
 	err = f.findPlace()
-	for ; err == nil && ctx.Err() == nil && !f.tail.AtEnd; f.file, f.records, f.skip = f.file+1, 0, 0 {
-		err = f.readFile(ctx)
+	for err == nil && ctx.Err() == nil && !f.tail.AtEnd {
+		if err = f.readFile(ctx); f.unsure && ctx.Err() == nil {
+			f.startOver(ctx)
+			err = nil
+		}
+		f.at, f.skip = position{file: f.at.file + 1}, 0
 	}
 	if err == nil && ctx.Err() == nil {
 		err = f.drain()
@@ -95,22 +101,39 @@ func (f *follower) isAllRead() bool {
 	return err != nil || now == content{f.state.at.Length, f.state.at.Sum}
 }
 
-// findPlace looks for the file that the last run was reading.
+func (f *follower) newTail(ctx context.Context) {
+	f.tail = input.NewTail(ctx, f.Path, f.feed.Warn, f.quiet)
+	f.tail.ToEnd = f.Drain
+}
+
+// findPlace looks for the file that the last run was reading. If no file has its bytes, the followed one may still have
+// the rows that have counted, as when a faulty row after them has been mended.
 func (f *follower) findPlace() error {
-	last := f.state.at
+	committed := f.state.at
+	last := committed
 	if len(f.state.steps) > 0 {
 		last = f.state.steps[0].until
 	}
-	if f.file = last.file; last.file == f.state.at.file {
-		f.skip = f.state.at.records
+	if f.at.file = last.file; last.file == committed.file {
+		f.skip = committed.records
 	}
 	if last.Length == 0 || f.tail.Find(last.Bookmark) {
 		return nil
 	}
+	f.unsure = f.skip > 0
+	return f.save(f.state.planned(), committed, nil)
+}
+
+var errOtherFile = errors.New("it is not the file that was followed")
+
+// startOver takes the followed file for a new one.
+func (f *follower) startOver(ctx context.Context) {
 	f.feed.Warn(f.Path + " was truncated or replaced while no run followed it, and the old file is not beside it; " +
 		"any rows added to that after the last run are missing")
-	f.file, f.skip = f.file+1, 0
-	return f.save(f.state.planned(), position{file: f.file, Bookmark: input.Bookmark{Header: last.Header}}, nil)
+	f.tail.Close()
+	f.newTail(ctx)
+	f.tail.UseHeader(f.state.at.Header)
+	f.unsure, f.faults = false, nil
 }
 
 // readFile reads until the file is rotated or truncated, or the run is to stop.
@@ -152,7 +175,7 @@ func (f *follower) readFile(ctx context.Context) error {
 
 // checkRepeated finds a file that gives fewer records than it did, as it may with other options.
 func (f *follower) checkRepeated() error {
-	if len(f.state.steps) > 0 || f.records < f.skip {
+	if len(f.state.steps) > 0 || f.at.records < f.skip {
 		return fmt.Errorf("%s has fewer rows than %s has counted; %s", f.Path, f.State, f.state.afresh())
 	}
 	return nil
@@ -175,10 +198,11 @@ func (f *follower) openColumns(schema pipe.Schema) error {
 func (f *follower) take(batch *pipe.Batch, mark pipe.Mark) (err error) {
 	for i := 0; err == nil && (i < batch.Len() || len(f.faults) > 0); {
 		if len(f.faults) > 0 && (i == batch.Len() || f.faults[0].cause.Place.Line < batch.Stamp(i).Place.Line) {
-			err = f.count(func() error { return f.reject(f.faults[0]) })
+			err = f.count(nil, func() error { return f.reject(f.faults[0]) })
 			f.faults = f.faults[1:]
 		} else {
-			err = f.count(func() error { return f.addRow(batch.Row(i), batch.Stamp(i)) })
+			f.text = batch.Row(i).AppendCSV(f.text[:0])
+			err = f.count(f.text, func() error { return f.addRow(batch.Row(i), batch.Stamp(i)) })
 			i++
 		}
 	}
@@ -188,7 +212,7 @@ func (f *follower) take(batch *pipe.Batch, mark pipe.Mark) (err error) {
 	if err != nil || mark.Kind == pipe.NoMark {
 		return err
 	}
-	return f.count(func() error {
+	return f.count(nil, func() error {
 		if mark.Kind == pipe.EndMark {
 			return f.endStretch(endStep)
 		}
@@ -197,8 +221,15 @@ func (f *follower) take(batch *pipe.Batch, mark pipe.Mark) (err error) {
 }
 
 // count uses a record, unless an earlier run has committed it. It ends a stretch where a crashed run ended it.
-func (f *follower) count(use func() error) error {
-	if f.records++; f.records <= f.skip {
+func (f *follower) count(row []byte, use func() error) error {
+	f.before = f.at
+	f.at.records, f.at.rowSum = f.at.records+1, int64(crc32.Update(uint32(f.at.rowSum), crc32.IEEETable, row))
+	if f.unsure && f.at.records == f.skip {
+		if f.unsure = f.at.rowSum != f.state.at.rowSum; f.unsure {
+			return errOtherFile
+		}
+	}
+	if f.at.records <= f.skip {
 		return nil
 	}
 	if err := f.begin(); err != nil {
@@ -235,7 +266,7 @@ func (f *follower) addRow(row pipe.Row, stamp pipe.Stamp) error {
 func (f *follower) reject(bad fault) error {
 	err := f.feed.Reject(bad.record, bad.cause)
 	if err != nil {
-		f.records--
+		f.at = f.before
 		return cmp.Or(f.endStretch(linesStep), err)
 	}
 	return nil
@@ -253,10 +284,11 @@ func (f *follower) send() error {
 // endStretch commits the stretch at hand, unless it is one of a crashed run and has further to go.
 func (f *follower) endStretch(kind stepKind) (err error) {
 	resumed := len(f.state.steps) > 0
-	if f.begun.IsZero() || resumed && f.records < f.state.steps[0].until.records {
+	if f.begun.IsZero() || resumed && f.at.records < f.state.steps[0].until.records {
 		return nil
 	}
-	next := step{kind: kind, until: position{f.file, f.records, f.tail.Bookmark()}}
+	next := step{kind: kind, until: f.at}
+	next.until.Bookmark = f.tail.Bookmark()
 	if resumed {
 		next = f.state.steps[0]
 	} else if next, err = f.record(next, strings.TrimSuffix(filepath.Base(f.Path), filepath.Ext(f.Path))); err != nil {
@@ -272,6 +304,8 @@ func (f *follower) endStretch(kind stepKind) (err error) {
 // quiet is called while the file has nothing to read.
 func (f *follower) quiet() error {
 	switch {
+	case f.unsure:
+		return errOtherFile
 	case time.Since(f.ended) < minStretch:
 		return nil
 	case !f.begun.IsZero():

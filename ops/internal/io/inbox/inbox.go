@@ -150,8 +150,10 @@ func (r *run) once(ctx context.Context) error {
 			last = c.due
 		}
 	}
-	if err := r.handleDue(ctx, time.Now()); err != nil {
-		return err
+	if !r.chain.Remembers { // otherwise the order matters
+		if err := r.handleDue(ctx, time.Now()); err != nil {
+			return err
+		}
 	}
 	select {
 	case <-ctx.Done():

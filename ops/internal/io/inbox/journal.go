@@ -85,12 +85,14 @@ func (s *step) fields() []field {
 type position struct {
 	file    int64 // counts rotations
 	records int64 // rows, faulty rows and marks
+	rowSum  int64 // CRC-32 of those rows
 	input.Bookmark
 }
 
 func (p *position) fields() []field {
 	return []field{
-		{"file", &p.file}, {"records", &p.records}, {"inode", &p.Inode}, {"read", &p.Length}, {"sum", &p.Sum},
+		{"file", &p.file}, {"records", &p.records}, {"rowsum", &p.rowSum},
+		{"inode", &p.Inode}, {"read", &p.Length}, {"sum", &p.Sum},
 		{"header", &p.Header}, {"cut", &p.Cut}, {"separators", &p.Separators},
 	}
 }

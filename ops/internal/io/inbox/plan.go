@@ -28,17 +28,15 @@ func (r *run) due(now time.Time) (due []string) {
 	behind := false
 	for _, name := range slices.Sorted(maps.Keys(r.waiting)) {
 		c := r.waiting[name]
-		age := time.Since(time.Unix(0, c.version.modified))
 		switch {
 		case c.due.After(now):
 			behind = r.chain.Remembers
 		case isOpenForWriting(r.path(name)):
 			behind = r.chain.Remembers
-			r.feed.Log().Debug("open for writing", "file", r.path(name))
-			if age > longestPause {
+			if time.Since(time.Unix(0, c.version.modified)) > longestPause {
 				r.feed.Warn(r.path(name) + " is left until its writer closes it; for a file that stays open, use --follow")
 			}
-		case !behind || age.Abs() > longestHeldBack:
+		case !behind || time.Since(changeTime(r.path(name))).Abs() > longestHeldBack:
 			due = append(due, name)
 		}
 	}

@@ -145,7 +145,7 @@ func (t *step) input() *pipe.Input {
 	return &pipe.Input{Name: t.alias, ID: t.id, Continues: t.kind != endStep}
 }
 
-// end commits a step that is not a file. There is nothing to set aside if it fails, so that ends the run.
+// end commits a step that is not a file. If it has read rows and fails, that ends the run.
 func (s *session) end(t step, at position, mark pipe.Mark) error {
 	if err := s.feed.Mark(mark); err != nil {
 		return err
@@ -154,8 +154,10 @@ func (s *session) end(t step, at position, mark pipe.Mark) error {
 	if err != nil {
 		return err
 	}
-	if mark.Input.Failure != nil {
-		return mark.Input.Failure
+	if failure := mark.Input.Failure; failure != nil && t.kind != timeStep {
+		return failure
+	} else if failure != nil {
+		s.feed.Warn(fmt.Sprintf("%v; the clock waits for the next input", failure))
 	}
 	return s.save(t.number, at, changes)
 }

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -37,15 +38,18 @@ func inodeOf(info fs.FileInfo) int64 {
 	return 0
 }
 
+// UseHeader supplies the header for a file that has none.
+func (t *Tail) UseHeader(header string) { t.header = []byte(header) }
+
 // Find makes the bookmark's file the next, followed by those that have been rotated since. It looks in the folder of
 // the followed file, and tells whether it is there.
 func (t *Tail) Find(b Bookmark) bool {
-	t.header = []byte(b.Header)
+	t.UseHeader(b.Header)
 	current, _ := os.Stat(t.path) // nil is the same as no file
 	relatives := t.relatives(b.Inode)
 	candidates := slices.Clone(relatives)
 	rank := func(r relative) int {
-		return slices.Index([]bool{inodeOf(r) == b.Inode, os.SameFile(r, current), true}, true)
+		return slices.Index([]bool{inodeOf(r) == b.Inode, os.SameFile(r.FileInfo, current), true}, true)
 	}
 	slices.SortStableFunc(candidates, func(a, b relative) int { return rank(a) - rank(b) })
 	at := slices.IndexFunc(candidates, func(r relative) bool { return t.queue(r.path, &b) })
@@ -54,11 +58,11 @@ func (t *Tail) Find(b Bookmark) bool {
 	}
 	t.cutLine, t.separators = []byte(b.Cut), int(b.Separators)
 	found := candidates[at]
-	if os.SameFile(found, current) {
+	if os.SameFile(found.FileInfo, current) {
 		return true
 	}
 	for _, r := range relatives {
-		if !r.ModTime().After(found.ModTime()) || os.SameFile(r, current) {
+		if compareAge(r, found) <= 0 || os.SameFile(r.FileInfo, current) {
 			continue
 		}
 		if !isRotated(filepath.Base(RealPath(t.path)), r.Name()) || !t.queue(r.path, nil) {
@@ -71,6 +75,16 @@ func (t *Tail) Find(b Bookmark) bool {
 type relative struct {
 	fs.FileInfo
 	path string
+}
+
+// compareAge puts the older file first. Where the times are equal, log.2 is older than log.1, but dates count up.
+func compareAge(a, b relative) int {
+	const longestCount = len(".999")
+	byName := cmp.Or(len(a.path)-len(b.path), strings.Compare(a.path, b.path))
+	if len(filepath.Ext(a.path)) <= longestCount && len(filepath.Ext(b.path)) <= longestCount {
+		byName = -byName
+	}
+	return cmp.Or(a.ModTime().Compare(b.ModTime()), byName)
 }
 
 // relatives lists, oldest first, the followed file, those named as its rotations, packed or not, and that of an inode.
@@ -88,7 +102,7 @@ func (t *Tail) relatives(inode int64) (relatives []relative) {
 			relatives = append(relatives, relative{info, folder + name})
 		}
 	}
-	slices.SortStableFunc(relatives, func(a, b relative) int { return a.ModTime().Compare(b.ModTime()) })
+	slices.SortStableFunc(relatives, compareAge)
 	return relatives
 }
 
