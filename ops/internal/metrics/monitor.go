@@ -5,7 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"net/http"
 	"os"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"orbpipe/formats"
@@ -18,7 +22,8 @@ type Monitor struct {
 	Meter *pipe.Meter
 
 	file    *streamFile
-	page    *prometheusPage
+	server  http.Server
+	page    atomic.Pointer[string] // the latest sample for Prometheus, or nil if none is served
 	stop    chan struct{}
 	stopped chan error
 }
@@ -34,20 +39,40 @@ func Start(file, address string, every time.Duration, log *slog.Logger) (*Monito
 	}
 	sampler := NewSampler()
 	m := &Monitor{Meter: sampler.Meter, stop: make(chan struct{}), stopped: make(chan error, 1)}
-	var err error
 	if address != "" {
-		if m.page, err = listen(address, log); err != nil {
+		if err := m.serve(address, log); err != nil {
 			return nil, fmt.Errorf("--metrics-listen: %w", err)
 		}
 	}
 	if file != "" {
+		var err error
 		if m.file, err = createStreamFile(file); err != nil {
-			m.page.close()
-			return nil, fmt.Errorf("--metrics: %w", err)
+			return nil, fmt.Errorf("--metrics: %w", cmp.Or(err, m.server.Close()))
 		}
 	}
 	go m.run(sampler, every, log)
 	return m, nil
+}
+
+func (m *Monitor) serve(address string, log *slog.Logger) error {
+	if !strings.Contains(address, ":") {
+		address = "127.0.0.1:" + address
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return err
+	}
+	log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+	m.page.Store(new(string))
+	routes := http.NewServeMux()
+	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", PrometheusType)
+		_, _ = fmt.Fprint(w, *m.page.Load()) // a scraper that has gone needs no answer
+	})
+	const timeout = 10 * time.Second
+	m.server = http.Server{Handler: routes, ReadTimeout: timeout, WriteTimeout: timeout}
+	go func() { _ = m.server.Serve(listener) }() // it ends when the server is closed
+	return nil
 }
 
 // Stop takes a last sample, and closes the file and the address.
@@ -64,6 +89,7 @@ func (m *Monitor) run(sampler *Sampler, every time.Duration, log *slog.Logger) {
 	ticker := time.NewTicker(every)
 	defer ticker.Stop()
 	var failure error
+	var series Series
 	for last := false; !last; {
 		select {
 		case <-ticker.C:
@@ -72,14 +98,17 @@ func (m *Monitor) run(sampler *Sampler, every time.Duration, log *slog.Logger) {
 		}
 		now := time.Now()
 		readings, figures := sampler.Sample(now)
-		m.page.update(readings, figures, sampler.Name)
+		if m.page.Load() != nil {
+			series = series.Next(readings, figures, sampler.Name)
+			m.page.Store(new(Prometheus(series)))
+		}
 		if m.file != nil && failure == nil {
 			if failure = m.file.write(now, figures); failure != nil && !last {
 				log.Warn("--metrics: " + failure.Error())
 			}
 		}
 	}
-	m.page.close()
+	_ = m.server.Close() // the run is over
 	if m.file != nil {
 		failure = cmp.Or(failure, m.file.writer.Close(), m.file.file.Close())
 	}

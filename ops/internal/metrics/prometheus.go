@@ -2,24 +2,12 @@ package metrics
 
 import (
 	"fmt"
-	"log/slog"
 	"maps"
-	"net"
-	"net/http"
 	"slices"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"orbpipe/pipe"
 )
-
-// prometheusPage serves the latest sample in Prometheus's text format, version 0.0.4. A nil page does nothing.
-type prometheusPage struct {
-	server *http.Server
-	text   atomic.Pointer[string]
-	series Series
-}
 
 // delayBuckets are upper bounds in seconds.
 var delayBuckets = [...]float64{0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30}
@@ -28,40 +16,6 @@ type histogram struct {
 	within [len(delayBuckets)]int
 	count  int
 	sum    float64
-}
-
-func listen(address string, log *slog.Logger) (*prometheusPage, error) {
-	if !strings.Contains(address, ":") {
-		address = "127.0.0.1:" + address
-	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
-	page, routes := new(prometheusPage), http.NewServeMux()
-	page.text.Store(new(string))
-	routes.HandleFunc("GET /metrics", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", PrometheusType)
-		_, _ = fmt.Fprint(w, *page.text.Load()) // a scraper that has gone needs no answer
-	})
-	const timeout = 10 * time.Second
-	page.server = &http.Server{Handler: routes, ReadTimeout: timeout, WriteTimeout: timeout}
-	go func() { _ = page.server.Serve(listener) }() // it ends when the page is closed
-	return page, nil
-}
-
-func (p *prometheusPage) close() {
-	if p != nil {
-		_ = p.server.Close() // the run is over
-	}
-}
-
-func (p *prometheusPage) update(readings []pipe.Reading, figures []Figure, name func(pipe.Step) string) {
-	if p != nil {
-		p.series = p.series.Next(readings, figures, name)
-		p.text.Store(new(Prometheus(p.series)))
-	}
 }
 
 // PrometheusType is the media type of the page that Prometheus returns.

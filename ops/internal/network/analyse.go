@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,21 +10,19 @@ import (
 
 // analyse divides the paths among the stages, and makes the checks that need the whole network.
 func (c *compiler) analyse() {
-	owners := &owners{map[*Path]*Stage{}, map[*Container]*Stage{}, map[*Exit]*Stage{}}
 	for i := 0; i < len(c.network.Stages); i++ {
 		stage := c.network.Stages[i]
 		for _, port := range stage.Ports {
-			c.claim(stage, port.To.Path, owners)
+			c.claim(stage, port.To.Path)
 		}
 	}
 	for _, path := range c.allPaths {
-		if owners.paths[path] == nil && path.declared {
+		if path.stage == nil && path.declared {
 			c.warnings.Addf(path.Line, "nothing leads to path %s", path.Name)
 		}
 	}
 	for _, stage := range c.network.Stages {
 		c.findEndlessCycles(stage)
-		deferCycles(stage)
 		for _, w := range stage.Containers {
 			if w.Retracts != nil {
 				markSigned(w.Retracts.Path)
@@ -36,38 +35,30 @@ func (c *compiler) analyse() {
 		}
 	}
 	for _, w := range c.containers {
-		c.checkContainer(w, owners.containers[w])
+		c.checkContainer(w)
 	}
 }
 
-type owners struct {
-	paths      map[*Path]*Stage
-	containers map[*Container]*Stage
-	exits      map[*Exit]*Stage
-}
-
-// own records the stage that a path, container or exit belongs to. It gives false if that had an owner already.
-func own[T comparable](c *compiler, owners map[T]*Stage, stage *Stage, thing T, what string, line int) bool {
-	if owner := owners[thing]; owner != nil {
-		if owner != stage {
-			c.Addf(line, "%s is used both before and after %s on line %d, whose results come in their own time",
-				what, stage.Ports[0].Name, stage.Ports[0].Line)
-		}
-		return false
+// own makes a stage the owner of a path, container or exit. It gives false if that had an owner already.
+func (c *compiler) own(owner **Stage, stage *Stage, what string, line int) bool {
+	first := *owner == nil
+	*owner = cmp.Or(*owner, stage)
+	if *owner != stage {
+		c.Addf(line, "%s is used both before and after %s on line %d, whose results come in their own time",
+			what, stage.Ports[0].Name, stage.Ports[0].Line)
 	}
-	owners[thing] = stage
-	return true
+	return first
 }
 
-// claim gives a stage a path and all that it leads to.
-func (c *compiler) claim(stage *Stage, path *Path, o *owners) {
-	if !own(c, o.paths, stage, path, "path "+path.Name, path.Line) {
+// claim gives a stage a path and all that it leads to. It defers the branches that close a cycle.
+func (c *compiler) claim(stage *Stage, path *Path) {
+	if !c.own(&path.stage, stage, "path "+path.Name, path.Line) {
 		return
 	}
-	stage.Paths = append(stage.Paths, path)
+	stage.Paths, path.open = append(stage.Paths, path), true
 	for _, step := range path.Steps {
 		if w := step.Container; w != nil {
-			if own(c, o.containers, stage, w, w.Name, step.Line) {
+			if c.own(&w.stage, stage, w.Name, step.Line) {
 				stage.Containers = append(stage.Containers, w)
 			}
 			if step.Stores() {
@@ -76,16 +67,18 @@ func (c *compiler) claim(stage *Stage, path *Path, o *owners) {
 				w.read = true
 			}
 		}
-		if exit := step.Exit; exit != nil && own(c, o.exits, stage, exit, "this output", step.Line) {
+		if exit := step.Exit; exit != nil && c.own(&exit.stage, stage, "this output", step.Line) {
 			stage.Exits = append(stage.Exits, exit)
 			if exit.Results != nil {
 				c.network.Stages = append(c.network.Stages, exit.Results)
 			}
 		}
 		for _, branch := range step.Branches() {
-			c.claim(stage, branch.Path, o)
+			branch.Deferred = branch.Path.open
+			c.claim(stage, branch.Path)
 		}
 	}
+	path.open = false
 }
 
 // markSigned records that retractions can reach a path, and all that it leads to.
@@ -98,28 +91,6 @@ func markSigned(path *Path) {
 		for _, branch := range step.Branches() {
 			markSigned(branch.Path)
 		}
-	}
-}
-
-// deferCycles marks the branches that lead back to a path that the item is still in.
-func deferCycles(stage *Stage) {
-	open, done := map[*Path]bool{}, map[*Path]bool{}
-	var visit func(*Path)
-	visit = func(path *Path) {
-		if done[path] {
-			return
-		}
-		open[path], done[path] = true, true
-		for _, step := range path.Steps {
-			for _, branch := range step.Branches() {
-				branch.Deferred = open[branch.Path]
-				visit(branch.Path)
-			}
-		}
-		open[path] = false
-	}
-	for _, path := range stage.Paths {
-		visit(path)
 	}
 }
 
@@ -185,13 +156,13 @@ func (c *compiler) checkSignedPath(stage *Stage, path *Path) {
 	}
 }
 
-func (c *compiler) checkContainer(w *Container, stage *Stage) {
+func (c *compiler) checkContainer(w *Container) {
 	switch {
 	case w.writers == 0:
 		c.Addf(w.Line, "%s is never written", w.Name)
 	case w.Retracts != nil && w.writers > 1:
 		c.Addf(w.Line, "%s is written with RETRACT, so no other operation can write it", w.Name)
-	case w.Range > 0 && stage.Clock == pipe.NoClock:
+	case w.Range > 0 && w.stage.Clock == pipe.NoClock:
 		c.Addf(w.Line, "%s has a RANGE, but no port has a timestamp: a field time, mjd, ts or epoch", w.Name)
 	case !w.read && w.Retracts == nil:
 		c.warnings.Addf(w.Line, "%s is never read", w.Name)

@@ -149,7 +149,7 @@ func (c *compiler) declareIn(s *scope, parent *document.Element) {
 	}
 	for _, e := range parent.All("PATH") {
 		path := c.newPath(s.prefix+e.Get("NAME"), e.Line, find(c, c.types, "data type", e, "TYPE"))
-		path.Comment, path.declared = e.Comment(), true
+		path.declared = true
 		declare(c, s.paths, e, path)
 	}
 }

@@ -5,18 +5,6 @@ import (
 	"strings"
 )
 
-// label gives a step in the notation of Kwan, Getta and Vossough, such as write(w_x).
-func (s *Step) label() string {
-	switch {
-	case s.Exit != nil && s.Exit.Command != nil:
-		return strings.Join(s.Exit.Command, " ")
-	case s.Container != nil:
-		return s.Name + "(" + s.Container.Name + ")"
-	default:
-		return s.Name
-	}
-}
-
 func endpointLabel(e Endpoint, standard string) string {
 	if e.IsStandard() {
 		return standard
@@ -102,11 +90,16 @@ func (d *drawing) stage(stage *Stage) {
 }
 
 func (d *drawing) step(step *Step) {
-	lines := []string{step.label()}
-	if step.Where != nil {
-		lines = append(lines, strings.ReplaceAll(step.Where.String(), "`", ""))
+	label, condition := step.Name, ""
+	if step.Exit != nil && step.Exit.Command != nil {
+		label = strings.Join(step.Exit.Command, " ")
+	} else if step.Container != nil {
+		label += "(" + step.Container.Name + ")" // the notation of Kwan, Getta and Vossough, such as write(w_x)
 	}
-	d.node(step, "box", lines...)
+	if step.Where != nil {
+		condition = strings.ReplaceAll(step.Where.String(), "`", "")
+	}
+	d.node(step, "box", label, condition)
 	switch {
 	case step.Stores():
 		d.edge(step, step.Container, " [style=dashed]")

@@ -20,16 +20,13 @@ type Endpoint struct {
 func (e Endpoint) IsStandard() bool { return e == Endpoint{} }
 
 // ParseEndpoint reads the name of a file, "-" or tcp://HOST:PORT.
-func ParseEndpoint(text string) (Endpoint, error) {
-	switch {
-	case strings.HasPrefix(text, socket.Scheme):
-		address, err := socket.Address(text)
-		return Endpoint{Address: address}, err
-	case text == "-":
-		return Endpoint{}, nil
-	default:
-		return Endpoint{File: text}, nil
+func ParseEndpoint(text string) (e Endpoint, err error) {
+	if strings.HasPrefix(text, socket.Scheme) {
+		e.Address, err = socket.Address(text)
+	} else if text != "-" {
+		e.File = text
 	}
+	return e, err
 }
 
 // String is the inverse of ParseEndpoint.

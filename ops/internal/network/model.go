@@ -50,6 +50,7 @@ type Exit struct {
 	Command []string
 	Results *Stage
 	Target  *Endpoint
+	stage   *Stage
 }
 
 // Container is a window, which has Rows or a Range, or a materialization.
@@ -66,18 +67,21 @@ type Container struct {
 	sortedBy, better string // of a sorted window: the field, and the comparison (> or <) that puts an item earlier
 	writers          int
 	read             bool
+	stage            *Stage
 }
 
 // Path is a sequence of steps.
 type Path struct {
-	Name, Comment string
-	Line          int
-	Type          *Type
-	Steps         []*Step
+	Name  string
+	Line  int
+	Type  *Type
+	Steps []*Step
 	// Signed says that retractions can reach the path.
 	Signed bool
 
 	declared bool // it is a PATH element, and not the part of one that follows a split
+	open     bool // the analysis is following its steps, so a branch to it closes a cycle
+	stage    *Stage
 }
 
 // Branch leads to a path.

@@ -25,8 +25,7 @@ type walk struct {
 func (c *compiler) paths(s *scope, parent *document.Element) {
 	for _, e := range parent.All("PATH") {
 		path := s.paths[e.Get("NAME")]
-		w := &walk{compiler: c, scope: s, name: path.Name, path: path, item: path.Type, rest: slices.Clone(e.Children)}
-		w.rest = slices.DeleteFunc(w.rest, func(child *document.Element) bool { return child.Name == "COMMENTS" })
+		w := &walk{compiler: c, scope: s, name: path.Name, path: path, item: path.Type, rest: e.All("OPERATION", "OUTPUT")}
 		for len(w.rest) > 0 && w.item != nil {
 			w.element(w.take())
 		}
@@ -41,12 +40,10 @@ func (w *walk) take() *document.Element {
 
 func (w *walk) element(e *document.Element) {
 	w.expanded++
-	if w.expanded > mostOperations {
+	switch {
+	case w.expanded > mostOperations:
 		w.Addf(1, "the network has more than %d operations", mostOperations)
 		w.item = nil
-		return
-	}
-	switch {
 	case e.Name == "OUTPUT":
 		w.output(e)
 	case w.isCommand(e):

@@ -81,11 +81,7 @@ func writeElement(out *strings.Builder, e *document.Element) {
 		fmt.Fprintf(out, ", Text: %q", e.Text)
 	}
 	if len(e.Attributes) > 0 {
-		out.WriteString(", Attributes: []document.Attribute{")
-		for _, attribute := range e.Attributes {
-			fmt.Fprintf(out, "{Name: %q, Value: %q},", attribute.Name, attribute.Value)
-		}
-		out.WriteString("}")
+		fmt.Fprintf(out, ", Attributes: %#v", e.Attributes)
 	}
 	if len(e.Children) > 0 {
 		out.WriteString(", Children: []*document.Element{\n")

@@ -50,9 +50,10 @@ func (e *Element) Get(name string) string {
 	return ""
 }
 
-// All gives the children of one name.
-func (e *Element) All(name string) []*Element {
-	return slices.DeleteFunc(slices.Clone(e.Children), func(child *Element) bool { return child.Name != name })
+// All gives the children that have one of some names.
+func (e *Element) All(names ...string) []*Element {
+	other := func(child *Element) bool { return !slices.Contains(names, child.Name) }
+	return slices.DeleteFunc(slices.Clone(e.Children), other)
 }
 
 // Comment gives the text of the element's COMMENTS, on one line.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 )
 
 // These bound the memory that one document can take.
@@ -23,11 +24,14 @@ func Read(r io.Reader, file string) (*Element, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	faults := &Faults{File: file}
-	top := parse(text, faults)
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	// The caller has decoded the text, so its declared encoding is not applied a second time.
+	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
+	faults, top := &Faults{File: file}, new(Element)
+	top.parse(decoder, 0, faults)
 	switch {
 	case faults.Err() != nil:
-	case len(top.Children) != 1 || top.Children[0].Name != "NETWORK" || len(bytes.TrimSpace([]byte(top.Text))) > 0:
+	case len(top.Children) != 1 || top.Children[0].Name != "NETWORK" || strings.TrimSpace(top.Text) != "":
 		faults.Addf(1, "this is no network: the document must be one element, NETWORK")
 	default:
 		validate(top.Children[0], faults)
@@ -36,41 +40,32 @@ func Read(r io.Reader, file string) (*Element, error) {
 	return nil, faults
 }
 
-// parse gives a nameless element that holds the whole document.
-func parse(text []byte, faults *Faults) *Element {
-	decoder := xml.NewDecoder(bytes.NewReader(text))
-	// The caller has decoded the text, so its declared encoding is not applied a second time.
-	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
-	open, texts := []*Element{{}}, [][]byte{nil}
-	for {
+// parse reads the element's children and text, up to its end or to the first fault.
+func (e *Element) parse(decoder *xml.Decoder, depth int, faults *Faults) {
+	var text []byte
+	for ended := false; !ended && faults.Err() == nil; {
 		line, _ := decoder.InputPos()
 		token, err := decoder.Token()
-		last := len(open) - 1
-		switch token := token.(type) {
-		case xml.StartElement:
-			if last == deepest {
-				faults.Addf(line, "elements are nested more than %d deep", deepest)
-				return open[0]
-			}
-			e := start(token, line)
-			open[last].Add(e)
-			open, texts = append(open, e), append(texts, nil)
-		case xml.CharData:
-			texts[last] = append(texts[last], token...)
-		case xml.EndElement:
-			open[last].Text = string(texts[last])
-			open, texts = open[:last], texts[:last]
-		}
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			faults.Addf(syntax.Line, "bad XML: %s", syntax.Msg)
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			faults.Addf(line, "bad XML: %v", err)
 		}
-		if err != nil {
-			open[0].Text = string(texts[0])
-			return open[0]
+		switch token := token.(type) {
+		case xml.StartElement:
+			if depth == deepest {
+				faults.Addf(line, "elements are nested more than %d deep", deepest)
+			}
+			child := start(token, line)
+			e.Add(child)
+			child.parse(decoder, depth+1, faults)
+		case xml.CharData:
+			text = append(text, token...)
+		case xml.EndElement, nil:
+			ended = true
 		}
 	}
+	e.Text = string(text)
 }
 
 func start(token xml.StartElement, line int) *Element {

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"slices"
 
-	"orbpipe/ops/internal/network"
 	"orbpipe/ops/internal/network/container"
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
@@ -28,7 +27,11 @@ func UserWithContainer[In, Held, Out any](f func(in *In, held *container.Contain
 		if s.held != nil {
 			held = container.Mirror(s.held, func(to *Held, from *pipe.Row) { decode(to, from.Cell) })
 		}
-		in, out, shared := new(In), new(Out), sharedFields(s.In, s.Out)
+		in, out := new(In), new(Out)
+		var shared []int // for each field of out, the position of the one in in with the same name and kind, or −1
+		for _, field := range s.Out.Fields {
+			shared = append(shared, slices.Index(s.In.Fields, field))
+		}
 		return func(item pipe.Row, sign int) {
 			decode(in, item.Cell)
 			decode(out, func(i int) []byte {
@@ -45,15 +48,6 @@ func UserWithContainer[In, Held, Out any](f func(in *In, held *container.Contain
 			}
 		}
 	}
-}
-
-// sharedFields gives, for each field of out, the position of the one in in with the same name and kind, or −1.
-func sharedFields(in, out *network.Type) []int {
-	positions := make([]int, len(out.Fields))
-	for i, field := range out.Fields {
-		positions[i] = slices.Index(in.Fields, field)
-	}
-	return positions
 }
 
 // decode sets the fields of a generated struct from cells, which a port has checked. Text is not copied.

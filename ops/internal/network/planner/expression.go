@@ -50,7 +50,7 @@ func Expression(text string, streams Streams) (*document.Element, error) {
 	if item.Value.Find(expr.Column) == nil {
 		return nil, errors.New("the expression names no stream")
 	}
-	f := &formula{find: streams}
+	f := &formula{draft: draft{taken: map[string]bool{}}, find: streams}
 	bound, err := expr.Bind(item.Value, f)
 	if err != nil {
 		return nil, err

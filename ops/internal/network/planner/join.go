@@ -45,7 +45,7 @@ func Query(text string, streams Streams) (*document.Element, error) {
 	if err := plannable(q); err != nil {
 		return nil, err
 	}
-	j := &join{types: map[*Stream]string{}}
+	j := &join{draft: draft{taken: map[string]bool{}}, types: map[*Stream]string{}}
 	for _, source := range q.From {
 		if err := j.addSide(source, streams); err != nil {
 			return nil, err

@@ -33,9 +33,6 @@ type draft struct {
 
 // name gives a name that nothing else in the network has.
 func (d *draft) name(wanted string) string {
-	if d.taken == nil {
-		d.taken = map[string]bool{}
-	}
 	wanted = wanted[:min(len(wanted), 48)]
 	if !document.IsName(wanted) {
 		wanted = "part"

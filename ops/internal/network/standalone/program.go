@@ -41,8 +41,9 @@ type program struct {
 	outputs   int
 	setAside  atomic.Bool
 
-	stop    func() // ends the first stage, and so in turn the others
-	failure atomic.Pointer[error]
+	stop   func()          // ends the first stage, and so in turn the others
+	failed context.Context // its cause is the first failure
+	cancel context.CancelCauseFunc
 }
 
 // Main runs a network with the flags in os.Args, and exits. File is the network's name in messages.
@@ -50,6 +51,7 @@ func Main(file string, root *document.Element, functions machine.Functions) {
 	log.SetFlags(0)
 	log.SetPrefix(filepath.Base(os.Args[0]) + ": ")
 	p := &program{functions: functions}
+	p.failed, p.cancel = context.WithCancelCause(context.Background())
 	os.Exit(p.status(p.main(file, root)))
 }
 
@@ -156,17 +158,12 @@ func (p *program) run(ctx context.Context, graph *pipe.Graph) {
 // fail stops the program if err is not nil. It keeps the first failure, as later ones mostly follow from that.
 func (p *program) fail(err error) {
 	if err != nil {
-		p.failure.CompareAndSwap(nil, &err)
+		p.cancel(err)
 		p.stop()
 	}
 }
 
-func (p *program) err() error {
-	if failure := p.failure.Load(); failure != nil {
-		return *failure
-	}
-	return nil
-}
+func (p *program) err() error { return context.Cause(p.failed) }
 
 // readsSockets tells whether faulty rows are left out even without --bad-rows, so that one sender cannot end the run.
 func (p *program) readsSockets() bool {

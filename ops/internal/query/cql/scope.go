@@ -84,14 +84,9 @@ func (s scope) Star(star expr.Item) ([]*expr.Node, error) {
 
 // within reports whether every column of a bound expression is one of these sides'.
 func (s scope) within(n *expr.Node) bool {
-	inside := true
-	n.Walk(func(below *expr.Node) bool {
-		if below.Op == expr.Column {
-			inside = inside && slices.ContainsFunc(s, func(one *side) bool { return one.owns(below) })
-		}
-		return inside
+	return !n.Has(func(below *expr.Node) bool {
+		return below.Op == expr.Column && !slices.ContainsFunc(s, func(one *side) bool { return one.owns(below) })
 	})
-	return inside
 }
 
 // owns reports whether a bound column is this side's. It is false of op and op_time, which exist only after a window.

@@ -47,7 +47,7 @@ func (c *Compiler) timeArithmetic(minus bool, a, b *Expr) *Expr {
 	switch {
 	case minus && (b.IsTime() || b.namesTime() || dated && b.timeClock() == pipe.MJD):
 		x, y := c.Time(a), c.Time(b)
-		return numeric(func(t *Tuple) Number { return SecondsBetween(x(t), y(t)) })
+		return numeric(func(t *Tuple) Number { return secondsBetween(x(t), y(t)) })
 	case minus && dated && undecided(b):
 		return c.timeMinusCell(a, b)
 	case dated || b.duration && a.timeClock() == pipe.MJD:
@@ -98,7 +98,7 @@ func (c *Compiler) cellMinusCell(a, b *Expr) *Expr {
 		refreshB(t)
 		first := a.text(t)
 		if later, ok := cellTime(first); ok {
-			return SecondsBetween(later, earlier(t))
+			return secondsBetween(later, earlier(t))
 		}
 		if _, ok := cellTime(b.text(t)); ok && len(first) == 0 {
 			return NullNumber()
@@ -114,7 +114,7 @@ func (c *Compiler) timeMinusCell(a, b *Expr) *Expr {
 	return &Expr{Kind: CellKind, text: func(t *Tuple) []byte {
 		refresh(t)
 		if earlier, ok := cellTime(b.text(t)); ok {
-			buffer = SecondsBetween(x(t), earlier).Append(buffer[:0])
+			buffer = secondsBetween(x(t), earlier).Append(buffer[:0])
 		} else {
 			buffer = clock.Append(buffer[:0], shift(x(t), y(t).Negative()))
 		}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -223,9 +224,7 @@ func literal(n *Node) *Expr {
 func (c *Compiler) column(n *Node) *Expr {
 	resolved, err := Header(c.schema).Resolve(n)
 	if err != nil {
-		if c.err == nil {
-			c.err = err
-		}
+		c.err = cmp.Or(c.err, err)
 		return &Expr{Column: -1}
 	}
 	i := c.schema.Index(resolved.Text)

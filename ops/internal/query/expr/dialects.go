@@ -80,8 +80,7 @@ func (p *Parser) target(value *Node) *Node {
 				places = p.Count("a number of places")
 			}
 		}
-		p.Expect(")")
-		return apply(Call, "round", pos, n, apply(NumberLiteral, strconv.Itoa(places), pos))
+		return p.closed(apply(Call, "round", pos, n, apply(NumberLiteral, strconv.Itoa(places), pos)))
 	default:
 		return apply(Cast, TypeName(p.Type()), pos, value)
 	}
@@ -137,15 +136,6 @@ func (p *Parser) filtered(n *Node) *Node {
 		p.Failf(p.Peek(0).Pos, "there is no over (…): a window goes on the input, as in from input [range 60 seconds]")
 	}
 	return n
-}
-
-// functionName gives the one name by which a function is known in a tree.
-func functionName(written string) string {
-	name := strings.ToLower(written)
-	if own, found := synonyms[name]; found {
-		return own
-	}
-	return name
 }
 
 // refuseQuotedColumn refuses a test such as "k" = 'a'. In SQL that names a column, but here it would compare two

@@ -3,9 +3,7 @@ package expr
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"time"
 	"unicode"
 
@@ -37,7 +35,7 @@ var functions = map[string]function{
 	"greatest": {1, many, extreme(1)},
 
 	"abs":     {1, 1, absolute},
-	"sign":    {1, 1, rounding(Sign)},
+	"sign":    {1, 1, rounding(signum)},
 	"floor":   {1, 1, rounding(math.Floor)},
 	"ceil":    {1, 1, rounding(math.Ceil)},
 	"ceiling": {1, 1, rounding(math.Ceil)},
@@ -51,12 +49,12 @@ var functions = map[string]function{
 	"exp":     {1, 1, unary(math.Exp)},
 	"ln":      {1, 1, unary(math.Log)},
 	"log2":    {1, 1, unary(math.Log2)},
-	"log10":   {1, 1, unary(Log10)},
-	"log":     {2, 2, folded(Logarithm)},
+	"log10":   {1, 1, unary(func(x float64) float64 { return logarithm(10, x) })},
+	"log":     {2, 2, folded(logarithm)},
 	"hypot":   {2, many, folded(math.Hypot)},
 	"pi":      {0, 0, func(*Compiler, []*Expr) *Expr { return numeric(constant(Real(math.Pi))) }},
-	"radians": {1, 1, unary(Radians)},
-	"degrees": {1, 1, unary(Degrees)},
+	"radians": {1, 1, unary(func(x float64) float64 { return x * degree })},
+	"degrees": {1, 1, unary(func(x float64) float64 { return x / degree })},
 	"sin":     {1, 1, unary(math.Sin)},
 	"cos":     {1, 1, unary(math.Cos)},
 	"tan":     {1, 1, unary(math.Tan)},
@@ -66,11 +64,11 @@ var functions = map[string]function{
 	"atan2":   {2, 2, folded(math.Atan2)},
 	"sind":    {1, 1, unary(SinDegrees)},
 	"cosd":    {1, 1, unary(CosDegrees)},
-	"tand":    {1, 1, unary(TanDegrees)},
-	"asind":   {1, 1, unary(AsinDegrees)},
-	"acosd":   {1, 1, unary(AcosDegrees)},
-	"atand":   {1, 1, unary(AtanDegrees)},
-	"atan2d":  {2, 2, folded(Atan2Degrees)},
+	"tand":    {1, 1, unary(func(x float64) float64 { return SinDegrees(x) / CosDegrees(x) })},
+	"asind":   {1, 1, unary(func(x float64) float64 { return math.Asin(x) / degree })},
+	"acosd":   {1, 1, unary(func(x float64) float64 { return math.Acos(x) / degree })},
+	"atand":   {1, 1, unary(func(x float64) float64 { return math.Atan(x) / degree })},
+	"atan2d":  {2, 2, folded(func(y, x float64) float64 { return math.Atan2(y, x) / degree })},
 
 	"upper":       {1, 1, recased(unicode.ToUpper)},
 	"lower":       {1, 1, recased(unicode.ToLower)},
@@ -110,9 +108,6 @@ var functions = map[string]function{
 	"time_bucket": {2, 2, timeBucket},
 }
 
-// FunctionNames lists every function, aggregates included.
-func FunctionNames() []string { return slices.Sorted(maps.Keys(functions)) }
-
 func (f function) arity() string {
 	switch {
 	case f.most == 1:
@@ -126,47 +121,4 @@ func (f function) arity() string {
 
 func operator(symbol string) builder {
 	return func(c *Compiler, args []*Expr) *Expr { return c.arithmetic(symbol, args[0], args[1]) }
-}
-
-func unary(f func(float64) float64) builder {
-	return func(c *Compiler, args []*Expr) *Expr {
-		x := c.Number(args[0])
-		return numeric(func(t *Tuple) Number { return Real(f(x(t).Float)) }).typedLike(args...).fractional()
-	}
-}
-
-// folded applies f to the first two arguments, then to that and the third, and so on.
-func folded(f func(x, y float64) float64) builder {
-	return func(c *Compiler, args []*Expr) *Expr {
-		values := converted(args, c.Number)
-		return numeric(func(t *Tuple) Number {
-			result := values[0](t).Float
-			for _, value := range values[1:] {
-				result = f(result, value(t).Float)
-			}
-			return Real(result)
-		}).typedLike(args...).fractional()
-	}
-}
-
-// rounding builds a function that gives whole numbers, such as floor.
-func rounding(f func(float64) float64) builder {
-	return func(c *Compiler, args []*Expr) *Expr {
-		x := c.Number(args[0])
-		return numeric(func(t *Tuple) Number { return x(t).Rounded(f) }).typedLike(args[0])
-	}
-}
-
-func absolute(c *Compiler, args []*Expr) *Expr {
-	x := c.Number(args[0])
-	return numeric(func(t *Tuple) Number { return x(t).Abs() }).typedLike(args...)
-}
-
-// round goes to the nearest, and halves away from zero.
-func round(c *Compiler, args []*Expr) *Expr {
-	if len(args) == 1 {
-		return rounding(math.Round)(c, args)
-	}
-	x, places := c.Number(args[0]), c.Number(args[1])
-	return numeric(func(t *Tuple) Number { return x(t).RoundedTo(places(t)) }).typedLike(args[0])
 }

@@ -95,19 +95,12 @@ func BindItems(items []Item, names Namespace) ([]Item, error) {
 	var bound []Item
 	var starred []bool
 	for _, item := range items {
-		if item.Value == nil {
-			columns, err := expandStar(item, names)
-			if err != nil {
-				return nil, err
-			}
-			bound, starred = append(bound, columns...), append(starred, slices.Repeat([]bool{true}, len(columns))...)
-			continue
-		}
-		var err error
-		if item.Value, err = Bind(item.Value, names); err != nil {
+		expanded, err := item.expand(names)
+		if err != nil {
 			return nil, err
 		}
-		bound, starred = append(bound, item), append(starred, false)
+		bound = append(bound, expanded...)
+		starred = append(starred, slices.Repeat([]bool{item.Value == nil}, len(expanded))...)
 	}
 	for i := len(bound) - 1; i >= 0; i-- {
 		for j := range bound {
@@ -121,21 +114,25 @@ func BindItems(items []Item, names Namespace) ([]Item, error) {
 	return bound, nameItems(bound)
 }
 
-func expandStar(star Item, names Namespace) ([]Item, error) {
-	columns, err := names.Star(star)
+// expand gives the bound items that an item stands for: itself, or a star's columns.
+func (i Item) expand(names Namespace) (items []Item, err error) {
+	if i.Value != nil {
+		i.Value, err = Bind(i.Value, names)
+		return []Item{i}, err
+	}
+	columns, err := names.Star(i)
 	if err != nil {
 		return nil, err
 	}
-	for _, left := range star.Except {
+	for _, left := range i.Except {
 		column, err := names.Resolve(left)
 		if err != nil {
 			return nil, err
 		}
 		columns = slices.DeleteFunc(columns, column.Equal)
 	}
-	items := make([]Item, len(columns))
-	for i, column := range columns {
-		items[i] = Item{Value: column, Pos: star.Pos}
+	for _, column := range columns {
+		items = append(items, Item{Value: column, Pos: i.Pos})
 	}
 	return items, nil
 }

@@ -30,7 +30,7 @@ func (p *Parser) literal() *Node {
 		return durationNode(p.Interval())
 	case token.Kind != NumberToken:
 		return nil
-	case second.Kind == WordToken && unitOf(second.Text) != 0 && !second.Is("d"):
+	case second.isUnit() && !second.Is("d"):
 		return durationNode(p.Duration())
 	default:
 		return p.number()
@@ -69,7 +69,7 @@ func (p *Parser) Interval() time.Duration {
 	}
 	token := p.Take()
 	text := token.Text
-	if next := p.Peek(0); next.Kind == WordToken && unitOf(next.Text) != 0 {
+	if p.Peek(0).isUnit() {
 		text += " " + p.Take().Text
 	}
 	length, err := ParseWith(text, (*Parser).Duration)
@@ -86,7 +86,7 @@ func (p *Parser) Duration() time.Duration {
 		return 0
 	}
 	token, unit := p.Take(), time.Second
-	if next := p.Peek(0); next.Kind == WordToken && unitOf(next.Text) != 0 {
+	if p.Peek(0).isUnit() {
 		unit = unitOf(p.Take().Text)
 	}
 	const longest = 200 * 366 * 24 * time.Hour
@@ -126,3 +126,5 @@ func unitOf(word string) time.Duration {
 	unit, _ := timetext.Unit(strings.ToLower(word))
 	return unit
 }
+
+func (t Token) isUnit() bool { return t.Kind == WordToken && unitOf(t.Text) != 0 }

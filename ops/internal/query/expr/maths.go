@@ -2,61 +2,20 @@ package expr
 
 import (
 	"math"
-
-	"orbpipe/pipe"
 )
 
 const degree = math.Pi / 180
 
-// Abs is the absolute value.
-func (n Number) Abs() Number {
-	if n.Float < 0 {
-		return n.Negative()
-	}
-	return n
-}
-
-// Rounded applies a function that gives whole numbers. An integer beyond 2^53 that it does not change stays exact.
-func (n Number) Rounded(f func(float64) float64) Number {
-	if rounded := f(n.Float); rounded != n.Float {
-		return Number{Float: rounded}
-	}
-	return n
-}
-
-// RoundedTo rounds to a number of decimals, with halves away from zero.
-func (n Number) RoundedTo(digits Number) Number {
-	scale := math.Pow10(int(min(math.Abs(digits.Float), 308)))
-	switch {
-	case digits.IsNull():
-		return digits
-	case digits.Float < 0:
-		return Real(math.Round(n.Float/scale) * scale)
-	case math.Abs(n.Float*scale) < exactBelow:
-		return Real(math.Round(n.Float*scale) / scale)
-	default:
-		return n
-	}
-}
-
-// SecondsBetween gives later − earlier, or null if either is NoTime.
-func SecondsBetween(later, earlier pipe.Time) Number {
-	if later == pipe.NoTime || earlier == pipe.NoTime {
-		return NullNumber()
-	}
-	return Real(float64(later.Sub(earlier)) / 1e9)
-}
-
-// Sign gives −1, 0 or 1.
-func Sign(x float64) float64 {
+// signum gives −1, 0 or 1.
+func signum(x float64) float64 {
 	if x == 0 {
 		return 0
 	}
 	return x / math.Abs(x)
 }
 
-// Logarithm is exact for whole powers of the base.
-func Logarithm(base, x float64) float64 {
+// logarithm is exact for whole powers of the base.
+func logarithm(base, x float64) float64 {
 	if base <= 0 {
 		return math.NaN()
 	}
@@ -81,26 +40,69 @@ func SinDegrees(angle float64) float64 {
 // CosDegrees is the cosine of an angle in degrees.
 func CosDegrees(angle float64) float64 { return SinDegrees(90 - math.Abs(math.Remainder(angle, 360))) }
 
-// Log10 is exact for powers of ten.
-func Log10(x float64) float64 { return Logarithm(10, x) }
+func unary(f func(float64) float64) builder {
+	return func(c *Compiler, args []*Expr) *Expr {
+		x := c.Number(args[0])
+		return numeric(func(t *Tuple) Number { return Real(f(x(t).Float)) }).typedLike(args...).fractional()
+	}
+}
 
-// Radians converts from degrees.
-func Radians(x float64) float64 { return x * degree }
+// folded applies f to the first two arguments, then to that and the third, and so on.
+func folded(f func(x, y float64) float64) builder {
+	return func(c *Compiler, args []*Expr) *Expr {
+		values := converted(args, c.Number)
+		return numeric(func(t *Tuple) Number {
+			result := values[0](t).Float
+			for _, value := range values[1:] {
+				result = f(result, value(t).Float)
+			}
+			return Real(result)
+		}).typedLike(args...).fractional()
+	}
+}
 
-// Degrees converts from radians.
-func Degrees(x float64) float64 { return x / degree }
+// rounding builds a function that gives whole numbers, such as floor.
+func rounding(f func(float64) float64) builder {
+	return func(c *Compiler, args []*Expr) *Expr {
+		x := c.Number(args[0])
+		return numeric(func(t *Tuple) Number {
+			n := x(t)
+			if rounded := f(n.Float); rounded != n.Float {
+				return Number{Float: rounded}
+			}
+			return n // an integer beyond 2^53 stays exact
+		}).typedLike(args[0])
+	}
+}
 
-// TanDegrees is the tangent of an angle in degrees.
-func TanDegrees(x float64) float64 { return SinDegrees(x) / CosDegrees(x) }
+func absolute(c *Compiler, args []*Expr) *Expr {
+	x := c.Number(args[0])
+	return numeric(func(t *Tuple) Number {
+		n := x(t)
+		if n.Float < 0 {
+			return n.Negative()
+		}
+		return n
+	}).typedLike(args...)
+}
 
-// AsinDegrees is the arcsine in degrees.
-func AsinDegrees(x float64) float64 { return math.Asin(x) / degree }
-
-// AcosDegrees is the arccosine in degrees.
-func AcosDegrees(x float64) float64 { return math.Acos(x) / degree }
-
-// AtanDegrees is the arctangent in degrees.
-func AtanDegrees(x float64) float64 { return math.Atan(x) / degree }
-
-// Atan2Degrees is the angle of the point (x, y) in degrees, from −180 to 180.
-func Atan2Degrees(y, x float64) float64 { return math.Atan2(y, x) / degree }
+// round goes to the nearest whole number, or to a number of decimals, and halves away from zero.
+func round(c *Compiler, args []*Expr) *Expr {
+	if len(args) == 1 {
+		return rounding(math.Round)(c, args)
+	}
+	x, places := c.Number(args[0]), c.Number(args[1])
+	return numeric(func(t *Tuple) Number {
+		n, digits := x(t), places(t)
+		scale := math.Pow10(int(min(math.Abs(digits.Float), 308)))
+		switch {
+		case digits.IsNull():
+			return digits
+		case digits.Float < 0:
+			return Real(math.Round(n.Float/scale) * scale)
+		case math.Abs(n.Float*scale) < exactBelow:
+			return Real(math.Round(n.Float*scale) / scale)
+		}
+		return n
+	}).typedLike(args[0])
+}

@@ -105,14 +105,13 @@ func (n *Node) Equal(other *Node) bool {
 
 // Conjuncts splits a condition at its ands. Nil has none.
 func (n *Node) Conjuncts() []*Node {
-	var parts []*Node
-	n.Walk(func(below *Node) bool {
-		if below.Op != And {
-			parts = append(parts, below)
-		}
-		return below.Op == And
-	})
-	return parts
+	if n == nil {
+		return nil
+	}
+	if n.Op == And {
+		return append(n.Args[0].Conjuncts(), n.Args[1].Conjuncts()...)
+	}
+	return []*Node{n}
 }
 
 // AllOf joins conditions with and. It gives nil for none.

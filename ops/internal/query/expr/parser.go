@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -134,16 +136,10 @@ func CommaList[T any](p *Parser, rule func() T) []T {
 	return list
 }
 
-// isReserved tells whether a word needs backticks to be a name. Few do, so range, set and end can be columns.
-func isReserved(word string) bool {
-	switch strings.ToLower(word) {
-	case "and", "or", "not", "as", "case", "when", "then", "else", "null", "true", "false",
-		"select", "distinct", "from", "where", "having":
-		return true
-	default:
-		return false
-	}
-}
+// reserved lists the words that need backticks to be names. They are few, so range, set and end can be columns.
+var reserved = strings.Fields("and or not as case when then else null true false select distinct from where having")
+
+func isReserved(word string) bool { return slices.Contains(reserved, strings.ToLower(word)) }
 
 // chain reads: operand {symbol operand}.
 func (p *Parser) chain(op Op, operand func() *Node, symbols ...string) *Node {
@@ -268,13 +264,12 @@ func (p *Parser) power() *Node {
 	return &Node{Op: Arithmetic, Text: "^", Args: []*Node{base, p.signed()}, Pos: pos}
 }
 
-// primary = "(" expression ")" | literal | case | cast | extract | call | column.
+// primary = "(" expression ")" | literal | case | "cast" "(" expression "as" target ")"
+// | "extract" "(" name "from" expression ")" | call | column.
 func (p *Parser) primary() *Node {
 	pos := p.Peek(0).Pos
 	if p.Accept("(") {
-		inner := p.Expression()
-		p.Expect(")")
-		return inner
+		return p.closed(p.Expression())
 	}
 	n := p.literal()
 	switch {
@@ -282,21 +277,31 @@ func (p *Parser) primary() *Node {
 	case p.Accept("case"):
 		n = p.caseOf()
 	case p.Accept("cast", "("):
-		n = p.cast()
+		value := p.Expression()
+		p.Expect("as")
+		n = p.closed(p.target(value))
 	case p.Accept("extract", "("):
-		n = p.extract()
+		field := p.Name("a field such as hour")
+		p.Expect("from")
+		n = p.closed(p.checkedCall(field, []*Node{p.Expression()}))
 	case p.AtName() && p.Peek(0).Kind == WordToken && p.Peek(1).Is("("):
 		n = p.call()
 	case p.AtName():
 		n = p.Column()
 	case p.At("select"):
 		p.Failf(pos, "a subquery can stand only in from; join with it instead")
-		n = &Node{}
+		return &Node{Pos: pos}
 	default:
 		p.Expected("a column or a value")
-		n = &Node{}
+		return &Node{Pos: pos}
 	}
 	n.Pos = pos
+	return n
+}
+
+// closed takes the parenthesis that ends a node.
+func (p *Parser) closed(n *Node) *Node {
+	p.Expect(")")
 	return n
 }
 
@@ -335,15 +340,6 @@ func (p *Parser) caseOf() *Node {
 	return n
 }
 
-// cast = "cast" "(" expression "as" target ")".
-func (p *Parser) cast() *Node {
-	value := p.Expression()
-	p.Expect("as")
-	n := p.target(value)
-	p.Expect(")")
-	return n
-}
-
 // Type reads: "integer" | "float" | "double" | "byte" | "char" ["(" number ")"], or one of their synonyms.
 func (p *Parser) Type() pipe.Type {
 	switch {
@@ -371,15 +367,6 @@ func TypeName(t pipe.Type) string {
 	return [...]string{"untyped", "integer", "float", "double", "text"}[t]
 }
 
-// extract = "extract" "(" name "from" expression ")", which is the call name(expression).
-func (p *Parser) extract() *Node {
-	field := p.Name("a field such as hour")
-	p.Expect("from")
-	n := p.checkedCall(field, []*Node{p.Expression()})
-	p.Expect(")")
-	return n
-}
-
 // call = name "(" ["*" | ["distinct"] expression {"," expression}] ")".
 func (p *Parser) call() *Node {
 	name := p.Take()
@@ -389,8 +376,7 @@ func (p *Parser) call() *Node {
 	}
 	special := p.keywordCall(name)
 	if special != nil {
-		p.Expect(")")
-		return special
+		return p.closed(special)
 	}
 	distinct := p.Accept("distinct")
 	var args []*Node
@@ -410,11 +396,12 @@ func (p *Parser) call() *Node {
 }
 
 func (p *Parser) checkedCall(name Token, args []*Node) *Node {
-	n := &Node{Op: Call, Text: functionName(name.Text), Args: args}
+	written := strings.ToLower(name.Text)
+	n := &Node{Op: Call, Text: cmp.Or(synonyms[written], written), Args: args}
 	f, known := functions[n.Text]
 	switch {
 	case !known:
-		nearest := strings.Join(pipe.Nearest(n.Text, FunctionNames()), ", ")
+		nearest := strings.Join(pipe.Nearest(n.Text, slices.Sorted(maps.Keys(functions))), ", ")
 		p.Failf(name.Pos, "there is no function %q; nearest: %s", name.Text, nearest)
 	case n.Text == "log" && len(args) == 1:
 		p.Failf(name.Pos, "write ln(x), log10(x) or log(base, x): tools disagree on what log(x) means")

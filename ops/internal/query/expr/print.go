@@ -1,10 +1,13 @@
 package expr
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // The levels of precedence, from the loosest to the tightest.
 const (
-	orLevel = iota
+	orLevel = iota + 1
 	andLevel
 	notLevel
 	comparisonLevel
@@ -16,26 +19,22 @@ const (
 	primaryLevel
 )
 
-func (n *Node) level() int {
-	switch n.Op {
-	case Or:
-		return orLevel
-	case And:
-		return andLevel
-	case Not:
-		return notLevel
-	case Comparison, IsNull, Between, In, Like:
-		return comparisonLevel
-	case Concatenate:
-		return concatenationLevel
-	case Negate:
-		return signLevel
-	case Arithmetic:
-		levels := [...]int{sumLevel, sumLevel, productLevel, productLevel, productLevel, powerLevel}
-		return levels[strings.Index("+-*/%^", n.Text)]
-	default:
-		return primaryLevel
+var (
+	levels = map[Op]int{
+		Or: orLevel, And: andLevel, Not: notLevel, Concatenate: concatenationLevel, Negate: signLevel,
+		Comparison: comparisonLevel, IsNull: comparisonLevel, Between: comparisonLevel, In: comparisonLevel,
+		Like: comparisonLevel,
 	}
+	arithmeticLevels = map[string]int{
+		"+": sumLevel, "-": sumLevel, "*": productLevel, "/": productLevel, "%": productLevel, "^": powerLevel,
+	}
+)
+
+func (n *Node) level() int {
+	if n.Op == Arithmetic {
+		return arithmeticLevels[n.Text]
+	}
+	return cmp.Or(levels[n.Op], primaryLevel)
 }
 
 // arg writes an argument, in parentheses if it binds less tightly than level.
@@ -82,7 +81,13 @@ func (n *Node) String() string {
 	case Cast:
 		return "cast(" + n.Args[0].String() + " as " + n.Text + ")"
 	case Call, Summary:
-		return n.call()
+		if n.Distinct {
+			return n.Text + "(distinct " + List(n.Args) + ")"
+		}
+		if n.Op == Summary && len(n.Args) == 0 {
+			return n.Text + "(*)"
+		}
+		return n.Text + "(" + List(n.Args) + ")"
 	default:
 		return n.Text
 	}
@@ -93,29 +98,12 @@ func (n *Node) infix(level int) string {
 	if level == comparisonLevel || level == powerLevel {
 		left++
 	}
-	symbol := n.Text
-	switch n.Op {
-	case And:
-		symbol = "and"
-	case Or:
-		symbol = "or"
-	}
+	symbol := cmp.Or(map[Op]string{And: "and", Or: "or"}[n.Op], n.Text)
 	text := n.arg(0, left) + " " + symbol + " " + n.arg(1, level+1)
 	if len(n.Args) > 2 {
 		text += " escape " + n.arg(2, level+1)
 	}
 	return text
-}
-
-func (n *Node) call() string {
-	switch {
-	case n.Distinct:
-		return n.Text + "(distinct " + List(n.Args) + ")"
-	case n.Op == Summary && len(n.Args) == 0:
-		return n.Text + "(*)"
-	default:
-		return n.Text + "(" + List(n.Args) + ")"
-	}
 }
 
 // List writes nodes or items with commas between.

@@ -128,6 +128,14 @@ func (c *Compiler) bucket(width time.Duration, e *Expr) *Expr {
 		if instant == pipe.NoTime {
 			return Real(math.NaN())
 		}
-		return SecondsBetween(pipe.Time(floor(int64(instant))), 0)
+		return secondsBetween(pipe.Time(floor(int64(instant))), 0)
 	})
+}
+
+// secondsBetween gives later − earlier, or null if either is NoTime.
+func secondsBetween(later, earlier pipe.Time) Number {
+	if later == pipe.NoTime || earlier == pipe.NoTime {
+		return NullNumber()
+	}
+	return Real(float64(later.Sub(earlier)) / 1e9)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"time"
 
 	"orbpipe/pipe"
@@ -33,26 +34,23 @@ func Parse(text string) (pipe.Time, error) {
 	return pipe.ISO.Parse([]byte(minute + cmp.Or(parts[3], ":00")))
 }
 
+var unitNames = map[time.Duration][]string{
+	time.Nanosecond:    {"ns", "nanosecond", "nanoseconds"},
+	time.Microsecond:   {"us", "µs", "microsecond", "microseconds"},
+	time.Millisecond:   {"ms", "millisecond", "milliseconds"},
+	time.Second:        {"s", "sec", "secs", "second", "seconds"},
+	time.Minute:        {"m", "min", "mins", "minute", "minutes"},
+	time.Hour:          {"h", "hr", "hour", "hours"},
+	24 * time.Hour:     {"d", "day", "days"},
+	7 * 24 * time.Hour: {"w", "week", "weeks"},
+}
+
 // Unit gives the length of a unit of time, named in lower case.
 func Unit(name string) (time.Duration, bool) {
-	switch name {
-	case "ns", "nanosecond", "nanoseconds":
-		return time.Nanosecond, true
-	case "us", "µs", "microsecond", "microseconds":
-		return time.Microsecond, true
-	case "ms", "millisecond", "milliseconds":
-		return time.Millisecond, true
-	case "s", "sec", "secs", "second", "seconds":
-		return time.Second, true
-	case "m", "min", "mins", "minute", "minutes":
-		return time.Minute, true
-	case "h", "hr", "hour", "hours":
-		return time.Hour, true
-	case "d", "day", "days":
-		return 24 * time.Hour, true
-	case "w", "week", "weeks":
-		return 7 * 24 * time.Hour, true
-	default:
-		return 0, false
+	for length, names := range unitNames {
+		if slices.Contains(names, name) {
+			return length, true
+		}
 	}
+	return 0, false
 }
