@@ -1,6 +1,7 @@
 package ccsds
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -11,10 +12,10 @@ import (
 )
 
 func events(text string) (string, error) {
-	reader, _ := NewReader(strings.NewReader(text), "f")
+	next, _ := newEvents(bufio.NewReader(strings.NewReader(text)), "f")
 	var all []string
 	for {
-		e, err := reader.Next()
+		e, err := next()
 		if errors.Is(err, io.EOF) {
 			return strings.Join(all, " "), nil
 		} else if err != nil {

@@ -1,57 +1,114 @@
 package ccsds
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"orbpipe/formats/internal/codec"
+	"orbpipe/pipe"
 )
 
-// Messages goes through a file's messages of some types, one at a time.
+// Limits that keep a damaged file from filling memory.
+const (
+	longestItem = 1 << 20  // bytes in a line or an XML token
+	longestText = 16 << 10 // bytes kept of a message that is set aside
+	deepest     = 32       // XML elements inside each other
+)
+
+// Row appends its cells to the tuple being built, and gives its line in the file.
+type Row interface{ AppendTo(*pipe.Batch) (line int) }
+
+// Table says how the messages of some types become rows.
+type Table[R Row] struct {
+	Name           string // in messages, such as "a TDM"
+	Types, Columns []string
+	// Parse reads the rest of the message that starts with an event.
+	Parse func(m *Messages, start Event) ([]R, error)
+	// Needs, if set, names what makes a row. It is then an error if all that the input holds is skipped.
+	Needs string
+}
+
+// NewReader reads the input, in either syntax.
+func (t Table[R]) NewReader(in *codec.Input) (codec.Reader, error) {
+	rows, err := codec.FixedRows(in, t.Name, t.Columns)
+	r := &tableReader[R]{Rows: rows, table: t, messages: Messages{In: in}}
+	r.messages.events, r.messages.Syntax = newEvents(in.Bytes, in.Name)
+	return r, err
+}
+
+type tableReader[R Row] struct {
+	*codec.Rows
+	table    Table[R]
+	messages Messages
+	ready    []R
+	used     bool // some message has made a row
+}
+
+func (r *tableReader[R]) Read(batch *pipe.Batch) (mark pipe.Mark, err error) {
+	in := r.messages.In
+	for err == nil && !batch.Full() && (len(r.ready) > 0 || batch.Len() == 0 || !in.Live) {
+		if len(r.ready) == 0 {
+			err = r.readMessage()
+			continue
+		}
+		if fault := r.End(batch, in.Place(r.ready[0].AppendTo(batch))); fault != nil {
+			return mark, fault
+		}
+		r.ready, r.used = r.ready[1:], true
+	}
+	return mark, err
+}
+
+// readMessage parses the next message if it is of the table's types. At the end it tells what was skipped.
+func (r *tableReader[R]) readMessage() (err error) {
+	m := &r.messages
+	if !m.held {
+		err = m.next()
+	}
+	m.held = false
+	switch skipped := m.Skipped.kinds; {
+	case errors.Is(err, io.EOF) && skipped != nil && !r.used && r.table.Needs != "":
+		return codec.Faultf(m.In.Place(skipped[0].line), "", "there is no usable %s, only %s", r.table.Needs, &m.Skipped)
+	case errors.Is(err, io.EOF) && skipped != nil:
+		m.In.Warn(m.In.Name + ": skipped: " + m.Skipped.String())
+	case err != nil || m.Last.Kind != Message:
+	case slices.Contains(r.table.Types, m.Last.Name):
+		r.ready, err = r.table.Parse(m, m.Last)
+	default:
+		m.Skipped.Add("a message of type "+m.Last.Name, m.Last.Place)
+	}
+	return err
+}
+
+// Messages gives a parser the events of one message at a time.
 type Messages struct {
+	In     *codec.Input
 	Syntax Syntax
 	// Last is the latest event read.
 	Last Event
-	// Skipped counts the messages of other types, and whatever else the caller adds.
+	// Skipped counts the messages of other types, and whatever else the parser adds.
 	Skipped Skipped
 
-	in     *codec.Input
-	events Reader
-	types  []string
-	held   bool // Last starts a message that Start has yet to give
+	events func() (Event, error)
+	held   bool // Last starts a message that has yet to be parsed
 }
 
-// NewMessages takes the types to read, such as TDM.
-func NewMessages(in *codec.Input, types ...string) *Messages {
-	events, syntax := NewReader(in.Bytes, in.Name)
-	return &Messages{Syntax: syntax, in: in, events: events, types: types}
-}
-
-// Warn tells the user what was skipped, if anything was.
-func (m *Messages) Warn() {
-	if m.Skipped.FirstLine() > 0 {
-		m.in.Warn(m.in.Name + ": skipped: " + m.Skipped.String())
+// newEvents reads UTF-8 text, whose blocks must nest properly. Next gives io.EOF after the last event, and a
+// *pipe.DataError for a fault in the syntax.
+func newEvents(in *bufio.Reader, file string) (next func() (Event, error), _ Syntax) {
+	// Look no further than the first character that is not a space, so that a live input is not kept waiting.
+	head, err := in.Peek(1)
+	for err == nil && head[len(head)-1] <= ' ' {
+		head, err = in.Peek(len(head) + 1)
 	}
-}
-
-// Start gives the event that starts the next message, or io.EOF.
-func (m *Messages) Start() (Event, error) {
-	for {
-		if !m.held {
-			if err := m.next(); err != nil {
-				return m.Last, err
-			}
-		}
-		m.held = false
-		if m.Last.Kind != Message {
-			continue
-		}
-		if slices.Contains(m.types, m.Last.Name) {
-			return m.Last, nil
-		}
-		m.Skipped.Add("a message of type "+m.Last.Name, m.Last.Place)
+	if syntaxOf(head) == XML {
+		return newXMLReader(in, file).Next, XML
 	}
+	return newKVNReader(in, file).Next, KVN
 }
 
 // Each hands over the rest of the message's events.
@@ -73,8 +130,37 @@ func (m *Messages) Each(take func(Event) error) error {
 	}
 }
 
+// Record is Each for a message that makes one row, and so is set aside whole if take or finish finds a fault.
+// Take gets only fields and comments.
+func (m *Messages) Record(start Event, take func(Event) error, finish func() error) (kept bool, err error) {
+	var fault error
+	text := []byte("CCSDS_" + start.Name + "_VERS = " + start.Value)
+	err = m.Each(func(e Event) error {
+		line := ""
+		switch e.Kind {
+		case Data:
+			line, fault = "\n"+e.Value, cmp.Or(fault, e.Errorf("%.40q is not KEYWORD = value", e.Value))
+		case Field:
+			line, fault = "\n"+e.Name+" = "+e.Value, cmp.Or(fault, take(e))
+		case Comment:
+			fault = cmp.Or(fault, take(e))
+		}
+		if len(text) < longestText {
+			text = append(text, line...)
+		}
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	if fault == nil {
+		fault = finish()
+	}
+	return fault == nil, m.In.SetAside(strings.TrimSpace(string(text)), fault)
+}
+
 func (m *Messages) next() error {
-	e, err := m.events.Next()
+	e, err := m.events()
 	if err == nil {
 		m.Last = e
 	}

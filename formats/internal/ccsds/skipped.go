@@ -35,14 +35,6 @@ func (s *Skipped) Add(what string, place pipe.Place) {
 	s.kinds = append(s.kinds, skippedKind{what, 1, place.Line})
 }
 
-// FirstLine gives the line of the first thing skipped, or 0 if nothing was.
-func (s *Skipped) FirstLine() int {
-	if len(s.kinds) == 0 {
-		return 0
-	}
-	return s.kinds[0].line
-}
-
 // String lists each kind with its count and its first line.
 func (s *Skipped) String() string {
 	var parts []string

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,17 +55,14 @@ func (d *dateReader) setFormat(format string) error {
 	return nil
 }
 
+var directives = regexp.MustCompile(`(?s)%.?`)
+
 func checkPattern(pattern string) error {
 	const known = "YymbBaAdejHIMSfpzZ%"
-	letters := ""
-	for i := 0; i < len(pattern); i++ {
-		if pattern[i] != '%' {
-			continue
-		}
-		if i++; i == len(pattern) || !strings.Contains(known, pattern[i:i+1]) {
-			return pipe.Usagef("--time-format: each %% must be followed by one of %s", known)
-		}
-		letters += pattern[i : i+1]
+	found := directives.FindAllString(pattern, -1)
+	letters := strings.Join(found, "")
+	if len(letters) != 2*len(found) || strings.Trim(letters, known) != "" {
+		return pipe.Usagef("--time-format: each %% must be followed by one of %s", known)
 	}
 	has := func(oneOf string) bool { return strings.ContainsAny(letters, oneOf) }
 	if !has("Yy") || has("j") == has("mbB") || has("j") == has("de") || has("I") != has("p") {

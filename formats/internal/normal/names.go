@@ -7,43 +7,24 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
+var symbols = strings.NewReplacer("°", " deg ", "º", " deg ", "%", " pct ", "²", "2", "µ", "u", "μ", "u")
+
 // words splits a name at punctuation and where a capital follows a small letter, and puts it in lower case.
-func words(name string) (all []string) {
-	var word []rune
-	end := func() {
-		if len(word) > 0 {
-			all, word = append(all, string(word)), word[:0]
-		}
-	}
-	previous := ' '
-	for _, c := range name {
+func words(name string) []string {
+	spaced, previous := make([]byte, 0, 64), ' '
+	for _, c := range symbols.Replace(name) {
 		if unicode.IsUpper(c) && unicode.IsLower(previous) {
-			end()
+			spaced = append(spaced, ' ')
 		}
-		switch previous = c; {
-		case c == '°' || c == 'º':
-			end()
-			all = append(all, "deg")
-		case c == '%':
-			end()
-			all = append(all, "pct")
-		case c == '²':
-			word = append(word, '2')
-		case c == 'µ' || c == 'μ':
-			word = append(word, 'u')
-		case unicode.IsLetter(c) || unicode.IsDigit(c):
-			word = append(word, unicode.ToLower(c))
-		default:
-			end()
-		}
+		spaced, previous = utf8.AppendRune(spaced, unicode.ToLower(c)), c
 	}
-	end()
-	return all
+	return strings.FieldsFunc(string(spaced), func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 }
 
 // nameKey is the form in which names and units are compared: Range-Rate gives rangerate, and km/s gives kms.
@@ -138,15 +119,12 @@ func isTimestampName(name string) bool {
 
 // find gives the position of a column by its present name, or else by that in the input, or −1.
 func find(columns []column, name string) int {
-	for _, matches := range [...]func(column) bool{
-		func(c column) bool { return c.name == name },
-		func(c column) bool { return strings.EqualFold(c.name, name) || strings.EqualFold(c.given, name) },
-	} {
-		if i := slices.IndexFunc(columns, matches); i >= 0 {
-			return i
-		}
+	if i := slices.IndexFunc(columns, func(c column) bool { return c.name == name }); i >= 0 {
+		return i
 	}
-	return -1
+	return slices.IndexFunc(columns, func(c column) bool {
+		return strings.EqualFold(c.name, name) || strings.EqualFold(c.given, name)
+	})
 }
 
 func givenNames(columns []column) []string {
@@ -202,13 +180,15 @@ func (f *field) unitIn(name string) string {
 	return ""
 }
 
+func anyReading(columns []column, holds func(reading) bool) bool {
+	return slices.ContainsFunc(columns, func(c column) bool { return slices.ContainsFunc(c.readings, holds) })
+}
+
 // kindOf tells what a header looks like.
 func kindOf(columns []column) kind {
 	count := func(names ...string) (n int) {
 		for _, name := range names {
-			if slices.ContainsFunc(columns, func(c column) bool {
-				return slices.ContainsFunc(c.readings, func(r reading) bool { return r.field.name == name })
-			}) {
+			if anyReading(columns, func(r reading) bool { return r.field.name == name }) {
 				n++
 			}
 		}
@@ -239,11 +219,7 @@ func assign(columns []column, k kind) error {
 		reading
 	}
 	var claims []claim
-	stamped := slices.ContainsFunc(columns, func(c column) bool {
-		return slices.ContainsFunc(c.readings, func(r reading) bool {
-			return r.rank < aliasRank && isTimestampName(r.field.name)
-		})
-	})
+	stamped := anyReading(columns, func(r reading) bool { return r.rank < aliasRank && isTimestampName(r.field.name) })
 	for i := range columns {
 		for _, r := range columns[i].readings {
 			needless := r.field.name == "time" && r.rank >= aliasRank && stamped // an alias beside a real timestamp

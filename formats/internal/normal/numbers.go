@@ -86,6 +86,12 @@ func scanNumeral(text []byte) (n numeral, ok bool) {
 	return n, first+run > 0
 }
 
+// isNumeral tells whether a cell is a number with nothing after it.
+func isNumeral(cell []byte) bool {
+	n, ok := scanNumeral(cell)
+	return ok && len(n.rest) == 0
+}
+
 // cutExponent also takes Fortran's 1.5D+03.
 func (n *numeral) cutExponent() {
 	if len(n.rest) < 2 || n.rest[0]|0x20 != 'e' && n.rest[0]|0x20 != 'd' {

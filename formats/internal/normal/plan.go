@@ -168,8 +168,7 @@ func IsDayName(name string) bool {
 
 // holdsDates tells whether the timestamp is to be brought to ISO 8601, rather than kept as an MJD or as seconds.
 func (t *Table) holdsDates(c *column, first []byte) bool {
-	n, numeric := scanNumeral(first)
-	numeric = numeric && len(n.rest) == 0
+	numeric := isNumeral(first)
 	switch format := strings.ToLower(t.options.TimeFormat); {
 	case c.name == "mjd":
 		return format != "" && format != "mjd" || nameKey(c.stated) != "" && dayNumber.unit(nameKey(c.stated)) == nil
@@ -232,11 +231,6 @@ func allCells(sample *pipe.Batch, column int, holds func([]byte) bool) bool {
 		}
 	}
 	return true
-}
-
-func isNumeral(cell []byte) bool {
-	n, ok := scanNumeral(cell)
-	return ok && len(n.rest) == 0
 }
 
 // wholeNumber takes the decimals from 12.0, which is how pandas saves identifiers once one is missing.

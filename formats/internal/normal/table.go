@@ -223,11 +223,7 @@ func (t *Table) rewrite(batch *pipe.Batch, row pipe.Row) *pipe.DataError {
 		case c.numeric():
 			var own *unit
 			cell, own, err = t.plainNumber(c, cell)
-			if own.converts() {
-				dst = own.appendStandard(dst, cell)
-			} else {
-				dst = append(dst, cell...)
-			}
+			dst = own.appendStandard(dst, cell)
 		case c.loose:
 			cell, err = t.looseNumber(cell)
 			dst = append(dst, cell...)

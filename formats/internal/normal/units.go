@@ -123,9 +123,12 @@ func (u *unit) converts() bool { return u != nil && (u.power != 0 || u.convert !
 
 // appendStandard converts a number. It appends anything else as it is.
 func (u *unit) appendStandard(dst, number []byte) []byte {
+	if !u.converts() {
+		return append(dst, number...)
+	}
 	value, ok := pipe.ParseNumber(number)
 	switch {
-	case !ok || !u.converts():
+	case !ok:
 		return append(dst, number...)
 	case u.convert != nil:
 		return pipe.AppendNumber(dst, u.convert(value))

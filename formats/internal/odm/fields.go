@@ -1,6 +1,7 @@
 package odm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,75 +10,63 @@ import (
 	"orbpipe/pipe"
 )
 
-// fields are the keywords of one block.
+// fields are the keywords of one block. Reading one that is absent or wrong sets err.
 type fields struct {
 	start  ccsds.Event
-	events []ccsds.Event
+	events map[string]ccsds.Event
+	err    error // the first fault
 }
 
-func (f *fields) get(keyword string) (ccsds.Event, bool) {
-	i := slices.IndexFunc(f.events, func(e ccsds.Event) bool { return e.Name == keyword })
-	if i < 0 {
-		return ccsds.Event{}, false
-	}
-	return f.events[i], f.events[i].Value != ""
-}
-
-func (f *fields) text(keyword string) string {
-	e, _ := f.get(keyword)
-	return e.Value
-}
+func (f *fields) text(keyword string) string { return f.events[keyword].Value }
 
 func (f *fields) set(e ccsds.Event) error {
-	if slices.ContainsFunc(f.events, func(other ccsds.Event) bool { return other.Name == e.Name }) {
+	if _, twice := f.events[e.Name]; twice {
 		return e.Errorf("%s comes twice", e.Name)
 	}
-	if len(f.events) == 0 {
-		f.start = e
+	if f.events == nil {
+		f.start, f.events = e, map[string]ccsds.Event{}
 	}
-	f.events = append(f.events, e)
+	f.events[e.Name] = e
 	return nil
 }
 
-func (f *fields) need(keyword string) (ccsds.Event, error) {
-	e, given := f.get(keyword)
-	if !given {
-		return e, f.start.Errorf("what starts here has no %s", keyword)
-	}
-	return e, nil
+func (f *fields) failf(at ccsds.Event, format string, args ...any) {
+	f.err = cmp.Or(f.err, at.Errorf(format, args...))
 }
 
-func (f *fields) time(keyword string, system ccsds.TimeSystem) (pipe.Time, error) {
-	e, err := f.need(keyword)
-	if err != nil {
-		return pipe.NoTime, err
+func (f *fields) need(keyword string) ccsds.Event {
+	e := f.events[keyword]
+	if e.Value == "" {
+		f.failf(f.start, "what starts here has no %s", keyword)
 	}
+	return e
+}
+
+func (f *fields) time(keyword string, system ccsds.TimeSystem) pipe.Time {
+	e := f.need(keyword)
 	t, err := system.Parse(e.Value)
 	if err != nil {
-		return t, e.Errorf("%s: %w", keyword, err)
+		f.failf(e, "%s: %w", keyword, err)
 	}
-	return t, nil
+	return t
 }
 
 // numbers reads each element in its unit. Metres, which the standard forbids and some programs write, are converted.
-func (f *fields) numbers(elements []element, values []float64) error {
+func (f *fields) numbers(elements ...element) []float64 {
+	values := make([]float64, len(elements))
 	for i, wanted := range elements {
-		e, err := f.need(wanted.keyword)
-		if err != nil {
-			return err
-		}
-		if values[i], err = e.Number(); err != nil {
-			return err
-		}
+		e := f.need(wanted.keyword)
+		value, err := e.Number()
+		values[i], f.err = value, cmp.Or(f.err, err)
 		switch unit := strings.ReplaceAll(strings.ToLower(e.Unit), "^", "**"); {
 		case unit == "" || unit == wanted.unit:
 		case "k"+unit == wanted.unit && strings.HasPrefix(unit, "m"):
-			values[i] = codec.Shift(pipe.AppendNumber(nil, values[i]), -3*(1+strings.Count(unit, "m**2")))
+			values[i] = codec.Shift(pipe.AppendNumber(nil, value), -3*(1+strings.Count(unit, "m**2")))
 		default:
-			return e.Errorf("%s is in %.40q, but must be in %s", e.Name, e.Unit, wanted.unit)
+			f.failf(e, "%s is in %.40q, but must be in %s", e.Name, e.Unit, wanted.unit)
 		}
 	}
-	return nil
+	return values
 }
 
 func isStateKeyword(keyword string) bool {

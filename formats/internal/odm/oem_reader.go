@@ -10,7 +10,8 @@ import (
 
 // ephemeris gathers the segments of an OEM.
 type ephemeris struct {
-	r    *reader
+	*ccsds.Messages
+	rows []orbit // of the segments that have ended
 	open *segment
 	// block names the innermost open block. Its keywords so far are pending, and its numbers without keywords bare.
 	block   string
@@ -18,15 +19,16 @@ type ephemeris struct {
 	bare    []float64
 }
 
-func (r *reader) readOEM() error {
-	m := ephemeris{r: r}
-	if err := r.messages.Each(m.take); err != nil {
-		return err
+func parseOEM(in *ccsds.Messages) ([]orbit, error) {
+	m := ephemeris{Messages: in}
+	if err := in.Each(m.take); err != nil {
+		return nil, err
 	}
 	if m.open == nil {
-		return r.messages.Last.Errorf("the message ends before its metadata")
+		return nil, in.Last.Errorf("the message ends before its metadata")
 	}
-	return m.endSegment()
+	err := m.endSegment()
+	return m.rows, err
 }
 
 func (m *ephemeris) take(e ccsds.Event) error {
@@ -55,7 +57,7 @@ func (m *ephemeris) take(e ccsds.Event) error {
 		m.bare = append(m.bare[:min(len(m.bare), len(triangle{}))], values...) // one extra shows the fault
 		return err
 	case m.block == "":
-		return m.r.in.SetAside(e.Value, m.open.addLine(e))
+		return m.In.SetAside(e.Value, m.open.addLine(e))
 	default:
 		return e.Errorf("%.40q is not KEYWORD = value", e.Value)
 	}
@@ -77,7 +79,7 @@ func (m *ephemeris) field(e ccsds.Event) error {
 	case isStateKeyword(e.Name) || isElement(covarianceElements, e.Name):
 		return m.pending.set(e)
 	default:
-		m.r.messages.Skipped.Add(e.Name, e.Place)
+		m.Skipped.Add(e.Name, e.Place)
 	}
 	return nil
 }
@@ -89,17 +91,16 @@ func (m *ephemeris) endItem() error {
 	}
 	f, bare := m.pending, m.bare
 	m.pending, m.bare = fields{start: f.start}, nil
-	var fault error
 	switch {
 	case len(f.events) == 0 && len(bare) == 0:
 	case m.block == "stateVector":
-		fault = m.open.addState(&f)
+		m.open.addState(&f)
 	case m.block == "covariance" || m.block == "covarianceMatrix":
-		fault = m.open.addMatrix(&f, bare)
+		m.open.addMatrix(&f, bare)
 	default:
-		fault = f.start.Errorf("%s stands outside the states and the covariances", f.start.Name)
+		f.failf(f.start, "%s stands outside the states and the covariances", f.start.Name)
 	}
-	return m.r.in.SetAside("EPOCH = "+f.text("EPOCH"), fault)
+	return m.In.SetAside("EPOCH = "+f.text("EPOCH"), f.err)
 }
 
 func (m *ephemeris) endSegment() error {
@@ -112,11 +113,11 @@ func (m *ephemeris) endSegment() error {
 	}
 	// KVN has no mark at the end of the states, so only this shows that a file was cut short.
 	last := s.states[len(s.states)-1]
-	stop, err := s.metadata.time("STOP_TIME", s.system)
+	stop, err := s.system.Parse(s.metadata.text("STOP_TIME"))
 	if err == nil && stop.Sub(max(last.epoch, s.states[0].epoch)) > time.Second {
-		m.r.in.Warn(m.r.in.Place(last.line).String() +
-			": the states end before STOP_TIME; the file may have been cut short")
+		m.In.Warn(m.In.Place(last.line).String() + ": the states end before STOP_TIME; the file may have been cut short")
 	}
-	m.r.ready = append(m.r.ready, s)
-	return s.finish(&m.r.messages.Skipped)
+	rows, err := s.orbits(&m.Skipped)
+	m.rows = append(m.rows, rows...)
+	return err
 }

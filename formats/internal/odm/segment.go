@@ -26,7 +26,6 @@ var (
 type segment struct {
 	label
 	metadata fields
-	settled  bool // the metadata have been checked
 	system   ccsds.TimeSystem
 	states   []state
 	matrices []matrix
@@ -51,43 +50,30 @@ func (s *segment) note(comment string) {
 }
 
 // readMetadata checks the metadata, once.
-func (s *segment) readMetadata() error {
-	if s.settled {
-		return nil
+func (s *segment) readMetadata() (err error) {
+	f := &s.metadata
+	if s.frame != "" {
+		return f.err
 	}
-	var events [3]ccsds.Event
-	for i, keyword := range [...]string{"CENTER_NAME", "REF_FRAME", "TIME_SYSTEM"} {
-		var err error
-		if events[i], err = s.metadata.need(keyword); err != nil {
-			return err
-		}
-	}
-	centre, frame, system := events[0], events[1], events[2]
+	centre, frame, system := f.need("CENTER_NAME"), f.need("REF_FRAME"), f.need("TIME_SYSTEM")
 	if !strings.EqualFold(centre.Value, "EARTH") {
-		return centre.Errorf("CENTER_NAME is %.40q, but only orbits about the EARTH can be read", centre.Value)
+		f.failf(centre, "CENTER_NAME is %.40q, but only orbits about the EARTH can be read", centre.Value)
 	}
-	var err error
 	if s.frame, err = frameOf(frame.Value); err != nil {
-		return frame.Errorf("REF_FRAME: %w", err)
+		f.failf(frame, "REF_FRAME: %w", err)
 	}
 	if s.system, err = ccsds.ParseTimeSystem(system.Value); err != nil {
-		return system.Errorf("%w", err)
+		f.failf(system, "%w", err)
 	}
-	s.object, s.name = ccsds.Known(s.metadata.text("OBJECT_ID")), ccsds.Known(s.metadata.text("OBJECT_NAME"))
-	s.settled = true
-	return nil
+	s.object, s.name = ccsds.Known(f.text("OBJECT_ID")), ccsds.Known(f.text("OBJECT_NAME"))
+	return f.err
 }
 
-func (s *segment) addState(f *fields) (err error) {
-	next := state{line: f.start.Place.Line}
-	if next.epoch, err = f.time("EPOCH", s.system); err != nil {
-		return err
+func (s *segment) addState(f *fields) {
+	epoch, vector := f.time("EPOCH", s.system), [6]float64(f.numbers(stateElements[:]...))
+	if f.err == nil {
+		s.states = append(s.states, state{epoch: epoch, vector: vector, line: f.start.Place.Line})
 	}
-	if err := f.numbers(stateElements[:], next.vector[:]); err != nil {
-		return err
-	}
-	s.states = append(s.states, next)
-	return nil
 }
 
 // addLine takes an OEM's line: an epoch, a state, and perhaps an acceleration.
@@ -108,27 +94,22 @@ func (s *segment) addLine(e ccsds.Event) error {
 }
 
 // addMatrix takes a covariance from numbers without keywords, as KVN has them in an OEM, or else from the fields.
-func (s *segment) addMatrix(f *fields, bare []float64) (err error) {
-	m := matrix{frame: f.text("COV_REF_FRAME"), place: f.start.Place}
-	if m.epoch, err = f.time("EPOCH", s.system); err != nil {
-		return err
+func (s *segment) addMatrix(f *fields, values []float64) {
+	epoch := f.time("EPOCH", s.system)
+	if len(values) == 0 {
+		values = f.numbers(covarianceElements...)
+	} else if len(values) != len(triangle{}) {
+		f.failf(f.start, "the covariance does not have %d numbers", len(triangle{}))
 	}
-	copy(m.values[:], bare)
-	if len(bare) == 0 {
-		err = f.numbers(covarianceElements, m.values[:])
-	} else if len(bare) != len(m.values) {
-		err = f.start.Errorf("the covariance does not have %d numbers", len(m.values))
+	if f.err == nil {
+		s.matrices = append(s.matrices, matrix{epoch, f.text("COV_REF_FRAME"), triangle(values), f.start.Place})
 	}
-	if err == nil {
-		s.matrices = append(s.matrices, m)
-	}
-	return err
 }
 
-// finish gives the states their covariances, and drops the states outside the useable times.
-func (s *segment) finish(skipped *ccsds.Skipped) error {
+// orbits gives the states within the useable times, with their covariances.
+func (s *segment) orbits(skipped *ccsds.Skipped) (rows []orbit, err error) {
 	if err := s.checkFrameEpoch(); err != nil {
-		return err
+		return nil, err
 	}
 	byEpoch := func(a, b state) int { return cmp.Compare(a.epoch, b.epoch) }
 	slices.SortStableFunc(s.states, byEpoch)
@@ -143,34 +124,36 @@ func (s *segment) finish(skipped *ccsds.Skipped) error {
 			skipped.Add("a covariance in "+m.frame+" of a state in "+s.frame, m.place)
 		}
 	}
-	span := [2]pipe.Time{pipe.NoTime, pipe.Forever}
-	for i, keyword := range [...]string{"USEABLE_START_TIME", "USEABLE_STOP_TIME"} {
-		if _, given := s.metadata.get(keyword); given {
-			var err error
-			if span[i], err = s.metadata.time(keyword, s.system); err != nil {
-				return err
-			}
+	first, last := s.timeOr("USEABLE_START_TIME", pipe.NoTime), s.timeOr("USEABLE_STOP_TIME", pipe.Forever)
+	if s.metadata.err != nil {
+		return nil, s.metadata.err
+	}
+	for i, a := range s.states {
+		if a.epoch < first || a.epoch > last {
+			skipped.Add("a state outside the useable times", pipe.Place{Line: a.line})
+		} else {
+			rows = append(rows, orbit{&s.label, &s.states[i]})
 		}
 	}
-	s.states = slices.DeleteFunc(s.states, func(a state) bool {
-		outside := a.epoch < span[0] || a.epoch > span[1]
-		if outside {
-			skipped.Add("a state outside the useable times", pipe.Place{Line: a.line})
-		}
-		return outside
-	})
-	return nil
+	return rows, nil
+}
+
+// timeOr reads an optional time of the metadata.
+func (s *segment) timeOr(keyword string, otherwise pipe.Time) pipe.Time {
+	if s.metadata.text(keyword) == "" {
+		return otherwise
+	}
+	return s.metadata.time(keyword, s.system)
 }
 
 // checkFrameEpoch refuses a TEME that is frozen at another date, which would be wrong by 5 m for each day between.
 func (s *segment) checkFrameEpoch() error {
-	e, given := s.metadata.get("REF_FRAME_EPOCH")
-	if !given || s.frame != "TEME" {
-		return nil
+	if e := s.metadata.events["REF_FRAME_EPOCH"]; e.Value != "" && s.frame == "TEME" {
+		frozen := s.metadata.time(e.Name, s.system)
+		if slices.ContainsFunc(s.states, func(a state) bool { return a.epoch != frozen }) {
+			s.metadata.failf(e,
+				"REF_FRAME_EPOCH fixes TEME at another date, but only TEME of each state's own date can be read")
+		}
 	}
-	frozen, err := s.metadata.time(e.Name, s.system)
-	if err == nil && slices.ContainsFunc(s.states, func(a state) bool { return a.epoch != frozen }) {
-		return e.Errorf("REF_FRAME_EPOCH fixes TEME at another date, but only TEME of each state's own date can be read")
-	}
-	return err
+	return s.metadata.err
 }

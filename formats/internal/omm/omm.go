@@ -18,7 +18,7 @@ var (
 		Name:       "omm",
 		Extensions: []string{".omm"},
 		Detect:     func(head []byte) bool { return ccsds.Sniff(head) == "OMM" },
-		NewReader:  newMessageReader,
+		NewReader:  messages.NewReader,
 		NewWriter:  messageWriterOf(ccsds.KVN),
 	}
 	XML  = codec.Format{Name: "omm-xml", SavedAs: ".xml", NewWriter: messageWriterOf(ccsds.XML)}

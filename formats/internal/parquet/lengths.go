@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -81,83 +82,47 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 // structLength walks over a struct in Thrift's compact protocol, which must lie before end.
 func structLength(content *io.SectionReader, start, end int64) (int64, error) {
 	section := io.NewSectionReader(content, start, end-start)
-	w := walker{bytes: bufio.NewReaderSize(section, 512)}
-	w.value(typeStruct, 0)
-	if w.failed {
+	buffered := bufio.NewReaderSize(section, 512)
+	if skip(new(thrift.CompactProtocol).NewReader(buffered), thrift.STRUCT, 0) != nil {
 		return 0, errLength
 	}
 	read, err := section.Seek(0, io.SeekCurrent)
-	return read - int64(w.bytes.Buffered()), err
+	return read - int64(buffered.Buffered()), err
 }
 
-// The types of the compact protocol.
-const (
-	typeTrue = iota + 1
-	typeFalse
-	typeByte
-	typeInt16
-	typeInt32
-	typeInt64
-	typeDouble
-	typeBinary
-	typeList
-	typeSet
-	typeMap
-	typeStruct
-)
-
-type walker struct {
-	bytes  *bufio.Reader
-	failed bool
-}
-
-func (w *walker) byte() byte {
-	c, err := w.bytes.ReadByte()
-	w.failed = w.failed || err != nil
-	return c
-}
-
-func (w *walker) number() uint64 {
-	n, err := binary.ReadUvarint(w.bytes)
-	w.failed = w.failed || err != nil
-	return n
-}
-
-func (w *walker) skip(n uint64) {
-	_, err := w.bytes.Discard(int(n))
-	w.failed = w.failed || err != nil
-}
-
-func (w *walker) value(kind byte, depth int) {
-	w.failed = w.failed || depth > mostDepth
+// skip passes over one value without making room for it. The library's own skipping has no limit on depth.
+func skip(r thrift.Reader, kind thrift.Type, depth int) (err error) {
+	if depth > mostDepth {
+		return errLength
+	}
 	switch kind {
-	case typeTrue, typeFalse, typeByte:
-		w.byte()
-	case typeInt16, typeInt32, typeInt64:
-		w.number()
-	case typeDouble:
-		w.skip(8)
-	case typeBinary:
-		w.skip(w.number())
-	case typeList, typeSet:
-		header := w.byte()
-		count := uint64(header >> 4)
-		if count == 15 {
-			count = w.number()
+	case thrift.TRUE, thrift.FALSE, thrift.I8:
+		_, err = r.ReadInt8()
+	case thrift.I16, thrift.I32, thrift.I64:
+		_, err = r.ReadInt64()
+	case thrift.DOUBLE:
+		_, err = r.ReadFloat64()
+	case thrift.BINARY:
+		length, err := r.ReadLength()
+		_, short := io.CopyN(io.Discard, r.Reader(), int64(length))
+		return cmp.Or(err, short)
+	case thrift.LIST, thrift.SET:
+		var list thrift.List
+		for list, err = r.ReadList(); list.Size > 0 && err == nil; list.Size-- {
+			err = skip(r, list.Type, depth+1)
 		}
-		for ; count > 0 && !w.failed; count-- {
-			w.value(header&15, depth+1)
-		}
-	case typeStruct:
-		for header := w.byte(); header != 0 && !w.failed; header = w.byte() {
-			if header>>4 == 0 {
-				w.number() // the field's own number
+	case thrift.STRUCT:
+		for err == nil {
+			var field thrift.Field
+			if field, err = r.ReadField(); err != nil || field.Type == thrift.STOP {
+				break
 			}
-			if kind := header & 15; kind != typeTrue && kind != typeFalse { // a boolean field has no bytes of its own
-				w.value(kind, depth+1)
+			if field.Type != thrift.TRUE && field.Type != thrift.FALSE { // a boolean field has no bytes of its own
+				err = skip(r, field.Type, depth+1)
 			}
 		}
 	default:
-		w.failed = true // Parquet has no maps
+		return errLength // Parquet has no maps
 	}
+	return err
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"orbpipe/formats/internal/ccsds"
-	"orbpipe/formats/internal/codec"
 )
 
 // mostRecords bounds a message, which is held whole since its records may come in any order.
@@ -13,10 +12,8 @@ const mostRecords = 20_000_000
 
 // message gathers the records of one message from its events.
 type message struct {
-	in      *codec.Input
-	syntax  ccsds.Syntax
-	skipped *ccsds.Skipped
-	warn    func(error)
+	*ccsds.Messages
+	warned warnings
 
 	metadata metadata // nil outside that block
 	segment  *segment // nil until the metadata end, and after the data
@@ -29,29 +26,31 @@ type message struct {
 
 func (m *message) take(e ccsds.Event) error {
 	switch {
+	case m.records > mostRecords:
+		return e.Errorf("the message has more than the limit of %d records", mostRecords)
 	case e.Kind == ccsds.Begin:
 		return m.begin(e)
 	case e.Kind == ccsds.End:
 		return m.end(e)
 	case e.Kind == ccsds.Comment:
 	case e.Kind == ccsds.Data && m.inData:
-		return m.in.SetAside(e.Value, e.Errorf("%.40q is not KEYWORD = time value", e.Value))
+		return m.In.SetAside(e.Value, e.Errorf("%.40q is not KEYWORD = time value", e.Value))
 	case e.Kind == ccsds.Data:
 		return e.Errorf("%.40q is not KEYWORD = value", e.Value)
 	case m.metadata != nil:
 		known, err := m.metadata.set(e)
 		if !known {
-			m.skipped.Add("the unknown keyword "+e.Name, e.Place)
+			m.Skipped.Add("the unknown keyword "+e.Name, e.Place)
 		}
 		return err
-	case m.inData && m.syntax == ccsds.XML:
+	case m.inData && m.Syntax == ccsds.XML:
 		m.observation = append(m.observation[:min(len(m.observation), 2)], e) // a third is enough to show the fault
 	case m.inData:
-		return m.in.SetAside(e.Name+" = "+e.Value, m.line(e))
+		return m.In.SetAside(e.Name+" = "+e.Value, m.line(e))
 	case m.segment != nil || len(m.tracks) > 0:
 		return e.Errorf("%s stands outside the metadata and the data", e.Name)
 	case e.Name != "CREATION_DATE" && e.Name != "ORIGINATOR" && e.Name != "MESSAGE_ID":
-		m.skipped.Add(e.Name+" in the header", e.Place)
+		m.Skipped.Add(e.Name+" in the header", e.Place)
 	}
 	return nil
 }
@@ -73,7 +72,7 @@ func (m *message) begin(e ccsds.Event) error {
 func (m *message) end(e ccsds.Event) (err error) {
 	switch {
 	case e.Name == "metadata":
-		m.segment, err = m.metadata.interpret(e, m.in.Options.RoundTripRange)
+		m.segment, err = m.metadata.interpret(e, m.In.Options.RoundTripRange)
 		m.metadata, m.inData = nil, false
 	case m.inData && (e.Name == "observation" || len(m.observation) > 0):
 		err = m.endObservation(e)
@@ -103,7 +102,7 @@ func (m *message) endObservation(end ccsds.Event) error {
 	for _, e := range fields {
 		text = append(text, e.Name+" = "+e.Value)
 	}
-	return m.in.SetAside(strings.Join(text, " "), fault)
+	return m.In.SetAside(strings.Join(text, " "), fault)
 }
 
 // line takes a KVN record, whose value is a time, a number and perhaps a unit.
@@ -131,16 +130,16 @@ func (m *message) add(date string, e ccsds.Event) error {
 	r := m.segment.rules[e.Name]
 	switch {
 	case r == nil:
-		m.skipped.Add(e.Name, e.Place)
+		m.Skipped.Add(e.Name, e.Place)
 		return nil
 	case r.unusable != "":
-		m.skipped.Add(e.Name+" "+r.unusable, e.Place)
+		m.Skipped.Add(e.Name+" "+r.unusable, e.Place)
 		return nil
 	case e.Unit != "" && !strings.EqualFold(e.Unit, r.unit):
 		return e.Errorf("%s is in %.20q, but the segment's is in %s", e.Name, e.Unit, r.unit)
 	}
 	for _, warning := range r.warnings {
-		m.warn(warning)
+		m.warned.give(m.In, warning)
 	}
 	r.warnings = nil
 	value = r.apply(value)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
@@ -19,27 +20,28 @@ import (
 )
 
 const (
-	bufferBytes = 16 << 10
-	advice      = "save the file as UTF-8 or, if it is the main input, name its encoding with --encoding"
+	bufferBytes   = 16 << 10
+	notInEncoding = "a byte is not in the encoding that --encoding or the byte-order mark names"
+	advice        = "save the file as UTF-8 or, if it is the main input, name its encoding with --encoding"
 )
 
 var byteOrderMark, replacement = []byte("\ufeff"), []byte("\ufffd")
 
 // Decoder gives the decoder for a name of the WHATWG Encoding Standard. No name means UTF-8.
 func Decoder(name string) (transform.Transformer, error) {
-	encoding, err := htmlindex.Get(name)
-	if name == "" || encoding == unicode.UTF8 {
+	named, err := htmlindex.Get(name)
+	if name == "" || named == unicode.UTF8 {
 		return transform.Nop, nil // the library's UTF-8 decoder would hide bad bytes behind U+FFFD
 	}
 	if err != nil {
 		return nil, pipe.Usagef("--encoding: %q is not known; try a name such as windows-1252, shift_jis or utf-16le", name)
 	}
-	return encoding.NewDecoder(), nil
+	return named.NewDecoder(), nil
 }
 
 // NewReader gives the text of r in UTF-8. A byte-order mark overrides the name of the encoding.
-func NewReader(r io.Reader, encoding string) (*bufio.Reader, error) {
-	decoder, err := Decoder(encoding)
+func NewReader(r io.Reader, name string) (*bufio.Reader, error) {
+	decoder, err := Decoder(name)
 	if err != nil {
 		return nil, err
 	}
@@ -71,74 +73,51 @@ type reader struct {
 func (r *reader) Read(p []byte) (int, error) {
 	var text []byte
 	for len(text) == 0 && r.err == nil {
-		text = r.readCharacters(p)
+		held := copy(p, r.cut)
+		n, err := r.from.Read(p[held:])
+		good, cause := r.check(p[:held+n], errors.Is(err, io.EOF))
+		text, r.cut, r.err = p[:good], append(r.cut[:0], p[good:held+n]...), err
 		if bytes.Contains(text, byteOrderMark) { // not only at the start: files joined by cat keep their marks
 			text = p[:copy(p, bytes.ReplaceAll(text, byteOrderMark, nil))]
 		}
-		r.convertLineEnds(text)
-		if bad, cause := r.firstFault(text); cause != nil {
-			text = text[:bytes.LastIndexByte(text[:bad], '\n')+1]
-			r.err = &codec.EncodingError{Line: r.line + bytes.Count(text, []byte{'\n'}), Cause: cause}
+		r.convertLineEnds(text, good < held+n)
+		r.line += bytes.Count(text, []byte{'\n'})
+		if cause != nil {
+			text, r.err = text[:bytes.LastIndexByte(text, '\n')+1], &codec.EncodingError{Line: r.line, Cause: cause}
 		}
 	}
-	r.line += bytes.Count(text, []byte{'\n'})
 	return len(text), r.err
 }
 
-// readCharacters reads the input once, and holds back a last character that is not yet whole.
-func (r *reader) readCharacters(buffer []byte) []byte {
-	held := copy(buffer, r.cut)
-	n, err := r.from.Read(buffer[held:])
-	text := buffer[:held+n]
-	r.err, r.cut = err, r.cut[:0]
-	for i := max(0, len(text)-utf8.UTFMax+1); i < len(text) && !errors.Is(err, io.EOF); i++ {
-		if !utf8.FullRune(text[i:]) {
-			text, r.cut = text[:i], append(r.cut, text[i:]...)
-		}
+// check gives the length of the whole, valid characters that text starts with, and what is wrong with the next bytes.
+func (r *reader) check(text []byte, atEOF bool) (good int, cause error) {
+	if r.transcoded && bytes.Contains(text, replacement) {
+		return bytes.Index(text, replacement), errors.New(notInEncoding)
 	}
-	return text
-}
-
-// firstFault gives the offset of the first bytes that are not in the input's encoding, and says what is wrong.
-func (r *reader) firstFault(text []byte) (int, error) {
-	if r.transcoded {
-		if at := bytes.Index(text, replacement); at >= 0 {
-			return at, errors.New("a byte is not in the encoding that --encoding or the byte-order mark names")
-		}
+	if utf8.Valid(text) { // much faster than the validator
+		return len(text), nil
 	}
-	if utf8.Valid(text) {
-		return 0, nil
+	_, good, _ = encoding.UTF8Validator.Transform(text, text, atEOF)
+	if utf8.FullRune(text[good:]) {
+		return good, fmt.Errorf("the byte 0x%02X is not UTF-8; %s", text[good], advice)
 	}
-	for at := 0; ; {
-		if !utf8.FullRune(text[at:]) {
-			return at, errors.New("the input is cut short within a character, or is not UTF-8; " + advice)
-		}
-		character, size := utf8.DecodeRune(text[at:])
-		if character == utf8.RuneError && size == 1 {
-			return at, fmt.Errorf("the byte 0x%02X is not UTF-8; %s", text[at], advice)
-		}
-		at += size
+	if atEOF {
+		return good, errors.New("the input is cut short within a character, or is not UTF-8; " + advice)
 	}
+	return good, nil
 }
 
 // convertLineEnds turns CR into LF if the first line ends in CR alone. Elsewhere a lone CR may be part of a cell.
-func (r *reader) convertLineEnds(text []byte) {
-	if r.lineEnd == 0 {
-		end := bytes.IndexAny(text, "\r\n")
-		if end < 0 {
-			return
-		}
+// More says that bytes other than a line end follow the text.
+func (r *reader) convertLineEnds(text []byte, more bool) {
+	if end := bytes.IndexAny(text, "\r\n"); r.lineEnd == 0 && end >= 0 {
 		r.lineEnd = '\n'
 		after, quoted := bytes.TrimLeft(text[end:], "\r"), bytes.Count(text[:end], []byte{'"'})%2 == 1
-		if len(after) > 0 && after[0] != '\n' && !quoted {
+		if (more || len(after) > 0) && !bytes.HasPrefix(after, []byte{'\n'}) && !quoted {
 			r.lineEnd = '\r'
 		}
 	}
 	if r.lineEnd == '\r' {
-		for i, c := range text {
-			if c == '\r' {
-				text[i] = '\n'
-			}
-		}
+		copy(text, bytes.ReplaceAll(text, []byte{'\r'}, []byte{'\n'}))
 	}
 }

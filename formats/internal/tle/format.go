@@ -29,7 +29,7 @@ func appendSet(dst []byte, r *elementset.Record, place pipe.Place) ([]byte, erro
 		line[0] = '1' + byte(which)
 		for _, s := range slots {
 			width := s.last - s.first + 1
-			text, ok := s.notation.write(r, s.field, width)
+			text, ok := s.write(r, s.field, width)
 			if !ok || len(text) != width {
 				return nil, codec.Faultf(place, s.field.Column(), "a TLE cannot hold %q, but an OMM can", r[s.field])
 			}

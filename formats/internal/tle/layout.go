@@ -16,11 +16,7 @@ const firstYear = 1957
 type slot struct {
 	field       elementset.Field
 	first, last int // columns, from 1
-	notation    notation
-}
-
-// notation turns a field's characters into a value for Record.Set, and a record's value into width characters.
-type notation struct {
+	// read turns the characters into a value for Record.Set, and write a record's value into width characters.
 	read  func(text string) (value string, ok bool)
 	write func(r *elementset.Record, f elementset.Field, width int) (text string, ok bool)
 }
@@ -28,25 +24,25 @@ type notation struct {
 // layout holds the slots of the two lines. Every column between them is blank.
 var layout = [2][]slot{
 	{
-		{elementset.ObjectID, 3, 7, notation{readCatalogueNumber, writeCatalogueNumber}},
-		{elementset.Classification, 8, 8, notation{asItIs, writeClassification}},
-		{elementset.Designator, 10, 17, notation{readDesignator, writeDesignator}},
-		{elementset.Epoch, 19, 32, notation{readEpoch, writeEpoch}},
-		{elementset.MeanMotionDot, 34, 43, notation{asItIs, writeSignedFraction}},
-		{elementset.MeanMotionDDot, 45, 52, notation{readExponential, writeExponential}},
-		{elementset.BStar, 54, 61, notation{readExponential, writeExponential}},
-		{elementset.EphemerisType, 63, 63, notation{asItIs, writeCounter}},
-		{elementset.SetNumber, 65, 68, notation{asItIs, writeCounter}},
+		{elementset.ObjectID, 3, 7, readCatalogueNumber, writeCatalogueNumber},
+		{elementset.Classification, 8, 8, asItIs, writeClassification},
+		{elementset.Designator, 10, 17, readDesignator, writeDesignator},
+		{elementset.Epoch, 19, 32, readEpoch, writeEpoch},
+		{elementset.MeanMotionDot, 34, 43, asItIs, writeSignedFraction},
+		{elementset.MeanMotionDDot, 45, 52, readExponential, writeExponential},
+		{elementset.BStar, 54, 61, readExponential, writeExponential},
+		{elementset.EphemerisType, 63, 63, asItIs, writeCounter},
+		{elementset.SetNumber, 65, 68, asItIs, writeCounter},
 	},
 	{
-		{elementset.ObjectID, 3, 7, notation{readCatalogueNumber, writeCatalogueNumber}},
-		{elementset.Inclination, 9, 16, notation{readDecimal, writeAngle}},
-		{elementset.RAAN, 18, 25, notation{readDecimal, writeAngle}},
-		{elementset.Eccentricity, 27, 33, notation{readFraction, writeFraction}},
-		{elementset.ArgPerigee, 35, 42, notation{readDecimal, writeAngle}},
-		{elementset.MeanAnomaly, 44, 51, notation{readDecimal, writeAngle}},
-		{elementset.MeanMotion, 53, 63, notation{readDecimal, writeMeanMotion}},
-		{elementset.Revolution, 64, 68, notation{asItIs, writeCounter}},
+		{elementset.ObjectID, 3, 7, readCatalogueNumber, writeCatalogueNumber},
+		{elementset.Inclination, 9, 16, readDecimal, writeAngle},
+		{elementset.RAAN, 18, 25, readDecimal, writeAngle},
+		{elementset.Eccentricity, 27, 33, readFraction, writeFraction},
+		{elementset.ArgPerigee, 35, 42, readDecimal, writeAngle},
+		{elementset.MeanAnomaly, 44, 51, readDecimal, writeAngle},
+		{elementset.MeanMotion, 53, 63, readDecimal, writeMeanMotion},
+		{elementset.Revolution, 64, 68, asItIs, writeCounter},
 	},
 }
 

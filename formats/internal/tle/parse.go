@@ -21,7 +21,7 @@ func parseLine(r *elementset.Record, which int, line string, verify bool) error 
 			return fmt.Errorf("column %d should be blank: the fields of a TLE have fixed columns", s.first-1)
 		}
 		text := line[s.first-1 : s.last]
-		value, ok := s.notation.read(text)
+		value, ok := s.read(text)
 		if !ok || r.Set(s.field, value) != nil {
 			return fmt.Errorf("columns %d to %d hold %q, which is not a TLE's %s", s.first, s.last, text, s.field.Column())
 		}

@@ -41,16 +41,10 @@ type pacer struct {
 	paced  Paced
 	done   <-chan struct{}
 	schema pipe.Schema
-	clock  clock
+	start  time.Time // when the first tuple was released
+	zero   pipe.Time // that tuple's time
 	marked time.Time
 	latest pipe.Time // of the tuples released; one that is out of order counts as due at this time
-}
-
-// clock ties stream time to the wall clock.
-type clock struct {
-	start time.Time
-	zero  pipe.Time
-	speed float64
 }
 
 // maxDuration, some 146 years, leaves room to add it to a time.
@@ -61,8 +55,12 @@ func scale(d time.Duration, factor float64) time.Duration {
 	return time.Duration(max(-maxDuration, min(maxDuration, float64(d)*factor)))
 }
 
-func (c clock) at(wall time.Time) pipe.Time { return c.zero.Add(scale(wall.Sub(c.start), c.speed)) }
-func (c clock) due(t pipe.Time) time.Time   { return c.start.Add(scale(t.Sub(c.zero), 1/c.speed)) }
+// at and due convert between the wall clock and the stream's time.
+func (p *pacer) at(wall time.Time) pipe.Time {
+	return p.zero.Add(scale(wall.Sub(p.start), p.paced.Speed))
+}
+
+func (p *pacer) due(t pipe.Time) time.Time { return p.start.Add(scale(t.Sub(p.zero), 1/p.paced.Speed)) }
 
 func (p *pacer) Open(schema pipe.Schema, header pipe.Place) error {
 	p.schema = schema
@@ -73,7 +71,7 @@ func (p *pacer) Open(schema pipe.Schema, header pipe.Place) error {
 }
 
 func (p *pacer) Mark(mark pipe.Mark) error {
-	if mark.Kind == pipe.TimeMark && !p.clock.start.IsZero() {
+	if mark.Kind == pipe.TimeMark && !p.start.IsZero() {
 		if err := p.await(mark.Time); err != nil {
 			return err
 		}
@@ -106,7 +104,7 @@ func (p *pacer) Send(batch *pipe.Batch) error {
 // release sends the tuple at first and those after it that are due, and gives the position of the next.
 func (p *pacer) release(batch *pipe.Batch, first int) (int, error) {
 	wall := time.Now()
-	now, stale := max(p.clock.at(wall), batch.Stamp(first).Time), p.clock.at(wall.Add(-maxLateness))
+	now, stale := max(p.at(wall), batch.Stamp(first).Time), p.at(wall.Add(-maxLateness))
 	out, end := p.Batch(), first
 	for ; end < batch.Len(); end++ {
 		t := batch.Stamp(end).Time
@@ -121,18 +119,17 @@ func (p *pacer) release(batch *pipe.Batch, first int) (int, error) {
 		}
 	}
 	out.AppendRows(batch, first, end)
-	p.SetDue(p.clock.due(p.latest))
+	p.SetDue(p.due(p.latest))
 	return end, p.Feed.Send(out)
 }
 
 // await waits until t is due, and meanwhile sends time marks.
 func (p *pacer) await(t pipe.Time) error {
-	if p.clock.start.IsZero() {
-		c := clock{time.Now(), t, p.paced.Speed}
-		p.clock, p.marked = c, c.start
-		p.SetClock(func() pipe.Time { return c.at(time.Now()) })
+	if p.start.IsZero() {
+		p.start, p.marked, p.zero = time.Now(), time.Now(), t
+		p.SetClock(func() pipe.Time { return p.at(time.Now()) })
 	}
-	for due := p.clock.due(t); time.Now().Before(due); {
+	for due := p.due(t); time.Now().Before(due); {
 		select {
 		case <-time.After(max(minSleep, min(time.Until(due), markInterval))):
 		case <-p.done:
@@ -141,7 +138,7 @@ func (p *pacer) await(t pipe.Time) error {
 		if now := time.Now(); now.Sub(p.marked) >= markInterval {
 			p.marked = now
 			p.SetDue(now)
-			if err := p.Feed.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: min(t, p.clock.at(now))}); err != nil {
+			if err := p.Feed.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: min(t, p.at(now))}); err != nil {
 				return err
 			}
 		}
