@@ -2,6 +2,7 @@ package ccsds
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"orbpipe/pipe"
@@ -22,17 +23,15 @@ const mostSkippedKinds = 12
 
 // Add counts one more of something, such as a keyword.
 func (s *Skipped) Add(what string, place pipe.Place) {
-	for i := range s.kinds {
-		if s.kinds[i].what == what {
-			s.kinds[i].count++
-			return
-		}
-	}
-	if len(s.kinds) == mostSkippedKinds {
+	i := slices.IndexFunc(s.kinds, func(k skippedKind) bool { return k.what == what })
+	switch {
+	case i >= 0:
+		s.kinds[i].count++
+	case len(s.kinds) == mostSkippedKinds:
 		s.others++
-		return
+	default:
+		s.kinds = append(s.kinds, skippedKind{what, 1, place.Line})
 	}
-	s.kinds = append(s.kinds, skippedKind{what, 1, place.Line})
 }
 
 // String lists each kind with its count and its first line.

@@ -1,6 +1,7 @@
 package omm
 
 import (
+	"cmp"
 	"strings"
 
 	"orbpipe/formats/internal/codec"
@@ -62,8 +63,17 @@ func (r *tableReader) Read(batch *pipe.Batch) (pipe.Mark, error) {
 }
 
 func (r *tableReader) add(batch *pipe.Batch, row pipe.Row, place pipe.Place) *pipe.DataError {
-	record, err := r.record(row)
-	if err != nil {
+	var record elementset.Record
+	var err error
+	for column := range row.Len() {
+		if p, ok := r.assumptions[column]; ok {
+			err = cmp.Or(err, p.check(string(row.Cell(column))))
+		}
+	}
+	for f, column := range r.layout {
+		err = cmp.Or(err, setField(&record, elementset.Field(f), codec.Text(row, column)))
+	}
+	if err = cmp.Or(err, checkComplete(&record)); err != nil {
 		return &pipe.DataError{Place: place, Cause: err}
 	}
 	record.AppendTo(batch)
@@ -71,20 +81,4 @@ func (r *tableReader) add(batch *pipe.Batch, row pipe.Row, place pipe.Place) *pi
 		batch.Append(row.Cell(column))
 	}
 	return r.End(batch, place)
-}
-
-func (r *tableReader) record(row pipe.Row) (record elementset.Record, err error) {
-	for column := range row.Len() {
-		if p, ok := r.assumptions[column]; ok {
-			if err := p.check(string(row.Cell(column))); err != nil {
-				return record, err
-			}
-		}
-	}
-	for f, column := range r.layout {
-		if err := setField(&record, elementset.Field(f), codec.Text(row, column)); err != nil {
-			return record, err
-		}
-	}
-	return record, checkComplete(&record)
 }

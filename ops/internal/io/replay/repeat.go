@@ -122,10 +122,12 @@ func (r *repeater) appendShifted(out *pipe.Batch, row pipe.Row, stamp pipe.Stamp
 		}
 		out.AppendCells(row, next, column)
 		next = column + 1
-		if column == r.time {
-			r.appendTime(out, row.Cell(column), shift)
+		if cell := row.Cell(column); column != r.time {
+			r.appendID(out, cell)
+		} else if t, err := r.schema.Clock.Parse(cell); err == nil {
+			out.AppendTime(r.schema.Clock, t.Add(shift))
 		} else {
-			r.appendID(out, row.Cell(column))
+			out.Append(cell)
 		}
 	}
 	out.AppendCells(row, next, row.Len())
@@ -133,14 +135,6 @@ func (r *repeater) appendShifted(out *pipe.Batch, row pipe.Row, stamp pipe.Stamp
 		stamp.Time = stamp.Time.Add(shift)
 	}
 	out.EndRow(stamp)
-}
-
-func (r *repeater) appendTime(out *pipe.Batch, cell []byte, shift time.Duration) {
-	if t, err := r.schema.Clock.Parse(cell); err == nil {
-		out.AppendTime(r.schema.Clock, t.Add(shift))
-	} else {
-		out.Append(cell)
-	}
 }
 
 // appendID counts on from the highest id if all are numbers, and otherwise adds the number of the play.

@@ -59,8 +59,7 @@ func (n *Node) Walk(visit func(*Node) bool) {
 }
 
 // Find gives the first node of a kind in the tree, or nil.
-func (n *Node) Find(op Op) *Node {
-	var found *Node
+func (n *Node) Find(op Op) (found *Node) {
 	n.Walk(func(below *Node) bool {
 		if found == nil && below.Op == op {
 			found = below
