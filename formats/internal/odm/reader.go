@@ -15,7 +15,8 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 		columns = append(columns, e.column)
 	}
 	return ccsds.Table[orbit]{
-		Name: "an OPM or OEM", Types: []string{"OPM", "OEM"}, Columns: append(columns, noteColumns[noteDrag]), Parse: parse,
+		Name: "an OPM or OEM", Types: []string{"OPM", "OEM"}, Parse: parse,
+		Columns: append(columns, noteColumns[noteDrag]),
 	}.NewReader(in)
 }
 

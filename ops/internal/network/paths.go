@@ -25,7 +25,8 @@ type walk struct {
 func (c *compiler) paths(s *scope, parent *document.Element) {
 	for _, e := range parent.All("PATH") {
 		path := s.paths[e.Get("NAME")]
-		w := &walk{compiler: c, scope: s, name: path.Name, path: path, item: path.Type, rest: e.All("OPERATION", "OUTPUT")}
+		w := &walk{compiler: c, scope: s, name: path.Name, path: path, item: path.Type}
+		w.rest = e.All("OPERATION", "OUTPUT")
 		for len(w.rest) > 0 && w.item != nil {
 			w.element(w.take())
 		}
