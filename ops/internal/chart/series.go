@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot/vg"
+
+	"orbpipe/ops/internal/astro/numeric"
 )
 
 // colour gives the colour of a series' name. A new name takes the next colour of the palette.
@@ -141,6 +143,5 @@ func medianStep(points []point) float64 {
 	for i := range steps {
 		steps[i] = math.Abs(points[i+1].x - points[i].x)
 	}
-	slices.Sort(steps)
-	return steps[len(steps)/2]
+	return numeric.Median(steps)
 }

@@ -30,57 +30,30 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	}
 }
 
-// memo caches the fits of the Model methods of the same names. It is safe for concurrent use.
-type memo struct {
-	updates   cache[updateKey, *update]
-	distances cache[distanceKey, estimate.Match]
-	tracks    cache[[window]*Tracklet, *newTrack]
-}
-
-type updateKey struct {
-	arc      *estimate.Arc
-	tracklet *Tracklet
-}
-
-type distanceKey struct {
-	arc         *estimate.Arc
-	observation *estimate.Observation
-}
+// memo caches the fits of the Model methods of the same names, by their arguments. It is safe for concurrent use.
+type memo struct{ fits sync.Map }
 
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {
-	return k.distances.get(distanceKey{arc, o}, func() estimate.Match { return m.distance(arc, o) })
+	return cached(k, [...]any{arc, o}, func() estimate.Match { return m.distance(arc, o) })
 }
 
 func (k *memo) update(m *Model, arc *estimate.Arc, t *Tracklet) *update {
-	return k.updates.get(updateKey{arc, t}, func() *update { return m.update(arc, t) })
+	return cached(k, [...]any{arc, t}, func() *update { return m.update(arc, t) })
 }
 
 func (k *memo) initiate(m *Model, tracklets []*Tracklet) *newTrack {
 	var key [window]*Tracklet
 	slices.SortFunc(tracklets, byEpoch)
 	copy(key[:], tracklets)
-	return k.tracks.get(key, func() *newTrack { return m.initiate(tracklets) })
+	return cached(k, key, func() *newTrack { return m.initiate(tracklets) })
 }
 
-// cache is a map that computes its values outside its lock, so that fits run in parallel.
-type cache[K comparable, V any] struct {
-	lock   sync.Mutex
-	values map[K]V
-}
-
-func (r *cache[K, V]) get(key K, compute func() V) V {
-	r.lock.Lock()
-	value, ok := r.values[key]
-	r.lock.Unlock()
-	if ok {
-		return value
+// cached holds no lock while it computes a missing value, so that fits run in parallel.
+func cached[K comparable, V any](k *memo, key K, compute func() V) V {
+	if value, ok := k.fits.Load(key); ok {
+		return value.(V)
 	}
-	value = compute()
-	r.lock.Lock()
-	defer r.lock.Unlock()
-	if r.values == nil {
-		r.values = map[K]V{}
-	}
-	r.values[key] = value
+	value := compute()
+	k.fits.Store(key, value)
 	return value
 }

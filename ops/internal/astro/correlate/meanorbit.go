@@ -86,7 +86,8 @@ func (s *meanOrbit) poleSigma(span float64) float64 {
 
 func (s *meanOrbit) planeAt(t pipe.Time) plane {
 	span, scale, c := s.since(t), s.incScale(), &s.covariance
-	x, y := rotate(s.elements[incX], s.elements[incY], s.nodeRate.value*span)
+	sin, cos := math.Sincos(s.nodeRate.value * span)
+	x, y := cos*s.elements[incX]-sin*s.elements[incY], sin*s.elements[incX]+cos*s.elements[incY]
 	variance := (c[incX][incX]+c[incY][incY])/square(scale) +
 		square(span)*c.Quadratic(&s.nodeRate.partials) + square(s.poleSigma(span))
 	return plane{vec.V3{X: y / scale, Y: -x / scale, Z: 1/scale - 1}, tuning.ScreeningSigmas * math.Sqrt(variance)}
@@ -233,11 +234,6 @@ func (s *meanOrbit) mayBeAt(t pipe.Time, position vec.V3, sigma float64) bool {
 	sinFlightPath := math.Abs(state.Velocity.Unit().Dot(state.Position.Unit()))
 	return position.Sub(state.Position).Norm() <= tolerance+along &&
 		math.Abs(distance-state.Position.Norm()) <= tolerance+along*(sinFlightPath+along/axis)
-}
-
-func rotate(x, y, angle float64) (turnedX, turnedY float64) {
-	sin, cos := math.Sincos(angle)
-	return cos*x - sin*y, sin*x + cos*y
 }
 
 func square(x float64) float64 { return x * x }

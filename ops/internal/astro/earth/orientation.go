@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -125,6 +126,6 @@ func earthRotationAngle(t pipe.Time, ut1MinusTAI float64) float64 {
 // gmst1982 gives Greenwich mean sidereal time in radians (Aoki et al., 1982).
 func gmst1982(t pipe.Time, ut1MinusTAI float64) float64 {
 	days, fraction := ut1Days(t, ut1MinusTAI)
-	seconds := polynomial(days/36525, 67310.54841, 8640184.812866, 0.093104, -6.2e-6)
+	seconds := numeric.Polynomial(days/36525, 67310.54841, 8640184.812866, 0.093104, -6.2e-6)
 	return 2 * math.Pi * math.Mod(fraction+seconds/secondsPerDay, 1)
 }

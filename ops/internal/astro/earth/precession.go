@@ -3,10 +3,9 @@ package earth
 import (
 	_ "embed" // for the nutation series
 	"math"
-	"strconv"
-	"strings"
 	"sync"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -29,48 +28,18 @@ func Centuries(t pipe.Time) float64 { return (t.Sub(j2000).Seconds() + ttMinusTA
 //go:embed nutation.txt
 var nutationTable string
 
-// nutationTerms reads the table on first use. A term is 14 multipliers and then 6 amplitudes, in fixed columns.
-var nutationTerms = sync.OnceValue(func() [][20]float64 {
-	terms := make([][20]float64, 0, strings.Count(nutationTable, "\n"))
-	for line := range strings.Lines(nutationTable) {
-		if line[0] == '#' {
-			continue
-		}
-		var term [20]float64
-		for i := range term {
-			width := 4
-			if i >= 14 {
-				width = 11
-			}
-			n, err := strconv.Atoi(strings.TrimLeft(line[:width], " "))
-			if err != nil {
-				panic("nutation.txt: " + err.Error())
-			}
-			term[i], line = float64(n), line[width:]
-		}
-		terms = append(terms, term)
-	}
-	return terms
-})
-
-// polynomial evaluates at t the polynomial with these coefficients, the constant first.
-func polynomial(t float64, coefficients ...float64) float64 {
-	sum := 0.0
-	for i := len(coefficients) - 1; i >= 0; i-- {
-		sum = sum*t + coefficients[i]
-	}
-	return sum
-}
+// nutationTerms reads the table on first use. A term is 14 multipliers and then 6 amplitudes.
+var nutationTerms = sync.OnceValue(func() [][]float64 { return numeric.Table(nutationTable) })
 
 // fundamentalArguments gives, in radians at t centuries after J2000, the Delaunay arguments l, l′, F, D and Ω, the
 // eight planets' mean longitudes and the general precession in longitude (5.43, 5.44).
 func fundamentalArguments(t float64) [14]float64 {
 	return [14]float64{
-		arcsecond * polynomial(t, 485868.249036, 1717915923.2178, 31.8792, 0.051635),
-		arcsecond * polynomial(t, 1287104.793048, 129596581.0481, -0.5532, 0.000136),
-		arcsecond * polynomial(t, 335779.526232, 1739527262.8478, -12.7512, -0.001037),
-		arcsecond * polynomial(t, 1072260.703692, 1602961601.2090, -6.3706, 0.006593),
-		arcsecond * polynomial(t, 450160.398036, -6962890.5431, 7.4722, 0.007702),
+		arcsecond * numeric.Polynomial(t, 485868.249036, 1717915923.2178, 31.8792, 0.051635),
+		arcsecond * numeric.Polynomial(t, 1287104.793048, 129596581.0481, -0.5532, 0.000136),
+		arcsecond * numeric.Polynomial(t, 335779.526232, 1739527262.8478, -12.7512, -0.001037),
+		arcsecond * numeric.Polynomial(t, 1072260.703692, 1602961601.2090, -6.3706, 0.006593),
+		arcsecond * numeric.Polynomial(t, 450160.398036, -6962890.5431, 7.4722, 0.007702),
 		4.402608842 + 2608.7903141574*t,
 		3.176146697 + 1021.3285546211*t,
 		1.753470314 + 628.3075849991*t,
@@ -79,15 +48,14 @@ func fundamentalArguments(t float64) [14]float64 {
 		0.874016757 + 21.3299104960*t,
 		5.481293872 + 7.4781598567*t,
 		5.311886287 + 3.8133035638*t,
-		polynomial(t, 0, 0.02438175, 0.00000538691),
+		numeric.Polynomial(t, 0, 0.02438175, 0.00000538691),
 	}
 }
 
 // nutation gives the nutation in longitude and in obliquity, in radians.
 func nutation(t float64, arguments *[14]float64) (psi, eps float64) {
-	terms := nutationTerms()
-	for i := range terms {
-		multipliers, longitude, obliquity := terms[i][:14], terms[i][14:17], terms[i][17:]
+	for _, term := range nutationTerms() {
+		multipliers, longitude, obliquity := term[:14], term[14:17], term[17:]
 		angle := 0.0
 		for k, n := range multipliers {
 			angle += n * arguments[k]
@@ -104,15 +72,15 @@ func cirsToGCRF(t float64) vec.M3 {
 	arguments := fundamentalArguments(t)
 	dPsi, dEps := nutation(t, &arguments)
 	// The Fukushima-Williams angles of IAU 2006 precession, frame bias included (5.40).
-	gamma := arcsecond * polynomial(t, -0.052928, 10.556378, 0.4932044, -0.00031238, -0.000002788)
-	phi := arcsecond * polynomial(t, 84381.412819, -46.811016, 0.0511268, 0.00053289, -0.000000440)
-	psi := arcsecond * polynomial(t, -0.041775, 5038.481484, 1.5584175, -0.00018522, -0.000026452)
-	eps := arcsecond * polynomial(t, 84381.406, -46.836769, -0.0001831, 0.00200340, -0.000000576)
+	gamma := arcsecond * numeric.Polynomial(t, -0.052928, 10.556378, 0.4932044, -0.00031238, -0.000002788)
+	phi := arcsecond * numeric.Polynomial(t, 84381.412819, -46.811016, 0.0511268, 0.00053289, -0.000000440)
+	psi := arcsecond * numeric.Polynomial(t, -0.041775, 5038.481484, 1.5584175, -0.00018522, -0.000026452)
+	eps := arcsecond * numeric.Polynomial(t, 84381.406, -46.836769, -0.0001831, 0.00200340, -0.000000576)
 	pole := r1(-eps - dEps).Mul(r3(-psi - dPsi)).Mul(r1(phi)).Mul(r3(gamma)).Z
 
 	// The CIO locator, to 0.05 mas (table 5.2d).
 	node := arguments[4]
-	s := -pole.X*pole.Y/2 + 1e-6*arcsecond*(polynomial(t, 94, 3808.65, -122.68, -72574.11)+
+	s := -pole.X*pole.Y/2 + 1e-6*arcsecond*(numeric.Polynomial(t, 94, 3808.65, -122.68, -72574.11)+
 		(743.52*t*t-2640.73)*math.Sin(node)-63.53*math.Sin(2*node))
 
 	x, y, a := pole.X, pole.Y, 1/(1+pole.Z)

@@ -18,10 +18,8 @@ func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 	sorted := inTimeOrder(observations)
 	a, err := m.Begin(sorted[0])
 	arcs := []*Arc{a}
-	for _, o := range sorted[1:] {
-		if err == nil {
-			arcs, err = m.branchAll(arcs, o)
-		}
+	for i := 1; i < len(sorted) && err == nil; i++ {
+		arcs, err = m.branchAll(arcs, sorted[i])
 	}
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/tuning"
 )
@@ -101,7 +102,7 @@ func (m *Model) typicalMiss(p *path, t *Tracklet, lead float64) float64 {
 			}
 		}
 	}
-	return median(misses[:])
+	return numeric.Median(misses[:])
 }
 
 // placement is one place along a prediction at which a tracklet fits.
@@ -178,20 +179,14 @@ func inliers(t *Tracklet, rows *rowsByKind) []bool {
 		for i := range kind {
 			sizes[i] = kind[i].Residual
 		}
-		centre := median(sizes)
+		centre := numeric.Median(sizes)
 		for i := range sizes {
 			sizes[i] = math.Abs(sizes[i] - centre)
 		}
-		limit := tuning.OutlierGate * max(1, median(sizes)/medianSize)
+		limit := tuning.OutlierGate * max(1, numeric.Median(sizes)/medianSize)
 		for _, r := range kind {
 			used[r.detection] = used[r.detection] && math.Abs(r.Residual-centre) <= limit
 		}
 	}
 	return used
-}
-
-// median sorts its argument, which must not be empty.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
 }

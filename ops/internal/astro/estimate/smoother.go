@@ -23,7 +23,8 @@ type smoother struct {
 
 func (a *Arc) linearized() (*smoother, error) {
 	n := len(a.nodes)
-	s := &smoother{arc: a, linearizations: make([]linearization, n), predicted: make([]Estimate, n), updated: make([]Estimate, n)}
+	s := &smoother{arc: a, linearizations: make([]linearization, n)}
+	s.predicted, s.updated = make([]Estimate, n), make([]Estimate, n)
 	return s, s.linearize()
 }
 
@@ -139,7 +140,7 @@ func (a *Arc) solve(m *Model) (*smoother, error) {
 	return nil, cmp.Or(err, ErrDiverged)
 }
 
-// reintegrate reevidence the legs whose linearisation no longer holds, and tells whether there were any.
+// reintegrate renews the legs whose linearisation no longer holds, and tells whether there were any.
 func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise, resize bool) (moved bool, err error) {
 	// These are km of deviation. A transition matrix is good to a thousandth, so the errors that they allow are
 	// metres, or far less than the prediction's.

@@ -11,7 +11,8 @@ type regression struct {
 	curvature Matrix
 }
 
-// regress takes two points for each component, all of equal weight. No weight is negative, so covariances stay sums of squares.
+// regress takes two points for each component, all of equal weight. No weight is negative, so covariances stay sums of
+// squares.
 func regress(mean *Vector, root *Matrix, f func(*Vector) (Vector, error)) (r regression, err error) {
 	size := root.size
 	reach := math.Sqrt(float64(size))

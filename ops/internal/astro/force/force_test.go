@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"orbpipe/ops/internal/astro/earth"
@@ -14,6 +15,28 @@ import (
 )
 
 func v3(x, y, z float64) vec.V3 { return vec.V3{X: x, Y: y, Z: z} }
+
+// published gives one pair of the embedded coefficients.
+func published(degree, order int) Harmonic {
+	return wholeField().coefficients[harmonicIndex(degree, order)]
+}
+
+var wholeField = sync.OnceValue(func() *Field {
+	field, _ := EGM96(EmbeddedDegree) // TestEveryEmbeddedDegreeIsRead checks the error
+	return field
+})
+
+func TestEveryEmbeddedDegreeIsRead(t *testing.T) {
+	for degree := range EmbeddedDegree + 1 {
+		f := embedded(t, degree)
+		if f.Degree() != degree || f.mu != orbit.Mu || f.radius != orbit.EarthRadius {
+			t.Errorf("degree %d gave degree %d, μ %v and radius %v", degree, f.Degree(), f.mu, f.radius)
+		}
+	}
+	if got, want := published(2, 2), (Harmonic{2.43914352398e-06, -1.40016683654e-06}); got != want {
+		t.Errorf("degree 2, order 2 is %v, not %v", got, want)
+	}
+}
 
 func embedded(t testing.TB, degree int) *Field {
 	t.Helper()
@@ -32,7 +55,7 @@ func potential(at vec.V3) (sum float64) {
 	for m := 0; m <= EmbeddedDegree; m++ {
 		before, p := 0.0, sectoral
 		for n := m; n <= EmbeddedDegree; n++ {
-			if h := egm96[harmonicIndex(n, m)]; n >= 2 {
+			if h := published(n, m); n >= 2 {
 				norm := math.Sqrt(float64((2*n+1)*min(m+1, 2)) * math.Gamma(float64(n-m+1)) / math.Gamma(float64(n+m+1)))
 				s, c := math.Sincos(float64(m) * longitude)
 				sum += math.Pow(orbit.EarthRadius/r, float64(n)) * norm * p * (h.C*c + h.S*s)
@@ -127,7 +150,7 @@ func icgemText(degree int) string {
 	text := "radius of a made-up field\nearth_gravity_constant 0.3986004415E+15\nradius 0.63781363D+07\nend_of_head ====\n"
 	for n := range degree + 1 {
 		for m := range n + 1 {
-			h := egm96[harmonicIndex(n, m)]
+			h := published(n, m)
 			text += fmt.Sprintf("gfc %d %d %v %v 0 0\n", n, m, h.C, h.S)
 		}
 	}

@@ -1,10 +1,11 @@
 package force
 
 import (
+	_ "embed"
 	"fmt"
 	"math"
+	"strings"
 
-	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -21,11 +22,12 @@ type Harmonic struct{ C, S float64 }
 // Field is a gravity field in spherical harmonics, to the same degree and order. It never changes, so
 // make it once and share it.
 type Field struct {
-	mu, radius float64 // km³/s², km
-	j2         float64
-	degree     int
-	diagonal   []float64 // by order m: the derived Legendre function of degree m over that of m−1
-	terms      []term    // by order, then degree
+	mu, radius   float64 // km³/s², km
+	j2           float64
+	degree       int
+	diagonal     []float64  // by order m: the derived Legendre function of degree m over that of m−1
+	terms        []term     // by order, then degree
+	coefficients []Harmonic // by degree, then order
 }
 
 // term holds all that the sum needs of one degree n and order m, in the order in which it is read.
@@ -37,18 +39,23 @@ type term struct {
 	last, second   float64 // the weights of degrees n and n−1 in the function of degree n+1
 }
 
+//go:embed egm96.gfc
+var egm96 string
+
 // EGM96 gives the embedded field up to a degree. Degrees 0 and 1 are a point mass.
 func EGM96(degree int) (*Field, error) {
 	if degree < 0 || degree > EmbeddedDegree {
 		return nil, fmt.Errorf("the embedded gravity field has degrees 0 to %d, not %d", EmbeddedDegree, degree)
 	}
-	return newField(orbit.Mu, orbit.EarthRadius, degree, egm96[:]), nil
+	needed, _, _ := strings.Cut(egm96, fmt.Sprintf("gfc %2d ", degree+1))
+	return ParseICGEM(needed, degree)
 }
 
 func harmonicIndex(degree, order int) int { return degree*(degree+1)/2 + order }
 
 func newField(mu, radius float64, degree int, harmonics []Harmonic) *Field {
-	f := &Field{mu: mu, radius: radius, degree: degree, terms: make([]term, 0, harmonicIndex(degree+1, 0))}
+	f := &Field{mu: mu, radius: radius, degree: degree, coefficients: harmonics}
+	f.terms = make([]term, 0, harmonicIndex(degree+1, 0))
 	if degree >= 2 {
 		f.j2 = -math.Sqrt(5) * harmonics[harmonicIndex(2, 0)].C
 	}
@@ -89,13 +96,7 @@ func (f *Field) Truncated(degree int) *Field {
 	if degree >= f.degree {
 		return f
 	}
-	harmonics, terms := make([]Harmonic, harmonicIndex(f.degree+1, 0)), f.terms
-	for order := range f.degree + 1 {
-		for n := order; n <= f.degree; n++ {
-			harmonics[harmonicIndex(n, order)], terms = Harmonic{terms[0].c, terms[0].s}, terms[1:]
-		}
-	}
-	return newField(f.mu, f.radius, degree, harmonics)
+	return newField(f.mu, f.radius, degree, f.coefficients)
 }
 
 // harmonics gives the acceleration beyond that of a point mass, in km/s², at an Earth-fixed position.

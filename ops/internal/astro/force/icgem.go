@@ -96,7 +96,8 @@ func (f *icgem) readHarmonic(words []string) error {
 	}
 	i := harmonicIndex(degree, order)
 	if f.given[i] {
-		return fmt.Errorf("degree %d, order %d is given twice (a field with several periods of validity cannot be used)", degree, order)
+		return fmt.Errorf("degree %d, order %d is given twice (a field with several periods of validity cannot be used)",
+			degree, order)
 	}
 	f.harmonics[i], f.given[i] = Harmonic{values[0], values[1]}, true
 	return nil
@@ -127,7 +128,8 @@ func (f *icgem) check() error {
 		for order := range degree + 1 {
 			// Older fields leave out degree 2, order 1, which is zero about the mean pole.
 			if !f.given[harmonicIndex(degree, order)] && (degree != 2 || order != 1) {
-				return fmt.Errorf("the field is complete only to degree %d: it lacks degree %d, order %d", degree-1, degree, order)
+				return fmt.Errorf("the field is complete only to degree %d: it lacks degree %d, order %d",
+					degree-1, degree, order)
 			}
 		}
 	}

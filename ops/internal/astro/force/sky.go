@@ -1,10 +1,12 @@
 package force
 
 import (
+	_ "embed"
 	"math"
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -69,18 +71,11 @@ func moonAt(t float64) vec.V3 {
 	sunAnomaly := angle(t, 357.5291092, 35999.0502909, -0.0001536)
 	anomaly := angle(t, 134.9633964, 477198.8675055, 0.0087414)
 	fromNode := angle(t, 93.2720950, 483202.0175233, -0.0036539)
-	phase := func(k [4]float64) float64 {
-		return k[0]*elongation + k[1]*sunAnomaly + k[2]*anomaly + k[3]*fromNode
-	}
 	longitude := 3958*math.Sin(angle(t, 119.75, 131.849, 0)) + 1962*math.Sin(mean-fromNode)
 	latitude, distance := -2235*math.Sin(mean), 385000560.0
-	for _, term := range moonInPlane {
-		sin, cos := math.Sincos(phase(term.multiples))
-		longitude += term.longitude * sin
-		distance += term.distance * cos
-	}
-	for _, term := range moonOutOfPlane {
-		latitude += term.latitude * math.Sin(phase(term.multiples))
+	for _, term := range moonTerms {
+		sin, cos := math.Sincos(term[0]*elongation + term[1]*sunAnomaly + term[2]*anomaly + term[3]*fromNode)
+		longitude, latitude, distance = longitude+term[4]*sin, latitude+term[5]*sin, distance+term[6]*cos
 	}
 	const unit = 1e-6 * radiansPerDegree
 	return fromEcliptic(t, mean+longitude*unit, latitude*unit, distance/metresPerKm)
@@ -101,51 +96,9 @@ func fromEcliptic(t, longitude, latitude, distance float64) vec.V3 {
 	}.Scale(distance)
 }
 
-// moonInPlane holds the leading terms of ELP-2000/82: multiples of D, M, M′ and F, millionths of a degree, metres.
-var moonInPlane = [...]struct {
-	multiples           [4]float64
-	longitude, distance float64
-}{
-	{[4]float64{0, 0, 1, 0}, 6288774, -20905355}, {[4]float64{2, 0, -1, 0}, 1274027, -3699111},
-	{[4]float64{2, 0, 0, 0}, 658314, -2955968}, {[4]float64{0, 0, 2, 0}, 213618, -569925},
-	{[4]float64{0, 1, 0, 0}, -185116, 48888}, {[4]float64{0, 0, 0, 2}, -114332, -3149},
-	{[4]float64{2, 0, -2, 0}, 58793, 246158}, {[4]float64{2, -1, -1, 0}, 57066, -152138},
-	{[4]float64{2, 0, 1, 0}, 53322, -170733}, {[4]float64{2, -1, 0, 0}, 45758, -204586},
-	{[4]float64{0, 1, -1, 0}, -40923, -129620}, {[4]float64{1, 0, 0, 0}, -34720, 108743},
-	{[4]float64{0, 1, 1, 0}, -30383, 104755}, {[4]float64{2, 0, 0, -2}, 15327, 10321},
-	{[4]float64{0, 0, 1, 2}, -12528, 0}, {[4]float64{0, 0, 1, -2}, 10980, 79661},
-	{[4]float64{4, 0, -1, 0}, 10675, -34782}, {[4]float64{0, 0, 3, 0}, 10034, -23210},
-	{[4]float64{4, 0, -2, 0}, 8548, -21636}, {[4]float64{2, 1, -1, 0}, -7888, 24208},
-	{[4]float64{2, 1, 0, 0}, -6766, 30824}, {[4]float64{1, 0, -1, 0}, -5163, -8379},
-	{[4]float64{1, 1, 0, 0}, 4987, -16675}, {[4]float64{2, -1, 1, 0}, 4036, -12831},
-	{[4]float64{2, 0, 2, 0}, 3994, -10445}, {[4]float64{4, 0, 0, 0}, 3861, -11650},
-	{[4]float64{2, 0, -3, 0}, 3665, 14403}, {[4]float64{0, 1, -2, 0}, -2689, -7003},
-	{[4]float64{2, 0, -1, 2}, -2602, 0}, {[4]float64{2, -1, -2, 0}, 2390, 10056},
-	{[4]float64{1, 0, 1, 0}, -2348, 6322}, {[4]float64{2, -2, 0, 0}, 2236, -9884},
-	{[4]float64{0, 1, 2, 0}, -2120, 5751}, {[4]float64{0, 2, 0, 0}, -2069, 0},
-	{[4]float64{2, -2, -1, 0}, 2048, -4950}, {[4]float64{2, 0, 1, -2}, -1773, 4130},
-	{[4]float64{2, 0, 0, 2}, -1595, 0}, {[4]float64{4, -1, -1, 0}, 1215, -3958},
-	{[4]float64{0, 0, 2, 2}, -1110, 0}, {[4]float64{2, 0, -1, -2}, 0, 8752},
-}
+// moonTable holds the terms of the Moon's series. Its heading gives the source, the columns and the units.
+//
+//go:embed moon.txt
+var moonTable string
 
-// moonOutOfPlane holds the same for the latitude.
-var moonOutOfPlane = [...]struct {
-	multiples [4]float64
-	latitude  float64
-}{
-	{[4]float64{0, 0, 0, 1}, 5128122}, {[4]float64{0, 0, 1, 1}, 280602},
-	{[4]float64{0, 0, 1, -1}, 277693}, {[4]float64{2, 0, 0, -1}, 173237},
-	{[4]float64{2, 0, -1, 1}, 55413}, {[4]float64{2, 0, -1, -1}, 46271},
-	{[4]float64{2, 0, 0, 1}, 32573}, {[4]float64{0, 0, 2, 1}, 17198},
-	{[4]float64{2, 0, 1, -1}, 9266}, {[4]float64{0, 0, 2, -1}, 8822},
-	{[4]float64{2, -1, 0, -1}, 8216}, {[4]float64{2, 0, -2, -1}, 4324},
-	{[4]float64{2, 0, 1, 1}, 4200}, {[4]float64{2, 1, 0, -1}, -3359},
-	{[4]float64{2, -1, -1, 1}, 2463}, {[4]float64{2, -1, 0, 1}, 2211},
-	{[4]float64{2, -1, -1, -1}, 2065}, {[4]float64{0, 1, -1, -1}, -1870},
-	{[4]float64{4, 0, -1, -1}, 1828}, {[4]float64{0, 1, 0, 1}, -1794},
-	{[4]float64{0, 0, 0, 3}, -1749}, {[4]float64{0, 1, -1, 1}, -1565},
-	{[4]float64{1, 0, 0, 1}, -1491}, {[4]float64{0, 1, 1, 1}, -1475},
-	{[4]float64{0, 1, 1, -1}, -1410}, {[4]float64{0, 1, 0, -1}, -1344},
-	{[4]float64{1, 0, 0, -1}, -1335}, {[4]float64{0, 0, 3, 1}, 1107},
-	{[4]float64{4, 0, 0, -1}, 1021},
-}
+var moonTerms = numeric.Table(moonTable)

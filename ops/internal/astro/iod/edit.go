@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
@@ -107,7 +108,7 @@ func (s *system) measureScatter() {
 				s.scratch = append(s.scratch, math.Abs(r.postfit))
 			}
 		})
-		s.scatter[kind] = median(s.scratch) / medianSize
+		s.scatter[kind] = numeric.Median(s.scratch) / medianSize
 	}
 }
 

@@ -143,9 +143,3 @@ func scattered(i, parts, n int) int {
 	_, fraction := math.Modf(float64(i) * math.Phi)
 	return from + int(fraction*float64(to-from))
 }
-
-// median sorts its argument, which must not be empty.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return values[len(values)/2]
-}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/orbit"
 )
 
@@ -65,7 +66,7 @@ func findStart(fixes []fix) (best start, found bool) {
 	for i := range fixes {
 		misses[i] = fixes[i].noise
 	}
-	noise, least := median(misses), math.Inf(1)
+	noise, least := numeric.Median(misses), math.Inf(1)
 	picks := [3]int{0, n / 2, n - 1}
 	for attempt := 0; attempt < attempts && least > 3*noise; attempt++ {
 		if attempt > 0 {

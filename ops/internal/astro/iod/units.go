@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/numeric"
 )
 
 // UnitFault is a mistake in all of a tracklet's ranges or angles that would explain why its orbit is not good.
@@ -85,7 +86,7 @@ func (f *fitter) rangeFault(detections []measure.Detection, result *Result) Unit
 		return NoUnitFault
 	}
 	fault, factor := RoundTripRanges, 0.5
-	typical := median(ranges)
+	typical := numeric.Median(ranges)
 	if typical > nearest {
 		fault, factor = RangesInMetres, 1e-3
 	}

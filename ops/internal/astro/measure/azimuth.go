@@ -1,21 +1,13 @@
 package measure
 
 import (
-	"math"
-
 	"orbpipe/ops/internal/astro/vec"
 )
 
 // azimuthKind runs from north through east, from 0 to 2π.
 var azimuthKind = Definition{
 	Column: "azimuth", Unit: "deg", Scale: Degree, Decimals: 6, DefaultSigma: 0.05 * Degree, Wraps: true, Singular: true,
-	Value: func(g *Geometry) float64 {
-		azimuth := math.Atan2(g.Line.X, g.Line.Y)
-		if azimuth < 0 {
-			azimuth += 2 * math.Pi
-		}
-		return azimuth
-	},
+	Value:     func(g *Geometry) float64 { return AzimuthOf(g.Line) },
 	Partials:  func(g *Geometry) (byLine, byRate vec.V3) { return g.azimuthGradient(), vec.V3{} },
 	Linearity: func(g *Geometry) float64 { return g.Horizontal * g.Horizontal },
 }

@@ -47,6 +47,22 @@ func (v *Vantage) Measure(position, velocity vec.V3) Values {
 	return values
 }
 
+// Direction gives the unit vector, in east, north, up, at an azimuth and an elevation.
+func Direction(azimuth, elevation float64) vec.V3 {
+	sinAzimuth, cosAzimuth := math.Sincos(azimuth)
+	sinElevation, cosElevation := math.Sincos(elevation)
+	return vec.V3{X: cosElevation * sinAzimuth, Y: cosElevation * cosAzimuth, Z: sinElevation}
+}
+
+// AzimuthOf gives the azimuth, from 0 to 2π, of a line in east, north, up.
+func AzimuthOf(line vec.V3) float64 {
+	azimuth := math.Atan2(line.X, line.Y)
+	if azimuth < 0 {
+		azimuth += 2 * math.Pi
+	}
+	return azimuth
+}
+
 // Locate gives the GCRF position at which a detection's signal bounced, and how many seconds before reception.
 // The detection must have a position.
 func (v *Vantage) Locate(d *Detection) (position vec.V3, delay float64) {
@@ -55,10 +71,7 @@ func (v *Vantage) Locate(d *Detection) (position vec.V3, delay float64) {
 	if v.station.Refraction {
 		distance, elevation = unrefract(distance, elevation, v.station.refractivity)
 	}
-	sinAzimuth, cosAzimuth := math.Sincos(d.Values[Azimuth] - bias[Azimuth])
-	sinElevation, cosElevation := math.Sincos(elevation)
-	local := vec.V3{X: cosElevation * sinAzimuth, Y: cosElevation * cosAzimuth, Z: sinElevation}
-	direction := v.Horizon.ApplyTransposed(local)
+	direction := v.Horizon.ApplyTransposed(Direction(d.Values[Azimuth]-bias[Azimuth], elevation))
 	// The station's motion makes the leg up longer or shorter than the leg down.
 	distance /= 1 + direction.Dot(v.Velocity)/LightSpeed
 	return v.Position.AddScaled(distance, direction), distance / LightSpeed

@@ -6,6 +6,7 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/ephemeris"
+	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -33,11 +34,7 @@ type sample struct {
 func (s sample) up() bool { return s.height >= 0 }
 
 func (s sample) point() Point {
-	azimuth := math.Atan2(s.line.X, s.line.Y)
-	if azimuth < 0 {
-		azimuth += 2 * math.Pi
-	}
-	return Point{s.time, azimuth, math.Atan2(s.line.Z, math.Hypot(s.line.X, s.line.Y)), s.distance}
+	return Point{s.time, measure.AzimuthOf(s.line), math.Atan2(s.line.Z, math.Hypot(s.line.X, s.line.Y)), s.distance}
 }
 
 // look samples the object at t. Its error is an *EndedError.

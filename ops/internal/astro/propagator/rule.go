@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -61,7 +62,8 @@ var lobatto = sync.OnceValue(func() *rule {
 	return r
 })
 
-// lobattoNode finds by Newton's method the i-th root of (1−x²) times the slope of the Legendre polynomial of degree nodes−1.
+// lobattoNode finds by Newton's method the i-th root of (1−x²) times the slope of the Legendre polynomial of
+// degree nodes−1.
 func lobattoNode(i int) float64 {
 	x := -math.Cos(math.Pi * float64(i) / (nodes - 1))
 	for range 8 {
@@ -156,13 +158,7 @@ func (r *rule) firstFall(values *weights, from float64, eitherWay bool) (x float
 			powers[k] += r.power[k][j] * value
 		}
 	}
-	negative := func(x float64) bool {
-		sum := 0.0
-		for k := nodes - 1; k >= 0; k-- {
-			sum = sum*x + powers[k]
-		}
-		return sum < 0
-	}
+	negative := func(x float64) bool { return numeric.Polynomial(x, powers[:]...) < 0 }
 	const scan, halvings = 48, 32
 	before, width := eitherWay && negative(from), (1-from)/scan
 	for i := 1; i <= scan; i++ {

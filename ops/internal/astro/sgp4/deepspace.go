@@ -3,6 +3,7 @@ package sgp4
 import (
 	"math"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/pipe"
 )
 
@@ -38,7 +39,7 @@ func julianDate(t pipe.Time) float64 {
 // gmst gives Greenwich mean sidereal time by the IAU 1982 model, in radians. The theory takes UTC for UT1.
 func gmst(julianDate float64) float64 {
 	centuries := (julianDate - 2451545) / 36525
-	seconds := polynomial(centuries, 67310.54841, 876600*3600+8640184.812866, 0.093104, -6.2e-6)
+	seconds := numeric.Polynomial(centuries, 67310.54841, 876600*3600+8640184.812866, 0.093104, -6.2e-6)
 	return math.Mod(seconds*twoPi/86400, twoPi)
 }
 

@@ -1,6 +1,10 @@
 package sgp4
 
-import "math"
+import (
+	"math"
+
+	"orbpipe/ops/internal/astro/numeric"
+)
 
 // drag holds the coefficients for a non-rotating atmosphere whose density falls with the fourth power of height.
 // The names C1 to C5, D2 to D4, ξ and η are those of Spacetrack Report 3.
@@ -41,7 +45,7 @@ func newDrag(p *Propagator) drag {
 	averaged := density / (psi2 * psi2 * psi2 * math.Sqrt(psi2))
 	oblate := j2 * xi / psi2
 
-	c1 := averaged * n * (a*(1+1.5*eta2+e*eta*(4+eta2)) + 3.0/8*oblate*i.p2*polynomial(eta2, 8, 24, 3))
+	c1 := averaged * n * (a*(1+1.5*eta2+e*eta*(4+eta2)) + 3.0/8*oblate*i.p2*numeric.Polynomial(eta2, 8, 24, 3))
 	c4 := 2 * averaged * n * a * beta2 * (eta*(2+0.5*eta2) + e*(0.5+2*eta2) -
 		oblate/a*(0.75*i.sin2*(2*eta2-e*eta*(1+eta2))*math.Cos(2*p.initial.argPerigee)-
 			3*i.p2*(1-2*e*eta+eta2*(1.5-0.5*e*eta))))

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/pipe"
 )
 
@@ -84,7 +85,7 @@ func (e Elements) brouwer() (m meanElements, motion float64) {
 	oblateness := 0.75 * j2 * newInclinationTerms(m.inclination).p2 / (beta2 * math.Sqrt(beta2))
 	a := semiMajorAxisOf(kozai)
 	delta := oblateness / (a * a)
-	a *= polynomial(delta, 1, -1.0/3, -1, -134.0/81)
+	a *= numeric.Polynomial(delta, 1, -1.0/3, -1, -134.0/81)
 	motion = kozai / (1 + oblateness/(a*a))
 	m.axis = semiMajorAxisOf(motion)
 	return m, motion
@@ -106,15 +107,6 @@ type inclinationTerms struct {
 func newInclinationTerms(inclination float64) inclinationTerms {
 	sin, cos := math.Sincos(inclination)
 	return inclinationTerms{sin: sin, cos: cos, sin2: 1 - cos*cos, cos2: cos * cos, p2: 3*cos*cos - 1}
-}
-
-// polynomial evaluates at x the polynomial with these coefficients, the constant first.
-func polynomial(x float64, coefficients ...float64) float64 {
-	sum := 0.0
-	for i := len(coefficients) - 1; i >= 0; i-- {
-		sum = sum*x + coefficients[i]
-	}
-	return sum
 }
 
 // wrap removes whole revolutions from an angle and keeps its sign. It is several times faster than math.Mod.

@@ -1,5 +1,7 @@
 package sgp4
 
+import "orbpipe/ops/internal/astro/numeric"
+
 // The amplitudes √(C²+S²) of the tesseral harmonics, by degree and order.
 const (
 	j22 = 1.7891679e-6
@@ -25,9 +27,9 @@ func degreeScales(p *Propagator) (scale [6]float64) {
 func oneDayTerms(p *Propagator) []tesseral {
 	scale, i, e2 := degreeScales(p), p.inclination, p.initial.eccentricity*p.initial.eccentricity
 	up := 1 + i.cos
-	f220, g200 := 0.75*up*up, polynomial(e2, 1, -2.5, 0.8125)
+	f220, g200 := 0.75*up*up, numeric.Polynomial(e2, 1, -2.5, 0.8125)
 	f311, g310 := 0.9375*i.sin2*(1+3*i.cos)-0.75*up, 1+2*e2
-	f330, g300 := 1.875*up*up*up, polynomial(e2, 1, -6, 6.60937)
+	f330, g300 := 1.875*up*up*up, numeric.Polynomial(e2, 1, -6, 6.60937)
 	return []tesseral{
 		{amplitude: scale[3] * j31 * f311 * g310, angles: 1, phase: 0.13130908},
 		{amplitude: 2 * scale[2] * j22 * f220 * g200, angles: 2, phase: 2 * 2.8843198},
@@ -42,14 +44,14 @@ func halfDayTerms(p *Propagator) []tesseral {
 	s, c, s2 := p.inclination.sin, p.inclination.cos, p.inclination.sin2
 	f220 := 0.75 * (1 + c) * (1 + c)
 	f221 := 1.5 * s2
-	f321 := 1.875 * s * polynomial(c, 1, -2, -3)
-	f322 := -1.875 * s * polynomial(c, 1, 2, -3)
+	f321 := 1.875 * s * numeric.Polynomial(c, 1, -2, -3)
+	f322 := -1.875 * s * numeric.Polynomial(c, 1, 2, -3)
 	f441 := 35 * s2 * f220
 	f442 := 39.375 * s2 * s2
-	f522 := 9.84375 * s * (s2*polynomial(c, 1, -2, -5) + 0.33333333*polynomial(c, -2, 4, 6))
-	f523 := s * (4.92187512*s2*polynomial(c, -2, -4, 10) + 6.56250012*polynomial(c, 1, 2, -3))
-	f542 := 29.53125 * s * polynomial(c, 2, -8, -12, 8, 10)
-	f543 := 29.53125 * s * polynomial(c, -2, -8, 12, 8, -10)
+	f522 := 9.84375 * s * (s2*numeric.Polynomial(c, 1, -2, -5) + 0.33333333*numeric.Polynomial(c, -2, 4, 6))
+	f523 := s * (4.92187512*s2*numeric.Polynomial(c, -2, -4, 10) + 6.56250012*numeric.Polynomial(c, 1, 2, -3))
+	f542 := 29.53125 * s * numeric.Polynomial(c, 2, -8, -12, 8, 10)
+	f543 := 29.53125 * s * numeric.Polynomial(c, -2, -8, 12, 8, -10)
 	return []tesseral{
 		{scale[2] * j22 * f220 * g.g201, 2, 1, phase22},
 		{scale[2] * j22 * f221 * g.g211, 0, 1, phase22},
@@ -72,31 +74,31 @@ type eccentricityFunctions struct {
 func halfDayEccentricityFunctions(e float64) eccentricityFunctions {
 	g := eccentricityFunctions{g201: -0.306 - 0.440*(e-0.64)}
 	if e <= 0.65 {
-		g.g211 = polynomial(e, 3.616, -13.2470, 16.2900)
-		g.g310 = polynomial(e, -19.302, 117.3900, -228.4190, 156.5910)
-		g.g322 = polynomial(e, -18.9068, 109.7927, -214.6334, 146.5816)
-		g.g410 = polynomial(e, -41.122, 242.6940, -471.0940, 313.9530)
-		g.g422 = polynomial(e, -146.407, 841.8800, -1629.014, 1083.4350)
-		g.g520 = polynomial(e, -532.114, 3017.977, -5740.032, 3708.2760)
+		g.g211 = numeric.Polynomial(e, 3.616, -13.2470, 16.2900)
+		g.g310 = numeric.Polynomial(e, -19.302, 117.3900, -228.4190, 156.5910)
+		g.g322 = numeric.Polynomial(e, -18.9068, 109.7927, -214.6334, 146.5816)
+		g.g410 = numeric.Polynomial(e, -41.122, 242.6940, -471.0940, 313.9530)
+		g.g422 = numeric.Polynomial(e, -146.407, 841.8800, -1629.014, 1083.4350)
+		g.g520 = numeric.Polynomial(e, -532.114, 3017.977, -5740.032, 3708.2760)
 	} else {
-		g.g211 = polynomial(e, -72.099, 331.819, -508.738, 266.724)
-		g.g310 = polynomial(e, -346.844, 1582.851, -2415.925, 1246.113)
-		g.g322 = polynomial(e, -342.585, 1554.908, -2366.899, 1215.972)
-		g.g410 = polynomial(e, -1052.797, 4758.686, -7193.992, 3651.957)
-		g.g422 = polynomial(e, -3581.690, 16178.110, -24462.770, 12422.520)
-		g.g520 = polynomial(e, 1464.74, -4664.75, 3763.64)
+		g.g211 = numeric.Polynomial(e, -72.099, 331.819, -508.738, 266.724)
+		g.g310 = numeric.Polynomial(e, -346.844, 1582.851, -2415.925, 1246.113)
+		g.g322 = numeric.Polynomial(e, -342.585, 1554.908, -2366.899, 1215.972)
+		g.g410 = numeric.Polynomial(e, -1052.797, 4758.686, -7193.992, 3651.957)
+		g.g422 = numeric.Polynomial(e, -3581.690, 16178.110, -24462.770, 12422.520)
+		g.g520 = numeric.Polynomial(e, 1464.74, -4664.75, 3763.64)
 	}
 	if e > 0.715 {
-		g.g520 = polynomial(e, -5149.66, 29936.92, -54087.36, 31324.56)
+		g.g520 = numeric.Polynomial(e, -5149.66, 29936.92, -54087.36, 31324.56)
 	}
 	if e < 0.7 {
-		g.g521 = polynomial(e, -822.71072, 4568.6173, -8491.4146, 5337.524)
-		g.g532 = polynomial(e, -853.66600, 4690.2500, -8624.7700, 5341.4)
-		g.g533 = polynomial(e, -919.22770, 4988.6100, -9064.7700, 5542.21)
+		g.g521 = numeric.Polynomial(e, -822.71072, 4568.6173, -8491.4146, 5337.524)
+		g.g532 = numeric.Polynomial(e, -853.66600, 4690.2500, -8624.7700, 5341.4)
+		g.g533 = numeric.Polynomial(e, -919.22770, 4988.6100, -9064.7700, 5542.21)
 	} else {
-		g.g521 = polynomial(e, -51752.104, 218913.95, -309468.16, 146349.42)
-		g.g532 = polynomial(e, -40023.880, 170470.89, -242699.48, 115605.82)
-		g.g533 = polynomial(e, -37995.780, 161616.52, -229838.20, 109377.94)
+		g.g521 = numeric.Polynomial(e, -51752.104, 218913.95, -309468.16, 146349.42)
+		g.g532 = numeric.Polynomial(e, -40023.880, 170470.89, -242699.48, 115605.82)
+		g.g533 = numeric.Polynomial(e, -37995.780, 161616.52, -229838.20, 109377.94)
 	}
 	return g
 }

@@ -3,6 +3,7 @@ package sgp4
 import (
 	"math"
 
+	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -15,9 +16,9 @@ func zonalRates(m meanElements, motion float64, i inclinationTerms) meanElements
 	second := first * j2 / p2
 	fourth := motion * j4 / (p2 * p2)
 	return meanElements{
-		meanAnomaly: motion + beta*(3.0/4*first*i.p2+3.0/64*second*polynomial(i.cos2, 13, -78, 137)),
-		argPerigee: 3.0/4*first*(5*i.cos2-1) + 3.0/64*second*polynomial(i.cos2, 7, -114, 395) -
-			15.0/32*fourth*polynomial(i.cos2, 3, -36, 49),
+		meanAnomaly: motion + beta*(3.0/4*first*i.p2+3.0/64*second*numeric.Polynomial(i.cos2, 13, -78, 137)),
+		argPerigee: 3.0/4*first*(5*i.cos2-1) + 3.0/64*second*numeric.Polynomial(i.cos2, 7, -114, 395) -
+			15.0/32*fourth*numeric.Polynomial(i.cos2, 3, -36, 49),
 		raan: i.cos * (-3.0/2*first + 3.0/8*second*(4-19*i.cos2) - 15.0/16*fourth*(3-7*i.cos2)),
 	}
 }

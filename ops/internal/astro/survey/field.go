@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/ephemeris"
+	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/pass"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/vec"
@@ -25,19 +26,13 @@ type site struct {
 func newSite(survey *Survey, sensor *radar.Sensor) *site {
 	s := &site{
 		Sensor: sensor, survey: survey, falseRandom: survey.random(sensor.Name, "false"),
-		boresight: direction(sensor.Azimuth, sensor.Elevation),
-		across:    direction(sensor.Azimuth, sensor.Elevation+math.Pi/2),
+		boresight: measure.Direction(sensor.Azimuth, sensor.Elevation),
+		across:    measure.Direction(sensor.Azimuth, sensor.Elevation+math.Pi/2),
 	}
 	if sensor.Mode != radar.Track {
 		s.dwells = []*dwell{{span: span{survey.From, survey.To}}}
 	}
 	return s
-}
-
-func direction(azimuth, elevation float64) vec.V3 {
-	sinAzimuth, cosAzimuth := math.Sincos(azimuth)
-	sinElevation, cosElevation := math.Sincos(elevation)
-	return vec.V3{X: cosElevation * sinAzimuth, Y: cosElevation * cosAzimuth, Z: sinElevation}
 }
 
 func angleBetween(a, b vec.V3) float64 { return math.Atan2(a.Cross(b).Norm(), a.Dot(b)) }

@@ -47,44 +47,53 @@ const (
 	NeighbourSigmas = 3
 	// ImpossibleSigmas is by how much an orbit must be unbound, or below the ground, to be called so. 1 in 32,000.
 	ImpossibleSigmas = 4
-	// ExcessScatter and DeficientScatter bound the scatter of a tracklet's residuals, as a normal deviate. Above the
-	// first (1 in 4,300) its weight is lowered; below the second (1 in 32,000) its sigma is taken as mostly bias.
-	ExcessScatter, DeficientScatter = 3.5, -4
+	// ExcessScatter lowers a tracklet's weight if its residuals' scatter, as a normal deviate, is above it. 1 in 4,300.
+	ExcessScatter = 3.5
+	// DeficientScatter takes its sigma as mostly bias if that deviate is below it. 1 in 32,000.
+	DeficientScatter = -4
 	// SerialCorrelationGate calls residuals correlated from one to the next. 1 in 4,300.
 	SerialCorrelationGate = 3.5
 )
 
 // Gates on the chi-square of an offset in one pass's residuals.
 const (
-	// EndRunGate and InnerRunGate accept an offset of a run of detections, with one degree of freedom: 1 in 640 and
-	// 1 in 45,000 for each run tried. There are few runs at the ends, and those do most harm.
-	EndRunGate, InnerRunGate = 10, 18
+	// EndRunGate accepts an offset of a run of detections at an end of the pass, with one degree of freedom: 1 in 640
+	// for each run tried. There are few such runs, and they do most harm.
+	EndRunGate = 10
+	// InnerRunGate accepts that of any other run: 1 in 45,000 for each.
+	InnerRunGate = 18
 	// StretchGate is for each degree of freedom of the means of ten stretches of a pass. 1 in 1,200.
 	StretchGate = 3
 )
 
 // Limits on the quality of a fit. Tuned, also on real radar passes.
 const (
-	// MaxScatter and MaxTrend bound the noise, and the smooth trend, in the residuals of an orbit that is ok, in sigmas.
-	MaxScatter, MaxTrend = 3, 2
+	// MaxScatter bounds the noise in the residuals of an orbit that is ok, in sigmas.
+	MaxScatter = 3
+	// MaxTrend bounds their smooth trend, in sigmas.
+	MaxTrend = 2
 	// MaxCatalogScatter is the RMS, in sigmas, above which a tracklet's lowered weight would let it fit any object.
 	MaxCatalogScatter = 10
 	// MaxVelocitySigma bounds the sigma of an initial orbit that is ok, as a share of the circular speed.
 	MaxVelocitySigma = 0.1
 	// MaxLinkVelocitySigma bounds that of a tracklet that may found an object, in km/s.
 	MaxLinkVelocitySigma = 0.3
-	// MaxAlongTrackForOrbit and MaxAlongTrackForPosition bound the along-track sigma, in km, of a prediction that takes
-	// a lone tracklet with an orbit of its own, or with only a position. Beyond them too many strangers would fit.
-	MaxAlongTrackForOrbit, MaxAlongTrackForPosition = 500, 100
+	// MaxAlongTrackForOrbit bounds the along-track sigma, in km, of a prediction that takes a lone tracklet with an
+	// orbit of its own. Beyond it too many strangers would fit.
+	MaxAlongTrackForOrbit = 500
+	// MaxAlongTrackForPosition is the same for a tracklet with only a position.
+	MaxAlongTrackForPosition = 100
 )
 
 // The prior and the process noise of the drag coefficient Cd·A/m.
 const (
 	// TypicalDrag is that of an intact satellite, in m²/kg: a Cd of 2.2 with 220 kg behind each square metre.
 	TypicalDrag = 0.01
-	// DragSigma, in m²/kg, covers light debris. CatalogDragSigma also covers the foils of a break-up and electric
-	// thrust, since the catalogue must find objects of which it was told nothing. Tuned.
-	DragSigma, CatalogDragSigma = 0.1, 0.3
+	// DragSigma, in m²/kg, covers light debris. Tuned.
+	DragSigma = 0.1
+	// CatalogDragSigma also covers the foils of a break-up and electric thrust, since the catalogue must find objects
+	// of which it was told nothing. Tuned.
+	CatalogDragSigma = 0.3
 	// DensityNoise is white noise on the air's density, as a share of it, in s^0.5: 5% in a day's mean. Tuned.
 	DensityNoise = 15
 	// DragDrift drives the coefficient's random walk, as a share of it, in s^−0.5: 6% in a day. Tuned.
@@ -141,9 +150,11 @@ const (
 // Their growth with an element set's age, per day and per day squared. In low orbit that is 25 km along the track after
 // three days, and 1,400 km after thirty.
 const (
-	AgeMotion, AgeMotionSquared       = 1e-5, 5e-7
-	AgeShape                          = 3e-5
-	AgeLongitude, AgeLongitudeSquared = 5e-4, 2e-4
+	AgeMotion           = 1e-5
+	AgeMotionSquared    = 5e-7
+	AgeShape            = 3e-5
+	AgeLongitude        = 5e-4
+	AgeLongitudeSquared = 2e-4
 )
 
 // Limits on linking tracklets into a new object. They are working assumptions, with no published source.
