@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -78,12 +79,8 @@ func roundStep(least float64) float64 {
 
 // firstAtLeast gives the first of the rising choices that reaches least, or else the last.
 func firstAtLeast(least float64, choices ...float64) float64 {
-	for _, choice := range choices {
-		if choice >= least {
-			return choice
-		}
-	}
-	return choices[len(choices)-1]
+	i, _ := slices.BinarySearch(choices[:len(choices)-1], least)
+	return choices[i]
 }
 
 // multiples gives the values offset + n·step that lie within a span.

@@ -33,23 +33,30 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 // memo caches the fits of the Model methods of the same names, by their arguments. It is safe for concurrent use.
 type memo struct{ fits sync.Map }
 
+// fitKey holds the arguments of a fit. Each method sets other fields, so their keys never meet.
+type fitKey struct {
+	arc         *estimate.Arc
+	observation *estimate.Observation
+	tracklets   [window]*Tracklet
+}
+
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {
-	return cached(k, [...]any{arc, o}, func() estimate.Match { return m.distance(arc, o) })
+	return cached(k, fitKey{arc: arc, observation: o}, func() estimate.Match { return m.distance(arc, o) })
 }
 
 func (k *memo) update(m *Model, arc *estimate.Arc, t *Tracklet) *update {
-	return cached(k, [...]any{arc, t}, func() *update { return m.update(arc, t) })
+	return cached(k, fitKey{arc: arc, tracklets: [window]*Tracklet{t}}, func() *update { return m.update(arc, t) })
 }
 
 func (k *memo) initiate(m *Model, tracklets []*Tracklet) *newTrack {
-	var key [window]*Tracklet
+	var key fitKey
 	slices.SortFunc(tracklets, byEpoch)
-	copy(key[:], tracklets)
+	copy(key.tracklets[:], tracklets)
 	return cached(k, key, func() *newTrack { return m.initiate(tracklets) })
 }
 
 // cached holds no lock while it computes a missing value, so that fits run in parallel.
-func cached[K comparable, V any](k *memo, key K, compute func() V) V {
+func cached[V any](k *memo, key fitKey, compute func() V) V {
 	if value, ok := k.fits.Load(key); ok {
 		return value.(V)
 	}

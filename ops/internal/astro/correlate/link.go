@@ -225,7 +225,10 @@ func (m *Model) initiate(tracklets []*Tracklet) *newTrack {
 	for i := range tracklets[1:] {
 		gap = max(gap, tracklets[i+1].Epoch().Sub(tracklets[i].Epoch()))
 	}
-	f.gapSigma = m.alongTrackSigma(arc.Estimate, f.mean, arc.Estimate.Epoch.Add(gap))
+	f.gapSigma = f.mean.alongTrack(arc.Estimate.Epoch.Add(gap)) // for an estimate that cannot be propagated
+	if predicted, err := m.Predict(&arc.Estimate, arc.Estimate.Epoch.Add(gap)); err == nil {
+		f.gapSigma = predicted.AlongTrack()
+	}
 	return f
 }
 

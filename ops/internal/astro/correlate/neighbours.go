@@ -7,7 +7,6 @@ import (
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
-	"orbpipe/pipe"
 )
 
 // In a low train of satellites, the along-track error from drag can be as large as their spacing. A neighbour's
@@ -70,13 +69,4 @@ func (m *Model) confusionDistance(e estimate.Estimate, s *meanOrbit, o *estimate
 		return math.Inf(1)
 	}
 	return max(tuning.NeighbourSigmas*predicted.AlongTrack(), 2*state.Position.Sub(o.State.Position).Norm())
-}
-
-// alongTrackSigma gives that of an estimate at t, in km. Where it cannot be propagated, the mean orbit's serves.
-func (m *Model) alongTrackSigma(e estimate.Estimate, s *meanOrbit, t pipe.Time) float64 {
-	predicted, err := m.Predict(&e, t)
-	if err != nil {
-		return s.alongTrack(t)
-	}
-	return predicted.AlongTrack()
 }

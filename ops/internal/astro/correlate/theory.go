@@ -44,11 +44,8 @@ func (m *Model) meanOrbitOf(state orbit.State, covariance *vec.M6, values, sigma
 
 func (m *Model) meanOrbitOfEstimate(e *estimate.Estimate) *meanOrbit {
 	state, err := e.State()
-	if err != nil {
-		return nil
-	}
-	covariance, err := e.Covariance()
-	if err != nil {
+	covariance, singular := e.Covariance()
+	if err != nil || singular != nil {
 		return nil
 	}
 	values, sigmas := e.Values()

@@ -49,8 +49,10 @@ func TestFitAgreesWithAndWithoutAGuess(t *testing.T) {
 	counted, guessed := must(s.Fit(observations)), must(s.fitFrom(inTimeOrder(observations), guess))
 	s.expect(&guessed.Estimate, 0.1)
 	apart := must(counted.Estimate.State()).Position.Sub(must(guessed.Estimate.State()).Position).Norm()
-	if apart > 0.002 || guessed.DegreesOfFreedom != 24 || guessed.ChiSquare > 50 || math.Abs(counted.ChiSquare-guessed.ChiSquare) > 8 {
-		t.Errorf("%.4f km apart; χ² %.1f and %.1f for %d", apart, counted.ChiSquare, guessed.ChiSquare, guessed.DegreesOfFreedom)
+	if apart > 0.002 || guessed.DegreesOfFreedom != 24 || guessed.ChiSquare > 50 ||
+		math.Abs(counted.ChiSquare-guessed.ChiSquare) > 8 {
+		t.Errorf("%.4f km apart; χ² %.1f and %.1f for %d", apart, counted.ChiSquare, guessed.ChiSquare,
+			guessed.DegreesOfFreedom)
 	}
 }
 
@@ -65,8 +67,10 @@ func TestMethodsAgreeAndKeepBoundedState(t *testing.T) {
 		s.Method = method
 		a := must(s.Fit(observations))
 		apart := must(a.Estimate.State()).Position.Sub(must(whole.Estimate.State()).Position).Norm()
-		if ratio := a.Estimate.AlongTrack() / whole.Estimate.AlongTrack(); apart > 0.002 || math.Abs(ratio-1) > 0.05 || len(a.nodes) != kept {
-			t.Errorf("%s: %.4f km from the whole fit, with %.2f times its sigma and %d nodes", method, apart, ratio, len(a.nodes))
+		if ratio := a.Estimate.AlongTrack() / whole.Estimate.AlongTrack(); apart > 0.002 ||
+			math.Abs(ratio-1) > 0.05 || len(a.nodes) != kept {
+			t.Errorf("%s: %.4f km from the whole fit, with %.2f times its sigma and %d nodes", method, apart, ratio,
+				len(a.nodes))
 		}
 	}
 }
@@ -86,7 +90,8 @@ func TestPredictionAllowsItsError(t *testing.T) {
 func TestRegressionOfASquare(t *testing.T) {
 	root := diagonal(7, Vector{0.5, 1, 1, 1, 1, 1, 1})
 	r := must(regress(&Vector{3}, &root, func(x *Vector) (Vector, error) { return Vector{x[0] * x[0], 2 * x[4]}, nil }))
-	if math.Abs(r.mean[0]-9.25)+math.Abs(r.slope.row[0][0]-6)+math.Abs(r.slope.row[1][4]-2)+r.curvature.columnNorm(1) > 1e-12 || r.curvature.columnNorm(0) < 0.3 {
+	miss := math.Abs(r.mean[0]-9.25) + math.Abs(r.slope.row[0][0]-6) + math.Abs(r.slope.row[1][4]-2)
+	if miss+r.curvature.columnNorm(1) > 1e-12 || r.curvature.columnNorm(0) < 0.3 {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -104,7 +109,8 @@ func TestCovarianceSurvivesTheTripThroughARow(t *testing.T) {
 			}
 		}
 	}
-	if _, err := s.Prior(orbit.State{Position: must(e.State()).Position, Velocity: must(e.State()).Velocity.Scale(2)}, values, nil); err == nil {
+	if _, err := s.Prior(orbit.State{Position: must(e.State()).Position, Velocity: must(e.State()).Velocity.Scale(2)},
+		values, nil); err == nil {
 		t.Error("an unbound prior was taken")
 	}
 }

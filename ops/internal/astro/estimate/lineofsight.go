@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
 )
@@ -32,11 +33,8 @@ type linearization struct {
 func (o *Observation) linearize(x *Vector, retrograde bool) (linearization, error) {
 	elements := elementsOf(x, retrograde)
 	state, err := elements.State(o.State.Epoch)
-	if err != nil {
-		return linearization{}, err
-	}
-	byElements, _, err := elements.Jacobians()
-	if err != nil {
+	byElements, _, singular := elements.Jacobians()
+	if err := cmp.Or(err, singular); err != nil {
 		return linearization{}, err
 	}
 	was, is := o.lineOfSight(&o.State), o.lineOfSight(&state)

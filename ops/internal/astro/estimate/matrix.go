@@ -2,6 +2,7 @@ package estimate
 
 import (
 	"math"
+	"slices"
 
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
@@ -58,13 +59,9 @@ func diagonal(size int, d Vector) (m Matrix) {
 	return m
 }
 
-func identity(size int) (m Matrix) {
-	m.size = size
-	for i := range m.rows() {
-		m.row[i][i] = 1
-	}
-	return m
-}
+func identity(size int) Matrix { return diagonal(size, ones) }
+
+var ones = Vector(slices.Repeat([]float64{1}, maxSize))
 
 func (m *Matrix) apply(a *Vector) (product Vector) {
 	rows := m.rows()

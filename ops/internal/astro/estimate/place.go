@@ -129,37 +129,28 @@ func (m *Model) place(f *Forecast, t Tracklet, lead float64) (placement, error) 
 		if round < editing {
 			t.Used = inliers(&t, rows)
 		}
-		var p placement
+		p := placement{used: t.Used}
+		if p.observation, err = m.reduce(&t, about, rows); err != nil {
+			break
+		}
+		var h hypothesis
+		if h, err = f.hypothesize(p.observation, lead); err != nil {
+			break
+		}
 		var moved orbit.State
-		if p, moved, err = m.placeOnce(f, &t, about, rows, lead); err != nil {
+		if moved, err = h.end.State(); err != nil {
 			break
 		}
 		if moved.Position.Sub(about.Position).Norm() < convergedWithin && slices.Equal(was, t.Used) {
+			// Each wild point costs as much as one at the gate, so that editing more does not look like a better fit.
+			p.cost = h.Cost + square(tuning.OutlierGate)*float64(len(t.Used)-t.usedCount())
+			p.along = h.end.AlongTrack()
 			return p, nil
 		}
 		about = moved
 		lead, err = f.path.lead(about.Epoch, about.Position, lead)
 	}
 	return placement{}, cmp.Or(err, ErrDiverged)
-}
-
-func (m *Model) placeOnce(
-	f *Forecast, t *Tracklet, about orbit.State, rows *rowsByKind, lead float64,
-) (placement, orbit.State, error) {
-	p := placement{used: t.Used}
-	var err error
-	if p.observation, err = m.reduce(t, about, rows); err != nil {
-		return p, about, err
-	}
-	h, err := f.hypothesize(p.observation, lead)
-	if err != nil {
-		return p, about, err
-	}
-	p.along = h.end.AlongTrack()
-	// Each wild point costs as much as one at the gate, so that editing more does not look like a better fit.
-	p.cost = h.Cost + square(tuning.OutlierGate)*float64(len(t.Used)-t.usedCount())
-	moved, err := h.end.State()
-	return p, moved, err
 }
 
 // inliers tells which detections are neither wild nor repeats. A bias of the whole pass makes none of them wild.

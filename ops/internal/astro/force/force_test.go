@@ -69,7 +69,8 @@ func potential(at vec.V3) (sum float64) {
 
 func TestHarmonicsAreTheGradientOfThePotential(t *testing.T) {
 	field := embedded(t, EmbeddedDegree)
-	for _, at := range []vec.V3{v3(6500, 0, 0), v3(-3000, 4000, 4300), v3(0, 0, 6500), v3(0, 0, -6600), v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
+	for _, at := range []vec.V3{v3(6500, 0, 0), v3(-3000, 4000, 4300), v3(0, 0, 6500), v3(0, 0, -6600),
+		v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
 		slope := func(d vec.V3) float64 { return (potential(at.Add(d)) - potential(at.Sub(d))) / (2 * d.Norm()) }
 		want := v3(slope(v3(0.05, 0, 0)), slope(v3(0, 0.05, 0)), slope(v3(0, 0, 0.05)))
 		if got := field.harmonics(at); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
@@ -127,9 +128,11 @@ func TestHarrisPriesterGivesItsTableAtBulgeAndOpposite(t *testing.T) {
 		want     float64
 	}{
 		{400, bulge, 7.492e-12}, {400, bulge.Scale(-1), 2.249e-12}, {410, bulge, math.Sqrt(7.492*5.684) * 1e-12},
-		{400, v3(0, 0, 1), (2.249 + (7.492-2.249)/4) * 1e-12}, {100, bulge, 4.974e-7}, {1000, bulge, 1.81e-14}, {1000.1, bulge, 0},
+		{400, v3(0, 0, 1), (2.249 + (7.492-2.249)/4) * 1e-12}, {100, bulge, 4.974e-7}, {1000, bulge, 1.81e-14},
+		{1000.1, bulge, 0},
 	} {
-		if got, _ := (HarrisPriester{}).Density(Place{Height: c.height, Position: c.position, Sun: sun}); math.Abs(got-c.want) > 1e-12*c.want {
+		if got, _ := (HarrisPriester{}).Density(Place{Height: c.height, Position: c.position,
+			Sun: sun}); math.Abs(got-c.want) > 1e-12*c.want {
 			t.Errorf("at %g km towards %v: got %g, want %g", c.height, c.position, got, c.want)
 		}
 	}
@@ -159,7 +162,8 @@ func icgemText(degree int) string {
 
 func TestICGEMHoweverSaved(t *testing.T) {
 	plain, at := icgemText(6), v3(-3000, 4000, 4300)
-	unnormalised := "norm unnormalized\n" + icgemText(1) + "gfc 2 0 -1.08262668355e-3 0\ngfc 2 2 1.57446037456e-6 -9.03803806639e-7\n"
+	unnormalised := "norm unnormalized\n" + icgemText(1) +
+		"gfc 2 0 -1.08262668355e-3 0\ngfc 2 2 1.57446037456e-6 -9.03803806639e-7\n"
 	for name, c := range map[string]struct {
 		text   string
 		degree int

@@ -91,34 +91,24 @@ func (s *system) measureScatter() {
 	// medianSize is the median of a normal deviate's size. A median near it is not worth a sort.
 	const medianSize, ordinary = 0.6745, 0.8
 	var balance [measure.MaxKinds]int
-	s.eachUsed(func(r *row) {
+	for _, r := range s.usedRows {
 		balance[r.kind]--
 		if math.Abs(r.postfit) > ordinary {
 			balance[r.kind] += 2
 		}
-	})
+	}
 	for kind := range s.station.Kinds() {
 		s.scatter[kind] = 1
 		if balance[kind] <= 0 {
 			continue
 		}
 		s.scratch = s.scratch[:0]
-		s.eachUsed(func(r *row) {
+		for _, r := range s.usedRows {
 			if r.kind == kind {
 				s.scratch = append(s.scratch, math.Abs(r.postfit))
 			}
-		})
-		s.scatter[kind] = numeric.Median(s.scratch) / medianSize
-	}
-}
-
-func (s *system) eachUsed(visit func(*row)) {
-	for i := range s.points {
-		if p := &s.points[i]; p.used {
-			for j := p.first; j < p.end; j++ {
-				visit(&s.rows[j])
-			}
 		}
+		s.scatter[kind] = numeric.Median(s.scratch) / medianSize
 	}
 }
 

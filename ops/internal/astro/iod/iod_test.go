@@ -17,7 +17,8 @@ func v3(x, y, z float64) vec.V3 { return vec.V3{X: x, Y: y, Z: z} }
 // Vallado, Fundamentals of Astrodynamics and Applications, examples 7-3 and 7-4.
 func TestWorkedExamples(t *testing.T) {
 	for name, c := range map[string]struct{ got, want vec.V3 }{
-		"Gibbs": {Gibbs(v3(0, 0, 6378.137), v3(0, -4464.696, -5102.509), v3(0, 5740.323, 3189.068)), v3(0, 5.531148, -5.191806)},
+		"Gibbs": {Gibbs(v3(0, 0, 6378.137), v3(0, -4464.696, -5102.509), v3(0, 5740.323, 3189.068)),
+			v3(0, 5.531148, -5.191806)},
 		"Herrick-Gibbs": {HerrickGibbs(v3(3419.85564, 6019.82602, 2784.60022), v3(2935.91195, 6326.18324, 2660.59584),
 			v3(2434.95202, 6597.38674, 2521.52311), 76.48, 153.04-76.48), v3(-6.441557, 3.777560, -1.720568)},
 	} {
@@ -89,7 +90,8 @@ func TestFaultyPassesStayHonest(t *testing.T) {
 			}
 		},
 		"one of five": func(s *scene, p *pass) {
-			p.detections = []measure.Detection{p.detections[0], p.detections[15], p.detections[30], p.detections[45], p.detections[60]}
+			p.detections = []measure.Detection{p.detections[0], p.detections[15], p.detections[30], p.detections[45],
+				p.detections[60]}
 			i := s.random.IntN(5)
 			spoil(*p, measure.Range, i, i+1, 30)
 		},
@@ -150,11 +152,13 @@ func TestWrongOrbitsAreNeverGood(t *testing.T) {
 			*p = s.pass(shape{perigee: 35786, count: n, step: 30 * time.Second, aside: 0.5})
 			scaleRanges(*p, 0, n, 2)
 		}, "", RoundTripRanges},
-		"metres":         {func(_ *scene, p *pass) { scaleRanges(*p, 0, n, 1000) }, "", RangesInMetres},
-		"halved ranges":  {func(_ *scene, p *pass) { scaleRanges(*p, 0, n, 0.5) }, "", NoUnitFault},
-		"no elevations":  {func(_ *scene, p *pass) { spoil(*p, measure.Elevation, 0, n, math.NaN()) }, "no detection has its elevation", NoUnitFault},
+		"metres":        {func(_ *scene, p *pass) { scaleRanges(*p, 0, n, 1000) }, "", RangesInMetres},
+		"halved ranges": {func(_ *scene, p *pass) { scaleRanges(*p, 0, n, 0.5) }, "", NoUnitFault},
+		"no elevations": {func(_ *scene, p *pass) { spoil(*p, measure.Elevation, 0, n, math.NaN()) },
+			"no detection has its elevation", NoUnitFault},
 		"two detections": {func(_ *scene, p *pass) { p.detections = p.detections[:2] }, "there are 2", NoUnitFault},
-		"years apart":    {func(_ *scene, p *pass) { p.detections[n-1].Time += 1e17 }, "span more than 30 days", NoUnitFault},
+		"years apart": {func(_ *scene, p *pass) { p.detections[n-1].Time += 1e17 }, "span more than 30 days",
+			NoUnitFault},
 		"one instant": {func(_ *scene, p *pass) {
 			for i := range n {
 				p.detections[i].Time = p.truth.Epoch
@@ -166,13 +170,17 @@ func TestWrongOrbitsAreNeverGood(t *testing.T) {
 				p.detections[i] = other.detections[i]
 			}
 		}, "", NoUnitFault},
-		"one object after another": {func(s *scene, p *pass) { copy(p.detections[:28], s.pass(minutePass).detections) }, "", NoUnitFault},
+		"one object after another": {func(s *scene,
+			p *pass) {
+			copy(p.detections[:28], s.pass(minutePass).detections)
+		}, "", NoUnitFault},
 		"a wild one of three": {func(_ *scene, p *pass) {
 			p.detections = []measure.Detection{p.detections[0], p.detections[30], p.detections[60]}
 			spoil(*p, measure.Range, 1, 2, 10)
 		}, "", NoUnitFault},
-		"noise":                {func(s *scene, p *pass) { s.addNoise(*p, measure.Values{100, 1, 1}) }, "", NoUnitFault},
-		"five times the noise": {func(s *scene, p *pass) { s.addNoise(*p, measure.Values{0.05}) }, "range residuals", NoUnitFault},
+		"noise": {func(s *scene, p *pass) { s.addNoise(*p, measure.Values{100, 1, 1}) }, "", NoUnitFault},
+		"five times the noise": {func(s *scene, p *pass) { s.addNoise(*p, measure.Values{0.05}) }, "range residuals",
+			NoUnitFault},
 		"a hundredth of a second": {func(s *scene, p *pass) {
 			*p = s.pass(shape{perigee: 700, count: 3, step: 5 * time.Millisecond, aside: 0.1})
 		}, "", NoUnitFault},
@@ -194,13 +202,15 @@ func TestAbsurdValuesGiveAVerdictThatOwesNothingToEarlierTracklets(t *testing.T)
 	absurd := []float64{0, -1, 1e-300, 1e300, -1e300, 1e9, math.Pi / 2, math.NaN()}
 	s := newScene(t)
 	for trial := range 300 {
-		p := s.pass(shape{perigee: 700, count: 1 + s.random.IntN(50), step: time.Duration(s.random.IntN(3e9)), aside: 0.2, rate: true})
+		p := s.pass(shape{perigee: 700, count: 1 + s.random.IntN(50), step: time.Duration(s.random.IntN(3e9)),
+			aside: 0.2, rate: true})
 		for range s.random.IntN(3 * len(p.detections)) {
 			p.detections[s.random.IntN(len(p.detections))].Values[s.random.IntN(4)] = absurd[s.random.IntN(len(absurd))]
 		}
 		method := []Method{MethodFit, MethodGibbs, MethodHerrickGibbs}[trial%3]
 		r := s.Solve(method, p.station, p.detections)
-		if r.Verdict != Failed && !finite(r.State) || (r.Verdict == Good) != (r.Reason == "") || r.Verdict == Good && s.nees(&r, p) > 45 {
+		if r.Verdict != Failed && !finite(r.State) || (r.Verdict == Good) != (r.Reason == "") || r.Verdict == Good &&
+			s.nees(&r, p) > 45 {
 			t.Errorf("trial %d: verdict %d, %q, NEES %.0f", trial, r.Verdict, r.Reason, s.nees(&r, p))
 		}
 		fresh := Solver{short: s.short, long: s.long, fitters: sync.Pool{New: s.fitters.New}}
@@ -219,7 +229,8 @@ func TestSampleKeepsOrderEndsAndMiddle(t *testing.T) {
 		sample := Sample(all, sampleSize)
 		k := len(sample)
 		ordered := slices.IsSortedFunc(sample, func(a, b measure.Detection) int { return int(a.Values[0] - b.Values[0]) })
-		if !ordered || len(slices.Compact(slices.Clone(sample))) != min(n, sampleSize) || sample[0] != all[0] || sample[k/2] != all[n/2] || sample[k-1] != all[n-1] {
+		if !ordered || len(slices.Compact(slices.Clone(sample))) != min(n, sampleSize) || sample[0] != all[0] ||
+			sample[k/2] != all[n/2] || sample[k-1] != all[n-1] {
 			t.Fatalf("of %d: %v", n, sample)
 		}
 	}

@@ -49,15 +49,9 @@ func (s *system) allowForRuns(stats *[measure.MaxKinds]statistics, covariance *v
 
 // sumParts fills sums with the run from the start of the pass to each edge.
 func (s *system) sumParts(kind measure.Kind, sums []run) []run {
-	for i := range s.points {
-		if !s.points[i].used {
-			continue
-		}
-		rows, part := s.rowsOf(&s.points[i]), &sums[1+i*(len(sums)-1)/len(s.points)]
-		for j := range rows {
-			if r := &rows[j]; r.kind == kind {
-				part.add(1, &run{1, r.postfit, r.partials})
-			}
+	for i, r := range s.usedRows {
+		if r.kind == kind {
+			sums[1+i*(len(sums)-1)/len(s.points)].add(1, &run{1, r.postfit, r.partials})
 		}
 	}
 	for i := 1; i < len(sums); i++ {
@@ -95,15 +89,15 @@ func (s *system) likeliestRuns(sums []run) (end, inner offsetRun) {
 // cannot check it, as an azimuth near the zenith has.
 func (s *system) allowForZenith(stats *[measure.MaxKinds]statistics, covariance *vec.M6) {
 	const many = 10 // among fewer detections it is usual for one to weigh so much
-	s.eachUsed(func(r *row) {
+	for _, r := range s.usedRows {
 		if !s.station.Definition(r.kind).Singular || stats[r.kind].count < many {
-			return
+			continue
 		}
 		one := run{1, r.postfit, r.partials}
 		if redundancy := s.redundancy(&one); redundancy > 1e-9 && redundancy < 0.5 {
 			s.inflate(covariance, &offsetRun{run: one, redundancy: redundancy})
 		}
-	})
+	}
 }
 
 // redundancy gives the redundancy of a run: its count less its leverage.

@@ -50,7 +50,8 @@ func TestSlightRunsAreSeldomOverconfident(t *testing.T) {
 func TestWildAzimuthsAtTheZenithAreSeldomOverconfident(t *testing.T) {
 	share := overconfident(t, func(s *scene) pass {
 		p, i := s.pass(shape{perigee: 700, count: 61, step: time.Second, aside: 1e-3}), 28+s.random.IntN(5)
-		spoil(p, measure.Azimuth, i, i+1, s.slightError(p.station.Sigma[measure.Azimuth])*math.Pow(10, 2*s.random.Float64()))
+		spoil(p, measure.Azimuth, i, i+1, s.slightError(p.station.Sigma[measure.Azimuth])*math.Pow(10,
+			2*s.random.Float64()))
 		return p
 	})
 	if share > 0.01 {

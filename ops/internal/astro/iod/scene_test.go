@@ -61,7 +61,8 @@ func (s *scene) pass(sh shape) pass {
 		Inclination: 2 * uniform(), RAAN: 6 * uniform(), ArgPerigee: 6 * uniform(), TrueAnomaly: 6.28 * uniform(),
 	}.State(epoch)
 	place := earth.GeodeticOf(s.model.Earth.ITRFToGCRF(epoch).ApplyTransposed(truth.Position))
-	place = earth.Geodetic{Latitude: place.Latitude + sh.aside*(2*uniform()-1), Longitude: place.Longitude + sh.aside*(2*uniform()-1)}
+	place = earth.Geodetic{Latitude: place.Latitude + sh.aside*(2*uniform()-1),
+		Longitude: place.Longitude + sh.aside*(2*uniform()-1)}
 	p := pass{station: measure.NewStation("S", place), truth: truth}
 	p.station.Sigma = measure.Values{0.01, 0.01 * measure.Degree, 0.01 * measure.Degree}
 	if sh.rate {
@@ -78,7 +79,8 @@ func (s *scene) pass(sh shape) pass {
 			s.tb.Fatal(err)
 		}
 		from := p.station.At(s.model.Earth, at.Epoch)
-		p.detections = append(p.detections, measure.Detection{Time: at.Epoch, Values: from.Measure(at.Position, at.Velocity)})
+		p.detections = append(p.detections, measure.Detection{Time: at.Epoch,
+			Values: from.Measure(at.Position, at.Velocity)})
 	}
 	s.addNoise(p, p.station.Sigma)
 	return p

@@ -20,19 +20,13 @@ type statistics struct {
 
 func (s *system) statistics() (stats [measure.MaxKinds]statistics) {
 	var last measure.Values
-	for i := range s.points {
-		if !s.points[i].used {
-			continue
-		}
-		rows, stretch := s.rowsOf(&s.points[i]), i*stretches/len(s.points)
-		for j := range rows {
-			r, t := &rows[j], &stats[rows[j].kind]
-			t.count++
-			t.sums[stretch] += r.postfit
-			t.squares += r.postfit * r.postfit
-			t.neighbours += r.postfit * last[r.kind]
-			last[r.kind] = r.postfit
-		}
+	for i, r := range s.usedRows {
+		t := &stats[r.kind]
+		t.count++
+		t.sums[i*stretches/len(s.points)] += r.postfit
+		t.squares += r.postfit * r.postfit
+		t.neighbours += r.postfit * last[r.kind]
+		last[r.kind] = r.postfit
 	}
 	for kind := range s.station.Kinds() {
 		// A kind loses the degrees of freedom that it determines: the trace of covariance × its normal matrix.

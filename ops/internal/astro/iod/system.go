@@ -40,6 +40,17 @@ type system struct {
 
 func (s *system) rowsOf(p *point) []row { return s.rows[p.first:p.end] }
 
+// usedRows yields each row of the used points, with the index of its point.
+func (s *system) usedRows(yield func(int, *row) bool) {
+	for i := range s.points {
+		for j := s.points[i].first; s.points[i].used && j < s.points[i].end; j++ {
+			if !yield(i, &s.rows[j]) {
+				return
+			}
+		}
+	}
+}
+
 func (s *system) usedCount() int {
 	n := 0
 	for i := range s.points {
@@ -65,15 +76,9 @@ func (s *system) linearWithin() float64 {
 func (s *system) solve() bool {
 	var normals [measure.MaxKinds]vec.M6
 	var right vec.V6
-	for i := range s.points {
-		if !s.points[i].used {
-			continue
-		}
-		rows := s.rowsOf(&s.points[i])
-		for j := range rows {
-			normals[rows[j].kind].AccumulateOuter(&rows[j].partials)
-			right.Accumulate(rows[j].prefit, &rows[j].partials)
-		}
+	for _, r := range s.usedRows {
+		normals[r.kind].AccumulateOuter(&r.partials)
+		right.Accumulate(r.prefit, &r.partials)
 	}
 	var normal vec.M6
 	for kind := range s.station.Kinds() {

@@ -87,7 +87,7 @@ func difference(a, b orbit.State) vec.V6 {
 func disagreement(r, fit *Result) string {
 	gap, both := difference(r.State, fit.State), r.Covariance
 	both.Accumulate(1, &fit.Covariance)
-	if inverse, ok := both.InverseSymmetric(); ok && inverse.Quadratic(&gap) < tuning.ThreePointGate {
+	if both.Mahalanobis(&gap) < tuning.ThreePointGate {
 		return ""
 	}
 	position, velocity := gap.Split()

@@ -46,7 +46,8 @@ func TestSmallAnglesInDegreesAreNotDoubted(t *testing.T) {
 	for found := 0; found < trials/2; {
 		p := s.pass(shape{perigee: 700, count: 5, step: 2 * time.Second, aside: 0.45})
 		middle := p.detections[2].Values
-		if math.Abs(middle[measure.Azimuth]) > 6*measure.Degree && math.Abs(middle[measure.Elevation]) > 1.5*measure.Degree {
+		if math.Abs(middle[measure.Azimuth]) > 6*measure.Degree &&
+			math.Abs(middle[measure.Elevation]) > 1.5*measure.Degree {
 			continue
 		}
 		found++

@@ -18,10 +18,12 @@ const someTime pipe.Time = 1385112684e9
 func eachView(refraction bool, f func(*earth.Orientation, *Station, orbit.State)) {
 	orientation, random := earth.NewOrientation(earth.EmbeddedEOP()), rand.New(rand.NewPCG(5, 6))
 	for range 200 {
-		station := NewStation("S", earth.Geodetic{Latitude: 3*random.Float64() - 1.5, Longitude: 6 * random.Float64(), Height: 0.3})
+		station := NewStation("S", earth.Geodetic{Latitude: 3*random.Float64() - 1.5, Longitude: 6 * random.Float64(),
+			Height: 0.3})
 		station.Refraction = refraction
 		from := station.At(orientation, someTime)
-		position, _ := from.Locate(&Detection{Values: Values{300 * math.Pow(133, random.Float64()), 0.1 + 6*random.Float64(), (1 + 84*random.Float64()) * Degree}})
+		position, _ := from.Locate(&Detection{Values: Values{300 * math.Pow(133, random.Float64()),
+			0.1 + 6*random.Float64(), (1 + 84*random.Float64()) * Degree}})
 		velocity := vec.V3{X: random.NormFloat64(), Y: random.NormFloat64(), Z: random.NormFloat64()}.Unit().Scale(7)
 		f(orientation, station, orbit.State{Epoch: someTime, Position: position, Velocity: velocity})
 	}
@@ -48,9 +50,11 @@ func TestValuesMatchLightTimeSolvedByIteration(t *testing.T) {
 			Range:     (down.Norm() + up.Norm()) / 2,
 			Azimuth:   math.Atan2(local.X, local.Y),
 			Elevation: math.Asin(local.Z),
-			RangeRate: (down.Unit().Dot(bounce.Velocity.Sub(receiver.Velocity)) + up.Unit().Dot(bounce.Velocity.Sub(sender.Velocity))) / 2,
+			RangeRate: (down.Unit().Dot(bounce.Velocity.Sub(receiver.Velocity)) +
+				up.Unit().Dot(bounce.Velocity.Sub(sender.Velocity))) / 2,
 		} {
-			if miss := math.Abs(kind.Definition().Residual(got[kind], want)); miss > (Values{2e-7, 1e-10, 1e-10, 1e-8})[kind] {
+			if miss := math.Abs(kind.Definition().Residual(got[kind], want)); miss > (Values{2e-7, 1e-10, 1e-10,
+				1e-8})[kind] {
 				t.Fatalf("%v at %.0f km is off by %g", kind, got[Range], miss)
 			}
 		}
@@ -63,7 +67,8 @@ func TestRatesAreDerivatives(t *testing.T) {
 		before := seen(orientation, station, s.TwoBody(s.Epoch.Add(-5*time.Millisecond)))
 		after := seen(orientation, station, s.TwoBody(s.Epoch.Add(5*time.Millisecond)))
 		for kind := range RangeRate {
-			if got, want := now[kind+RangeRate], kind.Definition().Residual(after[kind], before[kind])/0.01; math.Abs(got-want) > 1e-4*math.Abs(want)+1e-5 {
+			if got, want := now[kind+RangeRate],
+				kind.Definition().Residual(after[kind], before[kind])/0.01; math.Abs(got-want) > 1e-4*math.Abs(want)+1e-5 {
 				t.Fatalf("%v: got %v, want %v", kind+RangeRate, got, want)
 			}
 		}

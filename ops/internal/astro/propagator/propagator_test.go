@@ -66,8 +66,9 @@ func TestPointMassFollowsEveryConic(t *testing.T) {
 	for range 100 {
 		e := []float64{0, 0.01, 0.3, 0.74, 0.95, 1.5}[random.IntN(6)]
 		initial := orbit.Keplerian{
-			SemiMajorAxis: (6600 + 3000*random.Float64()) / (1 - e), Eccentricity: e, Inclination: math.Pi * random.Float64(),
-			RAAN: 6 * random.Float64(), ArgPerigee: 6 * random.Float64(), TrueAnomaly: 4*random.Float64() - 2,
+			SemiMajorAxis: (6600 + 3000*random.Float64()) / (1 - e), Eccentricity: e,
+			Inclination: math.Pi * random.Float64(),
+			RAAN:        6 * random.Float64(), ArgPerigee: 6 * random.Float64(), TrueAnomaly: 4*random.Float64() - 2,
 		}.State(epoch)
 		p := New(model, initial, Options{})
 		for range 30 {
@@ -139,7 +140,8 @@ func TestTransitionMatchesDifferences(t *testing.T) {
 	for name, start := range starts {
 		for _, span := range []time.Duration{5 * time.Second, -7 * time.Minute, day} {
 			var got Transition
-			if _, err := New(everything(t), state(start), Options{Transition: true}).Transition(epoch.Add(span), &got); err != nil {
+			if _, err := New(everything(t), state(start), Options{Transition: true}).Transition(epoch.Add(span),
+				&got); err != nil {
 				t.Fatal(err)
 			}
 			for j, delta := range [...]float64{0.1, 0.1, 0.1, 1e-4, 1e-4, 1e-4, 0.005} {
@@ -170,7 +172,8 @@ func difference(t *testing.T, start vec.V6, column int, delta float64, span time
 		}
 		ends[i] = mustAt(t, New(model, state(moved), Options{MaxStep: 2 * time.Minute}), epoch.Add(span))
 	}
-	return orbit.State{Position: ends[1].Position.Sub(ends[0].Position).Scale(0.5), Velocity: ends[1].Velocity.Sub(ends[0].Velocity).Scale(0.5)}
+	return orbit.State{Position: ends[1].Position.Sub(ends[0].Position).Scale(0.5),
+		Velocity: ends[1].Velocity.Sub(ends[0].Velocity).Scale(0.5)}
 }
 
 func TestReentryEndsThePath(t *testing.T) {

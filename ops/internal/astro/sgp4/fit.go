@@ -172,10 +172,7 @@ func (f *fit) residuals(guess [parameters]float64) (*mat.VecDense, error) {
 		return nil, err
 	}
 	misses, err := f.positionErrors(elements)
-	if err != nil {
-		return nil, err
-	}
-	return mat.NewVecDense(len(misses)+1, append(misses, guess[bStarParameter]/bStarSigma)), nil
+	return mat.NewVecDense(len(misses)+1, append(misses, guess[bStarParameter]/bStarSigma)), err
 }
 
 // positionErrors gives x, y and z of the element set's position less the sample's, in km, for each sample.

@@ -90,7 +90,7 @@ func TestBriefCrossingsAreSeenOnceAtTheirPeak(t *testing.T) {
 		at := s.From.Add(time.Hour + time.Duration(random.NormFloat64()*[]float64{5e6, 3e9, 100e9}[i%3]))
 		from := sensor.At(s.Earth, at)
 		position := from.Position.AddScaled(400+1000*random.Float64(),
-			from.Horizon.ApplyTransposed(direction(sensor.Azimuth, sensor.Elevation)))
+			from.Horizon.ApplyTransposed(measure.Direction(sensor.Azimuth, sensor.Elevation)))
 		s.add(orbit.State{Epoch: at, Position: position,
 			Velocity: anyAcross(position, random).Scale(math.Sqrt(orbit.Mu / position.Norm()))}, 1)
 		moments = append(moments, at)

@@ -60,6 +60,15 @@ func (m *M6) Quadratic(a *V6) float64 {
 	return b.Dot(a)
 }
 
+// Mahalanobis gives aᵀ·m⁻¹·a for a covariance m. It is infinite where m is singular.
+func (m *M6) Mahalanobis(a *V6) float64 {
+	weight, ok := m.InverseSymmetric()
+	if !ok {
+		return math.Inf(1)
+	}
+	return weight.Quadratic(a)
+}
+
 // Sandwich gives m·c·mᵀ for a symmetric c: a covariance carried through a linear map.
 func (m *M6) Sandwich(c *M6) (product M6) {
 	for i := range m {

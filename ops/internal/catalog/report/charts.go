@@ -6,7 +6,6 @@ import (
 	"sort"
 	"strings"
 
-	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/chart"
 )
 
@@ -106,44 +105,43 @@ func (r *Report) orbitChart() *chart.Figure {
 }
 
 // realismChart draws how often the truth lies in each confidence ellipsoid, against how often it should.
-func realismChart(t *totals) *chart.Figure {
+func realismChart(chiSquares spread) *chart.Figure {
 	figure := newFigure(chart.Axis{Label: "orbits that should hold the truth (%)", Zero: true})
 	panel := figure.AddPanel(chart.Axis{Label: "orbits that do (%)", Zero: true})
 	found, perfect := panel.AddSeries("this catalogue", chart.Line), panel.AddSeries("a true covariance", chart.Line)
-	for percent := 0.0; percent < 100 && len(t.chiSquares) > 0; percent += 0.5 {
-		found.Add(percent, 100*t.inside(percent/100))
+	for percent := 0.0; percent < 100 && len(chiSquares) > 0; percent += 0.5 {
+		found.Add(percent, 100*chiSquares.inside(percent/100))
 		perfect.Add(percent, percent)
 	}
 	return figure
 }
 
-// displayUnit gives a kind's name in words, and the thousandth of its column's unit, which suits residuals.
-func displayUnit(kind measure.Kind) (name, unit string, scale float64) {
-	d := kind.Definition()
+// Label gives the kind in words, and the thousandth of its column's unit, in which the page shows residuals.
+func (f fitted) Label() string {
+	d := f.kind.Definition()
 	unit, kilo := strings.CutPrefix(d.Unit, "k")
 	if !kilo {
 		unit = "m" + unit
 	}
-	return strings.ReplaceAll(d.Column, "_", " "), unit, 1000
+	return strings.ReplaceAll(d.Column, "_", " ") + " (" + unit + ")"
 }
 
 func (r *Report) residualChart(s *station) *chart.Figure {
 	const panelHeight, mostDots = 125, 500
 	figure, ticks := timeFigure(), r.ticks(40)
-	for _, f := range s.fitted() {
-		name, unit, scale := displayUnit(f.kind)
-		panel, rest := figure.AddPanel(chart.Axis{Label: name + " (" + unit + ")", Zero: true}), s.residuals[f.kind]
+	for _, f := range s.Fitted() {
+		panel, rest := figure.AddPanel(chart.Axis{Label: f.Label(), Zero: true}), s.residuals[f.kind]
 		dots := panel.AddSeries("a tracklet's mean", chart.Others)
 		for _, one := range thin(rest, mostDots) {
-			dots.Add(chart.Seconds(one.time), scale*one.mean)
+			dots.Add(chart.Seconds(one.time), 1000*one.mean)
 		}
 		means, scatters := panel.AddSeries("mean", chart.Line), panel.AddSeries("RMS", chart.Line)
 		for _, t := range ticks {
 			n := sort.Search(len(rest), func(i int) bool { return rest[i].time > t })
 			if n > 0 {
 				mean, rms := pool(rest[:n])
-				means.Add(chart.Seconds(rest[n/2].time), scale*mean)
-				scatters.Add(chart.Seconds(rest[n/2].time), scale*rms)
+				means.Add(chart.Seconds(rest[n/2].time), 1000*mean)
+				scatters.Add(chart.Seconds(rest[n/2].time), 1000*rms)
 			}
 			rest = rest[n:]
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -14,47 +15,79 @@ import (
 // ideal is how the chi-square of a state's error is distributed if its covariance is right.
 func ideal() distuv.ChiSquared { return distuv.ChiSquared{K: 6} }
 
-// totals are a report's headline figures.
-type totals struct {
-	standings map[catalog.Standing]int
-	verdicts  map[verdict]int
-	pending   int
-	sigmas    spread // of the active objects' listed orbits
-	// The errors are of each object's latest judged orbit, and the chi-squares of all judged orbits.
-	positionErrors, velocityErrors, chiSquares spread
+// figure is one of a report's headline numbers.
+type figure struct {
+	name  string
+	value float64
+	cell  string // as the summary table has it
 }
 
-func (r *Report) totals() totals {
-	t := totals{standings: map[catalog.Standing]int{}, verdicts: map[verdict]int{}}
-	var sigmas, positions, velocities, chiSquares []float64
+// figures gives the rows of the summary table, from which the page takes its cards too.
+func (r *Report) figures() (all []figure) {
+	count := func(name string, n int) { all = append(all, figure{name, float64(n), strconv.Itoa(n)}) }
+	add := func(name string, value float64) { all = append(all, figure{name, value, number(value)}) }
+	standings, verdicts, pending := map[catalog.Standing]int{}, map[verdict]int{}, 0
+	var sigmas, positions, velocities []float64 // of the active objects' listed orbits; of the latest judged orbits
 	for _, o := range r.objects {
-		t.standings[o.Standing]++
-		t.verdicts[o.verdict]++
+		standings[o.Standing]++
+		verdicts[o.verdict]++
 		if o.Standing == catalog.Active {
 			sigmas = append(sigmas, catalog.PositionSigma(&o.Orbit))
 		}
 		latest := o.judged()
 		positions, velocities = append(positions, latest.positionError), append(velocities, latest.velocityError)
-		for _, s := range o.samples {
-			chiSquares = append(chiSquares, s.chiSquare)
-		}
 	}
 	for _, s := range r.stations {
-		t.pending += s.pending
+		pending += s.Pending
 	}
-	t.sigmas, t.chiSquares = spreadOf(sigmas), spreadOf(chiSquares)
-	t.positionErrors, t.velocityErrors = spreadOf(positions), spreadOf(velocities)
-	return t
+	for _, standing := range append([]catalog.Standing{catalog.Active}, inactive...) {
+		count(string(standing)+"_objects", standings[standing])
+	}
+	sigma, position, chiSquares := spreadOf(sigmas), spreadOf(positions), r.chiSquares()
+	count("tracklets", len(r.tracklets))
+	count("pending_tracklets", pending)
+	add("position_sigma_median", sigma.quantile(0.5))
+	add("position_sigma_95", sigma.quantile(0.95))
+	if j := r.judgement; j != nil {
+		count("seen_objects", j.all.Seen)
+		count("catalogued_objects", j.all.Catalogued)
+		add("completeness", j.all.Completeness())
+		add("completeness_of_linkable", share(j.all.linked, j.all.Linkable))
+		count("false_objects", verdicts[spurious])
+		count("duplicate_objects", verdicts[duplicate])
+		count("right_tracklets", j.all.Right)
+		count("wrong_tracklets", j.all.Wrong+j.FalseTracklets.Wrong)
+		count("false_tracklets", j.FalseTracklets.Tracklets)
+		count("false_tracklets_linked", j.FalseTracklets.Wrong)
+		count("unjudged_tracklets", j.unknown)
+		add("position_error_median", position.quantile(0.5))
+		add("position_error_95", position.quantile(0.95))
+		add("velocity_error_median", spreadOf(velocities).quantile(0.5))
+		count("judged_orbits", len(chiSquares))
+		add("inside_95", chiSquares.inside(0.95))
+		add("inside_99", chiSquares.inside(0.99))
+		// This is the factor on the sigmas that would make the median chi-square right.
+		add("covariance_scale", math.Sqrt(chiSquares.quantile(0.5)/ideal().Quantile(0.5)))
+	}
+	return all
 }
 
-// inside gives the share of orbits whose truth lies in the ellipsoid that should hold it with a probability.
-func (t *totals) inside(probability float64) float64 {
-	return t.chiSquares.shareBelow(ideal().Quantile(probability))
+// chiSquares gives those of all judged orbits.
+func (r *Report) chiSquares() spread {
+	var all []float64
+	for _, o := range r.objects {
+		for _, s := range o.samples {
+			all = append(all, s.chiSquare)
+		}
+	}
+	return spreadOf(all)
 }
 
-// covarianceScale gives the factor on the sigmas that would make the median chi-square right.
-func (t *totals) covarianceScale() float64 {
-	return math.Sqrt(t.chiSquares.quantile(0.5) / ideal().Quantile(0.5))
+// inside gives the share of the chi-squares whose truth lies in the ellipsoid that should hold it with a probability.
+// It is NaN where there are none.
+func (s spread) inside(probability float64) float64 {
+	below, _ := slices.BinarySearch(s, ideal().Quantile(probability))
+	return share(below, len(s))
 }
 
 func share(part, whole int) float64 { return float64(part) / float64(whole) }

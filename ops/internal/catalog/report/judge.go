@@ -19,35 +19,35 @@ const (
 
 // tally counts a true object's tracklets by where they are.
 type tally struct {
-	tracklets int
-	right     int // on its genuine object
-	split     int // on a duplicate of that
-	wrong     int // on any other
-	pending   int
+	Tracklets int
+	Right     int // on its genuine object
+	Split     int // on a duplicate of that
+	Wrong     int // on any other
+	Pending   int
 }
 
 func (t *tally) add(other tally) {
-	t.tracklets, t.right, t.split = t.tracklets+other.tracklets, t.right+other.right, t.split+other.split
-	t.wrong, t.pending = t.wrong+other.wrong, t.pending+other.pending
+	t.Tracklets, t.Right, t.Split = t.Tracklets+other.Tracklets, t.Right+other.Right, t.Split+other.Split
+	t.Wrong, t.Pending = t.Wrong+other.Wrong, t.Pending+other.Pending
 }
 
 // kind sums up the true objects of one kind that the radars have seen.
 type kind struct {
-	name string
+	Name string
 	tally
-	seen, catalogued int
-	// linkable counts those with enough tracklets to start an object, and linked those of them that are catalogued.
-	linkable, linked int
+	Seen, Catalogued int
+	// Linkable counts those with enough tracklets to start an object, and linked those of them that are catalogued.
+	Linkable, linked int
 }
 
 func (k *kind) count(o *trueObject) {
 	k.add(o.tally)
-	k.seen++
+	k.Seen++
 	if o.catalogued != nil {
-		k.catalogued++
+		k.Catalogued++
 	}
-	if o.tracklets >= correlate.Fewest {
-		k.linkable++
+	if o.Tracklets >= correlate.Fewest {
+		k.Linkable++
 		if o.catalogued != nil {
 			k.linked++
 		}
@@ -59,12 +59,12 @@ type judgement struct {
 	seen           []*trueObject // in the order in which they were first seen
 	kinds          []*kind
 	all            kind
-	falseTracklets tally // false tracklets
+	FalseTracklets tally // false tracklets
 	unknown        int   // tracklets that the truth lacks
 }
 
 func judge(r *Report) (*judgement, error) {
-	j := new(judgement)
+	j := &judgement{all: kind{Name: "all kinds"}}
 	for _, t := range r.tracklets {
 		j.credit(t)
 	}
@@ -85,15 +85,15 @@ func judge(r *Report) (*judgement, error) {
 	}
 	kinds := map[string]*kind{}
 	for _, o := range j.seen {
-		name := cmp.Or(o.kind, "ordinary")
+		name := cmp.Or(o.Kind, "ordinary")
 		if kinds[name] == nil {
-			kinds[name] = &kind{name: name}
+			kinds[name] = &kind{Name: name}
 			j.kinds = append(j.kinds, kinds[name])
 		}
 		kinds[name].count(o)
 		j.all.count(o)
 	}
-	slices.SortStableFunc(j.kinds, func(a, b *kind) int { return cmp.Compare(b.seen, a.seen) })
+	slices.SortStableFunc(j.kinds, func(a, b *kind) int { return cmp.Compare(b.Seen, a.Seen) })
 	return j, nil
 }
 
@@ -104,46 +104,35 @@ func (j *judgement) credit(t tracklet) {
 		return
 	}
 	if o := t.truth.object; o != nil {
-		o.tracklets++
-		if o.tracklets == 1 {
+		o.Tracklets++
+		if o.Tracklets == 1 {
 			j.seen = append(j.seen, o)
 		}
 		o.seen = min(o.seen, t.last)
 	} else {
-		j.falseTracklets.tracklets++
+		j.FalseTracklets.Tracklets++
 	}
 	if o := t.object; o != nil {
-		if o.byTrueObject == nil {
-			o.byTrueObject = map[*trueObject]int{}
-		}
+		o.known++
 		o.byTrueObject[t.truth.object]++
 	}
 }
 
-// known gives how many of an object's tracklets the truth has.
-func (o *object) known() (count int) {
-	for _, n := range o.byTrueObject {
-		count += n
-	}
-	return count
-}
-
-// wrong gives how many of those are not its owner's.
+// wrong gives how many of an object's known tracklets are not its owner's.
 func (o *object) wrong() int {
 	if o.owner == nil {
-		return o.known()
+		return o.known
 	}
-	return o.known() - o.byTrueObject[o.owner]
+	return o.known - o.byTrueObject[o.owner]
 }
 
 // findOwner finds the true object that has most of the object's tracklets.
 func (o *object) findOwner() {
-	known := o.known()
-	if known > 0 {
+	if o.known > 0 {
 		o.verdict = spurious
 	}
 	for claimant, n := range o.byTrueObject {
-		if claimant == nil || 2*n <= known {
+		if claimant == nil || 2*n <= o.known {
 			continue
 		}
 		o.owner, o.verdict = claimant, duplicate
@@ -158,18 +147,18 @@ func (j *judgement) place(t tracklet) {
 	if t.truth == nil {
 		return
 	}
-	counts, truth := &j.falseTracklets, t.truth.object
+	counts, truth := &j.FalseTracklets, t.truth.object
 	if truth != nil {
 		counts = &truth.tally
 	}
 	switch {
 	case t.object == nil:
-		counts.pending++
+		counts.Pending++
 	case truth == nil || t.object.owner != truth:
-		counts.wrong++
+		counts.Wrong++
 	case t.object.verdict == genuine:
-		counts.right++
+		counts.Right++
 	default:
-		counts.split++
+		counts.Split++
 	}
 }

@@ -57,7 +57,10 @@ func (r *Report) objectList() objectList {
 		list.Rows = append(list.Rows, row)
 	}
 	if !slices.ContainsFunc(objects, func(o *object) bool { return o.Name != "" }) {
-		list.dropColumn(1)
+		list.Columns = slices.Delete(list.Columns, 1, 2)
+		for i, row := range list.Rows {
+			list.Rows[i].Cells = slices.Delete(row.Cells, 1, 2)
+		}
 	}
 	return list
 }
@@ -67,11 +70,4 @@ func addPoint(points []int, x int, km float64) []int {
 		return points
 	}
 	return append(points, x, int(math.Round(100*math.Log10(max(1000*km, leastMetres)))))
-}
-
-func (l *objectList) dropColumn(column int) {
-	l.Columns = slices.Delete(l.Columns, column, column+1)
-	for i := range l.Rows {
-		l.Rows[i].Cells = slices.Delete(l.Rows[i].Cells, column, column+1)
-	}
 }

@@ -35,6 +35,7 @@ type object struct {
 
 	// The rest is known only with the truth.
 	byTrueObject map[*trueObject]int // its tracklets by their true object; nil is the key of false ones
+	known        int                 // how many of its tracklets the truth has
 	owner        *trueObject         // the true object of most of them
 	verdict      verdict
 }
@@ -55,8 +56,8 @@ type tracklet struct {
 
 type station struct {
 	*measure.Station // as its latest tracklet defined it
-	tracklets        int
-	pending          int
+	Tracklets        int
+	Pending          int
 	residuals        [measure.Kinds][]residual
 }
 
@@ -71,7 +72,7 @@ func Read(name string, view *catalog.View, truth *Truth, interrupted func() erro
 	r := &Report{name: name, first: pipe.Forever, last: pipe.NoTime, byID: map[string]*object{}}
 	everything := catalog.Selection{}
 	err := view.Objects(everything, func(record *catalog.Object) error {
-		o := &object{Object: record, first: pipe.Forever, founded: pipe.Forever}
+		o := &object{Object: record, first: pipe.Forever, founded: pipe.Forever, byTrueObject: map[*trueObject]int{}}
 		r.objects, r.byID[o.ObjectID] = append(r.objects, o), o
 		return interrupted()
 	})
@@ -109,9 +110,9 @@ func Read(name string, view *catalog.View, truth *Truth, interrupted func() erro
 
 func (s *station) add(t *catalog.Tracklet) {
 	s.Station = t.Station
-	s.tracklets++
+	s.Tracklets++
 	if t.ObjectID == "" {
-		s.pending++
+		s.Pending++
 	}
 	for kind := range measure.Kinds {
 		if k, unit := t.Fit.Kinds[kind], kind.ColumnUnit(); k.Count > 0 {
@@ -140,6 +141,8 @@ func (r *Report) addTracklet(t *catalog.Tracklet, truth *trueTracklet) {
 	r.first, r.last = min(r.first, t.First), max(r.last, t.Last)
 }
 
+var inactive = []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
+
 func (r *Report) addChange(c *catalog.Change) {
 	o := r.byID[c.ObjectID]
 	// Element sets can be weeks older than the first tracklet, which would leave the plots mostly empty.
@@ -147,7 +150,6 @@ func (r *Report) addChange(c *catalog.Change) {
 		r.first, r.last = min(r.first, c.Time), max(r.last, c.Time)
 	}
 	o.founded = min(o.founded, c.Time)
-	inactive := []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
 	active := !slices.Contains(inactive, catalog.Standing(c.Event))
 	switch {
 	case active && !o.active:
@@ -199,10 +201,4 @@ func (s spread) quantile(p float64) float64 {
 		return math.NaN()
 	}
 	return stat.Quantile(p, stat.Empirical, s, nil)
-}
-
-// shareBelow is NaN for no values.
-func (s spread) shareBelow(limit float64) float64 {
-	below, _ := slices.BinarySearch(s, limit)
-	return float64(below) / float64(len(s))
 }

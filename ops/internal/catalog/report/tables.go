@@ -61,39 +61,8 @@ func counts(values ...int) (cells []string) {
 }
 
 func (r *Report) summaryTable() Table {
-	var rows [][]string
-	count := func(name string, n int) { rows = append(rows, []string{name, strconv.Itoa(n)}) }
-	figure := func(name string, value float64) { rows = append(rows, []string{name, number(value)}) }
-	t := r.totals()
-	standings := []catalog.Standing{catalog.Active, catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
-	for _, standing := range standings {
-		count(string(standing)+"_objects", t.standings[standing])
-	}
-	count("tracklets", len(r.tracklets))
-	count("pending_tracklets", t.pending)
-	figure("position_sigma_median", t.sigmas.quantile(0.5))
-	figure("position_sigma_95", t.sigmas.quantile(0.95))
-	if j := r.judgement; j != nil {
-		count("seen_objects", j.all.seen)
-		count("catalogued_objects", j.all.catalogued)
-		figure("completeness", share(j.all.catalogued, j.all.seen))
-		figure("completeness_of_linkable", share(j.all.linked, j.all.linkable))
-		count("false_objects", t.verdicts[spurious])
-		count("duplicate_objects", t.verdicts[duplicate])
-		count("right_tracklets", j.all.right)
-		count("wrong_tracklets", j.all.wrong+j.falseTracklets.wrong)
-		count("false_tracklets", j.falseTracklets.tracklets)
-		count("false_tracklets_linked", j.falseTracklets.wrong)
-		count("unjudged_tracklets", j.unknown)
-		figure("position_error_median", t.positionErrors.quantile(0.5))
-		figure("position_error_95", t.positionErrors.quantile(0.95))
-		figure("velocity_error_median", t.velocityErrors.quantile(0.5))
-		count("judged_orbits", len(t.chiSquares))
-		figure("inside_95", t.inside(0.95))
-		figure("inside_99", t.inside(0.99))
-		figure("covariance_scale", t.covarianceScale())
-	}
-	return Table{Columns: []string{"figure", "value"}, Rows: slices.Values(rows)}
+	row := func(f figure) []string { return []string{f.name, f.cell} }
+	return tableOf(r, r.figures(), []string{"figure", "value"}, nil, row)
 }
 
 // tableOf gives a row for each item. Without the truth, it leaves out the columns that need it.
@@ -136,7 +105,7 @@ func (o *object) ownerID() string {
 	if o.owner == nil {
 		return ""
 	}
-	return o.owner.id
+	return o.owner.ID
 }
 
 func (r *Report) objectTable() Table {
@@ -159,10 +128,10 @@ func (r *Report) objectTable() Table {
 type fitted struct {
 	station          *station
 	kind             measure.Kind
-	mean, rms, sigma float64
+	Mean, RMS, Sigma float64
 }
 
-func (s *station) fitted() (all []fitted) {
+func (s *station) Fitted() (all []fitted) {
 	for kind := range measure.Kinds {
 		if mean, rms := pool(s.residuals[kind]); !math.IsNaN(rms) {
 			all = append(all, fitted{s, kind, mean, rms, s.Sigma[kind] / kind.ColumnUnit()})
@@ -174,24 +143,24 @@ func (s *station) fitted() (all []fitted) {
 func (r *Report) residualTable() Table {
 	var all []fitted
 	for _, s := range r.stations {
-		all = append(all, s.fitted()...)
+		all = append(all, s.Fitted()...)
 	}
 	columns := []string{"station", "measurement", "tracklets", "mean", "rms", "sigma"}
 	return tableOf(r, all, columns, nil, func(f fitted) []string {
 		tracklets := strconv.Itoa(len(f.station.residuals[f.kind]))
-		return []string{f.station.Name, f.kind.String(), tracklets, number(f.mean), number(f.rms), number(f.sigma)}
+		return []string{f.station.Name, f.kind.String(), tracklets, number(f.Mean), number(f.RMS), number(f.Sigma)}
 	})
 }
 
 var tallyColumns = []string{"tracklets", "right", "on_duplicates", "wrong", "pending"}
 
-func (t *tally) cells() []string { return counts(t.tracklets, t.right, t.split, t.wrong, t.pending) }
+func (t *tally) cells() []string { return counts(t.Tracklets, t.Right, t.Split, t.Wrong, t.Pending) }
 
 func (r *Report) completenessTable() Table {
 	columns := []string{"kind", "seen", "linkable", "catalogued", "completeness"}
 	return tableOf(r, r.judgement.kinds, columns, tallyColumns, func(k *kind) []string {
-		completeness := []string{number(share(k.catalogued, k.seen))}
-		return slices.Concat([]string{k.name}, counts(k.seen, k.linkable, k.catalogued), completeness, k.cells())
+		completeness := []string{number(k.Completeness())}
+		return slices.Concat([]string{k.Name}, counts(k.Seen, k.Linkable, k.Catalogued), completeness, k.cells())
 	})
 }
 
@@ -202,7 +171,7 @@ func (r *Report) trueObjectTable() Table {
 		if o.catalogued != nil {
 			id = o.catalogued.ObjectID
 		}
-		return append([]string{o.id, o.kind, id}, o.cells()...)
+		return append([]string{o.ID, o.Kind, id}, o.cells()...)
 	})
 }
 

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"errors"
-	"math"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
@@ -32,7 +32,7 @@ type trueTracklet struct {
 }
 
 type trueObject struct {
-	id, kind string
+	ID, Kind string
 	states   []orbit.State
 	motion   ephemeris.Ephemeris // through those states
 
@@ -80,28 +80,23 @@ func (f *truthFile) open(schema pipe.Schema) (err error) {
 }
 
 func (f *truthFile) add(row pipe.Row, stamp pipe.Stamp) error {
-	text := func(column int) string {
-		if column < 0 {
-			return ""
-		}
-		return string(row.Cell(column))
-	}
-	t := &trueTracklet{station: text(f.station), time: stamp.Time}
-	if t.time == pipe.NoTime && text(f.schema.TimeIndex()) != "" {
+	c := cells.Reader{Row: row}
+	t := &trueTracklet{station: c.Text(f.station), time: stamp.Time}
+	if t.time == pipe.NoTime && c.Has(f.schema.TimeIndex()) {
 		return f.schema.TimeError(row, stamp)
 	}
-	if id := text(f.id); id != "" {
+	if id := c.Text(f.id); id != "" {
 		f.tracklets[id] = append(f.tracklets[id], t)
 	}
-	id := text(f.object)
+	id := c.Text(f.object)
 	if id == "" {
 		return nil
 	}
 	if t.object = f.objects[id]; t.object == nil {
-		t.object = &trueObject{id: id, seen: pipe.Forever}
+		t.object = &trueObject{ID: id, seen: pipe.Forever}
 		f.objects[id] = t.object
 	}
-	t.object.kind = cmp.Or(t.object.kind, text(f.kind))
+	t.object.Kind = cmp.Or(t.object.Kind, c.Text(f.kind))
 	if f.states == nil {
 		return nil
 	}
@@ -135,14 +130,5 @@ func (s *sample) measure(owner *trueObject, o *orbitrow.Orbit) {
 	}
 	position, velocity := o.State.Position.Sub(state.Position), o.State.Velocity.Sub(state.Velocity)
 	s.positionError, s.velocityError = position.Norm(), velocity.Norm()
-	s.chiSquare = chiSquare(vec.Join(position, velocity), &o.Covariance.State)
-}
-
-// chiSquare gives the squared Mahalanobis distance of an error, which is infinite for a singular covariance.
-func chiSquare(miss vec.V6, covariance *vec.M6) float64 {
-	weight, ok := covariance.InverseSymmetric()
-	if !ok {
-		return math.Inf(1)
-	}
-	return weight.Quadratic(&miss)
+	s.chiSquare = o.Covariance.State.Mahalanobis(new(vec.Join(position, velocity)))
 }

@@ -17,7 +17,8 @@ const envisat = "orbpipe iod --stations testdata/examples/stations.csv --station
 var IOD = stage.Command{
 	Name:    "iod",
 	Summary: "Give an orbit, with its covariance, for each tracklet.",
-	Help: "Detections need a timestamp, tracklet_id, range (km), azimuth and elevation (degrees). Wild points are left out. " +
+	Help: "Detections need a timestamp, tracklet_id, range (km), azimuth and elevation (degrees). " +
+		"Wild points are left out. The method fit uses every detection; gibbs and herrick-gibbs use three. " +
 		"Trust an orbit only where its status is ok: for poor and failed, the reason column says what is wrong.",
 	Examples: []stage.Example{
 		{About: "Envisat's orbit from one pass", Shell: envisat},
@@ -28,9 +29,12 @@ var IOD = stage.Command{
 }
 
 type iodOptions struct {
-	Sites       stations.Flags   `embed:""`
-	Method      iod.Method       `default:"fit" enum:"fit,gibbs,herrick-gibbs" placeholder:"NAME" help:"fit (the default) uses every detection; gibbs and herrick-gibbs use three."`
-	Every       *stage.Duration  `placeholder:"D" help:"Also give a provisional orbit each time a tracklet has grown by this much."`
+	Sites stations.Flags `embed:""`
+
+	Method iod.Method `default:"fit" enum:"fit,gibbs,herrick-gibbs" placeholder:"NAME" help:"${enum} (default fit)."`
+
+	Every *stage.Duration `placeholder:"D" help:"Also give a provisional orbit each time a tracklet grows by D."`
+
 	Completion  tracklet.Flags   `embed:""`
 	Forces      forceflags.Flags `embed:""`
 	Orientation earthflags.Flags `embed:""`

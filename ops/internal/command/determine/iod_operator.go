@@ -30,7 +30,8 @@ func (o *iodOperator) solve(t *tracklet.Tracklet, out *pipe.Output) error {
 	o.earth.Check(t.Last, out)
 	out.Go("", func(out *pipe.Output) error {
 		result := o.solver.Solve(o.method, t.Station, t.Detections)
-		fit := orbitrow.Fit{Time: t.Last, Method: string(o.method), Detections: t.Count, Used: result.UsedCount(), RMS: result.RMS}
+		fit := orbitrow.Fit{Time: t.Last, Method: string(o.method), Detections: t.Count}
+		fit.Used, fit.RMS = result.UsedCount(), result.RMS
 		if result.Verdict == iod.Failed {
 			if t.Provisional {
 				return nil

@@ -56,7 +56,8 @@ func solveRadar(tb testing.TB, name string) []orbitrow.Orbit {
 	}
 	var graph pipe.Graph
 	var found orbits
-	graph.Operator("keep", &found, graph.Operator("iod", op, graph.Source("source", &input.Files{Paths: []string{filepath.Join(folder, name)}})))
+	graph.Operator("keep", &found, graph.Operator("iod", op,
+		graph.Source("source", &input.Files{Paths: []string{filepath.Join(folder, name)}})))
 	if _, err := graph.Run(context.Background(), pipe.Options{}); err != nil {
 		tb.Fatal(err)
 	}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"orbpipe/ops/internal/chart"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/pipe"
 )
 
@@ -16,6 +18,7 @@ type plotOperator struct {
 	figure *chart.Figure
 	schema pipe.Schema
 	view   plotView
+	groups *colourGroups
 	finish func() // what the view does after the last row, or nil
 
 	x          int        // the column for the x axis, or −1 for the row's number
@@ -35,25 +38,16 @@ func (o *plotOperator) Open(inputs []pipe.Schema) (_ []pipe.Schema, err error) {
 	if name == "" && len(o.Y) == 0 {
 		name = o.suitableView()
 	}
-	x := cmp.Or(o.X, o.schema.Timestamp)
-	switch name {
-	case "tracklet":
-		o.view, err = o.trackletView()
-	case "sky":
-		o.view, err = o.skyView()
-	case "residuals":
-		o.view, err = o.residualsView()
-	case "metrics":
-		o.view, err = o.metricsView()
-		x = cmp.Or(o.X, o.firstColumn("elapsed"), x)
-	default:
-		o.view, err = o.columnsView(o.Y, o.By)
+	if o.groups, err = o.groupsBy(cmp.Or(o.By, o.firstColumn(plotViews[name].by...))); err != nil {
+		return nil, err
 	}
+	columns, err := o.viewColumns(name)
 	if err != nil {
 		return nil, err
 	}
+	o.view = plotViews[name].start(o, columns)
 	o.values = make([]float64, len(o.numbers))
-	return inputs, o.findX(x)
+	return inputs, o.findX(cmp.Or(o.X, o.firstColumn(plotViews[name].x...), o.schema.Timestamp))
 }
 
 // suitableView names the view that the columns suggest, or gives "".
@@ -79,13 +73,27 @@ func (o *plotOperator) firstColumn(names ...string) string {
 	return ""
 }
 
-func (o *plotOperator) find(names ...string) ([]int, error) {
-	columns := make([]int, len(names))
-	for i, name := range names {
-		var err error
-		if columns[i], err = o.schema.Find(name); err != nil {
-			return nil, err
+// viewColumns finds the columns that a view draws.
+func (o *plotOperator) viewColumns(view string) (columns []int, err error) {
+	flag, names, all := "--view "+view, plotViews[view].columns, strings.Join(o.schema.Names(), ", ")
+	switch view {
+	case "":
+		if flag, names = "--y", o.Y; len(names) == 0 {
+			return nil, pipe.Usagef("say what to draw, with --y or --view; the columns are %s", all)
 		}
+	case "tracklet":
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return o.firstColumn(name) == "" })
+		if len(names) == 0 {
+			return nil, fmt.Errorf("%s needs a column range, azimuth, elevation or range_rate; the columns are %s",
+				flag, all)
+		}
+	}
+	for _, name := range names {
+		column, err := o.schema.Find(name)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		columns = append(columns, column)
 	}
 	return columns, nil
 }
@@ -114,18 +122,16 @@ func (o *plotOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 			continue
 		}
 		o.rows++
-		x, fault := o.readX(row, stamp)
-		for j := 0; j < len(o.numbers) && fault == nil; j++ {
-			o.values[j], fault = o.number(row, o.numbers[j])
+		c := cells.Reader{Schema: &o.schema, Row: row, Place: stamp.Place}
+		x := o.readX(&c, stamp)
+		for j, column := range o.numbers {
+			o.values[j] = numberOrNaN(&c, column)
 		}
-		if fault != nil {
-			fault.Place = stamp.Place
-			if err := out.Reject(row, fault); err != nil {
-				return err
-			}
-			continue
+		if c.Fault == nil {
+			o.view(row, x, o.values)
+		} else if err := out.Reject(row, c.Fault); err != nil {
+			return err
 		}
-		o.view(row, x, o.values)
 	}
 	return nil
 }
@@ -138,11 +144,11 @@ func (o *plotOperator) Finish(*pipe.Output) error {
 }
 
 // readX gives the row's x, or NaN for null.
-func (o *plotOperator) readX(row pipe.Row, stamp pipe.Stamp) (float64, *pipe.DataError) {
+func (o *plotOperator) readX(c *cells.Reader, stamp pipe.Stamp) float64 {
 	if o.x < 0 {
-		return float64(o.rows), nil
+		return float64(o.rows)
 	}
-	cell, name := row.Cell(o.x), o.schema.Columns[o.x].Name
+	cell, name := c.Row.Cell(o.x), o.schema.Columns[o.x].Name
 	if o.xUndecided && len(cell) > 0 {
 		o.xUndecided = false
 		if _, err := pipe.ISO.Parse(cell); err == nil {
@@ -150,27 +156,21 @@ func (o *plotOperator) readX(row pipe.Row, stamp pipe.Stamp) (float64, *pipe.Dat
 		}
 	}
 	if o.xClock == pipe.NoClock || len(cell) == 0 {
-		return o.number(row, o.x)
+		return numberOrNaN(c, o.x)
 	}
 	if stamp.Time != pipe.NoTime && !o.schema.Relation && name == o.schema.Timestamp {
-		return chart.Seconds(stamp.Time), nil
+		return chart.Seconds(stamp.Time)
 	}
 	t, err := o.xClock.Parse(cell)
 	if err != nil {
-		return 0, &pipe.DataError{Column: name, Cause: fmt.Errorf("%.40q is not a time: %w", cell, err)}
+		c.Failf(o.x, "%.40q is not a time: %w", cell, err)
 	}
-	return chart.Seconds(t), nil
+	return chart.Seconds(t)
 }
 
-func (o *plotOperator) number(row pipe.Row, column int) (float64, *pipe.DataError) {
-	cell := row.Cell(column)
-	if len(cell) == 0 {
-		return math.NaN(), nil
+func numberOrNaN(c *cells.Reader, column int) float64 {
+	if !c.Has(column) {
+		return math.NaN()
 	}
-	value, ok := pipe.ParseNumber(cell)
-	if !ok {
-		cause := fmt.Errorf("%.40q is not a number", cell)
-		return 0, &pipe.DataError{Column: o.schema.Columns[column].Name, Cause: cause}
-	}
-	return value, nil
+	return c.Number(column)
 }

@@ -11,6 +11,7 @@ import (
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/pass"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -28,7 +29,6 @@ type passesOperator struct {
 	forces      forceflags.Forces
 
 	reader    *ephemerisrow.Reader
-	name      int  // the column of object_name, or −1
 	tracklets bool // the rows have a tracklet_id, which is all that names an orbit from one pass
 	objects   []*passObject
 }
@@ -61,7 +61,7 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, ephemerisrow.Options{}); err != nil {
 		return nil, err
 	}
-	p.name, p.tracklets = inputs[0].Index("object_name"), inputs[0].Index("tracklet_id") >= 0
+	p.tracklets = inputs[0].Index("tracklet_id") >= 0
 	if p.step > 0 {
 		return []pipe.Schema{p.pointingSchema()}, nil
 	}
@@ -69,13 +69,9 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 }
 
 func (p *passesOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	return p.reader.Each(batch, out, func(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) error {
-		o := &passObject{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: place, Row: e}
-		if p.name >= 0 {
-			o.name = string(row.Cell(p.name))
-		}
-		p.objects = append(p.objects, o)
-		return nil
+	return p.reader.Each(batch, out, func(e *ephemerisrow.Row, c *cells.Reader, stamp pipe.Stamp) {
+		o := &passObject{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: stamp.Place, Row: e}
+		o.name, p.objects = c.Text(c.Schema.Index("object_name")), append(p.objects, o)
 	})
 }
 

@@ -1,11 +1,11 @@
 package predict
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -70,54 +70,27 @@ func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) err
 		perTask = 256
 	}
 	var objects []propagateRow
-	for i := range batch.Len() {
-		o, err := p.read(batch.Row(i), batch.Stamp(i))
-		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-			p.start(objects, out)
-			objects = nil
-			if err := out.Reject(batch.Row(i), fault); err != nil {
-				return err
-			}
-			continue
+	err := p.reader.Each(batch, out, func(e *ephemerisrow.Row, c *cells.Reader, stamp pipe.Stamp) {
+		if epoch := e.Initial.State.Epoch; epoch != pipe.NoTime && !p.schedule.writable(epoch) {
+			column, _ := c.Schema.Find("epoch")
+			c.Failf(column, "--for leads from %s beyond the dates that can be written", epoch)
+			return
 		}
-		objects = append(objects, o)
-		if len(objects) == perTask {
-			p.start(objects, out)
-			objects = nil
-		}
-	}
-	p.start(objects, out)
-	return nil
-}
-
-// read's only error is a *pipe.DataError.
-func (p *propagateOperator) read(row pipe.Row, stamp pipe.Stamp) (propagateRow, error) {
-	e, err := p.reader.Read(row, stamp.Place)
-	if err != nil {
-		return propagateRow{}, err
-	}
-	if epoch := e.Initial.State.Epoch; epoch != pipe.NoTime {
-		if err := p.schedule.check(epoch); err != nil {
-			return propagateRow{}, &pipe.DataError{Place: stamp.Place, Column: "epoch", Cause: err}
-		}
-	}
-	return propagateRow{e, row.Clone(), stamp}, nil
-}
-
-// start hands objects to a task, which keeps the slice.
-func (p *propagateOperator) start(objects []propagateRow, out *pipe.Output) {
-	if len(objects) == 0 {
-		return
-	}
-	task := *p
-	out.Go("", func(out *pipe.Output) error {
-		for _, o := range objects {
-			if err := task.propagate(o, out); err != nil {
-				return err
-			}
-		}
-		return nil
+		objects = append(objects, propagateRow{e, c.Row.Clone(), stamp})
 	})
+	task := *p
+	for some := range slices.Chunk(objects, perTask) {
+		out.Go("", func(out *pipe.Output) error {
+			defer clear(some) // frees the integrators' steps while the rest of the batch is still at work
+			for _, o := range some {
+				if err := task.propagate(o, out); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	return err
 }
 
 // propagate writes one object's rows. Consecutive times without a state get one failed row.

@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"fmt"
 	"iter"
 	"time"
 
@@ -29,13 +28,11 @@ func (s schedule) bounds(epoch pipe.Time) (first, last pipe.Time) {
 	return first, last
 }
 
-// check refuses a span that ends at a date which could not be read again.
-func (s schedule) check(epoch pipe.Time) error {
+// writable tells whether the span ends at a date that could be read again.
+func (s schedule) writable(epoch pipe.Time) bool {
 	_, last := s.bounds(epoch)
-	if _, err := pipe.ISO.Parse(pipe.ISO.Append(nil, last)); err != nil {
-		return fmt.Errorf("--for leads from %s beyond the dates that can be written", epoch)
-	}
-	return nil
+	_, err := pipe.ISO.Parse(pipe.ISO.Append(nil, last))
+	return err == nil
 }
 
 // times gives the first time, every step from there towards the last, and the last.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/sgp4"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/elementrow"
@@ -25,18 +26,16 @@ type tleOperator struct {
 	forces               forceflags.Forces
 
 	reader *ephemerisrow.Reader
-	input  pipe.Schema
 }
 
 func (*tleOperator) Reopens() bool { return true }
 
 func (p *tleOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	p.input = inputs[0]
-	if p.input.Relation {
+	if inputs[0].Relation {
 		return nil, errors.New("tle cannot take back an element set, so it takes no rows with op and op_time")
 	}
 	var err error
-	if p.reader, err = ephemerisrow.NewReader(p.input, p.forces, ephemerisrow.Options{}); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, ephemerisrow.Options{}); err != nil {
 		return nil, err
 	}
 	columns := append(elementrow.Columns(), "mean_motion_dot", "fit_rms", "fit_max", "status", "reason")
@@ -47,26 +46,19 @@ func (p *tleOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 func (*tleOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 func (p *tleOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	err := p.reader.Each(batch, out, func(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) error {
-		set := p.identify(row, e)
-		out.Go("", func(out *pipe.Output) error { return p.write(set, e, place, out) })
-		return nil
+	err := p.reader.Each(batch, out, func(e *ephemerisrow.Row, c *cells.Reader, stamp pipe.Stamp) {
+		set := p.identify(c, e)
+		out.Go("", func(out *pipe.Output) error { return p.write(set, e, stamp.Place, out) })
 	})
 	return cmp.Or(err, out.Err())
 }
 
 // identify gives a set that has only its object's names.
-func (p *tleOperator) identify(row pipe.Row, e *ephemerisrow.Row) elementrow.Set {
-	cell := func(name string) string {
-		if i := p.input.Index(name); i >= 0 {
-			return string(row.Cell(i))
-		}
-		return ""
-	}
+func (p *tleOperator) identify(c *cells.Reader, e *ephemerisrow.Row) elementrow.Set {
 	set := elementrow.Set{
 		ObjectID:   cmp.Or(p.id, e.Initial.ObjectID),
-		Name:       cmp.Or(p.name, cell("object_name")),
-		Designator: cmp.Or(p.designator, cell("international_designator")),
+		Name:       cmp.Or(p.name, c.Text(c.Schema.Index("object_name"))),
+		Designator: cmp.Or(p.designator, c.Text(c.Schema.Index("international_designator"))),
 	}
 	if set.ObjectID == "" && set.Name == "" && e.Initial.TrackletID != "" {
 		set.Name = "tracklet " + e.Initial.TrackletID

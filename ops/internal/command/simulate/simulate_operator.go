@@ -7,7 +7,9 @@ import (
 	"strconv"
 
 	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -63,31 +65,26 @@ func (p *simulateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) erro
 	return p.reader.Each(batch, out, p.add)
 }
 
-func (p *simulateOperator) add(e *ephemerisrow.Row, row pipe.Row, place pipe.Place) (err error) {
-	m := member{Row: e}
-	positive := func(column int, name, unit string, most float64) float64 {
-		if column < 0 || len(row.Cell(column)) == 0 {
+func (p *simulateOperator) add(e *ephemerisrow.Row, c *cells.Reader, _ pipe.Stamp) {
+	positive := func(column int, unit string, most float64) float64 {
+		if !c.Has(column) {
 			return 0
 		}
-		value, ok := pipe.ParseNumber(row.Cell(column))
+		value, ok := pipe.ParseNumber(c.Row.Cell(column))
 		if !ok || value <= 0 || value > most {
-			cause := fmt.Errorf("%q is not a number of %s above 0 and up to %g", row.Cell(column), unit, most)
-			err = &pipe.DataError{Place: place, Column: name, Cause: cause}
+			c.Failf(column, "%q is not a number of %s above 0 and up to %g", c.Text(column), unit, most)
 		}
 		return value
 	}
-	m.RCS, m.Size = positive(p.rcs, "rcs", "m²", largestRCS), positive(p.size, "size", "metres", largestSize)
+	m := member{Row: e}
+	m.RCS, m.Size = positive(p.rcs, "m²", largestRCS), positive(p.size, "metres", largestSize)
 	if m.RCS == 0 && m.Size == 0 {
 		m.RCS = p.RCS
 	}
-	if p.kind >= 0 {
-		m.Kind = string(row.Cell(p.kind))
-	}
-	m.ID, m.Kind = cmp.Or(m.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(m.Kind, "ordinary")
-	if err == nil {
+	m.ID, m.Kind = cmp.Or(m.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(c.Text(p.kind), "ordinary")
+	if c.Fault == nil {
 		p.members = append(p.members, m)
 	}
-	return err
 }
 
 // Advance drops time marks, which refer to the input's epochs and not to the detections.
@@ -129,7 +126,7 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 	if s.Tasks, err = p.tasking.tasks(s, out); err != nil {
 		return err
 	}
-	w := newSurveyWriter(p.simulateOptions, s, out)
+	w := &surveyWriter{simulateOptions: p.simulateOptions, out: out, tallies: map[*radar.Sensor]*noiseTally{}}
 	if err := s.Run(w); err != nil {
 		return err
 	}
@@ -139,7 +136,7 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 		}
 		return ""
 	})
-	w.warn()
+	w.warn(s.Sensors)
 	return nil
 }
 

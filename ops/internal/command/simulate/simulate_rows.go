@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
+	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/pipe"
 )
@@ -33,7 +35,6 @@ func truthSchema() pipe.Schema {
 type surveyWriter struct {
 	*simulateOptions
 	out     *pipe.Output
-	sensors []*radar.Sensor
 	tallies map[*radar.Sensor]*noiseTally
 }
 
@@ -42,17 +43,12 @@ type noiseTally struct {
 	noise      measure.Values // the sum of their sigmas
 }
 
-func newSurveyWriter(o *simulateOptions, s *survey.Survey, out *pipe.Output) *surveyWriter {
-	w := &surveyWriter{simulateOptions: o, out: out, sensors: s.Sensors, tallies: map[*radar.Sensor]*noiseTally{}}
-	for _, sensor := range s.Sensors {
-		w.tallies[sensor] = new(noiseTally)
-	}
-	return w
-}
-
 func appendInt(batch *pipe.Batch, n int) {
 	batch.EndCell(strconv.AppendInt(batch.BeginCell(), int64(n), 10))
 }
+
+// falseObject stands in for the object of a false tracklet.
+var falseObject = &survey.Object{Kind: "false"}
 
 func (w *surveyWriter) Tracklet(t *survey.Tracklet) {
 	if w.Truth == "" {
@@ -62,19 +58,12 @@ func (w *surveyWriter) Tracklet(t *survey.Tracklet) {
 	batch.AppendTime(pipe.ISO, first)
 	appendInt(batch, t.ID)
 	batch.AppendString(t.Sensor.Name)
-	id, kind, r, v := "", "false", t.Truth.Position, t.Truth.Velocity
-	if t.Object != nil {
-		id, kind = t.Object.ID, t.Object.Kind
-	}
-	batch.AppendString(id)
-	batch.AppendString(kind)
+	batch.AppendString(cmp.Or(t.Object, falseObject).ID)
+	batch.AppendString(cmp.Or(t.Object, falseObject).Kind)
 	appendInt(batch, len(t.Detections))
 	batch.AppendTime(pipe.ISO, t.Truth.Epoch)
-	for _, km := range [...]float64{r.X, r.Y, r.Z} {
-		batch.AppendNumber(detectionrow.Round(km, 6))
-	}
-	for _, speed := range [...]float64{v.X, v.Y, v.Z} {
-		batch.AppendNumber(detectionrow.Round(speed, 9))
+	for i, value := range vec.Join(t.Truth.Position, t.Truth.Velocity) {
+		batch.AppendNumber(detectionrow.Round(value, [...]int{6, 6, 6, 9, 9, 9}[i]))
 	}
 	batch.EndRow(pipe.Stamp{Time: first})
 }
@@ -85,12 +74,8 @@ func (w *surveyWriter) Detection(t *survey.Tracklet, index int) {
 	appendInt(batch, t.ID)
 	appendInt(batch, index+1)
 	batch.AppendString(t.Sensor.Name)
-	switch {
-	case !w.ObjectIDs:
-	case t.Object == nil:
-		batch.Append(nil)
-	default:
-		batch.AppendString(t.Object.ID)
+	if w.ObjectIDs {
+		batch.AppendString(cmp.Or(t.Object, falseObject).ID)
 	}
 	detectionrow.AppendValues(batch, &d.Values)
 	batch.EndCell(strconv.AppendFloat(batch.BeginCell(), d.RCS, 'g', 4, 64))
@@ -101,6 +86,10 @@ func (w *surveyWriter) Detection(t *survey.Tracklet, index int) {
 	batch.EndRow(pipe.Stamp{Time: d.Time})
 
 	tally := w.tallies[t.Sensor]
+	if tally == nil {
+		tally = new(noiseTally)
+		w.tallies[t.Sensor] = tally
+	}
 	tally.detections++
 	for kind, sigma := range d.Sigma {
 		tally.noise[kind] += sigma
@@ -109,11 +98,11 @@ func (w *surveyWriter) Detection(t *survey.Tracklet, index int) {
 
 // warn names the sensors that saw nothing, and those whose stated sigmas are well below the simulated noise, which
 // would give a fit too small a covariance.
-func (w *surveyWriter) warn() {
+func (w *surveyWriter) warn(sensors []*radar.Sensor) {
 	const tolerated = 1.25
-	for _, sensor := range w.sensors {
+	for _, sensor := range sensors {
 		tally := w.tallies[sensor]
-		if tally.detections == 0 {
+		if tally == nil {
 			w.out.Warn(sensor.Name + " detected nothing")
 			continue
 		}

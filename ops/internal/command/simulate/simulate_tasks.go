@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
 	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
@@ -73,7 +73,7 @@ func (t *tasking) read(path string, mayBePasses bool) error {
 	}
 	return input.EachRow(path, formats.Origin{}, open, func(row pipe.Row, stamp pipe.Stamp) error {
 		if reader == nil {
-			return t.addPass(schema, row, stamp.Place)
+			return t.addPass(&cells.Reader{Schema: &schema, Row: row, Place: stamp.Place})
 		}
 		e, err := reader.Read(row, stamp.Place)
 		t.orbits = append(t.orbits, e)
@@ -82,38 +82,26 @@ func (t *tasking) read(path string, mayBePasses bool) error {
 }
 
 // addPass leaves out a pass over a sensor that does not track, so that one list can serve them all.
-func (t *tasking) addPass(schema pipe.Schema, row pipe.Row, place pipe.Place) error {
-	cell := func(name string) []byte {
-		if column, err := schema.Find(name); err == nil {
-			return row.Cell(column)
-		}
-		return nil
+func (t *tasking) addPass(c *cells.Reader) error {
+	column := func(name string) int {
+		i, _ := c.Schema.Find(name) // −1 where absent
+		return i
 	}
-	var fault error
-	instant := func(name string) pipe.Time {
-		when, err := pipe.ISO.Parse(cell(name))
-		if err != nil {
-			fault = &pipe.DataError{Place: place, Column: name, Cause: fmt.Errorf("%q: %w", cell(name), err)}
-		}
-		return when
-	}
-	p := listedPass{Pass: survey.Pass{Rise: instant("rise"), Set: instant("set")}, place: place, elevation: math.NaN()}
-	p.object = orbitName(string(cell("object_id")), string(cell("tracklet_id")))
+	p := listedPass{place: c.Place, elevation: math.NaN()}
+	p.Rise, p.Set = c.Time(column("rise")), c.Time(column("set"))
+	p.object = orbitName(c.Text(column("object_id")), c.Text(column("tracklet_id")))
 	p.Best = p.Rise.Add(p.Set.Sub(p.Rise) / 2)
-	if len(cell("culmination")) > 0 {
-		p.Best = instant("culmination")
-		if elevation, ok := pipe.ParseNumber(cell("max_elevation")); ok {
+	if c.Has(column("culmination")) {
+		p.Best = c.Time(column("culmination"))
+		if elevation, ok := pipe.ParseNumber([]byte(c.Text(column("max_elevation")))); ok {
 			p.elevation = elevation
 		}
 	}
-	station, err := t.table.Find(cell("station"))
-	switch {
-	case fault != nil:
-		return fault
-	case err != nil:
-		return &pipe.DataError{Place: place, Column: "station", Cause: err}
-	case p.Set < p.Rise:
-		return &pipe.DataError{Place: place, Column: "set", Cause: errors.New("the pass sets before it rises")}
+	station, err := t.table.Find(c.Row.Cell(column("station")))
+	if err != nil {
+		c.Failf(column("station"), "%w", err)
+	} else if p.Set < p.Rise {
+		c.Failf(column("set"), "the pass sets before it rises")
 	}
 	for _, sensor := range t.sensors {
 		if sensor.Station == station && sensor.Mode == radar.Track {
@@ -121,7 +109,7 @@ func (t *tasking) addPass(schema pipe.Schema, row pipe.Row, place pipe.Place) er
 			t.passes = append(t.passes, p)
 		}
 	}
-	return nil
+	return c.Err()
 }
 
 // tasks gives what the tracking radars follow. With no tasking, that is the whole population.

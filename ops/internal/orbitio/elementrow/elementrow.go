@@ -4,8 +4,10 @@ package elementrow
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"orbpipe/ops/internal/astro/sgp4"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/pipe"
 )
 
@@ -42,13 +44,9 @@ func (s *Set) Append(batch *pipe.Batch) {
 	}
 }
 
-// Holds tells whether a stream holds element sets rather than states. NewReader checks that no column is missing.
-func Holds(schema pipe.Schema) bool {
-	return schema.Index("mean_motion") >= 0 && schema.Index("x") < 0
-}
-
 // Reader reads the element sets of one stream. It is safe for concurrent use.
 type Reader struct {
+	schema                       pipe.Schema
 	epoch                        int
 	numbers                      [len(numberColumns)]int
 	id, name, designator, theory int // −1 where absent
@@ -57,7 +55,8 @@ type Reader struct {
 // NewReader finds the columns of element sets.
 func NewReader(schema pipe.Schema) (*Reader, error) {
 	r := &Reader{
-		epoch: schema.Index("epoch"), id: schema.Index("object_id"), name: schema.Index("object_name"),
+		schema: schema,
+		epoch:  schema.Index("epoch"), id: schema.Index("object_id"), name: schema.Index("object_name"),
 		designator: schema.Index("international_designator"), theory: schema.Index("ephemeris_type"),
 	}
 	if r.epoch < 0 {
@@ -73,31 +72,14 @@ func NewReader(schema pipe.Schema) (*Reader, error) {
 
 // Read gives a row's element set, which sgp4.New may still refuse. Its error is a *pipe.DataError.
 func (r *Reader) Read(row pipe.Row, place pipe.Place) (Set, error) {
-	text := func(column int) string {
-		if column < 0 {
-			return ""
-		}
-		return string(row.Cell(column))
+	c := cells.Reader{Schema: &r.schema, Row: row, Place: place}
+	set := Set{ObjectID: c.Text(r.id), Name: c.Text(r.name), Designator: c.Text(r.designator)}
+	if theory := c.Text(r.theory); !slices.Contains([]string{"", "0", "2", "3"}, theory) {
+		c.Failf(r.theory, "type %s is not SGP4 (0, 2 or 3), which would give a wrong orbit from it", theory)
 	}
-	set := Set{ObjectID: text(r.id), Name: text(r.name), Designator: text(r.designator)}
-	fault := func(column string, cause error) (Set, error) {
-		return set, &pipe.DataError{Place: place, Column: column, Cause: cause}
-	}
-	switch theory := text(r.theory); theory {
-	case "", "0", "2", "3":
-	default:
-		cause := fmt.Errorf("type %s is not SGP4 (0, 2 or 3), which would give a wrong orbit from it", theory)
-		return fault("ephemeris_type", cause)
-	}
-	var err error
-	if set.Epoch, err = pipe.ISO.Parse(row.Cell(r.epoch)); err != nil {
-		return fault("epoch", fmt.Errorf("%q: %w", text(r.epoch), err))
-	}
+	set.Epoch = c.Time(r.epoch)
 	for i, number := range set.numbers() {
-		var ok bool
-		if *number, ok = pipe.ParseNumber(row.Cell(r.numbers[i])); !ok {
-			return fault(numberColumns[i], fmt.Errorf("%q is not a number", text(r.numbers[i])))
-		}
+		*number = c.Number(r.numbers[i])
 	}
-	return set, nil
+	return set, c.Err()
 }

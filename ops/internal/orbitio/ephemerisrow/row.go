@@ -12,6 +12,7 @@ import (
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/sgp4"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/elementrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
@@ -26,6 +27,7 @@ type Reader struct {
 	x, meanMotion int                // the columns that tell them apart where it holds both
 	forces        forceflags.Forces
 	options       Options
+	schema        pipe.Schema
 }
 
 // Options tune the ephemerides of orbit rows.
@@ -39,17 +41,13 @@ type Options struct {
 // NewReader finds the columns of orbits, of element sets, or of both, as when files of each kind are read together.
 func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*Reader, error) {
 	r := &Reader{x: schema.Index("x"), meanMotion: schema.Index("mean_motion"), forces: forces, options: options}
+	r.schema = schema
 	var err error
-	if elementrow.Holds(schema) {
-		r.sets, err = elementrow.NewReader(schema)
-	} else {
-		r.sets, _ = elementrow.NewReader(schema) // nil unless all their columns are there too
+	r.sets, err = elementrow.NewReader(schema)
+	if r.x >= 0 || r.meanMotion < 0 { // element sets are then optional
 		r.Orbits, err = orbitrow.NewReader(schema, forces.Earth, forces.Parameters...)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
+	return r, err
 }
 
 // Read gives a row's ephemeris, which keeps nothing of the row's memory. A failed row, or an element set that
@@ -69,17 +67,19 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Row, error) {
 	return OfOrbit(o, r.forces, r.options), nil
 }
 
-// Each hands over the rows of a batch with their ephemerides. A row with a *pipe.DataError, from Read or from take,
-// is rejected.
-func (r *Reader) Each(batch *pipe.Batch, out *pipe.Output, take func(*Row, pipe.Row, pipe.Place) error) error {
+// Each hands over the rows of a batch with their ephemerides. A row that Read refuses, or in whose cells take records
+// a fault, is rejected.
+func (r *Reader) Each(batch *pipe.Batch, out *pipe.Output, take func(*Row, *cells.Reader, pipe.Stamp)) error {
+	c := new(cells.Reader)
 	for i := range batch.Len() {
-		row, place := batch.Row(i), batch.Stamp(i).Place
-		e, err := r.Read(row, place)
+		*c = cells.Reader{Schema: &r.schema, Row: batch.Row(i), Place: batch.Stamp(i).Place}
+		e, err := r.Read(c.Row, c.Place)
 		if err == nil {
-			err = take(e, row, place)
+			take(e, c, batch.Stamp(i))
+			err = c.Err()
 		}
 		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-			err = out.Reject(row, fault)
+			err = out.Reject(c.Row, fault)
 		}
 		if err != nil {
 			return err

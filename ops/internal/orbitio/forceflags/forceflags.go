@@ -20,15 +20,15 @@ import (
 
 // Flags is embedded in a command's options. The tag `set:"tolerance=KM"` there changes that default.
 type Flags struct {
-	Gravity int `default:"20" placeholder:"N" group:"Forces" help:"Gravity's degree and order, up to 36 without a file (default ${default})."`
+	Gravity int `default:"20" placeholder:"N" group:"Forces" help:"Gravity's degree, to 36 without a file (default 20)."`
 
 	GravityFile string `placeholder:"FILE" group:"Forces" help:"A gravity field in the ICGEM format, in place of EGM96."`
 
-	Bodies []string `default:"sun,moon" placeholder:"BODY" group:"Forces" help:"What attracts: sun, moon or none (default ${default})."`
+	Bodies []string `default:"sun,moon" placeholder:"BODY" group:"Forces" help:"What attracts: sun,moon (default) or none."`
 
 	Radiation float64 `placeholder:"RATIO" group:"Forces" help:"Radiation pressure's Cr·A/m in m²/kg (default none)."`
 
-	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Drag's Cd·A/m in m²/kg (default each row's drag column, else none)."`
+	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Cd·A/m in m²/kg (default each row's drag, else none)."`
 
 	Atmosphere string `default:"harris-priester" placeholder:"NAME" group:"Forces" help:"The density model: ${default}."`
 

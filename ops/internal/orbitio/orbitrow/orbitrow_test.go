@@ -22,7 +22,8 @@ func sample() Orbit {
 	epoch, _ := pipe.Date(2013, 11, 22, 9, 30, 0, 0)
 	o := Orbit{
 		ObjectID: "00010", TrackletID: "7", Station: "TIRA", Status: Poor, Reason: "a, b",
-		State:      orbit.State{Epoch: epoch, Position: vec.V3{X: 120.9, Y: 2152.2, Z: 6810.1}, Velocity: vec.V3{X: 3.26, Y: -6.42, Z: 1.97}},
+		State: orbit.State{Epoch: epoch, Position: vec.V3{X: 120.9, Y: 2152.2, Z: 6810.1},
+			Velocity: vec.V3{X: 3.26, Y: -6.42, Z: 1.97}},
 		Covariance: new(estimate.Covariance),
 	}
 	o.SetParameter(0, 0.02)
@@ -87,7 +88,8 @@ func TestOrbitSurvivesEveryFrame(t *testing.T) {
 		}) {
 			t.Errorf("%s: got %v, want %v", frame, numbers(got), numbers(want))
 		}
-		if got.State.Position, got.State.Velocity, got.Covariance = want.State.Position, want.State.Velocity, want.Covariance; got != want {
+		if got.State.Position, got.State.Velocity, got.Covariance = want.State.Position, want.State.Velocity,
+			want.Covariance; got != want {
 			t.Errorf("%s: got %+v, want %+v", frame, got, want)
 		}
 	}
@@ -97,7 +99,8 @@ func TestFailedRowHasNoState(t *testing.T) {
 	o := sample()
 	o.Status, o.State.Epoch = Failed, pipe.NoTime
 	got, err := through(t, o, earth.ITRF, nil)
-	if err != nil || got.Status != Failed || got.Reason != o.Reason || got.State != (orbit.State{Epoch: pipe.NoTime}) || got.Covariance != nil {
+	if err != nil || got.Status != Failed || got.Reason != o.Reason ||
+		got.State != (orbit.State{Epoch: pipe.NoTime}) || got.Covariance != nil {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
