@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"orbpipe/ops/internal/astro/earth"
@@ -14,6 +15,28 @@ import (
 )
 
 func v3(x, y, z float64) vec.V3 { return vec.V3{X: x, Y: y, Z: z} }
+
+// published gives one pair of the embedded coefficients.
+func published(degree, order int) Harmonic {
+	return wholeField().coefficients[harmonicIndex(degree, order)]
+}
+
+var wholeField = sync.OnceValue(func() *Field {
+	field, _ := EGM96(EmbeddedDegree) // TestEveryEmbeddedDegreeIsRead checks the error
+	return field
+})
+
+func TestEveryEmbeddedDegreeIsRead(t *testing.T) {
+	for degree := range EmbeddedDegree + 1 {
+		f := embedded(t, degree)
+		if f.Degree() != degree || f.mu != orbit.Mu || f.radius != orbit.EarthRadius {
+			t.Errorf("degree %d gave degree %d, μ %v and radius %v", degree, f.Degree(), f.mu, f.radius)
+		}
+	}
+	if got, want := published(2, 2), (Harmonic{2.43914352398e-06, -1.40016683654e-06}); got != want {
+		t.Errorf("degree 2, order 2 is %v, not %v", got, want)
+	}
+}
 
 func embedded(t testing.TB, degree int) *Field {
 	t.Helper()
@@ -32,7 +55,7 @@ func potential(at vec.V3) (sum float64) {
 	for m := 0; m <= EmbeddedDegree; m++ {
 		before, p := 0.0, sectoral
 		for n := m; n <= EmbeddedDegree; n++ {
-			if h := egm96[harmonicIndex(n, m)]; n >= 2 {
+			if h := published(n, m); n >= 2 {
 				norm := math.Sqrt(float64((2*n+1)*min(m+1, 2)) * math.Gamma(float64(n-m+1)) / math.Gamma(float64(n+m+1)))
 				s, c := math.Sincos(float64(m) * longitude)
 				sum += math.Pow(orbit.EarthRadius/r, float64(n)) * norm * p * (h.C*c + h.S*s)
@@ -46,7 +69,8 @@ func potential(at vec.V3) (sum float64) {
 
 func TestHarmonicsAreTheGradientOfThePotential(t *testing.T) {
 	field := embedded(t, EmbeddedDegree)
-	for _, at := range []vec.V3{v3(6500, 0, 0), v3(-3000, 4000, 4300), v3(0, 0, 6500), v3(0, 0, -6600), v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
+	for _, at := range []vec.V3{v3(6500, 0, 0), v3(-3000, 4000, 4300), v3(0, 0, 6500), v3(0, 0, -6600),
+		v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
 		slope := func(d vec.V3) float64 { return (potential(at.Add(d)) - potential(at.Sub(d))) / (2 * d.Norm()) }
 		want := v3(slope(v3(0.05, 0, 0)), slope(v3(0, 0.05, 0)), slope(v3(0, 0, 0.05)))
 		if got := field.harmonics(at); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
@@ -104,9 +128,11 @@ func TestHarrisPriesterGivesItsTableAtBulgeAndOpposite(t *testing.T) {
 		want     float64
 	}{
 		{400, bulge, 7.492e-12}, {400, bulge.Scale(-1), 2.249e-12}, {410, bulge, math.Sqrt(7.492*5.684) * 1e-12},
-		{400, v3(0, 0, 1), (2.249 + (7.492-2.249)/4) * 1e-12}, {100, bulge, 4.974e-7}, {1000, bulge, 1.81e-14}, {1000.1, bulge, 0},
+		{400, v3(0, 0, 1), (2.249 + (7.492-2.249)/4) * 1e-12}, {100, bulge, 4.974e-7}, {1000, bulge, 1.81e-14},
+		{1000.1, bulge, 0},
 	} {
-		if got, _ := (HarrisPriester{}).Density(Place{Height: c.height, Position: c.position, Sun: sun}); math.Abs(got-c.want) > 1e-12*c.want {
+		if got, _ := (HarrisPriester{}).Density(Place{Height: c.height, Position: c.position,
+			Sun: sun}); math.Abs(got-c.want) > 1e-12*c.want {
 			t.Errorf("at %g km towards %v: got %g, want %g", c.height, c.position, got, c.want)
 		}
 	}
@@ -127,7 +153,7 @@ func icgemText(degree int) string {
 	text := "radius of a made-up field\nearth_gravity_constant 0.3986004415E+15\nradius 0.63781363D+07\nend_of_head ====\n"
 	for n := range degree + 1 {
 		for m := range n + 1 {
-			h := egm96[harmonicIndex(n, m)]
+			h := published(n, m)
 			text += fmt.Sprintf("gfc %d %d %v %v 0 0\n", n, m, h.C, h.S)
 		}
 	}
@@ -136,7 +162,8 @@ func icgemText(degree int) string {
 
 func TestICGEMHoweverSaved(t *testing.T) {
 	plain, at := icgemText(6), v3(-3000, 4000, 4300)
-	unnormalised := "norm unnormalized\n" + icgemText(1) + "gfc 2 0 -1.08262668355e-3 0\ngfc 2 2 1.57446037456e-6 -9.03803806639e-7\n"
+	unnormalised := "norm unnormalized\n" + icgemText(1) +
+		"gfc 2 0 -1.08262668355e-3 0\ngfc 2 2 1.57446037456e-6 -9.03803806639e-7\n"
 	for name, c := range map[string]struct {
 		text   string
 		degree int

@@ -59,8 +59,7 @@ func (n *Node) Walk(visit func(*Node) bool) {
 }
 
 // Find gives the first node of a kind in the tree, or nil.
-func (n *Node) Find(op Op) *Node {
-	var found *Node
+func (n *Node) Find(op Op) (found *Node) {
 	n.Walk(func(below *Node) bool {
 		if found == nil && below.Op == op {
 			found = below
@@ -105,14 +104,13 @@ func (n *Node) Equal(other *Node) bool {
 
 // Conjuncts splits a condition at its ands. Nil has none.
 func (n *Node) Conjuncts() []*Node {
-	var parts []*Node
-	n.Walk(func(below *Node) bool {
-		if below.Op != And {
-			parts = append(parts, below)
-		}
-		return below.Op == And
-	})
-	return parts
+	if n == nil {
+		return nil
+	}
+	if n.Op == And {
+		return append(n.Args[0].Conjuncts(), n.Args[1].Conjuncts()...)
+	}
+	return []*Node{n}
 }
 
 // AllOf joins conditions with and. It gives nil for none.
