@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -77,11 +78,25 @@ type gatherer struct {
 	tracklets []*heldTracklet // of each row, or nil for a row that is in none
 	completed int
 	scratch   []byte
+
+	station, lowerStation []byte // of the latest row
 }
 
 func (g *gatherer) partitionOf(row pipe.Row) int {
 	g.scratch = joinCells(g.scratch[:0], row, g.key)
 	return int(crc32.ChecksumIEEE(g.scratch) % uint32(g.partitions))
+}
+
+// trackletName tells tracklets apart as the estimators do, to whom a station's letter case means nothing.
+func (g *gatherer) trackletName(row pipe.Row) []byte {
+	g.scratch = append(g.scratch[:0], row.Cell(g.tracklet[0])...)
+	if len(g.tracklet) > 1 {
+		if station := row.Cell(g.tracklet[1]); !bytes.Equal(station, g.station) {
+			g.station, g.lowerStation = append(g.station[:0], station...), bytes.ToLower(station)
+		}
+		g.scratch = append(append(g.scratch, 0x1f), g.lowerStation...)
+	}
+	return g.scratch
 }
 
 func (g *gatherer) add(row pipe.Row, stamp pipe.Stamp) error {
@@ -91,8 +106,7 @@ func (g *gatherer) add(row pipe.Row, stamp pipe.Stamp) error {
 	}
 	var held *heldTracklet
 	if len(g.tracklet) > 0 && stamp.Time != pipe.NoTime && len(row.Cell(g.tracklet[0])) > 0 {
-		g.scratch = joinCells(g.scratch[:0], row, g.tracklet)
-		held = g.Add(g.scratch, stamp.Time)
+		held = g.Add(g.trackletName(row), stamp.Time)
 		held.Data.lastRow = g.rows.Len()
 		// A tracklet follows its first whole key, since a radar may name the object only late in a pass.
 		if !held.Data.keyed {
