@@ -45,6 +45,14 @@ func TestNATSKeepsTrackletsWhole(t *testing.T) {
 	r.sameRows(r.rows("o"), r.run(0, "orbpipe source all.csv then "+iodStage), 400)
 }
 
+func TestNATSKeepsATrackletWholeInAnyLetterCase(t *testing.T) {
+	r := oneServer(t)
+	r.run(0, `awk -F, -v OFS=, 'NR > 1 && NR % 2 { $3 = tolower($3) } 1' testdata/examples/two-objects.csv > mixed.csv`)
+	r.prints(0, "cat mixed.csv", ",tira,", ",TIRA,")
+	r.run(0, "orbpipe source mixed.csv then sink $N/d --key station,tracklet_id && "+iodWorker)
+	r.sameRows(r.rows("o"), r.run(0, "orbpipe source mixed.csv then "+iodStage), 10)
+}
+
 func TestNATSGivesNoOrbitOfPartOfATracklet(t *testing.T) {
 	r := oneServer(t)
 	header, passes := crowd(t, 40)
@@ -151,34 +159,6 @@ func TestNATSLiveFeedAndMarks(t *testing.T) {
 	}
 }
 
-func TestNATSRebuildsStateOnHandover(t *testing.T) {
-	r := oneServer(t)
-	header, passes := crowd(t, 2)
-	passes = passes[:4]
-	const od = "od --stations testdata/examples/stations.csv --method ekf --residuals "
-	const window = "window --rows 2 --partition object_id"
-	for i, pass := range passes {
-		r.write(fmt.Sprintf("in/%d.csv", i), header+pass)
-	}
-	// Each round's workers are new, and so start with nothing.
-	for _, files := range []string{"in/[01].csv", "in/[23].csv"} {
-		r.run(0, "orbpipe source "+files+" then sink $N/d --key object_id --partitions 3")
-		printed := r.run(0, "orbpipe source $N/d --group od --once then "+od+"shared.csv then sink $N/o")
-		printed += r.run(0, "orbpipe source $N/d --group w --once then "+window+" then sink rows.csv --append")
-		if printed != "" {
-			t.Errorf("the workers print %s", printed)
-		}
-		r.run(0, "orbpipe source $N/d --group forgets --once --recall 0 then "+window+" then sink forgetful.csv --append")
-	}
-	r.sameRows(r.rows("o"), r.run(0, "orbpipe source in then "+od+"local.csv then sink"), 7)
-	r.sameRows(r.run(0, "cat shared.csv"), r.run(0, "cat local.csv"), 100)
-	want := r.run(0, "orbpipe source in then "+window+" then sink")
-	r.sameRows(r.run(0, "cat rows.csv"), want, 100)
-	if forgetful := r.run(0, "cat forgetful.csv"); strings.Count(forgetful, ",-,") >= strings.Count(want, ",-,") {
-		t.Error("--recall 0 recalls")
-	}
-}
-
 func TestNATSWorkersComeAndGoUnderAWindow(t *testing.T) {
 	r := oneServer(t)
 	header, passes := crowd(t, 6)
@@ -195,7 +175,7 @@ func TestNATSWorkersComeAndGoUnderAWindow(t *testing.T) {
 	second := r.start(worker)
 	first.awaitLog("workers=2")
 	send(1)
-	second.awaitLog("recalled")
+	second.awaitLog("restored")
 	second.kill()
 	send(2)
 	send(3)

@@ -35,8 +35,12 @@ func TestNATSClusterLosesAWorkerAndAServer(t *testing.T) {
 	for _, w := range workers {
 		w.awaitLog("done")
 	}
-	if got := r.info("orbits").Config.Replicas; got != 3 {
-		t.Errorf("the stream has %d replicas", got)
+	r.sendNumbers(1)
+	r.run(0, totalWorker)
+	for _, name := range []string{"orbits", "KV_orbpipe-d"} {
+		if got := r.info(name).Config.Replicas; got != 3 {
+			t.Errorf("%s has %d replicas", name, got)
+		}
 	}
 
 	// The worker is halted first, so that it is sure to die with work undone.
@@ -55,6 +59,8 @@ func TestNATSClusterLosesAWorkerAndAServer(t *testing.T) {
 
 	r.awaitDrained("detections", partitions)
 	r.sameRows(r.rows("orbits"), r.run(0, "orbpipe source all.csv then "+iodStage), 300)
+	r.sendNumbers(2)
+	r.prints(0, totalWorker+"2>log", "ts,total\n2,3\n")
 	for _, w := range workers[1:] {
 		w.end(true, 0)
 	}

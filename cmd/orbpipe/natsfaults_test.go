@@ -50,7 +50,7 @@ func TestNATSSetsAsideAMessageThatKillsItsWorkers(t *testing.T) {
 	r.prints(0, "orbpipe source $N/d/failed", ",g,1,poison.csv,3 workers in turn died")
 	// Nor is it read again for the state that it would leave.
 	r.write("later.csv", "n,text\n3,later\n")
-	r.prints(0, "orbpipe sink $N/d later.csv && orbpipe -v "+worker+"--once then window --unbounded", "recalled messages=1 ", "3,later")
+	r.prints(0, "orbpipe sink $N/d later.csv && orbpipe "+worker+"--once --drain then "+totalStage, "total\n5\n")
 }
 
 func TestNATSBlamesNoMessageForAFullDisk(t *testing.T) {

@@ -187,12 +187,14 @@ func (r *rig) consumers(name string) (found []*jetstream.ConsumerInfo) {
 	return found
 }
 
+func (r *rig) isDrained(stream string, partitions int) bool {
+	found := r.consumers(stream)
+	return len(found) == partitions && !slices.ContainsFunc(found, func(c *jetstream.ConsumerInfo) bool { return c.NumPending > 0 || c.NumAckPending > 0 })
+}
+
 func (r *rig) awaitDrained(stream string, partitions int) {
 	r.t.Helper()
-	until(r.t, "the group has finished "+stream, func() bool {
-		found := r.consumers(stream)
-		return len(found) == partitions && !slices.ContainsFunc(found, func(c *jetstream.ConsumerInfo) bool { return c.NumPending > 0 || c.NumAckPending > 0 })
-	})
+	until(r.t, "the group has finished "+stream, func() bool { return r.isDrained(stream, partitions) })
 }
 
 func (r *rig) info(name string) *jetstream.StreamInfo {

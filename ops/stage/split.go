@@ -41,7 +41,7 @@ func (p *Plan) split(links []Link) (*Plan, error) {
 	if err := outer.build(links[end:]); err != nil {
 		return nil, err
 	}
-	outer.hasStream = p.hasStream
+	outer.hasStream, outer.outline = p.hasStream, p.outline
 	first, timestamp := links[0], outer.timestamp
 	outer.splitting.use(func(source pipe.Source, sink pipe.Sink) (*pipe.Graph, error) {
 		inner := newPlan(outer.Env, outer.Common)

@@ -48,8 +48,8 @@ type sourceOptions struct {
 
 	Folder folderOptions       `embed:"" group:"Folders" state:"-"`
 	Replay replay.Flags        `embed:"" group:"Replaying"`
-	Socket socketSourceOptions `embed:"" group:"Sockets"`
-	NATS   natsSourceOptions   `embed:"" group:"NATS"`
+	Socket socketSourceOptions `embed:"" group:"Sockets" state:"-"`
+	NATS   natsSourceOptions   `embed:"" group:"NATS" state:"-"`
 }
 
 type folderOptions struct {

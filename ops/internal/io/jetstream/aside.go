@@ -44,14 +44,17 @@ func (w *workerRun) handleRedelivered(ctx context.Context, d *delivery) error {
 		if err := w.setAside(ctx, d, kindCrash, cause); err != nil {
 			return err
 		}
-		d.from.done, d.from.delivered = d.sequence, d.count
-		return w.acknowledge(ctx, d)
+		m := passed{delivery: d}
+		if w.Copy != nil {
+			m.update = d.from.store.unchanged()
+		}
+		return w.finish(ctx, m)
 	}
 	if err := w.client.publishNote(ctx, subject, []byte(strconv.Itoa(deaths+1))); err != nil {
 		return err
 	}
 	w.Log.Info("trying again", "message", d.place())
-	err = w.pass(d)
+	err = w.pass(ctx, d)
 	if err == nil {
 		err = w.commit(ctx)
 	}
@@ -86,15 +89,16 @@ func (w *workerRun) setAside(ctx context.Context, d *delivery, kind string, caus
 	return nil
 }
 
-// crashingMessages gives the messages from a sequence number on that were set aside for killing their workers.
-func (w *workerRun) crashingMessages(ctx context.Context, from uint64) (map[uint64]bool, error) {
-	found, prefix := map[uint64]bool{}, w.client.subject("failed", w.Group, kindCrash, "")
+// messagesSetAside gives the messages from a sequence number on that the group has set aside.
+func (w *workerRun) messagesSetAside(ctx context.Context, from uint64) (map[uint64]bool, error) {
+	found := map[uint64]bool{}
 	for {
-		record, err := w.client.next(ctx, prefix+"*", from)
+		record, err := w.client.next(ctx, w.client.subject("failed", w.Group, ">"), from)
 		if record == nil {
 			return found, err
 		}
-		sequence, _ := strconv.ParseUint(strings.TrimPrefix(record.subject, prefix), 10, 64) // no message has 0
+		last := record.subject[strings.LastIndexByte(record.subject, '.')+1:]
+		sequence, _ := strconv.ParseUint(last, 10, 64) // no message has 0
 		found[sequence], from = true, record.sequence+1
 	}
 }

@@ -5,44 +5,47 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"orbpipe/formats"
+	inputs "orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 
-// lane is one partition's own copy of the stages that remember. What it gives depends only on that
-// partition's messages, so any worker can rebuild it by reading them again.
+// lane is one partition's own copy of the stages that remember.
 type lane struct {
 	options formats.ReadOptions
+	maxGap  time.Duration
 	feed    *pipe.Feed
 	opened  chan struct{} // closed once feed is set
 	cancel  context.CancelFunc
 	ended   chan struct{}
 
 	mutex  sync.Mutex
-	to     *pipe.Feed // the worker's; nil while messages are read again
+	to     *pipe.Feed // the worker's; nil between messages
 	schema pipe.Schema
 	result laneResult
 }
 
 // laneResult is what a lane gave for one message.
 type laneResult struct {
-	rows bool
-	mark pipe.Mark
+	rows   bool
+	mark   pipe.Mark
+	update update
 }
 
-// errRecalled makes the writers within a lane drop the output of a message that is read again, since they have written
-// it before.
-var errRecalled = errors.New("the message is read again only for the state that it leaves")
-
-func (w *workerRun) newLane() (*lane, error) {
-	l := &lane{options: w.Options, opened: make(chan struct{}), ended: make(chan struct{})}
+// newLane starts a lane from a saved state. A muted one writes nothing.
+func (w *workerRun) newLane(store pipe.Store, muted bool) (*lane, error) {
+	l := &lane{options: w.Options, maxGap: w.MaxGap, opened: make(chan struct{}), ended: make(chan struct{})}
 	graph, err := w.Copy(laneSource{l}, laneRows{laneSink{l}})
 	if err != nil {
 		return nil, err
 	}
 	if w.SetsRowsAside {
 		graph.Sink("", laneRejects{laneSink{l}}, graph.Rejects())
+	}
+	if muted {
+		graph.Mute()
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	l.cancel = cancel
@@ -51,10 +54,10 @@ func (w *workerRun) newLane() (*lane, error) {
 		_, _ = graph.Run(ctx, pipe.Options{Log: w.Log}) // the feed gives its error too
 	}()
 	<-l.opened
-	return l, nil
+	return l, l.feed.Restore(store)
 }
 
-// closeLane drops the lane's state without draining its windows, since the partition goes on elsewhere or later.
+// closeLane ends the lane without draining its windows, since the partition goes on elsewhere or later.
 func (p *partition) closeLane() {
 	if p.lane != nil {
 		p.lane.cancel()
@@ -63,79 +66,55 @@ func (p *partition) closeLane() {
 	}
 }
 
-// catchUpLane gives the partition's lane the messages before this one that it has not seen.
-func (w *workerRun) catchUpLane(ctx context.Context, d *delivery) (err error) {
-	p, from := d.from, d.from.done+1
-	if p.lane == nil {
-		if p.lane, err = w.newLane(); err != nil {
-			return err
-		}
-		from, err = w.client.firstSince(ctx, p.subjects, d.stored.Add(-w.Recall), d.sequence)
-	} else if d.count == p.delivered+1 && !d.repeated {
-		return nil
-	}
-	if err != nil || from >= d.sequence {
-		return err
-	}
-	return w.recall(ctx, d, from)
-}
-
-// recall passes a partition's messages from a sequence number up to a delivery through its lane, and drops the results.
-func (w *workerRun) recall(ctx context.Context, d *delivery, from uint64) error {
-	crashing, err := w.crashingMessages(ctx, from)
-	if err != nil {
-		return err
-	}
-	for count := 0; ; {
-		m, err := w.client.next(ctx, d.from.subjects, from)
-		if m == nil || m.sequence >= d.sequence {
-			if count > 0 {
-				w.Log.Info("recalled", "messages", count, "before", d.place())
-			}
-			return err
-		}
-		from = m.sequence + 1
-		if crashing[m.sequence] {
-			continue
-		}
-		count++
-		if err := w.client.reassemble(ctx, m); err != nil {
-			return err
-		}
-		if _, err := d.from.lane.pass(m, m.input(w.Group), nil); err != nil {
-			return err
-		}
-	}
-}
-
-// pass takes a message through the lane, and sends the results to a feed unless that is nil. A fault in the message
-// becomes the input's Failure.
-func (l *lane) pass(m *message, input *pipe.Input, to *pipe.Feed) (laneResult, error) {
+// pass takes a message through the partition's lane, and sends the results to a feed. A fault in the message becomes
+// the input's Failure.
+func (p *partition) pass(m *message, input *pipe.Input, to *pipe.Feed) (laneResult, error) {
+	l := p.lane
 	l.mutex.Lock()
 	l.to, l.result = to, laneResult{}
 	l.mutex.Unlock()
 	inner := &pipe.Input{Name: input.Name, ID: input.ID, Fragment: input.Fragment}
-	mark, failure := m.send(l.feed, l.options)
-	inner.Failure = failure
-	if mark.Kind != pipe.NoMark {
-		if err := l.feed.Mark(mark); err != nil {
-			return laneResult{}, err
-		}
+	horizon := inputs.Horizon{MaxGap: l.maxGap, Latest: p.store.latest}
+	changes, err := l.take(m, inner, &horizon)
+	if inner.Failure != nil {
+		horizon.Latest = p.store.latest
 	}
-	if err := cmp.Or(l.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: inner}), l.feed.Commit()); err != nil {
-		return laneResult{}, err
+	if m.isDrain() || err != nil {
+		p.closeLane()
 	}
 	input.Failure = inner.Failure
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	l.to = nil
-	return l.result, nil
+	l.to, l.result.update = nil, update{changes, horizon.Latest}
+	return l.result, err
+}
+
+func (l *lane) take(m *message, input *pipe.Input, horizon *inputs.Horizon) ([]pipe.Change, error) {
+	if m.isDrain() {
+		horizon.Latest = pipe.NoTime
+		changes, err := l.feed.Drain(input)
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			input.Failure, err = fault, nil // or the partition would never get past this message
+		}
+		return changes, err
+	}
+	var mark pipe.Mark
+	mark, input.Failure = m.send(l.feed, l.options, horizon)
+	if mark.Kind != pipe.NoMark {
+		if err := l.feed.Mark(mark); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: input}); err != nil {
+		return nil, err
+	}
+	return l.feed.Checkpoint()
 }
 
 // laneSource is the source of a lane's graph. It only exposes its feed, which pass fills.
 type laneSource struct{ *lane }
 
-func (laneSource) Traits() pipe.Traits { return pipe.Traits{Acknowledges: true} }
+func (laneSource) Traits() pipe.Traits { return pipe.Traits{Acknowledges: true, Resumes: true} }
 
 func (s laneSource) Run(ctx context.Context, feed *pipe.Feed) error {
 	s.feed = feed
@@ -179,10 +158,7 @@ func (s laneRows) Write(batch *pipe.Batch) error {
 func (s laneRows) Mark(mark pipe.Mark) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	switch {
-	case mark.Kind == pipe.EndMark && s.to == nil:
-		mark.Input.Failure = errRecalled
-	case mark.Kind == pipe.TimeMark && !mark.Quiet:
+	if mark.Kind == pipe.TimeMark && !mark.Quiet {
 		s.result.mark = mark
 	}
 	return nil

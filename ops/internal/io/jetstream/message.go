@@ -33,6 +33,8 @@ const (
 
 	// timeToken stands in a subject for the id of a message that is only a time mark, and harmless if repeated.
 	timeToken = "time"
+	// drainToken starts the subjects of the messages that ask a group to end its windows.
+	drainToken = "drain"
 
 	maxPayloadBytes = 1 << 20
 	headerRoom      = 2 << 10
@@ -181,6 +183,10 @@ func (m *message) isLoose() bool { return m.header.Get(headerLoose) != "" }
 
 func (m *message) isTimeMark() bool { return strings.HasSuffix(m.subject, "."+timeToken) }
 
+func (m *message) isDrain() bool {
+	return strings.HasPrefix(m.subject, Address{Stream: m.stream}.subject(drainToken, ""))
+}
+
 // input describes the message as an input of a group. The id includes the time of storing, so it differs in a stream
 // that was deleted and made again.
 func (m *message) input(group string) *pipe.Input {
@@ -188,8 +194,10 @@ func (m *message) input(group string) *pipe.Input {
 	return &pipe.Input{Name: fmt.Sprintf("%s-%012d-%s.csv", m.stream, m.sequence, id[:8]), ID: id, Fragment: m.isLoose()}
 }
 
-// send passes the rows to a feed, and gives the time mark that follows them, if there is one.
-func (m *message) send(feed *pipe.Feed, options formats.ReadOptions) (reached pipe.Mark, err error) {
+// send passes the rows to a feed, and gives the time mark that follows them, if there is one. The horizon may be nil.
+func (m *message) send(
+	feed *pipe.Feed, options formats.ReadOptions, horizon *input.Horizon,
+) (reached pipe.Mark, err error) {
 	if m.fault != nil {
 		return reached, m.fault
 	}
@@ -205,10 +213,20 @@ func (m *message) send(feed *pipe.Feed, options formats.ReadOptions) (reached pi
 		if err := feed.Open(reader.Schema(), pipe.Place{File: origin.Name}); err != nil {
 			return err
 		}
+		if horizon != nil {
+			reader = horizon.Guard(reader, feed.Reject)
+		}
 		return input.Copy(feed, reader, func(mark pipe.Mark) error {
-			if mark.Kind == pipe.TimeMark {
-				reached = mark
+			if mark.Kind != pipe.TimeMark {
+				return nil
 			}
+			if horizon != nil && !mark.Quiet {
+				stamp := pipe.Stamp{Time: mark.Time, Place: pipe.Place{File: origin.Name}}
+				if fault := horizon.Admit(reader.Schema(), stamp); fault != nil {
+					return fault
+				}
+			}
+			reached = mark
 			return nil
 		})
 	})

@@ -16,12 +16,14 @@ import (
 // partition is a group's durable consumer of one partition. The servers let it have only one message
 // unacknowledged, which keeps the order through any redelivery, and keeps other workers out meanwhile.
 type partition struct {
-	subjects string
+	number   int
+	subjects []string
 	consumer js.Consumer
 	mine     atomic.Bool
 
 	// The rest belongs to the worker's own goroutine.
-	lane *lane
+	lane  *lane
+	store *store // the lane's
 	// done is the sequence number of the last message that this worker finished, and delivered is the consumer's count
 	// of deliveries at that message. A gap in the count shows that another worker has had messages since.
 	done, delivered uint64
@@ -39,13 +41,21 @@ type delivery struct {
 }
 
 func (w *workerRun) openPartition(ctx context.Context, number int) (*partition, error) {
-	p := &partition{subjects: w.rowSubject(number, "*")}
+	p := &partition{number: number, subjects: []string{w.rowSubject(number, "*")}}
 	config := js.ConsumerConfig{
-		Durable: w.Group + "-" + strconv.Itoa(number), FilterSubject: p.subjects,
+		Durable: w.Group + "-" + strconv.Itoa(number), FilterSubject: p.subjects[0],
 		AckPolicy: js.AckExplicitPolicy, AckWait: w.AckWait, MaxAckPending: 1,
+	}
+	if w.Copy != nil {
+		p.subjects = append(p.subjects, w.drainSubject(number, "*"))
+		config.FilterSubject, config.FilterSubjects = "", p.subjects
 	}
 	return p, w.client.retry(ctx, "join the group on", func(ctx context.Context) (err error) {
 		p.consumer, err = w.client.api.CreateOrUpdateConsumer(ctx, w.Stream, config)
+		if errors.Is(err, js.ErrConsumerMultipleFilterSubjectsNotSupported) {
+			// A server's first answer after a restart describes the consumer as it was before the update.
+			p.consumer, err = w.client.api.CreateOrUpdateConsumer(ctx, w.Stream, config)
+		}
 		return err
 	})
 }

@@ -81,7 +81,7 @@ func (r *Reader) pass(m *message, feed *pipe.Feed, reached *pipe.Time) error {
 		feed.SetAside()
 		return nil
 	}
-	mark, err := m.send(feed, r.Options)
+	mark, err := m.send(feed, r.Options, nil)
 	if err == nil && !r.Seamless && !m.isLoose() && !m.isTimeMark() {
 		err = feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: &pipe.Input{Name: m.input("").Name}, Quiet: !r.IsWhole()})
 	}

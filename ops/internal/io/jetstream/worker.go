@@ -1,6 +1,7 @@
 package jetstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"orbpipe/formats"
+	inputs "orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/io/socket/tcp"
 	"orbpipe/pipe"
 )
@@ -27,8 +29,12 @@ type Worker struct {
 
 	// Copy, where the chain has stages that remember, builds those anew for one partition.
 	Copy func(pipe.Source, pipe.Sink) (*pipe.Graph, error)
-	// Recall is how far back a partition is read again, to give such a copy its state.
-	Recall time.Duration
+	// Outline describes the stages, so that no others take up their state.
+	Outline func() inputs.Chain
+	// MaxGap is how far a row may lie past the latest time of its partition, where the chain remembers.
+	MaxGap time.Duration
+	// Drain ends the windows after the messages that are there at the start.
+	Drain bool
 	// SetsRowsAside says that the chain has --bad-rows.
 	SetsRowsAside bool
 }
@@ -45,6 +51,8 @@ type workerRun struct {
 	*Worker
 	feed       *pipe.Feed
 	client     *client
+	bucket     *bucket
+	chain      string
 	members    *members
 	workers    []string // as of the last sharing
 	partitions []*partition
@@ -55,7 +63,9 @@ type workerRun struct {
 // passed is a message that the graph has been given.
 type passed struct {
 	*delivery
-	input *pipe.Input
+	input    *pipe.Input
+	update   update
+	accepted bool // its lane found no fault
 }
 
 // Traits implements pipe.Source.
@@ -67,7 +77,7 @@ func (w *Worker) heartbeat() time.Duration { return min(w.AckWait/5, time.Second
 
 // Run implements pipe.Source.
 func (w *Worker) Run(ctx context.Context, feed *pipe.Feed) error {
-	run := &workerRun{Worker: w, feed: feed, deliveries: make(chan *delivery)}
+	run := &workerRun{Worker: w, feed: feed, chain: w.Outline().Text, deliveries: make(chan *delivery)}
 	// An empty commit makes a broken writer fail before any message is taken.
 	err := feed.Commit()
 	if err == nil {
@@ -101,6 +111,14 @@ func (w *workerRun) start(ctx context.Context) (err error) {
 	}
 	if err := opening.Wait(); err != nil {
 		return err
+	}
+	if err := w.openState(ctx); err != nil {
+		return err
+	}
+	if w.Drain && w.Copy != nil {
+		if err := w.requestDrain(ctx); err != nil {
+			return err
+		}
 	}
 	w.members, err = join(w.client, w.Group, w.AckWait)
 	tcp.Sleep(ctx, discoveryTime)
@@ -230,40 +248,47 @@ func (w *workerRun) handle(stop, ctx context.Context, d *delivery) error {
 		return w.acknowledge(ctx, d) // it was sent again before the acknowledgement arrived
 	}
 	if w.Copy != nil && !d.from.mine.Load() {
-		d.nak() // it was asked for before the partition moved, and its state is gone
+		d.nak() // it was asked for before the partition moved
 		return nil
 	}
-	err := w.client.reassemble(stop, d.message)
+	due, err := true, w.client.reassemble(stop, d.message)
 	if err == nil && w.Copy != nil {
-		err = w.catchUpLane(stop, d)
+		due, err = w.resume(stop, ctx, d)
 	}
 	switch {
 	case stop.Err() != nil:
 		return errStopped
+	case errors.Is(err, errSuperseded):
+		return w.giveWay(ctx, d)
 	case err != nil:
 		return err
+	case !due:
+		return w.acknowledge(ctx, d) // its worker died between the checkpoint and the acknowledgement
 	case d.repeated:
 		return w.handleRedelivered(ctx, d)
 	default:
-		return w.pass(d)
+		return w.pass(ctx, d)
 	}
 }
 
 // pass gives a message to the graph.
-func (w *workerRun) pass(d *delivery) error {
+func (w *workerRun) pass(ctx context.Context, d *delivery) error {
 	input := d.input(w.Group)
-	w.passed = append(w.passed, passed{d, input})
-	var mark pipe.Mark
-	gave := !d.isTimeMark()
-	if d.from.lane == nil {
-		mark, input.Failure = d.send(w.feed, w.Options)
-	} else {
-		result, err := d.from.lane.pass(d.message, input, w.feed)
-		if err != nil {
-			return err
-		}
-		mark, gave = result.mark, gave || result.rows
+	var result laneResult
+	var err error
+	if w.Copy != nil {
+		result, err = d.from.pass(d.message, input, w.feed)
+	} else if !d.isDrain() {
+		result.mark, input.Failure = d.send(w.feed, w.Options, nil)
 	}
+	if errors.Is(err, errSuperseded) {
+		input.Failure = inputs.ErrWithdrawn
+		return cmp.Or(w.feed.Mark(pipe.Mark{Kind: pipe.EndMark, Input: input}), w.giveWay(ctx, d))
+	} else if err != nil {
+		return err
+	}
+	w.passed = append(w.passed, passed{d, input, result.update, input.Failure == nil})
+	mark, gave := result.mark, result.rows || !d.isTimeMark() && !d.isDrain()
 	if _, usage := errors.AsType[*pipe.UsageError](input.Failure); usage {
 		return input.Failure
 	}
@@ -279,7 +304,7 @@ func (w *workerRun) pass(d *delivery) error {
 	return w.feed.Mark(mark)
 }
 
-// commit makes the writers store the results, and only then acknowledges their messages.
+// commit makes the writers store the results, and only then finishes their messages.
 func (w *workerRun) commit(ctx context.Context) error {
 	if len(w.passed) == 0 {
 		return nil
@@ -289,17 +314,22 @@ func (w *workerRun) commit(ctx context.Context) error {
 	}
 	finished := w.passed
 	w.passed = nil
-	for _, p := range finished {
+	for i, p := range finished {
 		if p.input.Failure == nil {
 			w.Log.Info("done", "message", p.place())
-		} else if err := w.setAside(ctx, p.delivery, kindFault, p.input.Failure); err != nil {
+			continue
+		}
+		if err := w.setAside(ctx, p.delivery, kindFault, p.input.Failure); err != nil {
 			return err
 		}
-		p.from.done, p.from.delivered = p.sequence, p.count
+		if p.accepted && w.Copy != nil { // a writer after the lane refused it, so the lane goes back to its saved state
+			p.from.closeLane()
+			finished[i].update = p.from.store.unchanged()
+		}
 	}
-	var acknowledging errgroup.Group
+	var finishing errgroup.Group
 	for _, p := range finished {
-		acknowledging.Go(func() error { return w.acknowledge(ctx, p.delivery) })
+		finishing.Go(func() error { return w.finish(ctx, p) })
 	}
-	return acknowledging.Wait()
+	return finishing.Wait()
 }
