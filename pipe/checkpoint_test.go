@@ -306,3 +306,58 @@ func TestAFailedInputIsUndoneForASourceWithoutACheckpoint(t *testing.T) {
 	}})
 	wantEvents(t, goodRows(collect(t, &graph, graph.Operator("history", new(history), source))), "3@1 held1")
 }
+
+// batcher is a writer that holds its tuples until it is flushed.
+type batcher struct {
+	held    []pipe.Time
+	failure error
+}
+
+func (*batcher) Open([]pipe.Schema) ([]pipe.Schema, error) { return []pipe.Schema{ticks}, nil }
+
+func (b *batcher) Push(_ int, batch *pipe.Batch, _ *pipe.Output) error {
+	for i := range batch.Len() {
+		b.held = append(b.held, batch.Stamp(i).Time)
+	}
+	return nil
+}
+
+func (b *batcher) Flush(out *pipe.Output) error {
+	for _, t := range b.held {
+		emit(out, "held", t)
+	}
+	b.held = nil
+	return nil
+}
+
+func (*batcher) Commit() error { return nil }
+
+func (b *batcher) Close(failure error) error {
+	b.failure = failure
+	return nil
+}
+
+// unclosable notes how much it had at each commit, and fails to close.
+type unclosable struct {
+	record
+	committed []int
+}
+
+func (u *unclosable) Commit() error {
+	u.committed = append(u.committed, len(u.events))
+	return nil
+}
+
+func (*unclosable) Close(error) error { return errors.New("full") }
+
+func TestAWritingOperatorIsFlushedBeforeItsSinkCommitsAndClosedAfterIt(t *testing.T) {
+	var graph pipe.Graph
+	source := script{pipe.Traits{Acknowledges: true}, func(_ context.Context, feed *pipe.Feed) error {
+		return errors.Join(feed.Open(ticks, pipe.Place{}), send(feed, "f", 1, 2), feed.Commit())
+	}}
+	operator, sink := new(batcher), new(unclosable)
+	graph.Sink("sink", sink, graph.Operator("batcher", operator, graph.Source("source", source)))
+	if _, err := graph.Run(t.Context(), pipe.Options{}); err == nil || operator.failure == nil || sink.committed[0] != 2 {
+		t.Errorf("the run gave %v, the operator saw %v, and the sink committed %v", err, operator.failure, sink.committed)
+	}
+}

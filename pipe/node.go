@@ -220,6 +220,13 @@ func (n *node) idleSink(silence time.Duration) {
 	}
 }
 
+func (n *node) flushOperator() {
+	if flusher, ok := n.operator.(Flusher); ok && n.started && !n.finished && n.run.err == nil {
+		n.memory.recordUnlogged()
+		n.checkOperator(flusher.Flush(&n.out))
+	}
+}
+
 func (n *node) finish() {
 	suspended := n.run.state.suspended && n.memory != nil && n.memory.stateful != nil
 	if finisher, ok := n.operator.(Finisher); ok && n.started && !suspended {

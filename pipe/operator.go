@@ -34,6 +34,12 @@ type Finisher interface {
 	Finish(out *Output) error
 }
 
+// Flusher is an operator that holds back results only to work on several at once. Flush is called before each commit
+// that a source asks for, and must emit them.
+type Flusher interface {
+	Flush(out *Output) error
+}
+
 // Idler is an operator with timeouts. While a live source sends no tuples, Idle is called a few times a second.
 type Idler interface {
 	Idle(silence time.Duration, out *Output) error
@@ -62,6 +68,7 @@ type Committer interface {
 	// source records an input as done, and once more when the run has succeeded.
 	Commit() error
 	// Close is called once, whether or not Open was. Failure is nil if the run has succeeded.
+	// Sinks are closed before operators, which so learn whether their output is safe.
 	Close(failure error) error
 }
 

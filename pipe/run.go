@@ -101,10 +101,12 @@ func (g *Graph) Run(ctx context.Context, options Options) (Summary, error) {
 	r.workers.Wait()
 	stoppable.Wait()
 	summary := Summary{r.rowsSetAside, int(r.inputsSetAside.Load()), int(r.rowsDropped.Load()), 0}
-	for _, n := range g.nodes {
-		if committer := n.committer(); committer != nil {
-			summary.Writers++
-			err = cmp.Or(err, Guard(func() error { return committer.Close(err) }))
+	for _, sinks := range [...]bool{true, false} {
+		for _, n := range g.nodes {
+			if committer := n.committer(); committer != nil && sinks == (n.sink != nil) {
+				summary.Writers++
+				err = cmp.Or(err, Guard(func() error { return committer.Close(err) }))
+			}
 		}
 	}
 	return summary, err

@@ -237,6 +237,10 @@ func (s *scheduler) tryCommit(f *feeder) bool {
 		return false
 	}
 	for _, n := range s.graph.nodes {
+		n.flushOperator()
+		s.awaitAllTasks()
+	}
+	for _, n := range s.graph.nodes {
 		if r.drain != nil && n.sink != nil && s.err == nil {
 			n.mark(Mark{Kind: EndMark, Input: r.drain})
 		}
