@@ -100,15 +100,9 @@ func TestParametersGoByName(t *testing.T) {
 		older, newer := newKeeper(t, target), newKeeper(t, target)
 		first := seed(older, "first", parameter.Values{0.02})
 
-		// The newer program declares another parameter, before drag. It cannot go on with an arc that lacks it.
+		// The newer program declares another parameter, before drag. It goes on with an arc that lacks it.
 		added := parameter.Parameter{Name: "made_up", Unit: "m", Owner: parameter.Object, Sigma: 7}
 		newer.model.Force.Parameters = slices.Insert(newer.model.Force.Parameters, 0, added)
-		_, err := newer.Seed(nil)
-		wantError(t, err, `the stored estimate has the parameters ["drag"]`)
-		must(t, newer.Rollback())
-		must(t, older.begin())
-		must(t, older.end(older.byID["first"], Dissolved, cause{}))
-		must(t, older.Commit())
 		second := seed(newer, "second", parameter.Values{5, 0.03})
 
 		var got []*Object
@@ -129,7 +123,7 @@ func TestParametersGoByName(t *testing.T) {
 			c.Variance(0) != want.Variance(1) || c.Variance(1) != 49 {
 			t.Errorf("the newer orbit is %+v with %+v", got[1], c)
 		}
-		_, err = ingest(older, "a")
+		_, err := ingest(older, "a")
 		wantError(t, err, `the parameter "made_up" in m`)
 	})
 }

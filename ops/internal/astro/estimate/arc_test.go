@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"reflect"
 	"testing"
 
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/vec"
 )
 
 func TestOneTrackletBridgesTwelveHours(t *testing.T) {
@@ -140,6 +144,42 @@ func TestARestoredArcGoesOnTheSame(t *testing.T) {
 			}
 		}
 	})
+}
+
+// push is a made-up force along the track, with one parameter.
+type push struct{}
+
+func (push) Parameters() parameter.List {
+	return parameter.List{{Name: "push", Unit: "km/s²", Owner: parameter.Object, Prior: 1e-13, Sigma: 1e-10}}
+}
+
+func (push) Events() []force.Event { return nil }
+
+func (push) Accelerate(_ *force.Instant, _, velocity vec.V3, values []float64, sum *force.Acceleration) {
+	sum.Total = sum.Total.AddScaled(values[0], velocity.Unit())
+	sum.AppendPartial(velocity.Unit())
+}
+
+func TestARestoredArcGainsTheModelsNewParameters(t *testing.T) {
+	s := newScene(t, WLS)
+	observations := s.observations(0, 4, 8, 12)
+	old := must(s.Fit(observations[:3]))
+	wider := Model{Force: s.Force.With(push{})}
+	arc := must(wider.DecodeArc(old.Encode()))
+	const at = firstParameter + 1
+	want := old.Estimate
+	want.Parameters, want.Mean[at], want.Root.size, want.Root.row[at][at] = wider.Force.Parameters, 1e-13, at+1, 1e-10
+	if !reflect.DeepEqual(arc.Estimate, want) {
+		t.Errorf("got %v, want %v", arc.Estimate, want)
+	}
+	got, plain := must(wider.Extend(arc, observations[3])), must(s.Extend(old, observations[3]))
+	apart := must(got.Estimate.State()).Position.Sub(must(plain.Estimate.State()).Position).Norm()
+	if sigma := got.Estimate.sigma(at); apart > 0.05 || !(sigma > 0 && sigma <= 1e-10) {
+		t.Errorf("the wider arc goes on %g km from the other, with a sigma of %g", apart, sigma)
+	}
+	if _, err := s.DecodeArc(got.Encode()); err == nil {
+		t.Error("a parameter was dropped")
+	}
 }
 
 func FuzzDecodeArc(f *testing.F) {

@@ -9,6 +9,7 @@ import (
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/vec"
 )
 
 var errIndefinite = errors.New("the covariance is not positive definite")
@@ -54,14 +55,20 @@ func (m *Model) Prior(state orbit.State, values parameter.Values, covariance *Co
 // firstGuess gives an estimate with no covariance yet, and the sigmas of its parameters before any measurement.
 func (m *Model) firstGuess(state orbit.State, values parameter.Values) (e Estimate, sigmas Vector, err error) {
 	elements, err := state.Equinoctial(state.Retrograde())
+	means, sigmas := m.parameterPriors(values)
+	e = Estimate{Epoch: state.Epoch, Retrograde: elements.Retrograde, Parameters: m.Force.Parameters}
+	e.Mean, e.Root.size = join(elements.Elements, *means.parameters()), e.size()
+	return e, sigmas, err
+}
+
+// parameterPriors sets only the parameters of its vectors. A value of zero stands for the model's own.
+func (m *Model) parameterPriors(values parameter.Values) (means, sigmas Vector) {
 	for i, p := range m.Force.Parameters {
 		values[i] = cmp.Or(values[i], m.Force.Values[i], p.Prior)
 		// A guess that is larger than the prior allows is no better than its own size.
 		sigmas[firstParameter+i] = max(p.Sigma, math.Abs(values[i]))
 	}
-	e = Estimate{Epoch: state.Epoch, Retrograde: elements.Retrograde, Parameters: m.Force.Parameters}
-	e.Mean, e.Root.size = join(elements.Elements, values), e.size()
-	return e, sigmas, err
+	return join(vec.V6{}, values), sigmas
 }
 
 // diffusePrior gives a prior that says next to nothing of the orbit, but keeps every step of an iteration finite.

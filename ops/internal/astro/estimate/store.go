@@ -12,8 +12,8 @@ import (
 	"orbpipe/ops/internal/astro/vec"
 )
 
-// arcVersion is the first byte of a stored arc or track. The methods of codec below define the format, field by field, so a
-// change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
+// arcVersion is the first byte of a stored arc or track. The methods of codec below define the format, field by field,
+// so a change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
 //
 // Version 2 names the arc's parameters, and each observation's station. Version 1 has neither, and drag alone.
 const arcVersion = 2
@@ -27,7 +27,8 @@ func (a *Arc) Encode() []byte {
 	return c.data
 }
 
-// DecodeArc restores what Arc.Encode stored, in this or an earlier version. The arc must have the model's parameters.
+// DecodeArc restores what Arc.Encode stored, in this or an earlier version. The model must have the arc's parameters, in
+// their order. Any others that it has start at their priors, uncorrelated.
 // The observations of version 1 come without their Station.
 func (m *Model) DecodeArc(data []byte) (*Arc, error) {
 	a := new(Arc)
@@ -55,7 +56,7 @@ func (m *Model) DecodeTrack(data []byte) (k Track, err error) {
 // encoder starts with the version and the parameters' names, and has room for about so many nodes.
 func encoder(parameters parameter.List, nodes int) *codec {
 	const nodeSize = 2100
-	c := &codec{version: arcVersion, parameters: parameters, size: firstParameter + len(parameters)}
+	c := &codec{version: arcVersion, parameters: parameters}
 	c.data = append(make([]byte, 0, (nodes+1)*nodeSize), arcVersion)
 	c.names(parameters.Names())
 	return c
@@ -69,14 +70,22 @@ func (m *Model) decode(data []byte, describe func(*codec)) error {
 		return fmt.Errorf("the stored estimate has version %d; this program reads up to %d", data[0], arcVersion)
 	}
 	ours, names := m.Force.Parameters, []string{force.DragCoefficient}
-	c := codec{decoding: true, version: data[0], data: data[1:], parameters: ours, size: firstParameter + len(ours)}
+	c := codec{decoding: true, version: data[0], data: data[1:], parameters: ours}
 	if c.version > 1 {
 		names = c.names(nil)
 	}
-	// A track without arcs names no parameters.
-	if !c.damaged && len(names) > 0 && !slices.Equal(names, ours.Names()) {
+	rest := names
+	for i, p := range ours {
+		if len(rest) > 0 && rest[0] == p.Name {
+			rest = rest[1:]
+		} else {
+			c.gained[firstParameter+i] = true
+		}
+	}
+	if !c.damaged && len(rest) > 0 {
 		return fmt.Errorf("the stored estimate has the parameters %q, but the forces have %q", names, ours.Names())
 	}
+	c.means, c.sigmas = m.parameterPriors(parameter.Values{})
 	describe(&c)
 	if c.damaged || len(c.data) > 0 {
 		return errDamaged
@@ -89,10 +98,15 @@ type codec struct {
 	decoding   bool
 	version    byte
 	parameters parameter.List
-	size       int // of the state
 	data       []byte
 	damaged    bool // decoding ran past the end, or found what cannot be
+	// gained marks the components of the state that the stored one lacks. They get these means and sigmas.
+	gained        [maxSize]bool
+	means, sigmas Vector
 }
+
+// size gives that of the state.
+func (c *codec) size() int { return firstParameter + len(c.parameters) }
 
 func (c *codec) names(names []string) []string {
 	count := uint8(len(names))
@@ -121,9 +135,13 @@ func (c *codec) track(k *Track) {
 	integer(c, &k.misses, &recent)
 	for i := 0; i < recent && !c.damaged; i++ {
 		if c.decoding {
-			k.recent = append(k.recent, 0)
+			k.recent = append(k.recent, signature{})
 		}
-		integer(c, &k.recent[i])
+		s := &k.recent[i]
+		integer(c, &s.first, &s.last)
+		c.text(&s.station)
+		c.text(&s.hashes)
+		c.damaged = c.damaged || len(s.hashes)%hashSize != 0
 	}
 	c.damaged = c.damaged || len(k.recent) > 0 && len(k.arcs) == 0
 }
@@ -144,7 +162,7 @@ func (c *codec) arc(a *Arc) {
 		}
 		n := &a.nodes[i]
 		c.observation(n.observation)
-		c.floats(n.state[:c.size])
+		c.vector(&n.state, &c.means)
 		c.leg(&n.leg)
 	}
 	c.damaged = c.damaged || a.diffuse && len(a.nodes) == 0
@@ -153,8 +171,8 @@ func (c *codec) arc(a *Arc) {
 func (c *codec) estimate(e *Estimate) {
 	integer(c, &e.Epoch)
 	c.bool(&e.Retrograde)
-	c.floats(e.Mean[:c.size])
-	c.matrix(&e.Root)
+	c.vector(&e.Mean, &c.means)
+	c.matrix(&e.Root, &c.sigmas)
 	c.uint8(&e.Noise.Force)
 	c.uint8(&e.Noise.Bias)
 	if c.decoding {
@@ -183,21 +201,44 @@ func (c *codec) observation(o *Observation) {
 }
 
 func (c *codec) leg(l *leg) {
-	c.floats(l.from[:c.size])
-	c.floats(l.to[:c.size])
-	c.matrix(&l.transition)
+	var zeros, ones Vector
+	for i := range ones {
+		ones[i] = 1
+	}
+	c.vector(&l.from, &c.means)
+	c.vector(&l.to, &c.means)
+	c.matrix(&l.transition, &ones)
 	c.float(&l.span)
-	c.floats(l.motionRate[:c.size-firstParameter])
-	c.floats(l.noiseSize[:c.size-firstParameter])
+	c.components(l.motionRate[:], firstParameter, &zeros)
+	c.components(l.noiseSize[:], firstParameter, &ones)
 	c.bool(&l.coarse)
 }
 
-func (c *codec) matrix(m *Matrix) {
+// matrix takes the diagonal's gained components from a vector.
+func (c *codec) matrix(m *Matrix, diagonal *Vector) {
 	if c.decoding {
-		m.size = c.size
+		m.size = c.size()
 	}
-	for i := range c.size {
-		c.floats(m.row[i][:c.size])
+	var zeros Vector
+	for i := range c.size() {
+		if c.gained[i] {
+			m.row[i][i] = diagonal[i]
+		} else {
+			c.vector(&m.row[i], &zeros)
+		}
+	}
+}
+
+func (c *codec) vector(v, gained *Vector) { c.components(v[:], 0, gained) }
+
+// components codes those of the state from the first on. The gained ones are taken from a vector.
+func (c *codec) components(values []float64, first int, gained *Vector) {
+	for i := first; i < c.size(); i++ {
+		if c.gained[i] {
+			values[i-first] = gained[i]
+		} else {
+			c.float(&values[i-first])
+		}
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"math"
 	"slices"
 	"time"
@@ -20,23 +19,8 @@ type Track struct {
 	arcs []*Arc
 	// other is the orbit of the tracklets that did not fit or, after a restart, the one that was given up.
 	other  []*Arc
-	misses int     // sound tracklets in a row that did not fit
-	recent []int64 // the signatures of the latest tracklets
-}
-
-// signature identifies a tracklet by its station and its first and last detections, so that a repeat is known.
-func (t *Tracklet) signature() int64 {
-	c, hash := codec{data: []byte(t.Station.Name)}, fnv.New64a()
-	for _, d := range [...]measure.Detection{t.Detections[0], t.Detections[len(t.Detections)-1]} {
-		integer(&c, &d.Time)
-		for kind := range t.Station.Kinds() {
-			if d.Has(kind) {
-				c.float(&d.Values[kind])
-			}
-		}
-	}
-	hash.Write(c.data)
-	return int64(hash.Sum64())
+	misses int         // sound tracklets in a row that did not fit
+	recent []signature // of the latest tracklets
 }
 
 // Follow gives a track that begins with a prior.
@@ -48,7 +32,7 @@ type Report struct {
 	Estimate *Estimate
 	// Reason says why the orbit should not be trusted, or why there is none.
 	Reason string
-	// Repeat says that the track had this tracklet before.
+	// Repeat says that the track had all of these detections before.
 	Repeat bool
 	// Used is how many detections went into the orbit, and RMS that of their residuals over their sigmas, or NaN.
 	Used      int
@@ -74,12 +58,20 @@ type arrival struct {
 	alone   *Observation // reduced about that orbit; nil where there is none
 }
 
-// Add takes a tracklet with its initial orbit, whatever the verdict on that.
+// Add takes a tracklet with its initial orbit, whatever the verdict on that. Detections that it has had are left out.
 func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 	signature := t.signature()
-	if slices.Contains(k.recent, signature) {
+	if k.restsOnPartOf(&signature) {
+		*k = Track{}
+	}
+	fresh := k.withoutRepeats(t.Detections, &signature)
+	if len(fresh) == 0 {
 		reason := cmp.Or(k.doubt(), k.unconfirmed(initial))
 		return Report{Estimate: &k.arcs[0].Estimate, Reason: reason, Repeat: true, RMS: math.NaN()}
+	}
+	if len(fresh) < len(t.Detections) {
+		rest := iod.NewSolver(m.Force).Solve(iod.MethodFit, t.Station, fresh)
+		t.Detections, initial = fresh, &rest
 	}
 	in := &arrival{Tracklet: t, initial: initial}
 	in.Used = initial.Used

@@ -246,6 +246,33 @@ func TestARepeatCountsOnce(t *testing.T) {
 	}
 }
 
+func TestOverlappingCopiesCountEachDetectionOnce(t *testing.T) {
+	for _, earlier := range []float64{0, 2} {
+		for _, part := range [][2]int{{0, 4}, {7, 11}, {3, 8}, {0, 10}} {
+			s := newScene(t, WLS)
+			var k, plain Track
+			for h := range int(earlier) {
+				made := s.tracklet(hour(3 * float64(h)))
+				s.add(&k, made)
+				s.add(&plain, made)
+			}
+			whole := s.tracklet(hour(6))
+			short := whole
+			short.Detections = whole.Detections[part[0]:part[1]]
+			first, second, want := s.add(&k, short), s.add(&k, whole), s.add(&plain, whole)
+			if used := first.Used + second.Used; earlier > 0 && used != want.Used {
+				t.Errorf("part %v: %d detections were used, not %d", part, used, want.Used)
+			}
+			if earlier == 0 && !reflect.DeepEqual(second.Estimate, want.Estimate) {
+				t.Errorf("part %v: the whole did not take its place", part)
+			}
+			if !s.add(&k, short).Repeat || !s.add(&k, whole).Repeat || !s.add(&plain, short).Repeat {
+				t.Errorf("part %v: a copy was taken again", part)
+			}
+		}
+	}
+}
+
 func TestAPriorIsUsedFromEitherSideAndGivenUpIfWrong(t *testing.T) {
 	eachMethod(t, func(t *testing.T, s *scene) {
 		for _, h := range []float64{-10, 30} {
