@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,8 +17,9 @@ const catalogDump = "for part in tracklets list history; do orbpipe catalog $par
 func newSurveyInbox(t *testing.T) string {
 	t.Helper()
 	folder := t.TempDir()
-	line := "mkdir in db; cp '" + top(t, "testdata", "examples", "stations.csv") + "' sites.csv; for part in 10T0 10T[12] 11; do " +
-		"grep -e ^time -e ^2023-02-$part '" + top(t, "testdata", "examples", "survey.csv") + "' > in/${part:0:4}.csv; done"
+	line := "mkdir in db; cp '" + top(t, "testdata", "examples", "stations.csv") + "' sites.csv; " +
+		"for part in 10T0 10T[12] 11; do grep -e ^time -e ^2023-02-$part '" +
+		top(t, "testdata", "examples", "survey.csv") + "' > in/${part:0:4}.csv; done"
 	if printed, err := runShell(t, folder, line); err != nil {
 		t.Fatal(err, printed)
 	}
@@ -42,8 +44,10 @@ func killWhileWriting(t *testing.T, folder, chain string, writes int) (finished 
 
 func TestKillsLeaveAConsistentCatalog(t *testing.T) {
 	t.Parallel()
-	const chain = "source in --state state --settle 0 then catalog ingest --db db/c.db --stations sites.csv then sink --dir out"
-	want, err := runShell(t, newSurveyInbox(t), "orbpipe "+chain+" && "+catalogDump)
+	const chain = "source in --state state --settle 0 " +
+		"then catalog ingest --db db/c.db --stations sites.csv then sink --dir out"
+	const dump = "cat out/*.csv; " + catalogDump
+	want, err := runShell(t, newSurveyInbox(t), "orbpipe "+chain+" && "+dump)
 	if err != nil || strings.Count(want, ",active,") != 5 {
 		t.Fatalf("without a kill: %v\n%s", err, want)
 	}
@@ -52,11 +56,12 @@ func TestKillsLeaveAConsistentCatalog(t *testing.T) {
 	for writes := 1; !killWhileWriting(t, folder, chain, writes); writes++ {
 		kills++
 		got, _ := runShell(t, folder, "orbpipe catalog tracklets --db db/c.db")
-		if rows := strings.Count(got, "\n2023"); rows != 0 && rows != 18 && rows != 38 && rows != 60 || rows == 0 && !strings.Contains(got, "no catalogue") && !strings.HasPrefix(got, "time,") {
+		readable := strings.Contains(got, "no catalogue") || strings.HasPrefix(got, "time,")
+		if !readable || !slices.Contains([]int{0, 18, 38, 60}, strings.Count(got, "\n2023")) {
 			t.Fatalf("after a kill at write %d there is part of a file:\n%s", writes, got)
 		}
 	}
-	if got, err := runShell(t, folder, catalogDump); err != nil || got != want || kills == 0 {
+	if got, err := runShell(t, folder, dump); err != nil || got != want || kills == 0 {
 		t.Fatalf("after %d kills: %v\n%s\nwant:\n%s", kills, err, got, want)
 	}
 }
@@ -73,7 +78,8 @@ func TestFeedIsCommittedWhenItPauses(t *testing.T) {
 	b.write(b.input, string(detections)+"#time 2023-02-10T11:00:00Z\n")
 	b.await(b.out, ",18,TIRA,300001,correlated,")
 	// Another writer gets its turn only once the feed's transaction has ended.
-	if printed, err := runShell(t, folder, "orbpipe catalog maintain --db db/c.db"); err != nil || strings.Count(printed, ",active,") != 3 {
+	printed, err := runShell(t, folder, "orbpipe catalog maintain --db db/c.db")
+	if err != nil || strings.Count(printed, ",active,") != 3 {
 		t.Errorf("while the feed is open: %v\n%s", err, printed)
 	}
 	b.end(false, 0)

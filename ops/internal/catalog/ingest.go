@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/pipe"
 )
@@ -19,54 +20,48 @@ type Arrival struct {
 	Detections []measure.Detection
 }
 
+func (a *Arrival) first() pipe.Time { return a.Detections[0].Time }
+func (a *Arrival) last() pipe.Time  { return a.Detections[len(a.Detections)-1].Time }
+
 // Ingest decides on tracklets in order, and gives the record of each as it stood just after its own decision.
 func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 	records := make([]Tracklet, len(arrivals))
 	return records, k.change(func() error {
+		stored, err := k.overlapping(arrivals)
+		if err != nil {
+			return err
+		}
 		var fresh []*correlate.Tracklet
 		var freshRecords []*Tracklet
 		for i, a := range arrivals {
 			r := &records[i]
 			r.ID, r.Station, r.Detections = a.ID, a.Station, len(a.Detections)
-			r.First, r.Last = a.Detections[0].Time, a.Detections[r.Detections-1].Time
-			if slices.ContainsFunc(freshRecords, r.sameAs) {
-				// The first copy must be stored, so that this one is found to be a duplicate.
-				if err := k.decide(fresh, freshRecords); err != nil {
-					return err
-				}
-				fresh, freshRecords = nil, nil
-			}
-			if err := k.lookUp(r); err != nil {
-				return err
-			}
-			if r.Decision != Duplicate {
+			r.First, r.Last = a.first(), a.last()
+			m := stored.match(a)
+			if len(m.copies) == 0 && len(m.Detections) > 0 {
 				k.lastTracklet++
 				t := &correlate.Tracklet{Key: k.lastTracklet}
-				t.Station, t.Detections = a.Station, a.Detections
+				t.Station, t.Detections = a.Station, m.Detections
 				fresh, freshRecords = append(fresh, t), append(freshRecords, r)
+				stored.put(t.Key, m.Arrival, nil)
+				continue
+			}
+			// What it repeats may be among the fresh ones.
+			if err := k.decide(fresh, freshRecords); err != nil {
+				return err
+			}
+			fresh, freshRecords = nil, nil
+			if m.fuller {
+				err = k.replace(m, r, stored)
+			} else {
+				err = k.markDuplicate(m, r)
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return k.decide(fresh, freshRecords)
 	})
-}
-
-func (t *Tracklet) sameAs(other *Tracklet) bool {
-	return t.First == other.First && t.ID == other.ID && t.Station.Name == other.Station.Name
-}
-
-// lookUp marks a record as a duplicate if the catalogue has its tracklet.
-func (k *Keeper) lookUp(r *Tracklet) error {
-	return k.tx.each(func(rows *sql.Rows) error {
-		r.Decision = Duplicate
-		var detections int
-		err := rows.Scan(&r.ObjectID, &detections)
-		if detections != r.Detections {
-			r.Reason = "the catalogue keeps the first copy, which has another number of detections"
-		}
-		return err
-	}, `SELECT coalesce(o.object_id, ''), t.detections
-		FROM catalog_decisions t LEFT JOIN catalog_objects o ON o.id = t.object
-		WHERE t.first_time = $1 AND t.station = $2 AND t.tracklet_id = $3`, r.First, r.Station.Name, r.ID)
 }
 
 func (k *Keeper) prepare(tracklets []*correlate.Tracklet) error {
@@ -152,23 +147,29 @@ func (k *Keeper) readTracklets(condition string, args ...any) (tracklets []*corr
 
 // add stores a new tracklet, decides on it, and stores the events that follow.
 func (k *Keeper) add(t *correlate.Tracklet, r *Tracklet) error {
-	site, err := k.siteKey(t.Station)
-	if err != nil {
-		return err
-	}
-	err = k.write(`INSERT INTO catalog_decisions
-		(id, station, tracklet_id, first_time, last_time, epoch, site, detections, decision, reason, decided)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', $5)`,
-		t.Key, r.Station.Name, r.ID, r.First, r.Last, t.Epoch(), site, r.Detections)
-	if err != nil {
-		return err
-	}
-	err = k.write("INSERT INTO catalog_detections VALUES ($1, $2)", t.Key, k.names.packDetections(t.Detections))
-	if err != nil {
+	if err := k.saveTracklet(t.Key, Arrival{r.ID, t.Station, t.Detections}); err != nil {
 		return err
 	}
 	r.key = t.Key
 	return k.apply(k.catalog.Add(t), r, r.Last)
+}
+
+// saveTracklet stores a tracklet's detections under a key.
+func (k *Keeper) saveTracklet(key int64, a Arrival) error {
+	site, err := k.siteKey(a.Station)
+	if err != nil {
+		return err
+	}
+	k.longest = max(k.longest, a.last().Sub(a.first()))
+	epoch := (&estimate.Tracklet{Detections: a.Detections}).Epoch()
+	err = k.write(`INSERT INTO catalog_decisions
+		(id, station, tracklet_id, first_time, last_time, epoch, site, detections, decision, reason, decided)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', $5)`,
+		key, a.Station.Name, a.ID, a.first(), a.last(), epoch, site, len(a.Detections))
+	if err != nil {
+		return err
+	}
+	return k.write("INSERT INTO catalog_detections VALUES ($1, $2)", key, k.names.packDetections(a.Detections))
 }
 
 // siteKey gives the key of a station's definition, which it stores unless the catalogue has an identical one.

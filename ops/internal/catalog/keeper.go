@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/measure"
@@ -23,6 +25,7 @@ type Keeper struct {
 	model *correlate.Model
 	tx    *transaction // nil between transactions
 	*memory
+	receipts receipts
 }
 
 // memory mirrors the catalogue as of one revision, with the changes of the open transaction.
@@ -39,7 +42,8 @@ type memory struct {
 	heldFrom, heldTo         pipe.Time
 	lastTracklet, lastChange int64
 	lastNumber               int
-	written                  bool // the open transaction has changed something
+	longest                  time.Duration // of any tracklet, which bounds the search for those that overlap one
+	written                  bool          // the open transaction has changed something
 }
 
 // object is an object as the keeper holds it. Arc is nil once it has been merged or dissolved.
@@ -53,7 +57,7 @@ type object struct {
 
 // NewKeeper gives a keeper of the store. The model must have the store's Forces.
 func NewKeeper(store *Store, model *correlate.Model) *Keeper {
-	return &Keeper{store: store, model: model}
+	return &Keeper{store: store, model: model, receipts: receipts{run: rand.Int64()}}
 }
 
 // change runs work inside the transaction, which it begins if need be.
@@ -101,8 +105,9 @@ func (k *Keeper) load(revision int64) (err error) {
 	if k.sites, err = k.tx.sites(); err != nil {
 		return err
 	}
-	err = k.tx.each(into(&k.lastTracklet, &k.lastChange),
-		"SELECT (SELECT coalesce(max(id), 0) FROM catalog_decisions), (SELECT coalesce(max(id), 0) FROM catalog_changes)")
+	err = k.tx.each(into(&k.longest, &k.lastTracklet, &k.lastChange), `SELECT longest,
+		(SELECT coalesce(max(id), 0) FROM catalog_decisions), (SELECT coalesce(max(id), 0) FROM catalog_changes)
+		FROM catalog_meta`)
 	if err != nil {
 		return err
 	}
@@ -135,7 +140,7 @@ func (k *Keeper) Commit() error {
 	err := k.saveObjects()
 	if err == nil && k.written {
 		k.revision, k.written = k.revision+1, false
-		err = k.tx.run("UPDATE catalog_meta SET revision = $1", k.revision)
+		err = k.tx.run("UPDATE catalog_meta SET revision = $1, longest = $2", k.revision, int64(k.longest))
 	}
 	if err != nil {
 		return errors.Join(k.store.fault(err), k.Rollback())

@@ -13,7 +13,7 @@ import (
 const (
 	// Unlinked marks a pending tracklet that was taken from its object.
 	Unlinked correlate.Decision = "unlinked"
-	// Duplicate marks an arriving tracklet that the catalogue has already. It is never stored.
+	// Duplicate marks an arriving tracklet whose detections the catalogue has already. It is never stored.
 	Duplicate correlate.Decision = "duplicate"
 )
 
@@ -78,6 +78,7 @@ const (
 	EventCorrelated Event = "correlated" // it took a tracklet
 	EventAbsorbed   Event = "absorbed"   // it took over a duplicate's tracklets
 	EventUnlinked   Event = "unlinked"   // it was fitted anew, without a tracklet
+	EventRefitted   Event = "refitted"   // it was fitted anew, with a fuller copy of a tracklet
 	EventMaintained Event = "maintained" // it was predicted to a time
 )
 

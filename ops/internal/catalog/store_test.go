@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -55,10 +56,10 @@ func newKeeper(t *testing.T, target Flags) *Keeper {
 	return k
 }
 
-// ingest gives the decision on a tracklet of one detection.
+// ingest gives the decision on a tracklet of one detection, which depends on the id's first letter.
 func ingest(k *Keeper, id string) (correlate.Decision, error) {
 	d := measure.Detection{Time: 1675987200e9, Values: measure.Absent()}
-	d.Values[measure.Range], d.Values[measure.Azimuth], d.Values[measure.Elevation] = 900, 1, 1
+	d.Values[measure.Range], d.Values[measure.Azimuth], d.Values[measure.Elevation] = 900+float64(id[0]), 1, 1
 	records, err := k.Ingest([]Arrival{{id, measure.NewStation("radar", earth.Geodetic{}), []measure.Detection{d}}})
 	return records[0].Decision, err
 }
@@ -75,6 +76,39 @@ func wantIDs(t *testing.T, store *Store, want ...string) {
 	if !slices.Equal(got, want) {
 		t.Errorf("the catalogue has %q, not %q", got, want)
 	}
+}
+
+func TestReceiptsAreGivenOnceAndDoNotPileUp(t *testing.T) {
+	onBoth(t, func(t *testing.T, target Flags) {
+		issue := func(k *Keeper, input string, decision, want correlate.Decision) {
+			t.Helper()
+			records := []Tracklet{{ID: "a", Station: measure.NewStation("radar", earth.Geodetic{}), Decision: decision}}
+			must(t, k.Issue(input, records))
+			must(t, k.Commit())
+			if records[0].Decision != want {
+				t.Errorf("input %q gives %s, not %s", input, records[0].Decision, want)
+			}
+		}
+		dead, k := newKeeper(t, target), newKeeper(t, target)
+		issue(dead, "", correlate.Linked, correlate.Linked)
+		issue(dead, "", Duplicate, Duplicate)
+		issue(dead, "file", correlate.Pending, correlate.Pending)
+		issue(k, "other file", Duplicate, Duplicate)
+		issue(k, "file", Duplicate, correlate.Pending)
+		issue(k, "file", Duplicate, correlate.Pending)
+		issue(k, "", Duplicate, correlate.Linked)
+		must(t, k.Delivered())
+		issue(newKeeper(t, target), "", Duplicate, Duplicate)
+
+		const farOn = "INSERT INTO catalog_receipts VALUES (%d, 0, 0, 0, '', '', '', 0, 0)"
+		execute(t, k.store, fmt.Sprintf(farOn, 2*keptReceipts))
+		issue(k, "new file", Duplicate, Duplicate)
+		var count int
+		must(t, k.store.db.QueryRow("SELECT count(*) FROM catalog_receipts").Scan(&count))
+		if count != 2 {
+			t.Errorf("%d receipts are kept", count)
+		}
+	})
 }
 
 func TestWritersTakeTurnsAndSchemasMigrate(t *testing.T) {

@@ -83,6 +83,12 @@ func (k *Keeper) find(name TrackletName) (*Tracklet, error) {
 
 // unlink takes one tracklet from an object or, where wrong is zero, all.
 func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
+	barred := func(t *correlate.Tracklet) bool { return wrong == 0 || t.Key == wrong }
+	return k.rebuild(o, barred, cause{time: o.Arc.Estimate.Epoch, event: EventUnlinked, tracklet: wrong})
+}
+
+// rebuild fits an object anew to its stored tracklets, except the barred. It gives all that have left it.
+func (k *Keeper) rebuild(o *object, barred func(*correlate.Tracklet) bool, why cause) ([]Tracklet, error) {
 	records, err := k.records("t.object = $1", o.Key)
 	if err != nil {
 		return nil, err
@@ -91,10 +97,8 @@ func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
 	if err != nil {
 		return nil, err
 	}
-	barred := func(t *correlate.Tracklet) bool { return wrong == 0 || t.Key == wrong }
-	now := o.Arc.Estimate.Epoch
 	kept := slices.DeleteFunc(slices.Clone(members), barred)
-	fits, err := k.refit(o, kept, cause{time: now, event: EventUnlinked, tracklet: wrong})
+	fits, err := k.refit(o, kept, why)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +110,7 @@ func (k *Keeper) unlink(o *object, wrong int64) ([]Tracklet, error) {
 		if stays {
 			err = k.saveDecision(&r)
 		} else {
-			err = k.release(o, t, &r, barred(t), now)
+			err = k.release(o, t, &r, barred(t), why)
 			left = append(left, r)
 		}
 		if err != nil {
@@ -141,9 +145,12 @@ func (k *Keeper) refit(o *object, members []*correlate.Tracklet, why cause) (map
 }
 
 // release makes a tracklet pending, and tries it on the other objects.
-func (k *Keeper) release(from *object, t *correlate.Tracklet, r *Tracklet, barred bool, now pipe.Time) error {
-	r.object, r.ObjectID, r.Decided = 0, "", now
+func (k *Keeper) release(from *object, t *correlate.Tracklet, r *Tracklet, barred bool, why cause) error {
+	r.object, r.ObjectID, r.Decided = 0, "", why.time
 	r.Decision, r.Reason = correlate.Pending, "it no longer fitted "+from.id+" once another was taken from it"
+	if why.event == EventRefitted {
+		r.Reason = "it did not fit " + from.id + " once that had a fuller copy of a tracklet"
+	}
 	if barred {
 		r.Decision, r.Reason, t.Barred = Unlinked, "it was taken from "+from.id, append(t.Barred, from.Key)
 		if err := k.write("INSERT INTO catalog_bars VALUES ($1, $2) ON CONFLICT DO NOTHING", r.key, from.Key); err != nil {
@@ -153,5 +160,5 @@ func (k *Keeper) release(from *object, t *correlate.Tracklet, r *Tracklet, barre
 	if err := k.saveDecision(r); err != nil {
 		return err
 	}
-	return k.apply(k.catalog.Offer(t), r, now)
+	return k.apply(k.catalog.Offer(t), r, why.time)
 }

@@ -16,11 +16,12 @@ var version1Kinds = [...]struct{ name, unit string }{
 }
 
 // toVersion2 names the kinds and the parameters, and stores the forces that version 1 always used. Their ids are
-// version 1's positions, so packed detections and covariances stay as they are. Views keep the columns that users query.
+// version 1's positions, so packed detections and covariances stay as they are. Views keep the columns that users
+// query. It also adds the receipts, and the longest span of a tracklet.
 func toVersion2(tx *transaction) error {
 	script := `
 ALTER TABLE catalog_tracklets RENAME TO catalog_decisions;
-ALTER TABLE catalog_history RENAME TO catalog_changes;
+ALTER TABLE catalog_history RENAME TO catalog_changes;` + undoLookAhead + `
 CREATE TABLE catalog_forces (id BIGINT PRIMARY KEY, flag TEXT NOT NULL UNIQUE, value TEXT NOT NULL, content BLOB);
 INSERT INTO catalog_forces (id, flag, value) VALUES
 	(0, 'gravity', '20'), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'),
@@ -35,6 +36,13 @@ CREATE TABLE catalog_estimates (
 	change BIGINT NOT NULL, parameter BIGINT NOT NULL, value DOUBLE PRECISION NOT NULL,
 	PRIMARY KEY (change, parameter)) WITHOUT ROWID;
 INSERT INTO catalog_estimates SELECT id, 0, drag FROM catalog_changes;
+ALTER TABLE catalog_meta ADD COLUMN longest BIGINT NOT NULL DEFAULT 0;
+UPDATE catalog_meta SET longest = (SELECT coalesce(max(last_time - first_time), 0) FROM catalog_decisions);
+CREATE TABLE catalog_receipts (
+	id BIGINT PRIMARY KEY, run BIGINT NOT NULL, first_time BIGINT NOT NULL, digest BIGINT NOT NULL,
+	object_id TEXT NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL,
+	used BIGINT NOT NULL, rms DOUBLE PRECISION NOT NULL);
+CREATE INDEX catalog_receipts_by_time ON catalog_receipts (first_time, digest);
 CREATE VIEW catalog_history AS SELECT id, object, time, event, tracklet, other, epoch, x, y, z, vx, vy, vz,
 	(SELECT value FROM catalog_estimates WHERE change = h.id AND parameter = 0) AS drag, covariance FROM catalog_changes h;
 `
@@ -67,12 +75,29 @@ INSERT INTO catalog_residuals SELECT id, %[1]d, %[2]s_mean, %[2]s_rms FROM catal
 	return eachKey(tx, "catalog_arcs", nameArcStations)
 }
 
+// undoLookAhead gives back their earlier standings and orbits to the objects that version 1 maintained to over two days
+// past the data. The history gains a change for each.
+const undoLookAhead = `
+CREATE TEMPORARY TABLE undone AS
+	WITH data AS (SELECT max(time) + 172800000000000 AS horizon FROM (
+		SELECT time FROM catalog_changes WHERE event NOT IN ('maintained', 'lost', 'decayed')
+		UNION ALL SELECT last_time FROM catalog_decisions) AS times)
+	SELECT o.id AS object, o.id + (SELECT max(id) FROM catalog_changes) AS added,
+		(SELECT max(id) FROM catalog_changes WHERE object = o.id AND time <= horizon) AS earlier
+	FROM data, catalog_objects o JOIN catalog_changes h ON h.id = o.last_change WHERE h.time > horizon;
+INSERT INTO catalog_changes SELECT added, h.object, time,
+	CASE WHEN event IN ('lost', 'decayed') THEN event ELSE 'maintained' END, NULL, NULL,
+	epoch, x, y, z, vx, vy, vz, drag, covariance FROM undone JOIN catalog_changes h ON h.id = earlier;
+UPDATE catalog_objects SET last_change = h.id, standing = CASE event WHEN 'maintained' THEN 'active' ELSE event END
+	FROM undone JOIN catalog_changes h ON h.id = added WHERE catalog_objects.id = h.object;
+DROP TABLE undone;`
+
 // copyGrants lets each PostgreSQL role do with the new tables and views what it may do with the tracklets.
 const copyGrants = `DO $$ DECLARE g record; BEGIN
 FOR g IN SELECT (aclexplode(coalesce(relacl, acldefault('r', relowner)))).*
 	FROM pg_class WHERE oid = 'catalog_decisions'::regclass LOOP
 	EXECUTE format('GRANT %s ON catalog_forces, catalog_kinds, catalog_residuals, catalog_parameters, catalog_estimates,
-		catalog_tracklets, catalog_history TO %s',
+		catalog_receipts, catalog_tracklets, catalog_history TO %s',
 		g.privilege_type, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END);
 END LOOP; END $$`
 

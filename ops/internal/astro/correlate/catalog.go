@@ -114,6 +114,13 @@ func (c *Catalog) Hold(t *Tracklet) {
 // Holds tells whether a tracklet is among the pending ones.
 func (c *Catalog) Holds(key int64) bool { return c.pending[key] != nil }
 
+// Drop forgets a pending tracklet, if it is held.
+func (c *Catalog) Drop(key int64) {
+	if t := c.pending[key]; t != nil {
+		c.release(t)
+	}
+}
+
 // Forget drops the pending tracklets outside a span. Those within Horizon of a tracklet must be held when it is added.
 func (c *Catalog) Forget(from, to pipe.Time) {
 	for _, t := range c.pending {

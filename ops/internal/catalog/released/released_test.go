@@ -33,6 +33,22 @@ func TestSQLite(t *testing.T) {
 	})
 }
 
+func TestObjectsLostToALookAheadComeBack(t *testing.T) {
+	forEachRelease(t, func(r release) {
+		r.run("gunzip", "sqlite.db.gz")
+		if r.sqlite("sqlite.db", "SELECT version FROM catalog_meta") != "[version] [1]\n" {
+			r.Skip("only version 1 stored a look ahead")
+		}
+		// This is what its `maintain` did with a time in 2026.
+		r.sqlite("sqlite.db", `INSERT INTO catalog_history SELECT h.id + 9000, object, 1790000000000000000, 'lost',
+			NULL, NULL, epoch, 0, 0, 0, 0, 0, 0, drag, covariance
+			FROM catalog_history h JOIN catalog_objects o ON h.id = last_change WHERE standing = 'active'`)
+		r.sqlite("sqlite.db", `UPDATE catalog_objects SET standing = 'lost', last_change = last_change + 9000
+			WHERE standing = 'active'`)
+		r.matches(r.run("orbpipe", "catalog", "list", "--all", "--db", "sqlite.db"), "stored-list.csv", asStored)
+	})
+}
+
 func TestPostgres(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		url := postgrestest.Start(r.T)

@@ -58,8 +58,9 @@ func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 		to = o.To.Time
 		o.Model.earth.Check(to, out.feed)
 	}
+	var outlook *catalog.Outlook
 	err := o.Model.commit(store, func(k *catalog.Keeper) (err error) {
-		to, err = k.Maintain(to, catalog.Limits{Unseen: o.LostAfter.Duration, Sigma: o.LostSigma})
+		outlook, err = k.Maintain(to, catalog.Limits{Unseen: o.LostAfter.Duration, Sigma: o.LostSigma})
 		return err
 	})
 	if err != nil {
@@ -70,20 +71,24 @@ func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 	}
 	var w orbitWriter
 	var active []*catalog.Object
-	count := map[catalog.Standing]int{}
 	err = store.View(func(v *catalog.View) error {
 		w = newOrbitWriter(o.Model.earth, v)
 		return v.Objects(catalog.Selection{}, func(object *catalog.Object) error {
-			count[object.Standing]++
-			if object.Standing == catalog.Active {
+			if orbit := outlook.Orbits[object.ObjectID]; orbit != nil {
+				orbit.ObjectID, orbit.TrackletID, orbit.Station = object.ObjectID, object.TrackletID, object.Station
+				object.Orbit, object.Standing = *orbit, catalog.Active
 				active = append(active, object)
 			}
 			return nil
 		})
 	})
 	out.columns = w.objectColumns()
-	if count[catalog.Lost]+count[catalog.Decayed] > 0 {
-		out.feed.Log().Warn("not every object is active", "at", to.String(),
+	if outlook.LooksAhead() {
+		out.feed.Log().Warn("the time is over two days past the data, so the predicted orbits are not stored",
+			"newest", outlook.Present.String())
+	}
+	if count := outlook.Count; count[catalog.Lost]+count[catalog.Decayed] > 0 {
+		out.feed.Log().Warn("not every object is active", "at", outlook.Time.String(),
 			"active", len(active), "lost", count[catalog.Lost], "decayed", count[catalog.Decayed])
 	}
 	slices.SortStableFunc(active, func(a, b *catalog.Object) int {

@@ -42,7 +42,7 @@ func run(t *testing.T, db, line string) (string, error) {
 	return string(written), err
 }
 
-// writeDuplicate writes the first object's orbit under another name, and one of its tracklets under another id.
+// writeDuplicate writes the first object's orbit under another name, and one of its tracklets as if seen 0.1 ms later.
 func writeDuplicate(t *testing.T, orbit, tracklet string) {
 	t.Helper()
 	db := filepath.Join(t.TempDir(), "c.db")
@@ -52,7 +52,7 @@ func writeDuplicate(t *testing.T, orbit, tracklet string) {
 	detections := strings.Join(regexp.MustCompile(`(?m)^(time|.*Z,57),.*\n`).FindAllString(string(survey), -1), "")
 	err := errors.Join(ingesting, listing, reading,
 		os.WriteFile(orbit, []byte(strings.Replace(row, ",300001,", ",known,", 1)), 0o600),
-		os.WriteFile(tracklet, []byte(strings.ReplaceAll(detections, "Z,57,", "Z,again,")), 0o600))
+		os.WriteFile(tracklet, []byte(strings.ReplaceAll(detections, "Z,57,", "1Z,again,")), 0o600))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,8 +64,15 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 	const ingest = "ingest --stations stations.csv survey.csv"
 	known, again := filepath.Join(t.TempDir(), "known.csv"), filepath.Join(t.TempDir(), "again.csv")
 	writeDuplicate(t, known, again)
+	holed := filepath.Join(t.TempDir(), "holed.csv")
+	survey, err := os.ReadFile("survey.csv")
+	survey = regexp.MustCompile(`(?m)^.*1\.\d+Z,20,.*\n`).ReplaceAll(survey, nil)
+	if err := errors.Join(err, os.WriteFile(holed, survey, 0o600)); err != nil {
+		t.Fatal(err)
+	}
 	for _, step := range [][2]string{
-		{ingest + " --prior five-orbits.csv", ",linked,"}, {ingest, ",duplicate,"},
+		{"ingest --stations stations.csv --prior five-orbits.csv " + holed, ",linked,"},
+		{ingest, ",correlated,it takes the place"}, {ingest, ",duplicate,"},
 		{"unlink --tracklet 20", ",unlinked,"}, {"unlink --object 300002", ",unlinked,"},
 		{"maintain --to 2023-02-12", ",active,"}, {"list --all", ",dissolved,"}, {"list --object 300001", ",wls,"},
 		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"},
@@ -81,7 +88,7 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 			t.Fatalf("%s: %v\n%s\nwant:\n%s", step[0], err, got, want)
 		}
 	}
-	_, err := run(t, strings.Replace(server, "s3cret", "hunter2", 1), "list")
+	_, err = run(t, strings.Replace(server, "s3cret", "hunter2", 1), "list")
 	if err == nil || !strings.Contains(err.Error(), "password authentication failed") ||
 		strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("with a wrong password: %v", err)
