@@ -84,3 +84,18 @@ func TestFeedIsCommittedWhenItPauses(t *testing.T) {
 	}
 	b.end(false, 0)
 }
+
+func TestFollowedTrackletStaysWholeOverARestart(t *testing.T) {
+	t.Parallel()
+	folder := newSurveyInbox(t)
+	const chain = "orbpipe source log.csv --follow --state state $drain " +
+		"then catalog ingest --db db/c.db --stations sites.csv --gap 10m"
+	// The first run ends within tracklet 18, and has an old time mark among the rows that it commits.
+	line := "head -n -5 in/10T0.csv | sed '12a #time 2023-02-10T00:00:41Z' > log.csv; " + chain + " > first.csv & " +
+		"until grep -qs ,17, first.csv; do kill -0 $! || exit; sleep 0.05; done; kill $!; wait $! || exit; " +
+		"tail -5 in/10T0.csv >> log.csv; drain=--drain; " + chain + " | cat first.csv - | grep ^2023 > got.csv; " +
+		"orbpipe catalog ingest --db want.db --stations sites.csv in/10T0.csv | grep ^2023 | diff - got.csv"
+	if printed, err := runShell(t, folder, line); err != nil {
+		t.Error(err, printed)
+	}
+}

@@ -47,6 +47,6 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 		return err
 	}
 	err = plan.Then(o.Input, op)
-	op.acknowledged, op.feed = plan.Traits.Acknowledges, plan.Traits.Live && !plan.Traits.Acknowledges
+	op.acknowledged, op.feed = plan.Traits.Acknowledges, plan.IsFeed
 	return err
 }

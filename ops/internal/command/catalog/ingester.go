@@ -18,9 +18,9 @@ type ingester struct {
 	*tracklet.Assembler
 	target       catalog.Flags
 	options      *modelOptions
-	feed         bool      // the input is live, and does not acknowledge what was committed
-	acknowledged bool      // the source records each input as done, and reads it again if the run dies before that
-	committed    time.Time // when the last commit was, by the wall clock
+	feed         func() bool // the input may never end, and does not acknowledge what was committed
+	acknowledged bool        // the source records each input as done, and reads it again if the run dies before that
+	committed    time.Time   // when the last commit was, by the wall clock
 	priors       []prior
 	seeded       bool // the priors are in the catalogue, if only in the open transaction
 
@@ -37,6 +37,7 @@ type ingester struct {
 	decided []catalog.Tracklet
 	places  []pipe.Place
 	marks   []pipe.Mark
+	stale   int         // so many of the marks came before the latest rows
 	ended   *pipe.Input // it is not committed yet, since a later stage may still fail it
 	safe    bool        // the source has had the rows so far committed
 }
@@ -161,7 +162,10 @@ func (g *ingester) flush(input string, out *pipe.Output) error {
 		return err
 	}
 	marks := g.marks
-	g.marks, g.marking = nil, true
+	if g.Size() > 0 {
+		marks = marks[g.stale:] // an old mark would cut short the tracklets that have opened since
+	}
+	g.marks, g.stale, g.marking = nil, 0, true
 	defer func() { g.marking = false }()
 	for _, mark := range marks {
 		if err := g.Assembler.Advance(mark, out); err != nil {
@@ -184,9 +188,9 @@ func (g *ingester) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 			return err
 		}
 	}
-	g.safe = false
+	g.safe, g.stale = false, len(g.marks)
 	err := g.Assembler.Push(input, batch, out)
-	if err != nil || !g.feed || time.Since(g.committed) < longestUncommitted {
+	if err != nil || !g.feed() || time.Since(g.committed) < longestUncommitted {
 		return err
 	}
 	return g.flushAndCommit(out)
@@ -211,7 +215,7 @@ func (g *ingester) Idle(silence time.Duration, out *pipe.Output) error {
 	if err := g.settle(); err != nil {
 		return err
 	}
-	if err := g.Assembler.Idle(silence, out); err != nil || !g.feed {
+	if err := g.Assembler.Idle(silence, out); err != nil || !g.feed() {
 		return err
 	}
 	return g.flushAndCommit(out)
@@ -296,7 +300,7 @@ func (g *ingester) commit() error {
 
 // abandon drops everything since the last commit.
 func (g *ingester) abandon() error {
-	g.queue, g.decided, g.places, g.marks, g.seeded = nil, nil, nil, nil, false
+	g.queue, g.decided, g.places, g.marks, g.stale, g.seeded = nil, nil, nil, nil, 0, false
 	if g.keeper == nil {
 		return nil
 	}
