@@ -55,6 +55,13 @@ func (b *Batch) Append(cell []byte) { b.EndCell(append(b.data, cell...)) }
 // AppendString adds a cell of text.
 func (b *Batch) AppendString(cell string) { b.EndCell(append(b.data, cell...)) }
 
+// AppendStrings adds a cell for each text.
+func (b *Batch) AppendStrings(cells ...string) {
+	for _, cell := range cells {
+		b.AppendString(cell)
+	}
+}
+
 // AppendNumber adds a number in its shortest exact form, or a null for NaN and the infinities.
 func (b *Batch) AppendNumber(value float64) { b.EndCell(AppendNumber(b.data, value)) }
 

@@ -49,9 +49,7 @@ func (s style) newWriter(w io.Writer, schema pipe.Schema, _ codec.WriteOptions) 
 
 func rowOf(cells []string) pipe.Row {
 	var batch pipe.Batch
-	for _, cell := range cells {
-		batch.AppendString(cell)
-	}
+	batch.AppendStrings(cells...)
 	return batch.Pending()
 }
 

@@ -162,9 +162,7 @@ func (r *Record) Missing() (Field, bool) {
 
 // AppendTo adds the record's cells to the tuple being built.
 func (r *Record) AppendTo(batch *pipe.Batch) {
-	for _, cell := range r {
-		batch.AppendString(cell)
-	}
+	batch.AppendStrings(r[:]...)
 }
 
 // Layout says which column of a stream holds each field, or −1.

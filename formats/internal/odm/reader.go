@@ -35,11 +35,8 @@ type orbit struct {
 
 func (o orbit) AppendTo(batch *pipe.Batch) (line int) {
 	o.notes[noteStatus] = cmp.Or(o.notes[noteStatus], "ok")
-	batch.AppendString(o.object)
-	batch.AppendString(o.name)
-	for _, note := range o.notes[:noteDrag] {
-		batch.AppendString(note)
-	}
+	batch.AppendStrings(o.object, o.name)
+	batch.AppendStrings(o.notes[:noteDrag]...)
 	batch.AppendTime(pipe.ISO, o.epoch)
 	batch.AppendString(o.frame)
 	for _, value := range o.vector {

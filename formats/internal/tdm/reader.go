@@ -84,9 +84,7 @@ func (t *track) appendDetections(all []detection) []detection {
 
 func (d detection) AppendTo(batch *pipe.Batch) (line int) {
 	batch.AppendTime(pipe.ISO, d.records[0].time)
-	batch.AppendString(d.track.track)
-	batch.AppendString(d.track.station)
-	batch.AppendString(d.track.object)
+	batch.AppendStrings(d.track.track, d.track.station, d.track.object)
 	for k := range kinds {
 		value := math.NaN()
 		if i := slices.IndexFunc(d.records, func(r record) bool { return r.kind == k }); i >= 0 {

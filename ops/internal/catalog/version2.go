@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	_ "embed" // for the SQL
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,29 +16,16 @@ var version1Kinds = [...]struct{ name, unit string }{
 	{"range_rate", "km/s"}, {"azimuth_rate", "deg/s"}, {"elevation_rate", "deg/s"},
 }
 
+//go:embed version2.sql
+var version2 string
+
+//go:embed version2_grants.sql
+var copyGrants string
+
 // toVersion2 names the kinds and the parameters, and stores the forces that version 1 always used. Their ids are
 // version 1's positions, so packed detections and covariances stay as they are. Views keep the columns that users query.
 func toVersion2(tx *transaction) error {
-	script := `
-ALTER TABLE catalog_tracklets RENAME TO catalog_decisions;
-ALTER TABLE catalog_history RENAME TO catalog_changes;
-CREATE TABLE catalog_forces (id BIGINT PRIMARY KEY, flag TEXT NOT NULL UNIQUE, value TEXT NOT NULL, content BLOB);
-INSERT INTO catalog_forces (id, flag, value) VALUES
-	(0, 'gravity', '20'), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'),
-	(3, 'radiation', '0'), (4, 'drag', ''), (5, 'atmosphere', 'harris-priester'), (6, 'tolerance', '0.001');
-CREATE TABLE catalog_kinds (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL);
-CREATE TABLE catalog_residuals (
-	tracklet BIGINT NOT NULL, kind BIGINT NOT NULL, mean DOUBLE PRECISION NOT NULL, rms DOUBLE PRECISION NOT NULL,
-	PRIMARY KEY (tracklet, kind)) WITHOUT ROWID;
-CREATE TABLE catalog_parameters (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL, owner TEXT NOT NULL);
-INSERT INTO catalog_parameters VALUES (0, 'drag', 'm²/kg', 'object');
-CREATE TABLE catalog_estimates (
-	change BIGINT NOT NULL, parameter BIGINT NOT NULL, value DOUBLE PRECISION NOT NULL,
-	PRIMARY KEY (change, parameter)) WITHOUT ROWID;
-INSERT INTO catalog_estimates SELECT id, 0, drag FROM catalog_changes;
-CREATE VIEW catalog_history AS SELECT id, object, time, event, tracklet, other, epoch, x, y, z, vx, vy, vz,
-	(SELECT value FROM catalog_estimates WHERE change = h.id AND parameter = 0) AS drag, covariance FROM catalog_changes h;
-`
+	script := version2
 	view := `CREATE VIEW catalog_tracklets AS SELECT id, station, tracklet_id, first_time, last_time, epoch, site,
 	detections, decision, reason, decided, object, used, rms`
 	drops := "ALTER TABLE catalog_changes DROP COLUMN drag;"
@@ -66,15 +54,6 @@ INSERT INTO catalog_residuals SELECT id, %[1]d, %[2]s_mean, %[2]s_rms FROM catal
 	}
 	return eachKey(tx, "catalog_arcs", nameArcStations)
 }
-
-// copyGrants lets each PostgreSQL role do with the new tables and views what it may do with the tracklets.
-const copyGrants = `DO $$ DECLARE g record; BEGIN
-FOR g IN SELECT (aclexplode(coalesce(relacl, acldefault('r', relowner)))).*
-	FROM pg_class WHERE oid = 'catalog_decisions'::regclass LOOP
-	EXECUTE format('GRANT %s ON catalog_forces, catalog_kinds, catalog_residuals, catalog_parameters, catalog_estimates,
-		catalog_tracklets, catalog_history TO %s',
-		g.privilege_type, CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END);
-END LOOP; END $$`
 
 // eachKey calls rewrite for one row of a table at a time, so that memory does not grow with the catalogue.
 func eachKey(tx *transaction, table string, rewrite func(tx *transaction, key int64) error) error {

@@ -147,9 +147,7 @@ func (f *streamFile) write(now time.Time, figures []Figure) error {
 	for _, figure := range figures {
 		f.batch.AppendTime(pipe.ISO, stamp.Time)
 		f.batch.AppendNumber(float64(elapsed.Milliseconds()) / 1e3)
-		f.batch.AppendString(figure.Metric)
-		f.batch.AppendString(figure.Operator)
-		f.batch.AppendString(figure.Tracklet)
+		f.batch.AppendStrings(figure.Metric, figure.Operator, figure.Tracklet)
 		f.batch.AppendNumber(figure.Value)
 		f.batch.EndRow(stamp)
 	}

@@ -219,3 +219,31 @@ func weigh(rows []row, degreesOfFreedom float64) (weight, leastBias float64) {
 	}
 	return 1, 0
 }
+
+// Residual is one measurement less what an orbit predicts, in the units of package measure.
+type Residual struct {
+	Time                   pipe.Time
+	Kind                   measure.Kind
+	Observed, Value, Sigma float64
+	Used                   bool
+}
+
+// Residuals gives those of a tracklet from a state within its span, in the order of its detections.
+func (m *Model) Residuals(t *Tracklet, about orbit.State) ([]Residual, error) {
+	rows, err := m.linearize(t, about)
+	if err != nil {
+		return nil, err
+	}
+	var residuals []Residual
+	for i := range t.Detections {
+		d := &t.Detections[i]
+		for kind := range t.Station.Kinds() {
+			if next := rows[kind]; len(next) > 0 && next[0].detection == i {
+				value, sigma := next[0].Residual*next[0].Sigma, next[0].Sigma
+				residuals = append(residuals, Residual{d.Time, kind, d.Values[kind], value, sigma, t.uses(i)})
+				rows[kind] = next[1:]
+			}
+		}
+	}
+	return residuals, nil
+}

@@ -1,8 +1,6 @@
 package measure
 
-import (
-	"orbpipe/ops/internal/astro/vec"
-)
+import "orbpipe/ops/internal/astro/vec"
 
 // azimuthKind runs from north through east, from 0 to 2π.
 var azimuthKind = Definition{

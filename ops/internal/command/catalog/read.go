@@ -14,24 +14,30 @@ type listOptions struct {
 	Orientation earthflags.Flags `embed:""`
 }
 
-func (o *listOptions) Build(plan *stage.Plan) error {
-	earth, err := o.Orientation.Earth()
+// buildOrbitSource is buildSource for a sub-command that gives orbits.
+func buildOrbitSource(
+	plan *stage.Plan, target catalog.Flags, orientation earthflags.Flags, read func(*catalog.View, orbitWriter, *feeder) error,
+) error {
+	earth, err := orientation.Earth()
 	if err != nil {
 		return err
 	}
-	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
+	return buildSource(plan, target, func(store *catalog.Store, out *feeder) error {
 		if err := warnOfForces(store, out); err != nil {
 			return err
 		}
-		return store.View(func(v *catalog.View) error {
-			w := newOrbitWriter(earth, v)
-			out.columns = w.objectColumns()
-			return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
-				if object.Standing != catalog.Active && !o.All && o.Object == "" {
-					return nil
-				}
-				return w.object(out, object)
-			})
+		return store.View(func(v *catalog.View) error { return read(v, newOrbitWriter(earth, v), out) })
+	})
+}
+
+func (o *listOptions) Build(plan *stage.Plan) error {
+	return buildOrbitSource(plan, o.Target, o.Orientation, func(v *catalog.View, w orbitWriter, out *feeder) error {
+		out.columns = w.objectColumns()
+		return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
+			if object.Standing != catalog.Active && !o.All && o.Object == "" {
+				return nil
+			}
+			return w.object(out, object)
 		})
 	})
 }
@@ -61,20 +67,8 @@ type historyOptions struct {
 }
 
 func (o *historyOptions) Build(plan *stage.Plan) error {
-	earth, err := o.Orientation.Earth()
-	if err != nil {
-		return err
-	}
-	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error {
-		if err := warnOfForces(store, out); err != nil {
-			return err
-		}
-		return store.View(func(v *catalog.View) error {
-			w := newOrbitWriter(earth, v)
-			out.columns = w.changeColumns()
-			return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error {
-				return w.change(out, c)
-			})
-		})
+	return buildOrbitSource(plan, o.Target, o.Orientation, func(v *catalog.View, w orbitWriter, out *feeder) error {
+		out.columns = w.changeColumns()
+		return v.History(catalog.Selection{ObjectID: o.Object}, func(c *catalog.Change) error { return w.change(out, c) })
 	})
 }

@@ -91,9 +91,7 @@ func (o *reportOptions) run(store *catalog.Store, out *feeder) error {
 
 // appendCells appends a row's cells, and gives the time in the column timestamp. That is −1 for a table with none.
 func appendCells(batch *pipe.Batch, cells []string, timestamp int) pipe.Time {
-	for _, cell := range cells {
-		batch.AppendString(cell)
-	}
+	batch.AppendStrings(cells...)
 	if timestamp < 0 {
 		return pipe.NoTime
 	}
@@ -130,12 +128,6 @@ func writeTable(sink pipe.Sink, table report.Table) error {
 	var batch pipe.Batch
 	for cells := range table.Rows {
 		batch.EndRow(pipe.Stamp{Time: appendCells(&batch, cells, schema.TimeIndex())})
-		if batch.Full() {
-			if err := sink.Write(&batch); err != nil {
-				return err
-			}
-			batch.Reset()
-		}
 	}
 	if err := sink.Write(&batch); err != nil {
 		return err

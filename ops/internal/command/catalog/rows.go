@@ -23,9 +23,7 @@ func decisionColumns(otherEnd string) []string {
 
 func appendDecision(batch *pipe.Batch, t *catalog.Tracklet, timestamp, otherEnd pipe.Time) {
 	batch.AppendTime(pipe.ISO, timestamp)
-	for _, cell := range [...]string{t.ID, t.Station.Name, t.ObjectID, string(t.Decision), t.Reason} {
-		batch.AppendString(cell)
-	}
+	batch.AppendStrings(t.ID, t.Station.Name, t.ObjectID, string(t.Decision), t.Reason)
 	batch.AppendTime(pipe.ISO, otherEnd)
 	batch.AppendNumber(float64(t.Detections))
 	appendRounded(batch, float64(t.Fit.Used), t.Fit.Used > 0)
@@ -79,8 +77,7 @@ func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
 			}
 		}
 		w.Append(batch, &o.Orbit, fit)
-		batch.AppendString(o.Name)
-		batch.AppendString(string(o.Standing))
+		batch.AppendStrings(o.Name, string(o.Standing))
 		batch.AppendNumber(float64(o.Tracklets))
 		appendRounded(batch, catalog.PositionSigma(&o.Orbit), true)
 		return fit.Time
@@ -96,9 +93,7 @@ func (w *orbitWriter) changeColumns() []string {
 func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
 	return out.row(func(batch *pipe.Batch) pipe.Time {
 		batch.AppendTime(pipe.ISO, c.Time)
-		for _, cell := range [...]string{c.ObjectID, string(c.Event), c.TrackletID, c.Station, c.Other} {
-			batch.AppendString(cell)
-		}
+		batch.AppendStrings(c.ObjectID, string(c.Event), c.TrackletID, c.Station, c.Other)
 		appendRounded(batch, catalog.PositionSigma(&c.Orbit), true)
 		w.AppendState(batch, &c.Orbit)
 		w.AppendCovariance(batch, &c.Orbit)

@@ -18,8 +18,7 @@ func (p *passesOperator) identityColumns() []string {
 }
 
 func (p *passesOperator) appendIdentity(v *stationPass, batch *pipe.Batch) {
-	batch.AppendString(v.object.id)
-	batch.AppendString(v.object.name)
+	batch.AppendStrings(v.object.id, v.object.name)
 	if p.tracklets {
 		batch.AppendString(v.object.tracklet)
 	}
@@ -45,9 +44,7 @@ func (p *passesOperator) writePass(v *stationPass, batch *pipe.Batch) {
 	}
 	batch.AppendNumber(detectionrow.Round(v.Nearest.Range, decimals))
 	batch.AppendNumber(detectionrow.Round(v.Set.Time.Sub(v.Rise.Time).Seconds(), decimals))
-	batch.AppendString(strconv.FormatBool(v.RiseClipped || v.SetClipped))
-	batch.AppendString(string(v.status))
-	batch.AppendString(v.reason)
+	batch.AppendStrings(strconv.FormatBool(v.RiseClipped || v.SetClipped), string(v.status), v.reason)
 	batch.EndRow(pipe.Stamp{Time: pipe.NoTime, Place: v.object.place})
 }
 
@@ -107,7 +104,6 @@ func (p *passesOperator) writePointingRow(k *pointingTrack, t pipe.Time, out *pi
 	detectionrow.AppendValues(batch, &values)
 	batch.AppendNumber(detectionrow.Round(k.azimuth/measure.Degree, decimals))
 	batch.AppendTime(pipe.ISO, k.Rise.Time)
-	batch.AppendString(string(k.status))
-	batch.AppendString(k.reason)
+	batch.AppendStrings(string(k.status), k.reason)
 	batch.EndRow(pipe.Stamp{Time: t, Place: k.object.place})
 }

@@ -23,8 +23,7 @@ const statusGroup, stateGroup, covarianceGroup = 0, 1, 2
 // columnGroups gives all the groups. The reader is nil for a stream of element sets.
 func columnGroups(orbits *orbitrow.Reader, forces *forceflags.Forces) []columnGroup {
 	writeStatus := func(_ *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
-		batch.AppendString(string(o.Status))
-		batch.AppendString(o.Reason)
+		batch.AppendStrings(string(o.Status), o.Reason)
 	}
 	groups := []columnGroup{
 		{[]string{"status", "reason"}, writeStatus, true},

@@ -120,8 +120,7 @@ func (o *runOptions) writeLog(p *stage.Plan) error {
 	steps := plan.Rows{Schema: pipe.NewSchema("step", "operator", "reads")}
 	for _, step := range p.Graph.Steps() {
 		steps.Batch.AppendNumber(float64(step.ID))
-		steps.Batch.AppendString(step.Name)
-		steps.Batch.AppendString(strings.Trim(fmt.Sprint(step.Inputs), "[]"))
+		steps.Batch.AppendStrings(step.Name, strings.Trim(fmt.Sprint(step.Inputs), "[]"))
 		steps.Batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
 	}
 	return p.SideFile("--log", o.Log, formats.WriteOptions{}, p.Graph.Source("plan", steps))

@@ -154,8 +154,7 @@ func (s *populationSource) orbitOf(body debris.Body) orbitrow.Orbit {
 func (s *populationSource) write(body debris.Body, kind string) error {
 	s.written++
 	o := s.orbitOf(body)
-	s.batch.AppendString(strconv.Itoa(s.written))
-	s.batch.AppendString(kind)
+	s.batch.AppendStrings(strconv.Itoa(s.written), kind)
 	s.writer.AppendState(s.batch, &o)
 	for _, value := range [...]float64{body.Size, body.Drag} {
 		s.batch.EndCell(strconv.AppendFloat(s.batch.BeginCell(), value, 'g', 4, 64))

@@ -57,9 +57,7 @@ func (w *surveyWriter) Tracklet(t *survey.Tracklet) {
 	batch, first := w.out.NextOn(truthPort), t.Detections[0].Time
 	batch.AppendTime(pipe.ISO, first)
 	appendInt(batch, t.ID)
-	batch.AppendString(t.Sensor.Name)
-	batch.AppendString(cmp.Or(t.Object, falseObject).ID)
-	batch.AppendString(cmp.Or(t.Object, falseObject).Kind)
+	batch.AppendStrings(t.Sensor.Name, cmp.Or(t.Object, falseObject).ID, cmp.Or(t.Object, falseObject).Kind)
 	appendInt(batch, len(t.Detections))
 	batch.AppendTime(pipe.ISO, t.Truth.Epoch)
 	for i, value := range vec.Join(t.Truth.Position, t.Truth.Velocity) {

@@ -119,9 +119,7 @@ func (t cellTable) GetCSVRows() ([][]string, error) { return t, nil }
 type batchWriter struct{ batch *pipe.Batch }
 
 func (w batchWriter) Write(cells []string) error {
-	for _, cell := range cells {
-		w.batch.AppendString(cell)
-	}
+	w.batch.AppendStrings(cells...)
 	w.batch.EndRow(pipe.Stamp{Time: pipe.NoTime})
 	return nil
 }

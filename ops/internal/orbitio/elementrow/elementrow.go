@@ -36,9 +36,7 @@ func Columns() []string {
 // Append adds the set's cells to the tuple being built.
 func (s *Set) Append(batch *pipe.Batch) {
 	batch.AppendTime(pipe.ISO, s.Epoch)
-	batch.AppendString(s.ObjectID)
-	batch.AppendString(s.Name)
-	batch.AppendString(s.Designator)
+	batch.AppendStrings(s.ObjectID, s.Name, s.Designator)
 	for _, number := range s.numbers() {
 		batch.AppendNumber(*number)
 	}

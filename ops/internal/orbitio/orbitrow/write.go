@@ -35,14 +35,11 @@ func (w *Writer) Columns() []string {
 // Append adds all the cells of a fitted orbit to the tuple being built.
 func (w *Writer) Append(batch *pipe.Batch, o *Orbit, fit Fit) {
 	batch.AppendTime(pipe.ISO, fit.Time)
-	batch.AppendString(o.TrackletID)
-	batch.AppendString(o.Station)
+	batch.AppendStrings(o.TrackletID, o.Station)
 	if w.ObjectID {
 		batch.AppendString(o.ObjectID)
 	}
-	batch.AppendString(string(o.Status))
-	batch.AppendString(o.Reason)
-	batch.AppendString(fit.Method)
+	batch.AppendStrings(string(o.Status), o.Reason, fit.Method)
 	w.AppendState(batch, o)
 	batch.AppendNumber(float64(fit.Detections))
 	batch.AppendNumber(float64(fit.Used))

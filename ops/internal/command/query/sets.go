@@ -71,3 +71,24 @@ func (o *setOptions) query(schemas []pipe.Schema) (*cql.Query, error) {
 	}
 	return &cql.Query{Form: o.form, Operands: []*cql.Query{first, second}}, nil
 }
+
+// Except subtracts the rows of one input from those of another, as SQL's except all.
+var Except = stage.Command{
+	Name:    "except",
+	Summary: "Give the rows of the first input that the second does not have.",
+	Help: setInputsHelp + setRowsHelp +
+		" The result is a relation, as a later row of the second input can withdraw one.",
+	Examples: []stage.Example{{About: "The rows that a filter dropped",
+		Shell: "orbpipe filter 'snr > 41'" + envisatFile + " | orbpipe except --final" + envisatFile + " -"}},
+	New: func() stage.Stage { return &setOptions{form: cql.Except} },
+}
+
+// Intersect keeps the rows that two inputs have in common, as SQL's intersect all.
+var Intersect = stage.Command{
+	Name:    "intersect",
+	Summary: "Give the rows that both inputs have.",
+	Help:    setInputsHelp + setRowsHelp,
+	Examples: []stage.Example{{About: "The strong rows that a file has too",
+		Shell: "orbpipe filter 'snr > 60'" + envisatFile + " then intersect" + envisatFile}},
+	New: func() stage.Stage { return &setOptions{form: cql.Intersect} },
+}
