@@ -124,8 +124,12 @@ func (t *trial) run() {
 		t.disturb(last)
 	}
 	t.complete(last)
-	if got := t.rows("out/*.csv"); !slices.Equal(got, want) {
-		t.check(fmt.Errorf("got\n%.2000s\nwant\n%.2000s", strings.Join(got, ""), strings.Join(want, "")))
+	got, same := t.rows("out/*.csv"), 0
+	for same < min(len(got), len(want)) && got[same] == want[same] {
+		same++
+	}
+	if same < max(len(got), len(want)) {
+		t.check(fmt.Errorf("after %d rows, got %.200q, want %.200q", same, strings.Join(got[same:], ""), strings.Join(want[same:], "")))
 	}
 }
 
