@@ -174,6 +174,9 @@ func TestRunsWithFailedInputsGiveTheRowsOfOneCleanRun(t *testing.T) {
 		if got = append(got, run(inbox(store, nil, false, true, new(int)))...); !slices.Equal(got, want) {
 			t.Fatalf("got %d rows, want %d: %.300s, want %.300s", len(got), len(want), fmt.Sprint(got), fmt.Sprint(want))
 		}
+		if again := run(inbox(store, nil, false, true, new(int))); len(again) > 0 {
+			t.Fatalf("a second drain gives %v", again)
+		}
 		for key := range maps.Keys(store) {
 			if !strings.Contains(key, "/key/") {
 				t.Fatalf("%s is left after a drain", key)

@@ -172,6 +172,8 @@ func (s *scheduler) takeRequest(f *feeder, r *request) {
 			close(r.done)
 		}
 		return
+	case r.drain != nil && !s.state.settled && f.schema == nil:
+		r.drain = nil // no stream has begun, so the other sources must not be read out again
 	case r.drain != nil:
 		s.state.draining = true
 		s.finish(f)

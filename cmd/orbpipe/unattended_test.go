@@ -129,7 +129,8 @@ func (t *trial) run() {
 		same++
 	}
 	if same < max(len(got), len(want)) {
-		t.check(fmt.Errorf("after %d rows, got %.200q, want %.200q", same, strings.Join(got[same:], ""), strings.Join(want[same:], "")))
+		t.check(fmt.Errorf("after %d rows, got %.200q, want %.200q",
+			same, strings.Join(got[same:], ""), strings.Join(want[same:], "")))
 	}
 }
 
