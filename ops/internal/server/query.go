@@ -56,7 +56,8 @@ type sample struct {
 
 func (h *hub) newQuery(record queryRecord) *query {
 	q := &query{
-		queryRecord: record, Settings: h.Settings, hub: h, prefix: prefixOf("query", key(record.Name), record.CQL, record.Every),
+		queryRecord: record, Settings: h.Settings, hub: h,
+		prefix:   prefixOf("query", key(record.Name), record.CQL, record.Every),
 		draining: make(chan struct{}), enrolled: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
 	q.driver = driver{query: q, done: make(chan struct{})}

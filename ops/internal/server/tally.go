@@ -79,7 +79,8 @@ func (t *tally) checkGaps(p *post, schema pipe.Schema, maxGap time.Duration) err
 	if p.latest <= reached.Add(maxGap) {
 		return nil
 	}
-	for _, stamp := range slices.SortedStableFunc(p.stamps, func(a, b pipe.Stamp) int { return cmp.Compare(a.Time, b.Time) }) {
+	byTime := func(a, b pipe.Stamp) int { return cmp.Compare(a.Time, b.Time) }
+	for _, stamp := range slices.SortedStableFunc(p.stamps, byTime) {
 		if stamp.Time > reached.Add(maxGap) {
 			clock := schema.Clock
 			return &pipe.DataError{Place: stamp.Place, Cause: fmt.Errorf(

@@ -16,7 +16,8 @@ type listOptions struct {
 
 // buildOrbitSource is buildSource for a sub-command that gives orbits.
 func buildOrbitSource(
-	plan *stage.Plan, target catalog.Flags, orientation earthflags.Flags, read func(*catalog.View, orbitWriter, *feeder) error,
+	plan *stage.Plan, target catalog.Flags, orientation earthflags.Flags,
+	read func(*catalog.View, orbitWriter, *feeder) error,
 ) error {
 	earth, err := orientation.Earth()
 	if err != nil {

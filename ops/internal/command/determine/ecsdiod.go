@@ -11,16 +11,16 @@ import (
 	"orbpipe/pipe"
 )
 
-// ECSDIOD is the ecsdiod command.
+// ECSDIOD is iod with the columns that it has as a processing operator of STREAM.
 var ECSDIOD = stage.Command{
 	Name:    "ecsdiod",
 	Summary: "Give iod's orbits in the twenty columns of STREAM's processing operator.",
-	Help: "Columns go by position: tracklet_id, detection_id, mjd, range, azimuth, elevation, their three rates, rcs, snr, integrations, prob, " +
-		"score, and perhaps six to fill. A tracklet is complete when another id arrives. Its row is that of its last detection, with the epoch " +
-		"as mjd, then x, y, z, vx, vy, vz in GCRF. As no column holds a status, a tracklet whose orbit is not ok gets a warning and no row.",
-	Examples: []stage.Example{
-		{About: "Envisat's orbit", Shell: "orbpipe ecsdiod --stations testdata/examples/stations.csv --station TIRA testdata/examples/envisat.csv"},
-	},
+	Help: "Columns go by position: tracklet_id, detection_id, mjd, range, azimuth, elevation, their three rates, " +
+		"rcs, snr, integrations, prob, score, and perhaps six to fill. A tracklet is complete when another id arrives. " +
+		"Its row is that of its last detection, with the epoch as mjd, then x, y, z, vx, vy, vz in GCRF. " +
+		"As no column holds a status, a tracklet whose orbit is not ok gets a warning and no row.",
+	Examples: []stage.Example{{About: "Envisat's orbit",
+		Shell: "orbpipe ecsdiod --stations testdata/examples/stations.csv --station TIRA testdata/examples/envisat.csv"}},
 	New: func() stage.Stage { return new(ecsdiodOptions) },
 }
 
@@ -39,7 +39,8 @@ func (o *ecsdiodOptions) Build(plan *stage.Plan) error {
 	}
 	entry := new(ecsdiodInput)
 	const never = "36500d"
-	args := []string{"iod", "--stations=" + o.Sites.Stations, "--station=" + o.Sites.Station, "--until=id-change", "--gap=" + never}
+	args := []string{"iod", "--stations=" + o.Sites.Stations, "--station=" + o.Sites.Station,
+		"--until=id-change", "--gap=" + never}
 	if stream, _, err = plan.Branch(args, plan.Graph.Operator("", entry, stream)); err == nil {
 		plan.Output(plan.Graph.Operator("ecsdiod", &ecsdiodOutput{entry: entry}, stream))
 	}
@@ -78,16 +79,19 @@ func (d *ecsdiodInput) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	width := len(d.schema.Columns)
 	if d.lead = width % 2; width-d.lead != detectionWidth && width-d.lead != detectionWidth+len(stateColumns) ||
 		d.lead == 1 && d.schema.Timestamp != d.schema.Columns[0].Name && d.schema.Columns[0].Name != "ts" {
-		return nil, fmt.Errorf("ecsdiod takes the 14 columns of a detection, and perhaps 6 to fill, not these: %v", d.schema.Names())
+		return nil, fmt.Errorf("ecsdiod takes the 14 columns of a detection, and perhaps 6 to fill, not these: %v",
+			d.schema.Names())
 	}
-	return []pipe.Schema{pipe.NewSchema("tracklet_id", "mjd", "range", "azimuth", "elevation", "range_rate", "azimuth_rate", "elevation_rate")}, nil
+	return []pipe.Schema{pipe.NewSchema("tracklet_id", "mjd", "range", "azimuth", "elevation",
+		"range_rate", "azimuth_rate", "elevation_rate")}, nil
 }
 
 func (d *ecsdiodInput) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
 		if stamp.Retract {
-			if err := out.Reject(row, &pipe.DataError{Place: stamp.Place, Cause: errors.New("a detection cannot be withdrawn; use istream first")}); err != nil {
+			cause := errors.New("a detection cannot be withdrawn; use istream first")
+			if err := out.Reject(row, &pipe.DataError{Place: stamp.Place, Cause: cause}); err != nil {
 				return err
 			}
 			continue
@@ -170,7 +174,8 @@ func (s *ecsdiodOutput) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		}
 		t := d.open[0]
 		if status := cell("status"); string(status) != "ok" {
-			out.Warn(fmt.Sprintf("ecsdiod gives no row for tracklet %s, whose status is %s: %s", t.last.Cell(d.lead+idColumn), status, cell("reason")))
+			out.Warn(fmt.Sprintf("ecsdiod gives no row for tracklet %s, whose status is %s: %s",
+				t.last.Cell(d.lead+idColumn), status, cell("reason")))
 			continue
 		}
 		to := out.Next()

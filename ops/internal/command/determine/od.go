@@ -15,25 +15,31 @@ import (
 
 const example = "orbpipe od --stations testdata/examples/stations.csv testdata/examples/two-objects.csv"
 
-// OD is the od command.
+// OD is orbit determination from many tracklets of known objects.
 var OD = stage.Command{
 	Name:    "od",
 	Summary: "Refine each object's orbit with every tracklet that names it.",
-	Help: "Detections need a timestamp, tracklet_id, object_id, and a range or angles. After each tracklet comes the object's " +
-		"orbit from that one and those before it, with its drag and covariance. Trust an orbit only where its status is ok. " +
-		"Drag is estimated: --drag only sets the value to start from.",
+	Help: "Detections need a timestamp, tracklet_id, object_id, and a range or angles. After each tracklet comes the " +
+		"object's orbit from that one and those before it, with its drag and covariance. Trust an orbit only where " +
+		"its status is ok. Drag is estimated: --drag only sets the value to start from.\n\n" +
+		"The method wls (the default) is least squares on a sliding arc, whose older tracklets stay as a prior. " +
+		"The methods ekf and ukf are the extended and unscented Kalman filters.",
 	Examples: []stage.Example{
 		{About: "Two objects over three days, by least squares", Shell: example},
-		{About: "By the unscented filter, and a day ahead", Shell: example + " --method ukf then propagate --to 2023-02-14"},
+		{About: "By the unscented filter, and a day ahead",
+			Shell: example + " --method ukf then propagate --to 2023-02-14"},
 	},
 	New: func() stage.Stage { return new(odOptions) },
 }
 
 type odOptions struct {
-	Sites       stations.Flags   `embed:""`
-	Method      estimate.Method  `default:"wls" enum:"wls,ekf,ukf" placeholder:"NAME" help:"wls (the default) is least squares on a sliding arc; ekf and ukf are the extended and unscented Kalman filters."`
-	Arc         int              `default:"12" placeholder:"N" help:"How many tracklets wls fits again each time; older ones stay as a prior (default 12)."`
-	Prior       []string         `sep:"none" placeholder:"FILE" help:"Orbits or element sets to start objects from, matched by object_id. May be repeated."`
+	Sites stations.Flags `embed:""`
+
+	Method estimate.Method `default:"wls" enum:"wls,ekf,ukf" placeholder:"NAME" help:"wls (the default), ekf or ukf."`
+
+	Arc   int      `default:"12" placeholder:"N" help:"How many tracklets wls fits again each time (default 12)."`
+	Prior []string `sep:"none" placeholder:"FILE" help:"Orbits or element sets to start from, by object_id. Repeatable."`
+
 	Residuals   string           `placeholder:"FILE" help:"Write every measurement's residual to this file."`
 	Completion  tracklet.Flags   `embed:""`
 	Forces      forceflags.Flags `embed:""`

@@ -119,7 +119,8 @@ func (o *oldRows) mark(batch *pipe.Batch, warn func(string)) error {
 		o.count--
 		if o.count == 0 && o.cut != nil &&
 			!bytes.Equal(bytes.TrimRight(batch.Row(i).AppendCSV(nil), ","), bytes.TrimRight(o.cut, ",")) {
-			warn(fmt.Sprintf("%v was read before its writer had finished it, as %.200q; it is read again", stamp.Place, o.cut))
+			warn(fmt.Sprintf("%v was read before its writer had finished it, as %.200q; it is read again",
+				stamp.Place, o.cut))
 			break
 		}
 		stamp.Place.File = o.place

@@ -43,7 +43,9 @@ const kindBits uint32 = 0o1011
 
 func kindOf(mode uint32) Kind { return Kind(max(0, slices.Index(kindModes, mode&kindBits))) }
 
-func raised(mode uint32, kind Kind) uint32 { return mode&^kindBits | kindModes[max(kind, kindOf(mode))] }
+func raised(mode uint32, kind Kind) uint32 {
+	return mode&^kindBits | kindModes[max(kind, kindOf(mode))]
+}
 
 // withPipe calls use if the file is an unnamed pipe. A named one would keep its mode for the next writer.
 func withPipe(file *os.File, use func(fd int, mode uint32)) {

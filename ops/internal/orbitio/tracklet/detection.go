@@ -59,7 +59,8 @@ func (c *columns) read(row pipe.Row, stamp pipe.Stamp, d *measure.Detection) (*m
 		return nil, &pipe.DataError{Place: stamp.Place, Column: column, Cause: cause}
 	}
 	if stamp.Retract {
-		return fault(pipe.OpColumn, errors.New(`a "-" row takes a detection back, which an orbit cannot follow; keep only the "+" rows, as istream does`))
+		return fault(pipe.OpColumn, errors.New(`a "-" row takes a detection back, which an orbit cannot follow; `+
+			`keep only the "+" rows, as istream does`))
 	}
 	d.Time, d.Values = stamp.Time, measure.Absent()
 	if c.schema.Relation {
