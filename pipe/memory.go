@@ -159,7 +159,8 @@ func (in *inlet) soleSource() *inlet {
 		_, stateful := from.operator.(Stateful)
 		_, relays := from.operator.(*expansion)
 		forks := slices.ContainsFunc(from.readers, func(other *inlet) bool { return other != in && other.from == in.from })
-		if stateful || forks || !(relays && in.from.port < len(from.inlets) || len(from.inlets) == 1) {
+		oneWay := relays && in.from.port < len(from.inlets) || len(from.inlets) == 1
+		if stateful || forks || !oneWay {
 			return nil
 		}
 		in = from.inlets[min(in.from.port, len(from.inlets)-1)]

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 func TestSQLite(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
-		r.keepsQueries("sqlite.db", func(query string) string { return r.sqlite("sqlite.db", query) })
+		r.keepsQueries("sqlite.db", r.sqlite)
 		r.check("sqlite.db")
 	})
 }
@@ -36,14 +36,14 @@ func TestSQLite(t *testing.T) {
 func TestObjectsLostToALookAheadComeBack(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
-		if r.sqlite("sqlite.db", "SELECT version FROM catalog_meta") != "[version] [1]\n" {
+		if r.sqlite("SELECT version FROM catalog_meta") != "[version] [1]\n" {
 			r.Skip("only version 1 stored a look ahead")
 		}
 		// This is what its `maintain` did with a time in 2026.
-		r.sqlite("sqlite.db", `INSERT INTO catalog_history SELECT h.id + 9000, object, 1790000000000000000, 'lost',
+		r.sqlite(`INSERT INTO catalog_history SELECT h.id + 9000, object, 1790000000000000000, 'lost',
 			NULL, NULL, epoch, 0, 0, 0, 0, 0, 0, drag, covariance
 			FROM catalog_history h JOIN catalog_objects o ON h.id = last_change WHERE standing = 'active'`)
-		r.sqlite("sqlite.db", `UPDATE catalog_objects SET standing = 'lost', last_change = last_change + 9000
+		r.sqlite(`UPDATE catalog_objects SET standing = 'lost', last_change = last_change + 9000
 			WHERE standing = 'active'`)
 		r.matches(r.run("orbpipe", "catalog", "list", "--all", "--db", "sqlite.db"), "stored-list.csv", asStored)
 	})
@@ -93,7 +93,8 @@ func (r release) keepsQueries(db string, query func(string) string) {
 }
 
 // sqlite gives the result of a query as text.
-func (r release) sqlite(file, query string) (text string) {
+func (r release) sqlite(query string) (text string) {
+	const file = "sqlite.db"
 	check := func(err error) {
 		if err != nil {
 			r.Fatal(query, err)

@@ -174,7 +174,7 @@ func (j *journal) marshal() []byte {
 			text = appendEntry(text, name, entries[name])
 		}
 	}
-	text = appendFields(append(text, "commit"...), j.progress.fields())
+	text = appendFields(append(text, "commit"...), j.fields())
 	for _, s := range j.steps {
 		text = appendFields(append(text, "next"...), s.fields())
 	}

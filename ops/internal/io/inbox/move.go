@@ -82,7 +82,7 @@ func freeName(folder, name, from string, own fs.FileInfo) string {
 	return numbered(name, firstFree(func(n int) bool {
 		path := filepath.Join(folder, numbered(name, n))
 		info, err := os.Lstat(path)
-		return err == nil && !(versionOf(info).like(versionOf(own)) && changeTime(path).After(changeTime(from)))
+		return err == nil && (!versionOf(info).like(versionOf(own)) || !changeTime(path).After(changeTime(from)))
 	}))
 }
 

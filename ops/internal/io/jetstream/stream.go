@@ -153,21 +153,3 @@ func (c *client) get(ctx context.Context, request func(context.Context) (*js.Raw
 	})
 	return m, err
 }
-
-// firstSince bisects for the sequence number from which the messages on some subjects were stored at or after a time.
-// The message at end must be one of those.
-func (c *client) firstSince(ctx context.Context, subjects string, since time.Time, end uint64) (uint64, error) {
-	low, high := uint64(1), end
-	for probe := low; low < high; probe = low + (high-low)/2 {
-		m, err := c.next(ctx, subjects, probe)
-		switch {
-		case err != nil:
-			return 0, err
-		case m != nil && m.stored.Before(since):
-			low = m.sequence + 1
-		default:
-			high = probe
-		}
-	}
-	return min(low, end), nil
-}

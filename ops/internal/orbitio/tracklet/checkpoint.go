@@ -33,7 +33,7 @@ func (a *Assembler) Checkpoint(c *pipe.Codec) {
 
 func (a *Assembler) describeSender(c *pipe.Codec, s *senderState) {
 	pipe.CodeInt(c, &s.number)
-	s.Grouper.Checkpoint(c, func(t *assembly) {
+	s.Checkpoint(c, func(t *assembly) {
 		a.describeTracklet(c, &t.Tracklet)
 		pipe.CodeInt(c, &t.previewSpan)
 		pipe.CodeInt(c, &t.previewCount)

@@ -315,7 +315,7 @@ func (a *Aggregate) rowOf(g *group) (row pipe.Row, visible bool) {
 // Checkpoint implements pipe.Stateful.
 func (a *Aggregate) Checkpoint(c *pipe.Codec) {
 	a.begin(c)
-	a.instants.checkpoint(c)
+	a.checkpointInstants(c)
 	a.latest = nil
 	a.groups.checkpoint(c, func(e *entry[group]) {
 		g := &e.value

@@ -99,7 +99,7 @@ func (d *Delta) cancelled(row pipe.Row) bool {
 // Checkpoint implements pipe.Stateful.
 func (d *Delta) Checkpoint(c *pipe.Codec) {
 	d.begin(c)
-	d.instants.checkpoint(c)
+	d.checkpointInstants(c)
 	for _, batch := range []*pipe.Batch{&d.wanted, &d.opposed} {
 		codeBatch(c, batch, len(d.schema.Columns))
 		for i := 0; i < batch.Len() && c.Decoding(); i++ {

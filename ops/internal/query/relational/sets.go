@@ -200,7 +200,7 @@ func (b *Bag) emitChanged(out *pipe.Output) error {
 // Checkpoint implements pipe.Stateful.
 func (b *Bag) Checkpoint(c *pipe.Codec) {
 	b.begin(c)
-	b.instants.checkpoint(c)
+	b.checkpointInstants(c)
 	width := len(b.columns)
 	if b.timestamp >= 0 {
 		width--

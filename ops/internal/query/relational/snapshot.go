@@ -172,7 +172,7 @@ func (r *Rstream) Finish(out *pipe.Output) error {
 // Checkpoint implements pipe.Stateful.
 func (r *Rstream) Checkpoint(c *pipe.Codec) {
 	r.synopsis.Checkpoint(c)
-	r.instants.checkpoint(c)
+	r.checkpointInstants(c)
 	c.Bool(&r.changed)
 	pipe.CodeInt(c, &r.due)
 }

@@ -129,7 +129,7 @@ func newInstants(schema pipe.Schema, emit func(*pipe.Output) error) instants {
 	return instants{order: pipe.NewOrder(schema), now: pipe.NoTime, untimed: schema.Clock == pipe.NoClock, emit: emit}
 }
 
-func (c *instants) checkpoint(codec *pipe.Codec) {
+func (c *instants) checkpointInstants(codec *pipe.Codec) {
 	codec.Order(&c.order)
 	pipe.CodeInt(codec, &c.now)
 }
