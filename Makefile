@@ -21,6 +21,7 @@ test:
 # The checks that are too slow for CI. Run them before a release.
 slow:
 	RAPID_SEED=0 EVERY_KILL=1 DRAWS=10000 go test -trimpath -count 1 -timeout 2h ./...
+	CGO_ENABLED=1 go test -trimpath -race -timeout 2h ./...
 	set -e; grep -ro --include '*_test.go' '^func Fuzz[A-Za-z0-9_]*' . | while IFS=': ' read -r file _ name; do \
 		echo "$$name in $${file%/*}"; \
 		go test -trimpath -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \
