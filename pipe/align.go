@@ -252,11 +252,15 @@ func (l *lane) atEnd() bool { return len(l.queue) > 0 && l.queue[0].mark.Kind ==
 // instant. Operators emit their results at an EndMark, and would emit those of half an instant.
 func (a *aligner) endWaits(port int) bool {
 	l := &a.lanes[port]
-	if !a.ordered || !l.atEnd() || l.queue[0].mark.Input.ID != "" || l.reached == NoTime {
-		return false // a source that waits for its file to be committed must not wait for another source too
+	if !a.ordered || !l.atEnd() || l.reached == NoTime {
+		return false
 	}
+	live := func(f *feeder) bool { return f.traits.Live }
 	for other := range a.lanes {
 		o := &a.lanes[other]
+		if l.queue[0].mark.Input.ID != "" && (!o.side || slices.ContainsFunc(a.node.inlets[other].origins, live)) {
+			continue // a source that waits for its file to be committed must not wait for one that may be silent
+		}
 		if watermark := o.watermark(); (watermark < l.reached || watermark == l.reached && !o.atEnd()) &&
 			!slices.Contains(a.node.inlets[other].origins, l.queue[0].mark.Input.origin) {
 			return true

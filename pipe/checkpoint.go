@@ -163,6 +163,9 @@ func (r *run) undoWithoutStore() {
 // restore starts a source from the store. Its saved schema opens the operators, which restore themselves as they open.
 func (s *scheduler) restore(f *feeder, store Store) {
 	s.state.store, s.state.enabled = store, true
+	for _, n := range s.graph.nodes {
+		n.readHead()
+	}
 	saved := f.node.get("schema")
 	if saved == nil {
 		return
@@ -176,6 +179,19 @@ func (s *scheduler) restore(f *feeder, store Store) {
 	if s.err == nil {
 		f.node.announce(*f.schema)
 	}
+}
+
+// tryEndRestore lets the source go on once the operators have opened, which may take other sources' schemas.
+// A source with nothing to send could otherwise close its store before they have read it.
+func (s *scheduler) tryEndRestore(f *feeder) bool {
+	awaited := func(in *inlet) bool { return in.node.resumes() && !in.resumes() && !in.hasSchema && !in.ended }
+	waits := func(n *node) bool { return slices.ContainsFunc(n.inlets, awaited) }
+	if s.err != nil || f.schema != nil && slices.ContainsFunc(s.graph.nodes, waits) {
+		return false
+	}
+	close(f.request.done)
+	f.request = nil
+	return true
 }
 
 // keep makes the present state the one that a failed input goes back to. No task may be running.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -218,6 +219,40 @@ func TestASideInputThatHasChangedIsRefused(t *testing.T) {
 		if _, err := graph.Run(t.Context(), pipe.Options{}); (err != nil) != (i > 1) {
 			t.Errorf("%v: got %v", side, err)
 		}
+	}
+}
+
+// closing is a store that its source closes when it ends.
+type closing struct {
+	mapStore
+	closed atomic.Bool
+}
+
+func (s *closing) Get(key string) ([]byte, error) {
+	if s.closed.Load() {
+		return nil, errors.New("the store is closed")
+	}
+	return s.mapStore.Get(key)
+}
+
+func TestTheStoreIsNotReadAfterARunWithNothingNew(t *testing.T) {
+	store := &closing{mapStore: mapStore{}}
+	idle := script{pipe.Traits{Acknowledges: true, Resumes: true}, func(_ context.Context, feed *pipe.Feed) error {
+		defer store.closed.Store(true)
+		return feed.Restore(store)
+	}}
+	// The side source is slow to start: it first sends more marks than its queue holds.
+	slow := script{run: func(ctx context.Context, feed *pipe.Feed) error {
+		for range 1000 {
+			if err := feed.Mark(pipe.Mark{Kind: pipe.TimeMark, Quiet: true}); err != nil {
+				return err
+			}
+		}
+		return batches("side", []int{1}).run(ctx, feed)
+	}}
+	for _, source := range []script{inbox(store.mapStore, []file{{times: []int{2}}}, false, false, new(int)), idle} {
+		var graph pipe.Graph
+		collect(t, &graph, graph.Operator("history", new(history), graph.Source("", source), graph.Source("", slow)))
 	}
 }
 

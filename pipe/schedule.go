@@ -168,10 +168,6 @@ func (s *scheduler) takeRequest(f *feeder, r *request) {
 	switch {
 	case r.restore:
 		s.restore(f, r.store)
-		if s.err == nil {
-			close(r.done)
-		}
-		return
 	case r.drain != nil && !s.state.settled && f.schema == nil:
 		r.drain = nil // no stream has begun, so the other sources must not be read out again
 	case r.drain != nil:
@@ -235,6 +231,9 @@ func (s *scheduler) awaitAllTasks() {
 func (s *scheduler) tryCommit(f *feeder) bool {
 	s.awaitAllTasks()
 	r := f.request
+	if r.restore {
+		return s.tryEndRestore(f)
+	}
 	if f.endsHeld > 0 || r.drain != nil && s.any(func(other *feeder) bool { return other != f }) {
 		return false
 	}
