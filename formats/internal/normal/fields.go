@@ -59,6 +59,8 @@ var fields = append([]field{
 	newField("longitude", stations, longitude, "lon long lng"),
 	newField("height_m", stations, height, "altitude alt hgt h elevation elev"),
 	newField("refraction", stations, label, ""),
+	newField("bias_time", stations, interval, "timebias clockbias biasclock"),
+	newField("sigma_bias_time", stations, interval, "timebiassigma biastimesigma clockbiassigma"),
 
 	newField("x", orbits, length, "rx posx positionx"),
 	newField("y", orbits, length, "ry posy positiony"),
@@ -102,6 +104,8 @@ func derivedFields() (derived []field) {
 			aliases := strings.Join([]string{nameKey(m.name) + word, word + m.short, m.short + word}, " ")
 			derived = append(derived, newField(word+"_"+m.name, stations, m.quantity, aliases))
 		}
+		aliases := "bias" + nameKey(m.name) + "sigma " + nameKey(m.name) + "biassigma sigmabias" + m.short
+		derived = append(derived, newField("sigma_bias_"+m.name, stations, m.quantity, aliases))
 	}
 	for i, row := range stateComponents {
 		for _, column := range stateComponents[:i+1] {

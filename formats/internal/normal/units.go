@@ -30,6 +30,7 @@ const (
 	covariance
 	ballistic
 	meanMotion
+	interval
 )
 
 // unit turns values into the standard unit of their quantity: by a power of ten, which is exact, or by a function.
@@ -98,6 +99,10 @@ var units = [...][]unit{
 	covariance: {decimal("km", "km2 km2s km2s2", 0), decimal("m", "m2 m2s m2s2", -6)},
 	ballistic:  {decimal("m2/kg", "", 0)},
 	meanMotion: {decimal("rev/day", "revsday revd", 0)},
+	interval: {
+		decimal("s", "sec secs second seconds", 0), decimal("ms", "msec", -3), decimal("us", "usec", -6),
+		decimal("ns", "nsec", -9),
+	},
 }
 
 // unit finds one of the quantity's units by its key.

@@ -161,7 +161,7 @@ func (k *Keeper) saveTracklet(key int64, a Arrival) error {
 		return err
 	}
 	k.longest = max(k.longest, a.last().Sub(a.first()))
-	epoch := (&estimate.Tracklet{Detections: a.Detections}).Epoch()
+	epoch := (&estimate.Tracklet{Station: a.Station, Detections: a.Detections}).Epoch()
 	err = k.write(`INSERT INTO catalog_decisions
 		(id, station, tracklet_id, first_time, last_time, epoch, site, detections, decision, reason, decided)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, '', '', $5)`,

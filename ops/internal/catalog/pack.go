@@ -104,7 +104,7 @@ func unpackCovariance(data []byte, places []int) (*estimate.Covariance, error) {
 	return c, nil
 }
 
-// site is a station as it was defined when a tracklet was ingested, in km and radians.
+// site is a station as it was defined when a tracklet was ingested, in km, radians and seconds.
 type site struct {
 	Station    string  `json:"station"`
 	Latitude   float64 `json:"latitude"`
@@ -113,6 +113,10 @@ type site struct {
 	Sigma      byKind  `json:"sigma"`
 	Bias       byKind  `json:"bias"`
 	Refraction bool    `json:"refraction"`
+
+	BiasSigma     byKind  `json:"bias_sigma,omitempty"`
+	TimeBias      float64 `json:"time_bias,omitempty"`
+	TimeBiasSigma float64 `json:"time_bias_sigma,omitempty"`
 }
 
 // byKind holds numbers by the names of their kinds. It leaves out zeros, so that a station's definition stays the
@@ -138,10 +142,14 @@ func (b byKind) values() (values measure.Values, err error) {
 
 func packStation(s *measure.Station) (string, error) {
 	place := s.Place()
-	stored := site{s.Name, place.Latitude, place.Longitude, place.Height, byKind{}, byKind{}, s.Refraction}
+	stored := site{
+		s.Name, place.Latitude, place.Longitude, place.Height, byKind{}, byKind{}, s.Refraction,
+		byKind{}, s.TimeBias, s.TimeBiasSigma,
+	}
 	for kind := range measure.Kinds {
 		stored.Sigma.set(kind.String(), s.Sigma[kind])
 		stored.Bias.set(kind.String(), s.Bias[kind])
+		stored.BiasSigma.set(kind.String(), s.BiasSigma[kind])
 	}
 	text, err := json.Marshal(stored)
 	return string(text), err
@@ -154,7 +162,10 @@ func unpackStation(text string) (s *measure.Station, err error) {
 	}
 	place := earth.Geodetic{Latitude: stored.Latitude, Longitude: stored.Longitude, Height: stored.Height}
 	s = measure.NewStation(stored.Station, place)
-	s.Refraction = stored.Refraction
+	s.Refraction, s.TimeBias, s.TimeBiasSigma = stored.Refraction, stored.TimeBias, stored.TimeBiasSigma
+	if s.BiasSigma, err = stored.BiasSigma.values(); err != nil {
+		return nil, err
+	}
 	if s.Sigma, err = stored.Sigma.values(); err != nil {
 		return nil, err
 	}

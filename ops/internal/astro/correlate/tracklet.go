@@ -92,7 +92,8 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 		return
 	}
 	d := &located[len(located)/2]
-	from := t.Station.At(m.Force.Earth, d.Time)
+	received := t.Station.Reception(d.Time)
+	from := t.Station.At(m.Force.Earth, received)
 	position, _ := from.Locate(d)
 	sigma := &t.Station.Sigma
 	crossRange := math.Abs(d.Values[measure.Range]) * max(sigma[measure.Azimuth], sigma[measure.Elevation])
@@ -100,7 +101,7 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 	if first.Verdict != iod.Failed && 2*first.UsedCount() > len(t.Detections) {
 		position = first.State.Position
 	} else {
-		t.positionSigma += fastest * d.Time.Sub(epoch).Abs().Seconds() / tuning.ScreeningSigmas
+		t.positionSigma += fastest * received.Sub(epoch).Abs().Seconds() / tuning.ScreeningSigmas
 	}
 	t.position = m.Force.Earth.TEMEToGCRF(epoch).ApplyTransposed(position)
 }

@@ -22,8 +22,10 @@ type Tracklet struct {
 	Used []bool
 }
 
-// Epoch gives the time of the middle detection.
-func (t *Tracklet) Epoch() pipe.Time { return t.Detections[len(t.Detections)/2].Time }
+// Epoch gives the true time of the middle detection.
+func (t *Tracklet) Epoch() pipe.Time {
+	return t.Station.Reception(t.Detections[len(t.Detections)/2].Time)
+}
 
 func (t *Tracklet) uses(i int) bool { return t.Used == nil || t.Used[i] }
 
@@ -97,7 +99,8 @@ func (m *Model) linearize(t *Tracklet, about orbit.State) (*rowsByKind, error) {
 			return nil, err
 		}
 		for _, r := range rows {
-			byKind[r.Kind] = append(byKind[r.Kind], row{r, i, t.Detections[i].Time.Sub(about.Epoch).Seconds()})
+			since := t.Station.Reception(t.Detections[i].Time).Sub(about.Epoch)
+			byKind[r.Kind] = append(byKind[r.Kind], row{r, i, since.Seconds()})
 		}
 	}
 	return &byKind, nil

@@ -89,11 +89,12 @@ func (m *Model) typicalMiss(p *path, t *Tracklet, lead float64) float64 {
 	var g measure.Geometry
 	for i := range misses {
 		d := &t.Detections[i*(len(t.Detections)-1)/(probes-1)]
-		state, err := p.propagator.At(d.Time.Add(seconds(lead)))
+		received := t.Station.Reception(d.Time)
+		state, err := p.propagator.At(received.Add(seconds(lead)))
 		if err != nil {
 			return math.Inf(1)
 		}
-		g.Vantage = t.Station.At(m.Force.Earth, d.Time)
+		g.Vantage = t.Station.At(m.Force.Earth, received)
 		g.Solve(state.Position, state.Velocity)
 		for kind := range t.Station.Kinds() {
 			if t.Station.Fits(d, kind) {

@@ -120,7 +120,7 @@ const (
 // iterate is Gauss-Newton. The system must be linearised about the state, with a first choice of points.
 func (f *fitter) iterate(detections []measure.Detection, state orbit.State) (orbit.State, outcome) {
 	const most, editing = 14, 9 // the last rounds do not edit, so that the choice of points cannot oscillate
-	first, last := detections[0].Time, detections[len(detections)-1].Time
+	first, last := f.station.Reception(detections[0].Time), f.station.Reception(detections[len(detections)-1].Time)
 	reach := max(f.epoch.Sub(first).Seconds(), last.Sub(f.epoch).Seconds(), 10)
 	for round := 1; ; round++ {
 		if !f.system.solve() {

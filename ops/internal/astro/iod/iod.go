@@ -42,7 +42,7 @@ type Result struct {
 	Reason    string // why it is not good
 	UnitFault UnitFault
 
-	// State is at the time of the middle detection.
+	// State is at the true time of the middle detection.
 	State      orbit.State
 	Covariance vec.M6
 	// Used tells for each detection whether it went into the orbit. Wild points and repeats do not.
@@ -104,7 +104,7 @@ func (s *Solver) Solve(method Method, station *measure.Station, detections []mea
 	}
 	f := s.fitters.Get().(*fitter)
 	defer s.fitters.Put(f)
-	f.station, f.model, f.epoch = station, s.short, detections[len(detections)/2].Time
+	f.station, f.model, f.epoch = station, s.short, station.Reception(detections[len(detections)/2].Time)
 	if span > longArc {
 		f.model = s.long
 	}

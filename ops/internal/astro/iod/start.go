@@ -44,10 +44,11 @@ func interpolate(detections []measure.Detection, kind measure.Kind) {
 }
 
 func (f *fitter) locate(d *measure.Detection) fix {
-	from, sigma := f.station.At(f.model.Earth, d.Time), &f.station.Sigma
+	received := f.station.Reception(d.Time)
+	from, sigma := f.station.At(f.model.Earth, received), &f.station.Sigma
 	position, delay := from.Locate(d)
 	across := math.Abs(d.Values[measure.Range]) * max(sigma[measure.Azimuth], sigma[measure.Elevation])
-	return fix{bounceTime(d.Time, delay), position, max(sigma[measure.Range], across)}
+	return fix{bounceTime(received, delay), position, max(sigma[measure.Range], across)}
 }
 
 // start is a rough orbit, and the distance in km within which most detections lie of it.

@@ -53,7 +53,8 @@ func (l *Linearizer) Start(
 	model force.Model, about orbit.State, station *measure.Station, detections []measure.Detection, options Options,
 ) {
 	l.options, l.station, l.earth = options, station, model.Earth
-	reach := max(about.Epoch.Sub(detections[0].Time), detections[len(detections)-1].Time.Sub(about.Epoch))
+	first, last := station.Reception(detections[0].Time), station.Reception(detections[len(detections)-1].Time)
+	reach := max(about.Epoch.Sub(first), last.Sub(about.Epoch))
 	l.path.Reset(model, about, propagator.Options{
 		Transition: true, IgnoreReentry: options.IgnoreReentry, MaxStep: reach + time.Second,
 	})
@@ -63,12 +64,13 @@ func (l *Linearizer) Start(
 // The error says why the reference orbit does not reach the detection.
 func (l *Linearizer) Rows(d *measure.Detection) ([]Row, error) {
 	l.count = 0
-	state, err := l.path.Transition(d.Time, &l.transition)
+	received := l.station.Reception(d.Time)
+	state, err := l.path.Transition(received, &l.transition)
 	if err != nil {
 		return nil, err
 	}
 	g := &l.geometry
-	g.Vantage = l.station.At(l.earth, d.Time)
+	g.Vantage = l.station.At(l.earth, received)
 	g.Solve(state.Position, state.Velocity)
 	for kind := range l.station.Kinds() {
 		if !l.station.Fits(d, kind) {

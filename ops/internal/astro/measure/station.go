@@ -3,13 +3,15 @@ package measure
 import (
 	"math"
 	"slices"
+	"time"
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
-// Detection is what a radar reported, tagged at reception, biases and all. NaN is a value that it did not measure.
+// Detection is what a radar reported, biases and all. NaN is a value that it did not measure.
+// Time is the reception by the station's own clock: Station.Reception gives the true instant.
 type Detection struct {
 	Time   pipe.Time
 	Values Values
@@ -32,6 +34,12 @@ type Station struct {
 	Sigma      Values // the noise of each kind; a kind whose sigma is zero is not fitted
 	Bias       Values // what the radar adds to the truth
 	Refraction bool   // whether its data still contain the troposphere's bending and delay
+
+	// TimeBias is by how many seconds its clock is ahead.
+	TimeBias float64
+	// BiasSigma and TimeBiasSigma say how well the biases are known. Zero is exactly.
+	BiasSigma     Values
+	TimeBiasSigma float64
 
 	kinds        []*Definition
 	place        earth.Geodetic
@@ -68,6 +76,12 @@ func (s *Station) Definition(kind Kind) *Definition { return s.kinds[kind] }
 
 // Place gives where the station stands.
 func (s *Station) Place() earth.Geodetic { return s.place }
+
+// Reception gives the true instant at which the station's clock shows a time.
+func (s *Station) Reception(tag pipe.Time) pipe.Time { return tag.Add(-s.ClockLead()) }
+
+// ClockLead gives TimeBias as a duration.
+func (s *Station) ClockLead() time.Duration { return time.Duration(math.Round(s.TimeBias * 1e9)) }
 
 // Fits reports whether an estimator should use that value of a detection.
 func (s *Station) Fits(d *Detection, kind Kind) bool { return s.Sigma[kind] > 0 && d.Has(kind) }

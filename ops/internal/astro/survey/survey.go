@@ -7,6 +7,7 @@ package survey
 import (
 	"cmp"
 	"hash/fnv"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -96,7 +97,9 @@ func (s span) within(other span) span { return span{max(s.from, other.from), min
 
 // Run simulates from From up to, but not including, To.
 func (s *Survey) Run(out Output) error {
+	var slowest time.Duration // of the stations' clocks
 	for _, sensor := range s.Sensors {
+		slowest = min(slowest, sensor.ClockLead())
 		s.sites = append(s.sites, newSite(s, sensor))
 	}
 	for _, o := range s.Objects {
@@ -112,8 +115,9 @@ func (s *Survey) Run(out Output) error {
 		if err := s.Each(len(s.Objects), func(i int) { s.Objects[i].observe(hour) }); err != nil {
 			return err
 		}
-		s.release(s.collect(hour), out)
+		s.release(s.collect(hour).Add(slowest), out)
 	}
+	s.release(math.MaxInt64, out)
 	return nil
 }
 

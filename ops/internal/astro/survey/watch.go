@@ -27,7 +27,7 @@ type watch struct {
 	rcs    float64
 	random *rand.Rand
 
-	open   []Detection // of a tracklet that is not complete
+	open   []Detection // of a tracklet that is not complete, still at their true times
 	resume pipe.Time   // nothing is sampled before this
 	// staying says that the object was in the field as the last hour ended.
 	staying bool
@@ -137,6 +137,9 @@ func (w *watch) complete() bool {
 		return false
 	}
 	truth, _ := w.object.Motion.At(detections[len(detections)/2].Time) // cannot fail, as it was detected then
+	for i := range detections {
+		detections[i].Time = detections[i].Time.Add(w.ClockLead())
+	}
 	tracklet := &Tracklet{Sensor: w.Sensor, Object: w.object, Detections: detections, Truth: truth}
 	w.object.found = append(w.object.found, tracklet)
 	return true

@@ -41,7 +41,7 @@ func (all priors) choose(t *tracklet.Tracklet, epoch pipe.Time) (best *ephemeris
 	for _, p := range all[priorKey(t.ObjectID)] {
 		switch at := p.Initial.State.Epoch; {
 		case p.Set == nil && p.Initial.ObjectID != t.ObjectID: // only element sets match without their leading zeros
-		case p.Initial.TrackletID == t.ID && t.First <= at && at <= t.Last:
+		case p.Initial.TrackletID == t.ID && t.Station.Reception(t.First) <= at && at <= t.Station.Reception(t.Last):
 			return best
 		case best == nil, at <= epoch && (at >= bestAt || bestAt > epoch), at > epoch && at < bestAt:
 			best, bestAt = p, at

@@ -82,15 +82,16 @@ func (p *passesOperator) writePointing(passes []*stationPass, out *pipe.Output) 
 	return nil
 }
 
-// writePointingRow gives what the radar would measure at t, by the model that the estimators use.
+// writePointingRow gives what the radar would measure as its clock shows t, by the model that the estimators use.
 func (p *passesOperator) writePointingRow(k *pointingTrack, t pipe.Time, out *pipe.Output) {
 	const decimals = 6
-	state, err := k.object.At(t)
+	received := k.station.Reception(t)
+	state, err := k.object.At(received)
 	if err != nil {
 		out.Warn(k.object.label() + " has a gap in its pointing table: " + err.Error())
 		return
 	}
-	from := k.station.At(p.earth.Orientation, t)
+	from := k.station.At(p.earth.Orientation, received)
 	values := from.Measure(state.Position, state.Velocity)
 	if k.begun {
 		k.azimuth += measure.Azimuth.Definition().Residual(values[measure.Azimuth], k.azimuth)

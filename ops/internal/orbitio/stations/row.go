@@ -11,7 +11,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// siteRow is a station's own columns. Each kind of measurement adds two more, for its sigma and its bias.
+// siteRow is a station's own columns. Each kind of measurement adds its sigma, and bias.go the biases.
 type siteRow struct {
 	Name       string       `csv:"station"`
 	Latitude   input.Number `csv:"latitude" range:"-90 90"`    // degrees, geodetic
@@ -23,9 +23,9 @@ type siteRow struct {
 func siteColumns() []string {
 	names := input.Columns[siteRow]()
 	for kind := range measure.Kinds {
-		names = append(names, "sigma_"+kind.String(), "bias_"+kind.String())
+		names = append(names, "sigma_"+kind.String())
 	}
-	return names
+	return append(names, biasColumns()...)
 }
 
 // checkColumns refuses an unknown column, unless isFree says that it cannot be a misspelling of a known one.
@@ -62,21 +62,18 @@ func (row siteRow) station(record input.Record) (*measure.Station, error) {
 	s.Refraction = bool(row.Refraction)
 	for kind := range measure.Kinds {
 		sigma := "sigma_" + kind.String()
-		if err := override(&s.Sigma[kind], record, sigma, kind); err != nil {
+		if err := override(&s.Sigma[kind], record, sigma, kind.ColumnUnit()); err != nil {
 			return nil, err
 		}
 		if s.Sigma[kind] <= 0 && record.Cell(sigma) != "" {
 			return nil, record.Errorf(sigma, "a sigma cannot be zero or negative; leave the cell empty if it is not known")
 		}
-		if err := override(&s.Bias[kind], record, "bias_"+kind.String(), kind); err != nil {
-			return nil, err
-		}
 	}
-	return s, nil
+	return s, readBiases(s, record)
 }
 
-// override replaces a default, in the kind's own unit, with a cell in the unit of its column, unless that is empty.
-func override(value *float64, record input.Record, column string, kind measure.Kind) error {
+// override replaces a default, in km, radians and seconds, with a cell times its column's unit, unless that is empty.
+func override(value *float64, record input.Record, column string, unit float64) error {
 	if record.Cell(column) == "" {
 		return nil
 	}
@@ -84,7 +81,7 @@ func override(value *float64, record input.Record, column string, kind measure.K
 	if err := given.UnmarshalCSV(record.Cell(column)); err != nil {
 		return record.Errorf(column, "%w", err)
 	}
-	*value = float64(given) * kind.ColumnUnit()
+	*value = float64(given) * unit
 	return nil
 }
 

@@ -20,7 +20,7 @@ func (t *Tracklet) Orbit(result *iod.Result) orbitrow.Orbit {
 	}
 	switch {
 	case result.Verdict == iod.Failed:
-		o.Status, o.State.Epoch = orbitrow.Failed, t.Detections[len(t.Detections)/2].Time
+		o.Status, o.State.Epoch = orbitrow.Failed, t.Station.Reception(t.Detections[len(t.Detections)/2].Time)
 	case t.Provisional:
 		o.Status = orbitrow.Provisional
 	case o.Reason == "":
