@@ -1,16 +1,24 @@
 #!/usr/bin/env python3
-"""Regenerates the tables embedded in ops/internal/astro/earth. Run it from the top of the checkout.
+"""Regenerates the tables embedded in ops/internal/astro. Run it from the top of the checkout.
 
-    scripts/update-earth-tables.py eop finals2000A.all    the IERS Rapid Service's daily series, from 1973
+    scripts/update-earth-tables.py                        fetches and renews both Earth orientation and space weather
+    scripts/update-earth-tables.py eop [finals2000A.all]  the IERS Rapid Service's daily series, from 1973
+    scripts/update-earth-tables.py weather [SW-All.csv]   CelesTrak's space weather, from 1957
     scripts/update-earth-tables.py nutation nutation.npz  the IAU 2000A series as Skyfield stores it; needs NumPy
 
-A new leap second also needs a row in pipe/leap.go.
+Without a file, a table is fetched from its publisher. A new leap second also needs a row in pipe/leap.go.
 """
+import csv
+import datetime
 import math
 import struct
 import sys
+import urllib.request
 
 FOLDER = "ops/internal/astro/earth/"
+WEATHER = "ops/internal/astro/spaceweather/indices.bin"
+EOP_URL = "https://datacenter.iers.org/data/9/finals2000A.all"
+WEATHER_URL = "https://celestrak.org/SpaceData/SW-All.csv"
 SMALLEST_TERM = 150  # 0.1 µas; the terms left out add up to less than 0.5 mas
 NUTATION_HEADING = f"""\
 # Written by scripts/update-earth-tables.py. Do not edit.
@@ -21,19 +29,48 @@ NUTATION_HEADING = f"""\
 """
 
 
-def eop(path):
-    """Writes the layout that eop.go describes."""
-    with open(path) as f:
-        lines = [line for line in f if line[58:68].strip()]
+def read_lines(path, url):
+    with open(path, "rb") if path else urllib.request.urlopen(url, timeout=60) as f:
+        return f.read().decode("utf-8-sig").splitlines()
+
+
+def replace(path, data):
+    """A table only ever grows, so a shorter one comes from a partial file."""
+    with open(path, "ab") as f:
+        if len(data) < 0.95 * f.tell():
+            sys.exit(f"{path} would shrink from {f.tell()} to {len(data)} bytes: give the whole series")
+    with open(path, "wb") as f:
+        f.write(data)
+
+
+def eop(path=None):
+    """Writes the layout that earth/eop.go describes."""
+    lines = [line for line in read_lines(path, EOP_URL) if line[58:68].strip()]
     days = [int(float(line[7:15])) for line in lines]
     if days != list(range(days[0], days[0] + len(days))):
-        sys.exit(f"{path}: the days are not consecutive")
+        sys.exit(f"{path or EOP_URL}: the days are not consecutive")
     measured = sum(line[57] == "I" for line in lines)
-    with open(FOLDER + "eop.bin", "wb") as f:
-        f.write(struct.pack("<4sii", b"EOP1", days[0], measured))
-        for line in lines:
-            f.write(struct.pack("<iii", *(round(float(text) * 1e7) for text in (line[18:27], line[37:46], line[58:68]))))
+    records = [struct.pack("<iii", *(round(float(text) * 1e7) for text in (line[18:27], line[37:46], line[58:68])))
+               for line in lines]
+    replace(FOLDER + "eop.bin", struct.pack("<4sii", b"EOP1", days[0], measured) + b"".join(records))
     print(f"MJD {days[0]} to {days[-1]}, measured up to {days[measured - 1]}")
+
+
+def weather(path=None):
+    """Writes the layout that spaceweather/table.go describes."""
+    rows = list(csv.DictReader(read_lines(path, WEATHER_URL)))
+    days = [(datetime.date.fromisoformat(row["DATE"]) - datetime.date(1950, 1, 1)).days for row in rows]
+    if days != sorted(set(days)):
+        sys.exit(f"{path or WEATHER_URL}: the days are not in order")
+    observed = sum(row["F10.7_DATA_TYPE"] in ("OBS", "INT") for row in rows)
+    records = []
+    for day, row in zip(days, rows):
+        fluxes = (round(10 * float(row[name])) for name in ("F10.7_OBS", "F10.7_OBS_CENTER81"))
+        ap = (row[f"AP{i}"] for i in range(1, 9))
+        packed = (round(min(int(text), 250 + (int(text) - 250) / 50)) if text else 255 for text in ap)
+        records.append(struct.pack("<3H8B", day, *fluxes, *packed))
+    replace(WEATHER, struct.pack("<4sI", b"SPW1", observed) + b"".join(records))
+    print(f"{rows[0]['DATE']} to {rows[-1]['DATE']}, observed up to {rows[observed - 1]['DATE']}")
 
 
 def nutation(path):
@@ -52,6 +89,15 @@ def nutation(path):
     print(f"{len(kept)} of {len(terms)} terms")
 
 
-if len(sys.argv) != 3 or sys.argv[1] not in ("eop", "nutation"):
-    sys.exit(__doc__)
-{"eop": eop, "nutation": nutation}[sys.argv[1]](sys.argv[2])
+match sys.argv[1:]:
+    case []:
+        eop()
+        weather()
+    case ["eop", *path] if len(path) <= 1:
+        eop(*path)
+    case ["weather", *path] if len(path) <= 1:
+        weather(*path)
+    case ["nutation", path]:
+        nutation(path)
+    case _:
+        sys.exit(__doc__)

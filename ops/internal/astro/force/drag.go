@@ -2,6 +2,7 @@ package force
 
 import (
 	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/spaceweather"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
@@ -17,7 +18,12 @@ type Drag struct{ Atmosphere Atmosphere }
 type Atmosphere interface {
 	// Density gives kg/m³, and the height in km over which that falls by a factor of e.
 	Density(at Place) (density, scaleHeight float64)
+	// Weather gives the magnetic activity, on which the error of the density depends.
+	Weather(t pipe.Time) Weather
 }
+
+// Weather is the magnetic activity at an instant, and how well the indices are known.
+type Weather = spaceweather.Weather
 
 // Place says where and when the air is asked for.
 type Place struct {

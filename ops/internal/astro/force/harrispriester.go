@@ -6,12 +6,25 @@ import (
 	"sort"
 
 	"orbpipe/ops/internal/astro/numeric"
+	"orbpipe/ops/internal/astro/spaceweather"
 	"orbpipe/ops/internal/astro/vec"
+	"orbpipe/pipe"
 )
 
 // HarrisPriester is the static atmosphere of Harris and Priester at mean solar activity, with exponent 4 and
 // the day's bulge 30° east of the Sun. It is empty above 1,000 km; below 100 km its lowest layer runs on.
-type HarrisPriester struct{}
+type HarrisPriester struct {
+	// Indices answer Weather, and have no effect on the density. Without them, it is always calm.
+	Indices *spaceweather.Table
+}
+
+// Weather implements Atmosphere.
+func (h HarrisPriester) Weather(t pipe.Time) Weather {
+	if h.Indices == nil {
+		return Weather{}
+	}
+	return h.Indices.Weather(t)
+}
 
 // Density implements Atmosphere.
 func (HarrisPriester) Density(at Place) (density, scaleHeight float64) {
