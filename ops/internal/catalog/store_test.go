@@ -48,7 +48,7 @@ func newKeeper(t *testing.T, target Flags) *Keeper {
 	must(t, err)
 	stored, err := store.Forces()
 	must(t, err)
-	forces, err := stored.Forces(earth.NewOrientation(earth.EmbeddedEOP()))
+	forces, err := stored.Forces(earth.NewOrientation(earth.EmbeddedEOP()), nil)
 	must(t, err)
 	model := correlate.NewModel(forces.Model)
 	k := NewKeeper(store, model)

@@ -54,7 +54,7 @@ func (o *modelOptions) open(target catalog.Flags, waiting func() error) (*catalo
 		return store, err
 	}
 	// Forces that make no model must not be stored.
-	if _, err := o.asked.Forces(o.earth.Orientation); err != nil {
+	if _, err := o.asked.Forces(o.earth.Orientation, o.Forces.Indices()); err != nil {
 		return nil, err
 	}
 	return target.Create(waiting, o.asked.TruncatedTo(o.asked))
@@ -77,7 +77,7 @@ func (o *modelOptions) model(store *catalog.Store) (*correlate.Model, error) {
 		return nil, pipe.Usagef("%s was made with %s, and cannot change to %s: leave the flag out, "+
 			"or ingest the tracklets into a new catalogue", store.Name, own, asked)
 	}
-	forces, err := stored.Forces(o.earth.Orientation)
+	forces, err := stored.Forces(o.earth.Orientation, o.Forces.Indices())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", store.Name, err)
 	}

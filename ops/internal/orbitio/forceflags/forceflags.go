@@ -13,6 +13,7 @@ import (
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/propagator"
+	"orbpipe/ops/internal/astro/spaceweather"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
@@ -30,11 +31,15 @@ type Flags struct {
 
 	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Cd·A/m in m²/kg (default each row's drag, else none)."`
 
-	Atmosphere string `default:"harris-priester" placeholder:"NAME" group:"Forces" help:"The density model: ${default}."`
+	Atmosphere string `default:"nrlmsise-00" placeholder:"NAME" group:"Forces" help:"The air: nrlmsise-00 (default) or harris-priester."`
+
+	SpaceWeather string `placeholder:"FILE" group:"Forces" help:"Newer solar and magnetic indices, from CelesTrak."`
 
 	Tolerance float64 `default:"${tolerance=0.00001}" placeholder:"KM" group:"Forces" help:"Integration's error in a day, roughly (default ${default})."`
 
 	gravityText string // that of GravityFile, once it has been read
+
+	indices *spaceweather.Table // those of SpaceWeather, once they have been read
 }
 
 // Default gives the flags as they are when none is given.
@@ -87,7 +92,7 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	if f.Radiation != 0 {
 		perturbations = append(perturbations, force.Radiation{Coefficient: f.Radiation})
 	}
-	perturbations = append(perturbations, force.Drag{Atmosphere: force.HarrisPriester{}})
+	perturbations = append(perturbations, force.Drag{Atmosphere: f.atmosphere()})
 	field, err := f.field()
 	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
 	forces := Forces{Model: model.With(perturbations...), Radiation: f.Radiation != 0}
@@ -109,8 +114,6 @@ func (f *Flags) load() (err error) {
 		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
 	case !(f.Tolerance >= finest && f.Tolerance <= coarsest):
 		return pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
-	case !strings.EqualFold(f.Atmosphere, "harris-priester"):
-		return pipe.Usagef("--atmosphere must be harris-priester, not %q", f.Atmosphere)
 	case f.Gravity < 0 || f.Gravity > force.MaxDegree:
 		return pipe.Usagef("--gravity must be from 0 to %d, not %d", force.MaxDegree, f.Gravity)
 	}
@@ -118,6 +121,9 @@ func (f *Flags) load() (err error) {
 		if name := bodyName(body); name != "sun" && name != "moon" && (name != "none" || len(f.Bodies) > 1) {
 			return pipe.Usagef("--bodies must be sun, moon, sun,moon or none, not %q", strings.Join(f.Bodies, ","))
 		}
+	}
+	if err := f.loadAir(); err != nil {
+		return err
 	}
 	if f.GravityFile != "" && f.gravityText == "" {
 		whole := func(text string) (string, error) { return text, nil }

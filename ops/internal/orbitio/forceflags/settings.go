@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/spaceweather"
 )
 
 // Setting is one flag in a form that can be stored and compared.
@@ -33,7 +34,7 @@ func (s Setting) Same(other Setting) bool {
 	return cmp.Or(s.Content, s.Value) == cmp.Or(other.Content, other.Value)
 }
 
-// Settings has one Setting for each of the flags.
+// Settings has one Setting for each of the flags but --space-weather.
 type Settings []Setting
 
 // Settings checks each flag by itself, and reads the gravity file. Only Forces checks that it has the degree.
@@ -65,8 +66,9 @@ func (s Settings) Find(flag string) Setting {
 	return Setting{Flag: flag}
 }
 
-// Forces makes the model that the settings describe. It refuses a flag that this program does not have.
-func (s Settings) Forces(orientation *earth.Orientation) (Forces, error) {
+// Forces makes the model that the settings describe, under these indices or, for nil, the built-in ones.
+// It refuses a flag that this program does not have.
+func (s Settings) Forces(orientation *earth.Orientation, indices *spaceweather.Table) (Forces, error) {
 	var args []string
 	for _, setting := range s {
 		if setting.Value != "" {
@@ -77,7 +79,7 @@ func (s Settings) Forces(orientation *earth.Orientation) (Forces, error) {
 	if _, err := kong.Must(&flags).Parse(args); err != nil {
 		return Forces{}, fmt.Errorf("the stored forces need a newer orbpipe: %w", err)
 	}
-	flags.gravityText = s.Find("gravity-file").Content
+	flags.gravityText, flags.indices = s.Find("gravity-file").Content, indices
 	return flags.Forces(orientation)
 }
 

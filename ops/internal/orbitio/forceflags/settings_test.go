@@ -17,7 +17,8 @@ func TestEveryFlagHasASetting(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, flag := range kong.Must(new(Flags)).Model.Flags {
-		if flag.Name != "help" && !slices.ContainsFunc(settings, func(s Setting) bool { return s.Flag == flag.Name }) {
+		stored := flag.Name != "help" && flag.Name != "space-weather" // the indices are renewed each day
+		if stored && !slices.ContainsFunc(settings, func(s Setting) bool { return s.Flag == flag.Name }) {
 			t.Errorf("--%s has no setting", flag.Name)
 		}
 	}
@@ -30,7 +31,7 @@ func TestTheDefaultToleranceIsThePropagators(t *testing.T) {
 }
 
 func TestAnUnknownSettingIsRefused(t *testing.T) {
-	_, err := Settings{{Flag: "made-up", Value: "1"}}.Forces(nil)
+	_, err := Settings{{Flag: "made-up", Value: "1"}}.Forces(nil, nil)
 	if err == nil || !strings.Contains(err.Error(), "newer orbpipe") || !strings.Contains(err.Error(), "--made-up") {
 		t.Errorf("got %v", err)
 	}
