@@ -20,8 +20,8 @@ DROP TABLE undone;
 
 CREATE TABLE catalog_forces (id BIGINT PRIMARY KEY, flag TEXT NOT NULL UNIQUE, value TEXT NOT NULL, content BLOB);
 INSERT INTO catalog_forces (id, flag, value) VALUES
-	(0, 'gravity', '20'), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'),
-	(3, 'radiation', '0'), (4, 'drag', ''), (5, 'atmosphere', 'harris-priester'), (6, 'tolerance', '0.001');
+	(0, 'gravity', ''), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'), (3, 'tides', 'solid'),
+	(4, 'radiation', '0'), (5, 'drag', ''), (6, 'atmosphere', 'nrlmsise-00'), (7, 'tolerance', '0.001');
 CREATE TABLE catalog_kinds (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL);
 CREATE TABLE catalog_residuals (
 	tracklet BIGINT NOT NULL, kind BIGINT NOT NULL, mean DOUBLE PRECISION NOT NULL, rms DOUBLE PRECISION NOT NULL,

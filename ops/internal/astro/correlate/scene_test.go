@@ -32,7 +32,7 @@ type scene struct {
 func newScene(t *testing.T) *scene {
 	t.Helper()
 	t.Parallel()
-	field, err := force.EGM96(20)
+	field, err := force.EGM2008(20)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func TestTableFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
-	flags := forceflags.Flags{Gravity: 8, Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 1e-5}
+	flags := forceflags.Flags{Gravity: new(8), Tides: "none", Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 1e-5}
 	forces, err := flags.Forces(earth.NewOrientation(earth.EmbeddedEOP()))
 	if err != nil {
 		t.Fatal(err)

@@ -54,7 +54,7 @@ var launched = orbit.Keplerian{SemiMajorAxis: 6900, Eccentricity: 0.002, Inclina
 
 func forcesWith(t *testing.T, more force.Force) force.Model {
 	t.Helper()
-	field, err := force.EGM96(8)
+	field, err := force.EGM2008(8)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,7 +43,7 @@ func must[T any](value T, err error) T {
 func newScene(tb testing.TB, method Method) *scene {
 	tb.Helper()
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
-	forces := force.Model{Gravity: must(force.EGM96(8)), Earth: orientation, Tolerance: 1e-3}
+	forces := force.Model{Gravity: must(force.EGM2008(8)), Earth: orientation, Tolerance: 1e-3}
 	forces = forces.With(force.Drag{Atmosphere: force.HarrisPriester{}})
 	s := &scene{Model: Model{Force: forces, Method: method}, tb: tb, random: rand.New(rand.NewPCG(5, 6)), count: 11}
 	s.solver, s.forces = iod.NewSolver(forces), forces.With(force.Radiation{Coefficient: 0.01})

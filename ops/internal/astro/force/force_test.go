@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"strings"
-	"sync"
 	"testing"
 
 	"orbpipe/ops/internal/astro/earth"
@@ -18,13 +17,8 @@ func v3(x, y, z float64) vec.V3 { return vec.V3{X: x, Y: y, Z: z} }
 
 // published gives one pair of the embedded coefficients.
 func published(degree, order int) Harmonic {
-	return wholeField().coefficients[harmonicIndex(degree, order)]
+	return embeddedHarmonic(harmonicIndex(degree, order))
 }
-
-var wholeField = sync.OnceValue(func() *Field {
-	field, _ := EGM96(EmbeddedDegree) // TestEveryEmbeddedDegreeIsRead checks the error
-	return field
-})
 
 func TestEveryEmbeddedDegreeIsRead(t *testing.T) {
 	for degree := range EmbeddedDegree + 1 {
@@ -33,14 +27,14 @@ func TestEveryEmbeddedDegreeIsRead(t *testing.T) {
 			t.Errorf("degree %d gave degree %d, μ %v and radius %v", degree, f.Degree(), f.mu, f.radius)
 		}
 	}
-	if got, want := published(2, 2), (Harmonic{2.43914352398e-06, -1.40016683654e-06}); got != want {
+	if got, want := published(2, 2), (Harmonic{0.243938357328313e-05, -0.140027370385934e-05}); got != want {
 		t.Errorf("degree 2, order 2 is %v, not %v", got, want)
 	}
 }
 
 func embedded(t testing.TB, degree int) *Field {
 	t.Helper()
-	field, err := EGM96(degree)
+	field, err := EGM2008(degree)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,9 +46,9 @@ func potential(at vec.V3) (sum float64) {
 	r, longitude := at.Norm(), math.Atan2(at.Y, at.X)
 	sin, cos := at.Z/r, math.Hypot(at.X, at.Y)/r
 	sectoral := 1.0
-	for m := 0; m <= EmbeddedDegree; m++ {
+	for m := 0; m <= LowOrbitDegree; m++ {
 		before, p := 0.0, sectoral
-		for n := m; n <= EmbeddedDegree; n++ {
+		for n := m; n <= LowOrbitDegree; n++ {
 			if h := published(n, m); n >= 2 {
 				norm := math.Sqrt(float64((2*n+1)*min(m+1, 2)) * math.Gamma(float64(n-m+1)) / math.Gamma(float64(n+m+1)))
 				s, c := math.Sincos(float64(m) * longitude)
@@ -68,7 +62,7 @@ func potential(at vec.V3) (sum float64) {
 }
 
 func TestHarmonicsAreTheGradientOfThePotential(t *testing.T) {
-	field := embedded(t, EmbeddedDegree)
+	field := embedded(t, LowOrbitDegree)
 	for _, at := range []vec.V3{v3(6500, 0, 0), v3(-3000, 4000, 4300), v3(0, 0, 6500), v3(0, 0, -6600),
 		v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
 		slope := func(d vec.V3) float64 { return (potential(at.Add(d)) - potential(at.Sub(d))) / (2 * d.Norm()) }
@@ -208,11 +202,4 @@ func FuzzParseICGEM(f *testing.F) {
 			t.Error("an absurd field was accepted")
 		}
 	})
-}
-
-func BenchmarkHarmonics20(b *testing.B) {
-	field := embedded(b, 20)
-	for b.Loop() {
-		field.harmonics(v3(-3000, 4000, 4300))
-	}
 }

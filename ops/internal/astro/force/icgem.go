@@ -15,19 +15,21 @@ type icgem struct {
 	mu, radius   float64 // km³/s², km
 	unnormalised bool
 	inData       bool
+	tideSystem   string
+	stated, seen int // the highest degree in the heading, and among the coefficients
 	degree       int
 	harmonics    []Harmonic
 	given        []bool
 }
 
-// ParseICGEM reads a field up to a degree from the text of a file in the ICGEM format (.gfc). A coefficient that
-// varies with time keeps its value at the reference epoch.
+// ParseICGEM reads a field up to a degree, or ByHeight, from the text of a file in the ICGEM format (.gfc).
+// A coefficient that varies with time keeps its value at the reference epoch.
 func ParseICGEM(text string, degree int) (*Field, error) {
-	if degree < 0 || degree > MaxDegree {
+	if degree < ByHeight || degree > MaxDegree {
 		return nil, fmt.Errorf("a gravity field has degrees 0 to %d, not %d", MaxDegree, degree)
 	}
-	count := harmonicIndex(degree+1, 0)
-	file := icgem{degree: degree, harmonics: make([]Harmonic, count), given: make([]bool, count)}
+	count := harmonicIndex(HighestDegree(degree)+1, 0)
+	file := icgem{degree: HighestDegree(degree), harmonics: make([]Harmonic, count), given: make([]bool, count)}
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -35,10 +37,32 @@ func ParseICGEM(text string, degree int) (*Field, error) {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 	}
+	if degree == ByHeight {
+		file.degree = min(file.degree, max(file.stated, file.seen, 2))
+	}
 	if err := file.check(); err != nil {
 		return nil, err
 	}
-	return newField(file.mu, file.radius, degree, file.harmonics), nil
+	f := &Field{mu: file.mu, radius: file.radius, degree: file.degree, byHeight: degree == ByHeight}
+	f.setHarmonics(file.harmonics)
+	f.permanentTide = permanentTide(file.tideSystem, -f.j2/math.Sqrt(5))
+	return f, nil
+}
+
+// permanentTide gives the part of C₂₀ that is due to the permanent tide. Where a file does not name its tide system,
+// C₂₀ shows it, since the systems differ by ten times as much as the models do.
+func permanentTide(system string, c20 float64) float64 {
+	const zeroTide, meanTide = love20 * permanentPull, (1 + love20) * permanentPull
+	near := func(tide float64) bool {
+		return math.Abs(c20-tide-embeddedHarmonic(harmonicIndex(2, 0)).C) < -zeroTide/2
+	}
+	switch {
+	case system == "zero" || system == "" && near(zeroTide):
+		return zeroTide
+	case system == "mean" || system == "" && near(meanTide):
+		return meanTide
+	}
+	return 0
 }
 
 func (f *icgem) read(words []string) error {
@@ -67,6 +91,14 @@ func (f *icgem) readHeading(key, value string) {
 		f.mu = number / (metresPerKm * metresPerKm * metresPerKm)
 	case key == "radius" && err == nil:
 		f.radius = number / metresPerKm
+	case key == "max_degree" && err == nil:
+		f.stated = int(min(max(number, 0), MaxDegree))
+	case key == "tide_system":
+		for _, system := range []string{"zero", "mean", "free"} {
+			if strings.Contains(strings.ToLower(value), system) {
+				f.tideSystem = system
+			}
+		}
 	case key == "norm":
 		f.unnormalised = strings.EqualFold(value, "unnormalized")
 	}
@@ -81,6 +113,7 @@ func (f *icgem) readHarmonic(words []string) error {
 	if degreeErr != nil || orderErr != nil || order < 0 || order > degree {
 		return fmt.Errorf("%s and %s are not a degree and an order", words[0], words[1])
 	}
+	f.seen = max(f.seen, degree)
 	if degree > f.degree || degree < 2 {
 		return nil
 	}

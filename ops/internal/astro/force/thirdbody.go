@@ -19,6 +19,14 @@ const (
 // Gravitational parameters in km³/s², from JPL's DE430.
 const sunMu, moonMu = 132712440041.9, 4902.800066
 
+// at gives the body's gravitational parameter and position.
+func (b ThirdBody) at(at *Instant) (mu float64, position vec.V3) {
+	if b == Moon {
+		return moonMu, at.Moon
+	}
+	return sunMu, at.Sun
+}
+
 // Parameters implements Force.
 func (ThirdBody) Parameters() parameter.List { return nil }
 
@@ -27,10 +35,7 @@ func (ThirdBody) Events() []Event { return nil }
 
 // Accelerate implements Force.
 func (b ThirdBody) Accelerate(at *Instant, position, _ vec.V3, _ []float64, sum *Acceleration) {
-	mu, body := sunMu, at.Sun
-	if b == Moon {
-		mu, body = moonMu, at.Moon
-	}
+	mu, body := b.at(at)
 	offset := body.Sub(position)
 	squared := offset.Dot(offset)
 	k := mu / (squared * math.Sqrt(squared))

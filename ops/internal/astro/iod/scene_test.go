@@ -25,7 +25,7 @@ type scene struct {
 func newScene(tb testing.TB) *scene {
 	tb.Helper()
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
-	field, err := force.EGM96(36)
+	field, err := force.EGM2008(36)
 	if err != nil {
 		tb.Fatal(err)
 	}

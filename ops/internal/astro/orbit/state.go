@@ -6,7 +6,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// The Earth's constants in EGM96.
+// The Earth's constants in EGM2008.
 const (
 	Mu          = 398600.4415 // km³/s²
 	EarthRadius = 6378.1363   // km

@@ -101,7 +101,7 @@ func (p *Propagator) widestArc(distance float64) float64 {
 	// A step integrates this many radians of a harmonic's phase well enough.
 	resolved := 18 * math.Pow(p.model.Tolerance/DefaultTolerance, 1.0/18)
 	fading := max(math.Log(distance/orbit.EarthRadius), 1e-3) // per degree
-	degree := min(float64(p.model.Gravity.Degree()), math.Log(effect/p.model.Tolerance)/fading)
+	degree := min(p.model.Gravity.DegreeAt(distance), math.Log(effect/p.model.Tolerance)/fading)
 	return min(2, resolved/max(degree, 1))
 }
 

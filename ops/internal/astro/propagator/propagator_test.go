@@ -35,7 +35,7 @@ var starts = map[string]vec.V6{
 
 func gravity(t testing.TB, degree int) force.Model {
 	t.Helper()
-	field, err := force.EGM96(degree)
+	field, err := force.EGM2008(degree)
 	if err != nil {
 		t.Fatal(err)
 	}

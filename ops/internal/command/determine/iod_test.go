@@ -66,7 +66,7 @@ func solveRadar(tb testing.TB, name string) []orbitrow.Orbit {
 
 // Vallado, Fundamentals of Astrodynamics and Applications, example 10-4.
 func TestFirstPassOfGEOS3(t *testing.T) {
-	field, err := force.EGM96(8)
+	field, err := force.EGM2008(8)
 	if err != nil {
 		t.Fatal(err)
 	}

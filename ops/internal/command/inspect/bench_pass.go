@@ -32,7 +32,7 @@ func envisat(orientation *earth.Orientation) (*propagator.Propagator, pipe.Time,
 		Position: vec.V3{X: -3503.301562, Y: -3074.648519, Z: 5409.358585},
 		Velocity: vec.V3{X: -5.259259019, Y: -2.375538833, Z: -4.744948722},
 	}
-	field, err := force.EGM96(20)
+	field, err := force.EGM2008(20)
 	if err != nil {
 		return nil, 0, err
 	}

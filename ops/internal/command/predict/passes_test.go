@@ -29,7 +29,7 @@ func BenchmarkCatalogueDay(b *testing.B) {
 			From: stage.Time{Time: pipe.FromUTC(time.Date(2022, 8, 10, 0, 0, 0, 0, time.UTC))},
 			For:  &stage.Duration{Duration: 24 * time.Hour},
 		},
-		Force: forceflags.Flags{Atmosphere: "harris-priester", Tolerance: 1},
+		Force: forceflags.Flags{Gravity: new(0), Tides: "none", Atmosphere: "harris-priester", Tolerance: 1},
 		Input: stage.Input{Files: []string{catalogue}},
 	}
 	chain := stage.Chain{Links: []stage.Link{{Args: []string{"passes"}, Stage: o},

@@ -67,7 +67,8 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 		return pipe.Usagef("--age must be from 0 to a year")
 	}
 	// A cloud is shaped by J2 and drag, so a cheap force model is enough.
-	light := forceflags.Flags{Gravity: 4, Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 0.01}
+	light := forceflags.Default()
+	light.Gravity, light.Bodies, light.Atmosphere, light.Tolerance = new(4), []string{"none"}, "harris-priester", 0.01
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
 	forces, err := light.Forces(orientation)
 	if err != nil {

@@ -21,11 +21,13 @@ import (
 
 // Flags is embedded in a command's options. The tag `set:"tolerance=KM"` there changes that default.
 type Flags struct {
-	Gravity int `default:"20" placeholder:"N" group:"Forces" help:"Gravity's degree, to 36 without a file (default 20)."`
+	Gravity *int `placeholder:"N" group:"Forces" help:"Gravity's degree (default by height: 70 in low orbit)."`
 
-	GravityFile string `placeholder:"FILE" group:"Forces" help:"A gravity field in the ICGEM format, in place of EGM96."`
+	GravityFile string `placeholder:"FILE" group:"Forces" help:"A gravity field in the ICGEM format, in place of EGM2008."`
 
 	Bodies []string `default:"sun,moon" placeholder:"BODY" group:"Forces" help:"What attracts: sun,moon (default) or none."`
+
+	Tides string `default:"solid" placeholder:"KIND" group:"Forces" help:"The tides that they raise: solid (default) or none."`
 
 	Radiation float64 `placeholder:"RATIO" group:"Forces" help:"Radiation pressure's Cr·A/m in m²/kg (default none)."`
 
@@ -82,25 +84,22 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	if err := f.load(); err != nil {
 		return Forces{}, err
 	}
-	var perturbations []force.Force
-	if f.hasBody("sun") {
-		perturbations = append(perturbations, force.Sun)
+	field, err := f.field()
+	if err != nil {
+		return Forces{}, err
 	}
-	if f.hasBody("moon") {
-		perturbations = append(perturbations, force.Moon)
-	}
+	perturbations := f.bodiesAndTides(field)
 	if f.Radiation != 0 {
 		perturbations = append(perturbations, force.Radiation{Coefficient: f.Radiation})
 	}
 	perturbations = append(perturbations, force.Drag{Atmosphere: f.atmosphere()})
-	field, err := f.field()
 	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
 	forces := Forces{Model: model.With(perturbations...), Radiation: f.Radiation != 0}
 	if f.Drag != nil {
 		i := forces.Parameters.Index(force.DragCoefficient)
 		forces.Values[i], forces.Given[i] = *f.Drag, true
 	}
-	return forces, err
+	return forces, nil
 }
 
 // load checks each flag, and reads the gravity file unless that has been done.
@@ -114,8 +113,10 @@ func (f *Flags) load() (err error) {
 		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
 	case !(f.Tolerance >= finest && f.Tolerance <= coarsest):
 		return pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
-	case f.Gravity < 0 || f.Gravity > force.MaxDegree:
-		return pipe.Usagef("--gravity must be from 0 to %d, not %d", force.MaxDegree, f.Gravity)
+	case f.Gravity != nil && (*f.Gravity < 0 || *f.Gravity > force.MaxDegree):
+		return pipe.Usagef("--gravity must be from 0 to %d, not %d", force.MaxDegree, *f.Gravity)
+	case !strings.EqualFold(f.Tides, "solid") && !strings.EqualFold(f.Tides, "none"):
+		return pipe.Usagef("--tides must be solid or none, not %q", f.Tides)
 	}
 	for _, body := range f.Bodies {
 		if name := bodyName(body); name != "sun" && name != "moon" && (name != "none" || len(f.Bodies) > 1) {
@@ -144,15 +145,34 @@ func (f *Flags) bodies() string {
 	return cmp.Or(strings.Join(names, ","), "none")
 }
 
+// bodiesAndTides gives the pull of the bodies, and of the tides that they raise unless the Earth is a point mass.
+func (f *Flags) bodiesAndTides(field *force.Field) (forces []force.Force) {
+	var bodies []force.ThirdBody
+	if f.hasBody("sun") {
+		bodies, forces = append(bodies, force.Sun), append(forces, force.Sun)
+	}
+	if f.hasBody("moon") {
+		bodies, forces = append(bodies, force.Moon), append(forces, force.Moon)
+	}
+	if len(bodies) > 0 && field.Degree() >= 2 && strings.EqualFold(f.Tides, "solid") {
+		forces = append(forces, force.NewSolidTides(field, bodies...))
+	}
+	return forces
+}
+
 func (f *Flags) field() (*force.Field, error) {
+	degree := force.ByHeight
+	if f.Gravity != nil {
+		degree = *f.Gravity
+	}
 	if f.GravityFile == "" {
-		field, err := force.EGM96(f.Gravity)
+		field, err := force.EGM2008(degree)
 		if err != nil {
 			return nil, pipe.Usagef("--gravity: %w; for more give --gravity-file", err)
 		}
 		return field, nil
 	}
-	field, err := force.ParseICGEM(f.gravityText, f.Gravity)
+	field, err := force.ParseICGEM(f.gravityText, degree)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.GravityFile, err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/spaceweather"
 )
 
@@ -43,14 +44,19 @@ func (f *Flags) Settings() (Settings, error) {
 		return nil, err
 	}
 	decimal := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+	var gravity string
+	if f.Gravity != nil {
+		gravity = strconv.Itoa(*f.Gravity)
+	}
 	var drag string
 	if f.Drag != nil {
 		drag = decimal(*f.Drag)
 	}
 	return Settings{
-		{Flag: "gravity", Value: strconv.Itoa(f.Gravity)},
+		{Flag: "gravity", Value: gravity},
 		{Flag: "gravity-file", Value: strings.ToValidUTF8(f.GravityFile, "?"), Content: f.gravityText},
 		{Flag: "bodies", Value: f.bodies()},
+		{Flag: "tides", Value: strings.ToLower(f.Tides)},
 		{Flag: "radiation", Value: decimal(f.Radiation)},
 		{Flag: "drag", Value: drag},
 		{Flag: "atmosphere", Value: strings.ToLower(f.Atmosphere)},
@@ -83,10 +89,13 @@ func (s Settings) Forces(orientation *earth.Orientation, indices *spaceweather.T
 	return flags.Forces(orientation)
 }
 
-// TruncatedTo drops from the gravity file the coefficients above the degree that other settings have, since a
+// TruncatedTo drops from the gravity file the coefficients above the degree that other settings use, since a
 // published field can take hundreds of megabytes. It also evens out the white space.
 func (s Settings) TruncatedTo(other Settings) Settings {
-	limit, _ := strconv.Atoi(other.Find("gravity").Value) // Forces refuses one that is no number
+	limit := force.LowOrbitDegree
+	if degree := other.Find("gravity").Value; degree != "" {
+		limit, _ = strconv.Atoi(degree) // Forces refuses one that is no number
+	}
 	var kept strings.Builder
 	inData := false
 	for line := range strings.Lines(s.Find("gravity-file").Content) {
