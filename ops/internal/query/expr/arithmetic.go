@@ -12,20 +12,33 @@ func (c *Compiler) negate(e *Expr) *Expr {
 	value := c.Number(e)
 	result := numeric(func(t *Tuple) Number { return value(t).Negative() }).typedLike(e)
 	result.duration = e.duration
+	if e.months != nil {
+		result.months = func(t *Tuple) Number { return e.months(t).Negative() }
+	}
+	if e.spelling != nil && e.spelling[0] != '-' {
+		result.spell(append([]byte("-"), e.spelling...))
+	}
 	return result
 }
 
+var operators = map[string]func(a, b Number) Number{
+	"+": Number.Plus, "-": Number.Minus, "*": Number.Times, "/": Number.Over, "%": Number.Modulo, "^": Number.Power,
+}
+
+func combined(operate func(a, b Number) Number, x, y func(*Tuple) Number) func(*Tuple) Number {
+	return func(t *Tuple) Number { return operate(x(t), y(t)) }
+}
+
 func (c *Compiler) arithmetic(symbol string, a, b *Expr) *Expr {
+	if a.months != nil || b.months != nil {
+		return c.calendarArithmetic(symbol, a, b)
+	}
 	if symbol == "+" || symbol == "-" {
 		if e := c.timeArithmetic(symbol == "-", a, b); e != nil {
 			return e
 		}
 	}
-	x, y := c.Number(a), c.Number(b)
-	operate := map[string]func(a, b Number) Number{
-		"+": Number.Plus, "-": Number.Minus, "*": Number.Times,
-		"/": Number.Over, "%": Number.Modulo, "^": Number.Power,
-	}[symbol]
+	x, y, operate := c.Number(a), c.Number(b), operators[symbol]
 	e := numeric(func(t *Tuple) Number { return operate(x(t), y(t)) }).typedLike(a, b)
 	e.duration = symbol != "^" && (a.duration && (symbol != "/" || !b.duration) || b.duration && symbol != "/")
 	switch {
@@ -57,7 +70,7 @@ func (c *Compiler) timeArithmetic(minus bool, a, b *Expr) *Expr {
 		}
 		x, y := c.Time(a), c.signed(minus, b)
 		return temporal(a.timeClock(), func(t *Tuple) pipe.Time { return shift(x(t), y(t)) })
-	case undecided(a) && b.duration:
+	case (undecided(a) || a.Kind == TextKind && a.node.Op == Call) && b.duration:
 		return c.cellPlusSeconds(a, c.signed(minus, b))
 	case minus && undecided(a) && undecided(b):
 		return c.cellMinusCell(a, b)
@@ -128,7 +141,11 @@ func (c *Compiler) cellPlusSeconds(a *Expr, seconds func(*Tuple) Number) *Expr {
 	var buffer []byte
 	return &Expr{Kind: CellKind, text: func(t *Tuple) []byte {
 		refresh(t)
-		if from, ok := cellTime(a.text(t)); ok {
+		from, ok := cellTime(a.text(t))
+		if !ok {
+			from, ok = cellDate(a.text(t))
+		}
+		if ok {
 			buffer = pipe.ISO.Append(buffer[:0], shift(from, seconds(t)))
 		} else {
 			buffer = x(t).Plus(seconds(t)).Append(buffer[:0])

@@ -6,7 +6,9 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"time"
 
+	"orbpipe/ops/internal/query/timetext"
 	"orbpipe/pipe"
 )
 
@@ -51,15 +53,45 @@ func cellTime(cell []byte) (pipe.Time, bool) {
 	return t, err == nil
 }
 
+// cellDate reads the other forms of a time that people type, such as a date alone.
+func cellDate(cell []byte) (pipe.Time, bool) {
+	if len(cell) < len(time.DateOnly) || cell[4] != '-' {
+		return pipe.NoTime, false
+	}
+	t, err := timetext.Parse(string(cell))
+	return t, err == nil
+}
+
 // Compare is a total order: by class, then by value, and then by spelling.
 func (v *Value) Compare(other *Value) int {
 	if v.Class != other.Class {
 		return cmp.Compare(v.Class, other.Class)
 	}
-	if order := v.Number.Compare(other.Number); order != 0 {
+	if order := v.compareValue(other); order != 0 {
 		return order
 	}
 	return bytes.Compare(v.Text, other.Text)
+}
+
+// longFrom is the size from which an integer may be too long for a Number.
+const longFrom = 1 << 63
+
+// compareValue orders two numbers, or two times. Integers beyond 64 bits may differ although they round to one float.
+func (v *Value) compareValue(other *Value) int {
+	order := v.Number.Compare(other.Number)
+	if order != 0 || math.Abs(v.Number.Float) < longFrom || len(v.Text) == 0 {
+		return order
+	}
+	a, b := v.longDigits(), other.longDigits()
+	return cmp.Or(cmp.Compare(len(a), len(b)), bytes.Compare(a, b)) * int(signum(v.Number.Float))
+}
+
+// longDigits gives the digits of a large number, without its sign.
+func (v *Value) longDigits() []byte {
+	if isDigits(v.Text) {
+		return bytes.TrimLeft(v.Text, "+-0")
+	}
+	return strconv.AppendFloat(nil, math.Abs(v.Number.Float), 'f', -1, 64)
 }
 
 // isLabel tells whether a number must be compared as text: it has leading zeros, as ids do, or is an integer too
@@ -72,7 +104,7 @@ func (v *Value) isLabel() bool {
 	if len(digits) > 1 && digits[0] == '0' && digits[1]-'0' <= 9 {
 		return true
 	}
-	return math.Abs(v.Number.Float) >= 1<<63 && isDigits(digits)
+	return math.Abs(v.Number.Float) >= longFrom && isDigits(digits)
 }
 
 // compareCells orders two cells by value if they are of one class, and otherwise as text.
@@ -83,13 +115,7 @@ func compareCells(a, b []byte) int {
 	if x.Class != y.Class || x.Class == TextClass {
 		return bytes.Compare(a, b)
 	}
-	order := x.Number.Compare(y.Number)
-	// Integers beyond 64 bits may differ although they round to the same float.
-	if order == 0 && x.Class == NumberClass && math.Abs(x.Number.Float) >= 1<<63 &&
-		len(a) == len(b) && isDigits(a) && isDigits(b) {
-		return bytes.Compare(a, b) * int(math.Copysign(1, x.Number.Float))
-	}
-	return order
+	return x.compareValue(&y)
 }
 
 func equalCells(a, b []byte) bool {
@@ -112,9 +138,10 @@ const (
 	textTag
 )
 
-// AppendCellKey adds a cell to a hash key. Two cells add the same bytes only if they are equal, or both null.
+// AppendCellKey adds a cell to a hash key. Two cells add the same bytes only if they are equal, or both null. The type
+// is what TypeOf gives.
 func AppendCellKey(key, cell []byte, declared pipe.Type) []byte {
-	if len(cell) == 0 || declared == pipe.Text || isShortCount(cell) {
+	if len(cell) == 0 || declared >= pipe.Text || isShortCount(cell) {
 		return appendTextKey(key, cell)
 	}
 	var v Value

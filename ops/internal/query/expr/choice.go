@@ -17,6 +17,8 @@ func (c *Compiler) choice(branches []*Expr, pick func(*Tuple) int) *Expr {
 	}
 	kind := valued[0].Kind
 	switch {
+	case slices.ContainsFunc(valued, (*Expr).isLongInteger):
+		kind = CellKind // which keeps its digits
 	case all(func(e *Expr) bool { return e.Kind == kind }):
 	case slices.ContainsFunc(valued, (*Expr).IsTime) && all(func(e *Expr) bool { return e.IsTime() || e.namesTime() }):
 		kind = TimeKind
@@ -32,6 +34,7 @@ func (c *Compiler) choice(branches []*Expr, pick func(*Tuple) int) *Expr {
 		return temporal(valued[0].Clock, picked(branches, c.Time, pick))
 	}
 	e := &Expr{Kind: kind, text: picked(branches, (*Expr).Text, pick)}
+	e.identifier = slices.ContainsFunc(valued, func(e *Expr) bool { return e.identifier })
 	if all(func(e *Expr) bool { return e.Clock == valued[0].Clock }) {
 		e.Clock = valued[0].Clock
 	}

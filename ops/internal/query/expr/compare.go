@@ -16,6 +16,7 @@ const (
 	asTimes
 	asText
 	asCells
+	asIdentifiers
 )
 
 // namesTime tells whether the expression is a string literal that can be read as a time.
@@ -38,6 +39,8 @@ func domainOf(a, b *Expr) domain {
 		return asNumbers
 	case a.Kind == TextKind || b.Kind == TextKind:
 		return asText
+	case a.identifier || b.identifier:
+		return asIdentifiers
 	default:
 		return asCells
 	}
@@ -57,6 +60,9 @@ func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, 
 	compare := bytes.Compare
 	switch domainOf(a, b) {
 	case asNumbers:
+		if (a.isLongInteger() || b.isLongInteger()) && a.text != nil && b.text != nil {
+			return c.exactOrdering(a, b)
+		}
 		x, y := c.numberBeside(a, b), c.numberBeside(b, a)
 		return func(t *Tuple) (int, bool) {
 			left, right := x(t), y(t)
@@ -68,6 +74,10 @@ func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, 
 			left, right := x(t), y(t)
 			return cmp.Compare(left, right), left != pipe.NoTime && right != pipe.NoTime
 		}
+	case asIdentifiers:
+		if !equality {
+			compare = compareIdentifiers
+		}
 	case asCells:
 		compare = compareCells
 		if equality {
@@ -75,12 +85,26 @@ func (c *Compiler) ordering(a, b *Expr, equality bool) func(*Tuple) (order int, 
 		}
 	}
 	x, y := a.Text(), b.Text()
+	firstEmpty, secondEmpty := a.isEmptyString(), b.isEmptyString()
 	return func(t *Tuple) (int, bool) {
 		left, right := x(t), y(t)
-		if len(left) == 0 || len(right) == 0 {
+		if len(left) == 0 && !firstEmpty || len(right) == 0 && !secondEmpty {
 			return 0, false
 		}
 		return min(compare(left, right), 1), true
+	}
+}
+
+// exactOrdering is ordering for two numbers whose digits are at hand, and may be more than a Number holds.
+func (c *Compiler) exactOrdering(a, b *Expr) func(*Tuple) (int, bool) {
+	a, refreshA := cached(a)
+	b, refreshB := cached(b)
+	x, y := c.Number(a), c.Number(b)
+	return func(t *Tuple) (int, bool) {
+		refreshA(t)
+		refreshB(t)
+		left, right := Value{Number: x(t), Text: a.text(t)}, Value{Number: y(t), Text: b.text(t)}
+		return left.compareValue(&right), !left.Number.IsNull() && !right.Number.IsNull()
 	}
 }
 
@@ -99,7 +123,17 @@ func (c *Compiler) comparison(symbol string, a, b *Expr) func(*Tuple) Truth {
 		x, y := a.Null(), b.Null()
 		return func(t *Tuple) Truth { return truthOf((x(t) && y(t)) == (symbol == "=")) }
 	}
-	if b.node.Op == NumberLiteral && domainOf(a, b) == asNumbers {
+	if equality && b.identifier {
+		a, b = b, a
+	}
+	if equality && a.identifier && b.spelling != nil {
+		named := isNamed(a, b)
+		if symbol == "=" {
+			return named
+		}
+		return func(t *Tuple) Truth { return True - named(t) }
+	}
+	if b.node.Op == NumberLiteral && !b.isLongInteger() && domainOf(a, b) == asNumbers {
 		// A comparison with a constant is the commonest test, so it has a path with fewer calls.
 		x, y := c.Number(a), literal(b.node).number(nil)
 		return func(t *Tuple) Truth {
@@ -134,7 +168,7 @@ func (c *Compiler) KeyBeside(e, other *Expr) Key {
 	case asTimes:
 		value := c.Time(e)
 		return func(key []byte, t *Tuple) []byte { return appendTimeKey(key, value(t)) }
-	case asText:
+	case asText, asIdentifiers:
 		declared = pipe.Text
 	}
 	text := e.Text()

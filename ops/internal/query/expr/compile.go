@@ -3,6 +3,7 @@ package expr
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"strings"
 
 	"orbpipe/ops/internal/query/timetext"
@@ -14,6 +15,7 @@ type Tuple struct {
 	Row   pipe.Row
 	Stamp pipe.Stamp
 	fault *pipe.DataError
+	built int // bytes by which the buffers of text functions have grown
 }
 
 // Load sets the tuple to one of a batch.
@@ -93,11 +95,17 @@ type Expr struct {
 	whole    bool // made of whole literals and declared integers alone
 	duration bool // a number of seconds that was written with a unit
 
-	// The function that suits Kind is set. A declared column also has text.
+	identifier bool   // a cell of the type Identifier
+	spelling   []byte // of a number literal, with its sign
+
+	// The function that suits Kind is set. A declared column also has text, and so does an integer literal that is
+	// too long for a Number.
 	truth   func(*Tuple) Truth
 	number  func(*Tuple) Number
 	text    func(*Tuple) []byte
 	instant func(*Tuple) pipe.Time
+	// An interval with months has them here, and its seconds in number. Only arithmetic takes one.
+	months func(*Tuple) Number
 }
 
 // Compiler compiles expressions against one schema. After a fault it gives placeholders, and Err reports it.
@@ -128,9 +136,22 @@ func (c *Compiler) Condition(n *Node) func(*Tuple) Truth { return c.Truth(c.Comp
 
 // Compile compiles an expression.
 func (c *Compiler) Compile(n *Node) *Expr {
+	e := c.compile(n)
+	if e.months != nil {
+		c.Failf(n, noFixedLength)
+	}
+	return e
+}
+
+// compile also takes an interval with months.
+func (c *Compiler) compile(n *Node) *Expr {
 	args := make([]*Expr, len(n.Args))
 	for i, arg := range n.Args {
-		args[i] = c.Compile(arg)
+		if n.Op == Arithmetic || n.Op == Negate || n.Op == Call && n.Text == "time_bucket" && i == 0 {
+			args[i] = c.compile(arg)
+		} else {
+			args[i] = c.Compile(arg)
+		}
 	}
 	c.refuseQuotedColumn(n)
 	e := c.build(n, args)
@@ -206,6 +227,9 @@ func literal(n *Node) *Expr {
 	case TimeLiteral:
 		t, _ := timetext.Parse(n.Text) // the parser wrote it
 		return temporal(pipe.ISO, constant(t))
+	case MonthsLiteral:
+		months, _ := ParseNumber([]byte(n.Text)) // the parser wrote it
+		return calendar(constant(months), constant(Number{}))
 	case NumberLiteral, DurationLiteral:
 		digits, double := strings.CutSuffix(n.Text, "d")
 		value, _ := ParseNumber([]byte(digits)) // the parser checked it
@@ -214,12 +238,24 @@ func literal(n *Node) *Expr {
 		e.whole = !double && !e.duration && isDigits([]byte(digits))
 		if double {
 			e.Declared = pipe.Double
+		} else if !e.duration {
+			e.spell([]byte(digits))
 		}
 		return e
 	default:
 		return &Expr{}
 	}
 }
+
+// spell records how a number literal is written.
+func (e *Expr) spell(spelling []byte) {
+	e.spelling = spelling
+	if n := e.number(nil); isDigits(spelling) && math.Abs(n.Float) >= longFrom {
+		e.text = constant(spelling)
+	}
+}
+
+func (e *Expr) isLongInteger() bool { return e.spelling != nil && e.text != nil }
 
 func (c *Compiler) column(n *Node) *Expr {
 	resolved, err := Header(c.schema).Resolve(n)
@@ -231,9 +267,11 @@ func (c *Compiler) column(n *Node) *Expr {
 	if i < 0 {
 		return stampColumn(resolved.Text, c.schema.Clock.Exact())
 	}
-	e := &Expr{Kind: CellKind, Declared: c.schema.Columns[i].Type, Clock: resolved.Clock, Column: i, node: n}
+	e := &Expr{Kind: CellKind, Declared: TypeOf(c.schema.Columns[i]), Clock: resolved.Clock, Column: i, node: n}
 	e.text = func(t *Tuple) []byte { return t.Row.Cell(i) }
 	switch {
+	case e.Declared == Identifier:
+		e.Declared, e.identifier = pipe.Untyped, e.Clock == pipe.NoClock
 	case e.Declared == pipe.Untyped || e.Clock == pipe.ISO:
 	case e.Declared == pipe.Text:
 		e.Kind = TextKind

@@ -184,6 +184,11 @@ func (c *Compiler) cast(to string, e *Expr) *Expr {
 		return temporal(pipe.ISO, c.Time(e))
 	case "text":
 		return textual(e.Text())
+	case "boolean":
+		if e.Kind == NumberKind {
+			return boolean(c.comparison("<>", e, c.Compile(&Node{Op: NumberLiteral, Text: "0"})))
+		}
+		return boolean(c.Truth(&Expr{Kind: CellKind, Clock: e.Clock, node: e.node, text: e.Text()}))
 	}
 	var value func(*Tuple) Number
 	if e.Kind == TextKind {

@@ -12,8 +12,8 @@ import (
 var synonyms = map[string]string{
 	"ifnull": "coalesce", "nvl": "coalesce", "iif": "if",
 	"len": "length", "char_length": "length", "character_length": "length",
-	"instr": "strpos", "regexp_matches": "regexp_like",
-	"epoch": "unix", "doy": "day_of_year", "dayofyear": "day_of_year",
+	"btrim": "trim", "instr": "strpos", "regexp_matches": "regexp_like",
+	"epoch": "unix", "doy": "day_of_year", "dayofyear": "day_of_year", "dayofmonth": "day",
 	"mean": "avg", "std": "stddev", "stdev": "stddev", "var": "variance", "quantile_cont": "quantile",
 }
 
@@ -59,11 +59,14 @@ func (p *Parser) test(left *Node, pos Pos) *Node {
 	return apply(IsNull, "", pos, left)
 }
 
-// target = type | "timestamp" | "date" | ("decimal" | "numeric") ["(" digits ["," places] ")"]. It gives the cast to it.
+// target = type | "timestamp" | "date" | "boolean" | ("decimal" | "numeric") ["(" digits ["," places] ")"].
+// It gives the cast to it.
 func (p *Parser) target(value *Node) *Node {
 	switch pos := value.Pos; {
 	case p.Accept("timestamp"):
 		return apply(Cast, "timestamp", pos, value)
+	case p.Accept("boolean"), p.Accept("bool"):
+		return apply(Cast, "boolean", pos, value)
 	case p.Accept("date"):
 		return apply(Call, "date", pos, value)
 	case p.Accept("decimal"), p.Accept("numeric"):
@@ -87,7 +90,7 @@ func (p *Parser) target(value *Node) *Node {
 }
 
 // keywordCall reads the arguments of position(part in text), substring(text from first [for count]),
-// date_part('field', time) or count_if(condition). It gives nil for any other call.
+// trim, date_part('field', time) or count_if(condition). It gives nil for any other call.
 func (p *Parser) keywordCall(name Token) *Node {
 	switch {
 	case name.Is("position"):
@@ -95,6 +98,8 @@ func (p *Parser) keywordCall(name Token) *Node {
 		part := p.concatenation()
 		p.Expect("in")
 		return apply(Call, "strpos", name.Pos, p.Expression(), part)
+	case name.Is("trim"):
+		return p.trim(name)
 	case name.Is("date_part"):
 		if p.Peek(0).Kind != StringToken {
 			p.Expected("a field such as 'hour'")
@@ -116,6 +121,21 @@ func (p *Parser) keywordCall(name Token) *Node {
 	default:
 		return nil
 	}
+}
+
+// trim = [["leading" | "trailing" | "both"] [characters] "from"] text | text "," characters.
+func (p *Parser) trim(name Token) *Node {
+	if p.At("leading", "trailing", "both") && !p.Peek(1).Is(")") && !p.Peek(1).Is(",") {
+		name.Text = map[string]string{"leading": "ltrim", "trailing": "rtrim", "both": "trim"}[strings.ToLower(p.Take().Text)]
+	}
+	var args []*Node
+	if !p.At("from") {
+		args = CommaList(p, p.Expression)
+	}
+	if p.Accept("from") {
+		args = slices.Insert(args, 0, p.Expression())
+	}
+	return p.checkedCall(name, args)
 }
 
 func onlyWhere(condition, value *Node) *Node {

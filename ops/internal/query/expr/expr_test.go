@@ -96,7 +96,7 @@ range + 1 not between 1 and 2 → true
 id in (9, 10) → true
 id in (9, null) →
 id not in (9, 11) → true
-id in (1, 2, 3, 10.0) and -n in (1, 2, 3, -7) and 0 * -1 in (0, 1, 2, 3) → true
+ten in (1, 2, 3, 10.00) and -n in (1, 2, 3, -7) and 0 * -1 in (0, 1, 2, 3) → true
 big in (1, 2, 3, 9007199254740992) → false
 big in (1, 2, 3, 9007199254740993) → true
 id in ('1', '2', '10', '010') → false
@@ -139,6 +139,22 @@ hypot(2, 3, 6) → 7
 sind(30) + cosd(60) + cosd(90) + sind(-270) → 2
 atan2d(1, -1) → 135
 degrees(radians(90)) → 90
+round(1.005, 2) || ' ' || round(-0.285, 2) || ' ' || round(0.49999999999999994) || ' ' || round(1e17) → 1.01 -0.29 0 100000000000000000
+trunc(0.29, 2) || ' ' || trunc(-1.999, 1) || ' ' || trunc(1299, -2) → 0.29 -1.9 1200
+cast(n as boolean) and 'TRUE'::boolean and not 0::bool → true
+left(name, -3) || '|' || right(name, -7) || '|' || left(name, 1.9) → Zürich|5%|Z
+left(name, -20) →
+substr(name, 4, -2) || '|' || substr(name, -1, -2) || '|' || substr(name, 0, 2) || substr(name, 2, -5) → ür| 5|ZZ
+split_part('a-b-c', '-', -1) || split_part('a-b-c', '-', -3) → ca
+split_part('a-b-c', '-', -4) →
+trim(leading '0' from id) || rtrim(id, '01') is null and trim(both from ' a ') || trim('xyaxy', 'yx') = 'aa' → true
+concat_ws('-', none, n, none, id) || repeat('ab', 2) || reverse('Zü') || lpad(n, 2) → 7-00010ababüZ 7
+name > '' and name not like '' and starts_with(name, '') and length('') = 0 and strpos(name, '') = 1 → true
+strpos(name, none) →
+12345678901234567891 → 12345678901234567891
+coalesce(none + 1, -12345678901234567891) → -12345678901234567891
+12345678901234567891 > 12345678901234567890 and -12345678901234567891 < -12345678901234567890 → true
+99999999999999999999 < 100000000000000000000 and 100000000000000000000 = 1e20 → true
 upper(name) || length(name) → ZÜRICH 5%9
 name || none →
 concat(none, id, "it's", 'a''b') → 00010it'sa'b
@@ -172,6 +188,21 @@ from_mjd(mjd - 0.5) → 2013-11-22T00:00:00.000Z
 date_trunc('month', rise) → 2013-11-01T00:00:00.000Z
 time_bucket(20 s, rise) → 2013-11-22T09:30:40.000Z
 time_bucket(5, -n) → -10
+time_bucket(3 months, rise) = time_bucket('1 quarter', rise) and time_bucket(2 years, rise) = 2012-01-01 → true
+quarter(rise) || '/' || week(rise) || '/' || extract(dow from rise) || '/' || isodow(2013-11-24) → 4/47/5/7
+rise + interval '1' month → 2013-12-22T09:30:49.000Z
+1 year + rise - interval '-2 months' → 2015-01-22T09:30:49.000Z
+2021-01-31 + 1 month → 2021-02-28T00:00:00.000Z
+2020-02-29T12:00Z - interval '1' year → 2019-02-28T12:00:00.000Z
+2021-01-31 + 1 month + 1 month = 2021-03-28 and 2021-01-31 + (1 month + 1 month) = 2021-03-31 → true
+2021-01-30 + interval '1 month 2 days 01:30:05.5' → 2021-03-02T01:30:05.500Z
+2021-01-01 + interval '-1-6' year to month + interval '2 01:30' day to minute → 2019-07-03T01:30:00.000Z
+2021-01-01 + n * interval '1.5' year - interval (n - 5) months → 2031-05-01T00:00:00.000Z
+time + 1 month → 2017-01-31T23:59:59.500Z
+timestamp(mjd + 1 month) → 2013-12-22T12:00:00.000Z
+rise + none * 1 month →
+rise + 190 years →
+interval '1h 30min' + interval '-01:00' + interval '90' → 1890
 op || op_time → -1970-01-01T00:00:00.000Z
 1 /* a */ + 1 -- b → 2
 ` + "`odd name` * 2 → 6\n"
@@ -211,27 +242,33 @@ func TestWholeLiteralsTruncateInScripts(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"range > > 1":      "expected a column or a value, not \">\"\n  range > > 1\n          ^",
-		"'ü' = rnage":      "there is no column \"rnage\"; nearest: range, name, none\n  'ü' = rnage\n        ^",
-		"(range\n+ 1":      "line 2: expected \")\", not the end\n  + 1\n     ^",
-		"1 < range < 2":    "comparisons do not chain",
-		"range > 1 && ten": "write and",
-		"name = 'x":        "never closed",
-		"sqr(2)":           "nearest: sqrt",
-		"round()":          "round takes 1 to 2 arguments, not 0",
-		"log(2)":           "write ln(x)",
-		"avg(range) > 1":   "belongs in aggregate",
-		`"range" + 1`:      "is text, not a number",
-		`"name" = 'a'`:     "this tests no column",
-		`"id" is null`:     "this tests no column",
-		"label + 1":        "a number is needed here, but label is text",
-		"time * 2":         "but time is a time",
-		"time > 5":         "a time is needed here",
-		"time > 'soon'":    "is not a time",
-		"time + 1d":        "write 1 days",
-		"not range + 1":    "a condition is needed",
-		"2013-02-30":       "has no day 30",
-		"3x":               "3x is not a number",
+		"range > > 1":                "expected a column or a value, not \">\"\n  range > > 1\n          ^",
+		"'ü' = rnage":                "there is no column \"rnage\"; nearest: range, name, none\n  'ü' = rnage\n        ^",
+		"(range\n+ 1":                "line 2: expected \")\", not the end\n  + 1\n     ^",
+		"1 < range < 2":              "comparisons do not chain",
+		"range > 1 && ten":           "write and",
+		"name = 'x":                  "never closed",
+		"sqr(2)":                     "nearest: sqrt",
+		"round()":                    "round takes 1 to 2 arguments, not 0",
+		"log(2)":                     "write ln(x)",
+		"avg(range) > 1":             "belongs in aggregate",
+		`"range" + 1`:                "is text, not a number",
+		`"name" = 'a'`:               "this tests no column",
+		`"id" is null`:               "this tests no column",
+		"label + 1":                  "a number is needed here, but label is text",
+		"time * 2":                   "but time is a time",
+		"time > 5":                   "a time is needed here",
+		"time > 'soon'":              "is not a time",
+		"time + 1d":                  "write 1 days",
+		"not range + 1":              "a condition is needed",
+		"2013-02-30":                 "has no day 30",
+		"1 month":                    "no fixed length",
+		"range > 1 year":             "no fixed length",
+		"1 month - time":             "no fixed length",
+		"time + 1.5 months":          "not a whole number of months",
+		"interval '1 2'":             "expected a duration",
+		"interval '1' year to month": "a number for each unit",
+		"3x":                         "3x is not a number",
 		strings.Repeat("case ", 40) + "1" +
 			strings.Repeat(" when 1 then 2 when 2 then 1 end", 40): "too long to be compared",
 		strings.Repeat("(", 300):            "nested too deeply",
@@ -252,24 +289,65 @@ func TestFaultNamesThePlace(t *testing.T) {
 	}
 }
 
+var cells = strings.Fields(`0 -0 0.0 00 10 10.0 1e1 +10 010 00010 -10 -10.0 -010 0.5 .50 7.1 7.10 abc ab ABC
+	999999999999999 999999999999999.0 1000000000000000 1e15 9007199254740992 9007199254740993 -9007199254740993
+	9223372036854775807 9223372036854775808 -9223372036854775808 -9223372036854775809 99999999999999999999 1e20
+	123456789012345678901 123456789012345678902 -123456789012345678901 -123456789012345678902
+	2013-11-22T09:30:49Z 2013-11-22T09:30:49.000Z 1960-01-01T00:00:00Z`)
+
+func tupleOf(cells ...string) *expr.Tuple {
+	var batch pipe.Batch
+	batch.AppendStrings(cells...)
+	return &expr.Tuple{Row: batch.Pending()}
+}
+
 func TestKeysAgreeWithEquality(t *testing.T) {
-	cells := strings.Fields(`0 -0 0.0 00 10 10.0 1e1 +10 010 00010 -10 -10.0 -010 0.5 .50 abc ABC
-		999999999999999 999999999999999.0 1000000000000000 1e15 9007199254740992 9007199254740993
-		123456789012345678901 123456789012345678902 2013-11-22T09:30:49Z 2013-11-22T09:30:49.000Z`)
-	for _, text := range []string{"a = b", "a + 0 = b", "upper(a) = b"} {
+	for _, text := range []string{"a = b", "a + 0 = b", "upper(a) = b", "a = b_id"} {
 		n, _ := expr.Parse(text)
-		c := expr.NewCompiler(pipe.NewSchema("a", "b"), false)
+		c := expr.NewCompiler(pipe.NewSchema("a", "b", "b_id"), false)
 		equal, left, right := c.Condition(n), c.Compile(n.Args[0]), c.Compile(n.Args[1])
 		leftKey, rightKey := c.KeyBeside(left, right), c.KeyBeside(right, left)
 		for _, a := range cells {
 			for _, b := range cells {
-				var batch pipe.Batch
-				batch.AppendLine([]byte(a + "," + b))
-				tuple := &expr.Tuple{Row: batch.Pending()}
+				tuple := tupleOf(a, b, b)
 				want, got := equal(tuple) == expr.True, bytes.Equal(leftKey(nil, tuple), rightKey(nil, tuple))
 				if tuple.Fault() == nil && got != want {
 					t.Errorf("%s is %v of %s and %s, but their keys disagree", text, want, a, b)
 				}
+			}
+		}
+	}
+}
+
+func TestSortKeysAgreeWithComparisons(t *testing.T) {
+	for _, names := range [][]string{{"a", "b"}, {"a_id", "b_id"}} {
+		c := expr.NewCompiler(pipe.NewSchema(names...), false)
+		n, _ := expr.Parse(names[0] + " < " + names[1])
+		less := c.Condition(n)
+		up, down := c.SortKey([]expr.Order{{Value: n.Args[0]}}), c.SortKey([]expr.Order{{Value: n.Args[0], Descending: true}})
+		for _, a := range cells {
+			for _, b := range cells {
+				var x, y expr.Value
+				x.Read([]byte(a))
+				y.Read([]byte(b))
+				want := x.Class < y.Class || x.Class == y.Class && less(tupleOf(a, b)) == expr.True
+				if bytes.Compare(up(nil, tupleOf(a)), up(nil, tupleOf(b))) < 0 != want ||
+					bytes.Compare(down(nil, tupleOf(a)), down(nil, tupleOf(b))) > 0 != want {
+					t.Errorf("%s is %v of %s and %s, but their keys disagree", n, want, a, b)
+				}
+			}
+		}
+	}
+}
+
+func TestIdentifiersAreKnownByName(t *testing.T) {
+	for want, names := range map[pipe.Type]string{
+		expr.Identifier: "id ID tracklet_id a.id TrackletId NORAD_CAT_ID id_2 id_pass object_name station serial",
+		pipe.Untyped:    "k range grid valid VALID centroid along_track idle count(id) site_height",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := expr.TypeOf(pipe.Column{Name: name}); got != want {
+				t.Errorf("%s has the type %d", name, got)
 			}
 		}
 	}

@@ -65,8 +65,8 @@ func rounding(f func(float64) float64) builder {
 		x := c.Number(args[0])
 		return numeric(func(t *Tuple) Number {
 			n := x(t)
-			if rounded := f(n.Float); rounded != n.Float {
-				return Number{Float: rounded}
+			if whole := f(n.Float); whole != n.Float {
+				return Number{Float: whole}
 			}
 			return n // an integer beyond 2^53 stays exact
 		}).typedLike(args[0])
@@ -84,23 +84,47 @@ func absolute(c *Compiler, args []*Expr) *Expr {
 	}).typedLike(args...)
 }
 
-// round goes to the nearest whole number, or to a number of decimals, and halves away from zero.
-func round(c *Compiler, args []*Expr) *Expr {
-	if len(args) == 1 {
-		return rounding(math.Round)(c, args)
-	}
-	x, places := c.Number(args[0]), c.Number(args[1])
-	return numeric(func(t *Tuple) Number {
-		n, digits := x(t), places(t)
-		scale := math.Pow10(int(min(math.Abs(digits.Float), 308)))
-		switch {
-		case digits.IsNull():
-			return digits
-		case digits.Float < 0:
-			return Real(math.Round(n.Float/scale) * scale)
-		case math.Abs(n.Float*scale) < exactBelow:
-			return Real(math.Round(n.Float*scale) / scale)
+// toPlaces builds round or trunc, which go to a whole number or to a number of decimals. Cut takes a number, and the
+// power of ten that shifts those decimals before the point.
+func toPlaces(cut func(x, scale float64) float64) builder {
+	return func(c *Compiler, args []*Expr) *Expr {
+		if len(args) == 1 {
+			return rounding(func(x float64) float64 { return cut(x, 1) })(c, args)
 		}
-		return n
-	}).typedLike(args[0])
+		x, places := c.Number(args[0]), c.Number(args[1])
+		return numeric(func(t *Tuple) Number {
+			n, digits := x(t), places(t)
+			scale := math.Pow10(int(min(math.Abs(digits.Float), 308)))
+			switch {
+			case digits.IsNull():
+				return digits
+			case digits.Float < 0:
+				return Real(cut(n.Float/scale, 1)).Times(Real(scale))
+			case math.Abs(n.Float*scale) < exactBelow:
+				return Real(cut(n.Float, scale))
+			}
+			return n
+		}).typedLike(args[0])
+	}
+}
+
+// rounded takes halves away from zero. It goes by the decimal that was written: 1.005 × 100 is under 100.5 in binary,
+// but 100.5 / 100 is the same float as 1.005.
+func rounded(x, scale float64) float64 {
+	size := math.Abs(x)
+	whole := math.Floor(size * scale)
+	if whole < exactBelow/2 && (whole+0.5)/scale <= size && whole/scale != size {
+		whole++
+	}
+	return math.Copysign(whole/scale, x)
+}
+
+// truncated goes towards zero, and by the decimal that was written as rounded does.
+func truncated(x, scale float64) float64 {
+	size := math.Abs(x)
+	whole := math.Round(size * scale)
+	if whole/scale > size {
+		whole--
+	}
+	return math.Copysign(whole/scale, x)
 }

@@ -15,6 +15,7 @@ const (
 	BooleanLiteral     // Text is true or false
 	NumberLiteral      // Text is a decimal number, with a final d if it is marked as a double
 	DurationLiteral    // Text is a number of seconds
+	MonthsLiteral      // Text is a whole number of months
 	StringLiteral      // Text is the string
 	TimeLiteral        // Text is ISO 8601 UTC
 	Column             // Text is the name, and Table what stood before its point
@@ -30,7 +31,7 @@ const (
 	In      // Args[0] in (Args[1:])
 	Like    // Text is like or ilike; Args are the value, the pattern and perhaps the escape character
 	Case    // Args are pairs of condition and result, then the result otherwise
-	Cast    // Text is integer, float, double, text or timestamp
+	Cast    // Text is integer, float, double, text, boolean or timestamp
 	Call    // Text is the function, in lower case
 	Summary // a call of an aggregate function; count(*) has no Args
 )

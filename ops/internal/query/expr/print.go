@@ -53,6 +53,8 @@ func (n *Node) String() string {
 		return "null"
 	case DurationLiteral:
 		return n.Text + " seconds"
+	case MonthsLiteral:
+		return n.Text + " months"
 	case StringLiteral:
 		return "'" + strings.ReplaceAll(n.Text, "'", "''") + "'"
 	case Column:

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"regexp"
 	"slices"
@@ -10,10 +11,28 @@ import (
 	"unicode/utf8"
 )
 
-// longestText bounds what a function may build, so that a short expression cannot fill the memory.
-const longestText = 1 << 20
+// These bound what a function may build, and what all of an operator's functions may, so that a short expression
+// cannot fill the memory.
+const longestText, mostBuilt = 1 << 20, 64 << 20
 
 const tooLong = "short enough: the result is over 1 MiB"
+
+var errMuchText = errors.New("the expression builds over 64 MiB of text for this row")
+
+// kept gives a function's buffer, which had some capacity before, or nil if it has grown past the limits.
+func (t *Tuple) kept(buffer []byte, before int, n *Node) []byte {
+	switch grown := cap(buffer) - before; {
+	case len(buffer) > longestText:
+		t.refuse(n, buffer, tooLong)
+	case t.built+grown > mostBuilt:
+		t.Fail(errMuchText)
+	default:
+		t.built += grown
+		return buffer
+	}
+	t.built -= before
+	return nil
+}
 
 // built compiles a function that appends its result to a buffer. If the first argument is null, so is the result.
 func built(first *Expr, build func(dst, text []byte, t *Tuple) []byte) *Expr {
@@ -24,11 +43,8 @@ func built(first *Expr, build func(dst, text []byte, t *Tuple) []byte) *Expr {
 		if len(text) == 0 {
 			return nil
 		}
-		buffer = build(buffer[:0], text, t)
-		if len(buffer) > longestText {
-			t.refuse(first.node, text, tooLong)
-			return nil
-		}
+		before := cap(buffer)
+		buffer = t.kept(build(buffer[:0], text, t), before, first.node)
 		return buffer
 	})
 }
@@ -40,17 +56,58 @@ func (c *Compiler) concatenate(args []*Expr, strict bool) *Expr {
 	return textual(func(t *Tuple) []byte {
 		buffer = buffer[:0]
 		for _, arg := range args {
-			before := len(buffer)
+			length, room := len(buffer), cap(buffer)
 			buffer = arg.Append(buffer, t)
-			if strict && len(buffer) == before {
-				return nil
+			if cap(buffer) != room || len(buffer) > longestText {
+				if buffer = t.kept(buffer, room, arg.node); buffer == nil {
+					return nil
+				}
 			}
-			if len(buffer) > longestText {
-				t.refuse(arg.node, buffer, tooLong)
+			if strict && len(buffer) == length {
 				return nil
 			}
 		}
 		return buffer
+	})
+}
+
+// separated builds concat_ws, which puts its first argument between those others that are not null.
+func separated(c *Compiler, args []*Expr) *Expr {
+	if args[0].isEmptyString() {
+		return c.concatenate(args[1:], false)
+	}
+	parts := converted(args[1:], (*Expr).Text)
+	return built(args[0], func(dst, separator []byte, t *Tuple) []byte {
+		for _, part := range parts {
+			text := part(t)
+			if len(dst) > 0 && len(text) > 0 {
+				dst = append(dst, separator...)
+			}
+			if dst = append(dst, text...); len(dst) > longestText {
+				break
+			}
+		}
+		return dst
+	})
+}
+
+func repeat(c *Compiler, args []*Expr) *Expr {
+	count := c.Number(args[1])
+	return built(args[0], func(dst, text []byte, t *Tuple) []byte {
+		for n := count(t).Float; n >= 1 && len(dst) <= longestText; n-- {
+			dst = append(dst, text...)
+		}
+		return dst
+	})
+}
+
+func reverse(_ *Compiler, args []*Expr) *Expr {
+	return built(args[0], func(dst, text []byte, _ *Tuple) []byte {
+		for len(text) > 0 {
+			_, size := utf8.DecodeLastRune(text)
+			dst, text = append(dst, text[len(text)-size:]...), text[:len(text)-size]
+		}
+		return dst
 	})
 }
 
@@ -74,16 +131,28 @@ func recased(change func(rune) rune) builder {
 func trimmed(trim func([]byte, func(rune) bool) []byte) builder {
 	return func(_ *Compiler, args []*Expr) *Expr {
 		value := args[0].Text()
-		return textual(func(t *Tuple) []byte { return trim(value(t), unicode.IsSpace) })
+		if len(args) == 1 {
+			return textual(func(t *Tuple) []byte { return trim(value(t), unicode.IsSpace) })
+		}
+		var set []byte
+		given, inSet := args[1].Text(), func(r rune) bool { return bytes.ContainsRune(set, r) }
+		return textual(func(t *Tuple) []byte {
+			if set = given(t); len(set) == 0 && !args[1].isEmptyString() {
+				return nil
+			}
+			return trim(value(t), inSet)
+		})
 	}
 }
 
-// counted compiles a function from a text to a whole number. If the text is null, so is the result.
+// counted compiles a function from a text to a count. If the text is null, or the count negative, the result is null.
 func counted(first *Expr, count func(text []byte, t *Tuple) int) *Expr {
-	value := first.Text()
+	value, empty := first.Text(), first.isEmptyString()
 	return numeric(func(t *Tuple) Number {
-		if text := value(t); len(text) > 0 {
-			return Whole(int64(count(text, t)))
+		if text := value(t); len(text) > 0 || empty {
+			if n := count(text, t); n >= 0 {
+				return Whole(int64(n))
+			}
 		}
 		return NullNumber()
 	})
@@ -94,9 +163,13 @@ func length(_ *Compiler, args []*Expr) *Expr {
 }
 
 func position(_ *Compiler, args []*Expr) *Expr {
-	part := args[1].Text()
+	sought, empty := args[1].Text(), args[1].isEmptyString()
 	return counted(args[0], func(text []byte, t *Tuple) int {
-		if i := bytes.Index(text, part(t)); i >= 0 {
+		part := sought(t)
+		if len(part) == 0 && !empty {
+			return -1
+		}
+		if i := bytes.Index(text, part); i >= 0 {
 			return 1 + utf8.RuneCount(text[:i])
 		}
 		return 0
@@ -119,26 +192,30 @@ func characters(text []byte, first, end float64) []byte {
 	return text[start:stop]
 }
 
+// substring counts a negative start from the end, and a negative length back from the start.
 func substring(c *Compiler, args []*Expr) *Expr {
 	value, from, count := args[0].Text(), c.Number(args[1]), constant(Real(math.MaxInt32))
 	if len(args) == 3 {
 		count = c.Number(args[2])
 	}
 	return textual(func(t *Tuple) []byte {
-		text, first := value(t), from(t).Float-1
+		text, first, n := value(t), math.Trunc(from(t).Float)-1, math.Trunc(count(t).Float)
 		if first < -1 {
 			first += float64(utf8.RuneCount(text) + 1)
 		}
-		return characters(text, first, first+count(t).Float)
+		return characters(text, min(first, first+n), max(first, first+n))
 	})
 }
 
-// end builds left, or right.
+// end builds left, or right. A negative count says how many characters to leave out.
 func end(right bool) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
 		value, count := args[0].Text(), c.Number(args[1])
 		return textual(func(t *Tuple) []byte {
-			text, n := value(t), count(t).Float
+			text, n := value(t), math.Trunc(count(t).Float)
+			if n < 0 {
+				n += float64(utf8.RuneCount(text))
+			}
 			if !right {
 				return characters(text, 0, n)
 			}
@@ -151,7 +228,10 @@ func end(right bool) builder {
 // padded builds lpad, or rpad. Text that is too long already is left whole, so that no id is cut.
 func padded(left bool) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
-		width, filler := c.Number(args[1]), args[2].Text()
+		width, filler := c.Number(args[1]), constant([]byte(" "))
+		if len(args) == 3 {
+			filler = args[2].Text()
+		}
 		return built(args[0], func(dst, text []byte, t *Tuple) []byte {
 			missing, fill := width(t).Float-float64(utf8.RuneCount(text)), filler(t)
 			if math.IsNaN(missing) || len(fill) == 0 {
@@ -186,11 +266,15 @@ func replace(_ *Compiler, args []*Expr) *Expr {
 	})
 }
 
+// splitPart counts from 1, or from the end if negative.
 func splitPart(c *Compiler, args []*Expr) *Expr {
 	value, separator, which := args[0].Text(), args[1].Text(), c.Number(args[2])
 	return textual(func(t *Tuple) []byte {
-		rest, at := value(t), separator(t)
-		for n := which(t).Float; n >= 1 && len(rest) > 0 && len(at) > 0; n-- {
+		rest, at, n := value(t), separator(t), math.Trunc(which(t).Float)
+		if n < 0 {
+			n += float64(bytes.Count(rest, at) + 2)
+		}
+		for ; n >= 1 && len(rest) > 0 && len(at) > 0; n-- {
 			part, after, _ := bytes.Cut(rest, at)
 			if n < 2 {
 				return part
@@ -203,10 +287,10 @@ func splitPart(c *Compiler, args []*Expr) *Expr {
 
 func textTest(test func(text, other []byte) bool) builder {
 	return func(_ *Compiler, args []*Expr) *Expr {
-		x, y := args[0].Text(), args[1].Text()
+		x, y, empty := args[0].Text(), args[1].Text(), args[1].isEmptyString()
 		return boolean(func(t *Tuple) Truth {
 			text, other := x(t), y(t)
-			if len(text) == 0 || len(other) == 0 {
+			if len(text) == 0 || len(other) == 0 && !empty {
 				return Unknown
 			}
 			return truthOf(test(text, other))
@@ -239,8 +323,18 @@ func (c *Compiler) like(anyCase bool, args []*Expr) func(*Tuple) Truth {
 			c.Failf(args[2].node, "the escape must be one character, other than %% and _")
 		}
 	}
-	matches := func(text, pattern []byte) bool { return matchesLike(text, pattern, escape, anyCase) }
-	return textTest(matches)(c, args).truth
+	x, y, empty := args[0].Text(), args[1].Text(), args[1].isEmptyString()
+	return func(t *Tuple) Truth {
+		const mostSteps = 1 << 30 // matching may try the whole pattern at each character
+		switch text, pattern := x(t), y(t); {
+		case len(text) == 0 || len(pattern) == 0 && !empty:
+		case len(text)*len(pattern) > mostSteps:
+			t.refuse(args[0].node, text, "short enough for so long a pattern")
+		default:
+			return truthOf(matchesLike(text, pattern, escape, anyCase))
+		}
+		return Unknown
+	}
 }
 
 // matchesLike matches % with any run of characters and _ with one. On a mismatch it backtracks to the latest %.

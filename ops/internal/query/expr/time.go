@@ -29,6 +29,11 @@ func field(f func(time.Time) int) builder {
 	return ofTime(func(t pipe.Time) float64 { return float64(f(t.UTC())) })
 }
 
+func isoWeek(t time.Time) int {
+	_, week := t.ISOWeek()
+	return week
+}
+
 // secondOfMinute reaches 60 in a leap second.
 func secondOfMinute(t pipe.Time) float64 {
 	return float64(t.Sub(pipe.FromUTC(t.UTC().Truncate(time.Minute)))) / 1e9
@@ -85,12 +90,9 @@ func (c *Compiler) floored(e *Expr, floor func(time.Time) time.Time) *Expr {
 
 func dateTrunc(c *Compiler, args []*Expr) *Expr {
 	unit := strings.ToLower(c.quoted(args[0], "the unit"))
-	months := map[string]time.Month{"year": 12, "quarter": 3, "month": 1}[unit]
 	switch {
-	case months > 0:
-		return c.floored(args[1], func(t time.Time) time.Time {
-			return time.Date(t.Year(), (t.Month()-1)/months*months+1, 1, 0, 0, 0, 0, time.UTC)
-		})
+	case monthsIn[unit] > 0:
+		return c.monthBucket(monthsIn[unit], args[1])
 	case unitOf(unit) == 7*24*time.Hour:
 		return c.floored(args[1], func(t time.Time) time.Time {
 			sinceMonday := int(t.Weekday()+6) % 7 // weeks start on Monday, as in ISO 8601
@@ -105,13 +107,21 @@ func dateTrunc(c *Compiler, args []*Expr) *Expr {
 }
 
 func timeBucket(c *Compiler, args []*Expr) *Expr {
-	width, err := ParseWith(args[0].node.Text, (*Parser).Duration)
-	op := args[0].node.Op
-	if err != nil || width <= 0 || op != DurationLiteral && op != NumberLiteral && op != StringLiteral {
-		c.Failf(args[0].node, "the width must be a duration such as 10 seconds")
-		return &Expr{}
+	given := args[0].node
+	var width interval
+	var err error
+	switch given.Op {
+	case StringLiteral, NumberLiteral, DurationLiteral, MonthsLiteral:
+		width, err = ParseWith(given.String(), (*Parser).interval)
 	}
-	return c.bucket(width, args[1])
+	switch {
+	case err == nil && width.months > 0 && width.length == 0:
+		return c.monthBucket(width.months, args[1])
+	case err == nil && width.months == 0 && width.length > 0:
+		return c.bucket(width.length, args[1])
+	}
+	c.Failf(given, "the width must be a duration such as 10 seconds")
+	return &Expr{}
 }
 
 // bucket gives the latest multiple of width, counted from 1970 or from zero, at or before a time.

@@ -123,7 +123,7 @@ func (s *slotBinder) addKeys() {
 	items := make([]expr.Item, len(a.Keys))
 	for i, key := range a.Keys {
 		e := s.compiler.Compile(key)
-		s.add(key, e.Declared, e.Clock)
+		s.add(key, e.Type(), e.Clock)
 		items[i].Value = key
 	}
 	a.keys, a.summaries = compileKeys(s.compiler, a.Keys), nil

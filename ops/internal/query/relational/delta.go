@@ -10,6 +10,7 @@ type Delta struct {
 	state
 	instants
 	schema    pipe.Schema
+	types     []pipe.Type
 	timestamp int
 	wanted    pipe.Batch // this instant's tuples of the sign to emit
 	opposed   pipe.Batch // those of the other sign
@@ -21,6 +22,7 @@ type Delta struct {
 func (d *Delta) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	schema := inputs[0]
 	d.instants, d.schema, d.timestamp = newInstants(schema, d.emitNet), schema, schema.TimeIndex()
+	d.types = keyTypes(schema)
 	schema.Relation = false
 	return []pipe.Schema{schema}, nil
 }
@@ -77,7 +79,7 @@ func (d *Delta) emitNet(out *pipe.Output) error {
 }
 
 func (d *Delta) keyOf(row pipe.Row) []byte {
-	d.key = appendValueKey(d.key[:0], row, d.schema.Columns, d.timestamp)
+	d.key = appendValueKey(d.key[:0], row, d.types, d.timestamp)
 	return d.key
 }
 

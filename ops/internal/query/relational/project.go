@@ -121,7 +121,7 @@ func compileCells(c *expr.Compiler, items []expr.Item) (cells, []pipe.Column) {
 	columns := make([]pipe.Column, len(items))
 	for i, item := range items {
 		e := c.Compile(item.Value)
-		columns[i] = pipe.Column{Name: item.Name, Type: e.Declared}
+		columns[i] = pipe.Column{Name: item.Name, Type: e.Type()}
 		if named := pipe.NewSchema(item.Name).Clock; e.Kind == expr.TimeKind && (named == pipe.ISO || named == pipe.MJD) {
 			e.Clock = named // a reader infers the form of a time from its column's name
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
 )
 
@@ -17,6 +18,8 @@ func setSchema(left, right pipe.Schema) (pipe.Schema, error) {
 	out := binarySchema(slices.Clone(left.Columns), left, right)
 	for i, other := range right.Columns {
 		switch own := &out.Columns[i].Type; {
+		case expr.TypeOf(out.Columns[i]) == expr.Identifier || expr.TypeOf(other) == expr.Identifier:
+			*own = expr.Identifier
 		case *own == pipe.Untyped || other.Type == pipe.Untyped:
 			*own = pipe.Untyped
 		case (*own == pipe.Text) != (other.Type == pipe.Text):
@@ -83,7 +86,7 @@ type Bag struct {
 
 	state
 	instants
-	columns    []pipe.Column
+	types      []pipe.Type
 	timestamp  int
 	appendOnly bool // the result is append-only, so each tuple can be emitted at once
 	tuples     table[multiplicity]
@@ -106,7 +109,7 @@ func (b *Bag) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if b.Rule != Distinct {
 		schema, err = setSchema(schema, inputs[1])
 	}
-	b.instants, b.columns, b.timestamp = newInstants(schema, b.emitChanged), schema.Columns, schema.TimeIndex()
+	b.instants, b.types, b.timestamp = newInstants(schema, b.emitChanged), keyTypes(schema), schema.TimeIndex()
 	if b.WithTime {
 		b.timestamp = -1
 	}
@@ -145,7 +148,7 @@ func (b *Bag) Push(input int, batch *pipe.Batch, out *pipe.Output) error {
 }
 
 func (b *Bag) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) error {
-	b.key = appendValueKey(b.key[:0], row, b.columns, b.timestamp)
+	b.key = appendValueKey(b.key[:0], row, b.types, b.timestamp)
 	e, added := b.tuples.obtain(b.key)
 	c := &e.value
 	if added {
@@ -201,7 +204,7 @@ func (b *Bag) emitChanged(out *pipe.Output) error {
 func (b *Bag) Checkpoint(c *pipe.Codec) {
 	b.begin(c)
 	b.checkpointInstants(c)
-	width := len(b.columns)
+	width := len(b.types)
 	if b.timestamp >= 0 {
 		width--
 	}

@@ -182,11 +182,20 @@ func (c *instants) EndInput(_ *pipe.Input, out *pipe.Output) error {
 // Finish implements pipe.Finisher.
 func (c *instants) Finish(out *pipe.Output) error { return c.emit(out) }
 
+// keyTypes gives the types by which the cells of each column are compared.
+func keyTypes(schema pipe.Schema) []pipe.Type {
+	types := make([]pipe.Type, len(schema.Columns))
+	for i, column := range schema.Columns {
+		types[i] = expr.TypeOf(column)
+	}
+	return types
+}
+
 // appendValueKey appends a hash key of a row's cells, except the timestamp, which is not part of a tuple's value.
-func appendValueKey(key []byte, row pipe.Row, columns []pipe.Column, timestamp int) []byte {
-	for i := range columns {
+func appendValueKey(key []byte, row pipe.Row, types []pipe.Type, timestamp int) []byte {
+	for i, declared := range types {
 		if i != timestamp {
-			key = expr.AppendCellKey(key, row.Cell(i), columns[i].Type)
+			key = expr.AppendCellKey(key, row.Cell(i), declared)
 		}
 	}
 	return key

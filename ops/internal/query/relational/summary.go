@@ -134,7 +134,7 @@ func fractionOf(c *expr.Compiler, call *expr.Node) float64 {
 // pick compiles min, max, first or last. The result is one of the input cells, byte for byte.
 func (s summaries) pick(name string, arg *expr.Expr) summary {
 	text, ranked := arg.Text(), (name == "min" || name == "max") && arg.Kind != expr.TextKind
-	compiled := summary{declared: arg.Declared, clock: arg.Clock, read: func(t *expr.Tuple, into *operand) {
+	compiled := summary{declared: arg.Type(), clock: arg.Clock, read: func(t *expr.Tuple, into *operand) {
 		cell := text(t)
 		into.null = len(cell) == 0
 		if ranked && !into.null {
