@@ -87,6 +87,14 @@ func (k *Keeper) maintain(objects []*object, outlook *Outlook, limits Limits) er
 	asked, kept := make([]forecast, len(objects)), make([]forecast, len(objects))
 	err := onAllCores(len(objects), func(i int) {
 		e := &objects[i].Arc.Estimate
+		if outlook.LooksAhead() && outlook.Time.Sub(e.Epoch) > correlate.LongestGap {
+			// No object stays active so long, and a mistyped year should not cost a month's prediction of each.
+			kept[i] = k.predict(e, outlook.Present, outlook.Present, limits)
+			if asked[i].standing = Lost; kept[i].standing == Decayed {
+				asked[i].standing = Decayed
+			}
+			return
+		}
 		asked[i] = k.predict(e, outlook.Time, outlook.Present, limits)
 		kept[i] = asked[i]
 		if outlook.LooksAhead() || outlook.Time > outlook.Present && asked[i].standing != Active {

@@ -41,6 +41,7 @@ type passesOptions struct {
 	Span         spanflags.Flags  `embed:""`
 	MinElevation float64          `placeholder:"DEGREES" help:"The elevation of rise and set (default 0)."`
 	Step         *stage.Duration  `placeholder:"D" help:"Give a pointing table: a row at each multiple of D in a pass."`
+	Steps        spanflags.Steps  `embed:""`
 	Latest       bool             `help:"Of the rows of one object_id, use only that with the latest epoch."`
 	Earth        earthflags.Flags `embed:""`
 	Force        forceflags.Flags `embed:""`
@@ -56,7 +57,7 @@ func (o *passesOptions) Build(plan *stage.Plan) error {
 		return pipe.Usagef("--min-elevation is in degrees, from -90 to under 90, not %g", o.MinElevation)
 	}
 	search := pass.Search{From: from, To: to, MinElevation: o.MinElevation * measure.Degree}
-	p := &passesOperator{latest: o.Latest, acrossFiles: len(o.Files) > 1}
+	p := &passesOperator{latest: o.Latest, acrossFiles: len(o.Files) > 1, reach: o.Span.Reach, steps: o.Steps}
 	if o.Step != nil {
 		if p.step = o.Step.Duration; p.step < time.Millisecond {
 			return pipe.Usagef("--step must be at least 1ms")

@@ -16,6 +16,7 @@ import (
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/pipe"
 )
 
@@ -23,6 +24,8 @@ import (
 type passesOperator struct {
 	searches    []pass.Search // one for each station
 	step        time.Duration // of the pointing table, or zero for a list of passes
+	reach       spanflags.Reach
+	steps       spanflags.Steps
 	latest      bool
 	acrossFiles bool // the files are the command's own, and make one table
 	earth       *earthflags.Earth
@@ -70,6 +73,9 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 
 func (p *passesOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return p.reader.Each(batch, out, func(e *ephemerisrow.Row, c *cells.Reader, stamp pipe.Stamp) {
+		if !p.reach.Admits(e, c, p.searches[0].From, p.searches[0].To) {
+			return
+		}
 		o := &passObject{id: e.Initial.ObjectID, tracklet: e.Initial.TrackletID, place: stamp.Place, Row: e}
 		o.name, p.objects = c.Text(c.Schema.Index("object_name")), append(p.objects, o)
 	})
@@ -106,6 +112,9 @@ func (p *passesOperator) Finish(out *pipe.Output) error {
 	warnOfEndedOrbits(objects, out)
 	var passes []*stationPass
 	for _, o := range objects {
+		if err := p.steps.Allow("--step", p.step, o.timeInView()); err != nil {
+			return &pipe.DataError{Place: o.place, Cause: err}
+		}
 		passes = append(passes, o.passes...)
 	}
 	slices.SortStableFunc(passes, func(a, b *stationPass) int { return cmp.Compare(a.Rise.Time, b.Rise.Time) })
@@ -181,6 +190,13 @@ func warnOfEndedOrbits(objects []*passObject, out *pipe.Output) {
 		out.Warn(fmt.Sprintf("%d more objects have no orbit for some or all of the interval; propagate lists them, "+
 			"with the status failed", more))
 	}
+}
+
+func (o *passObject) timeInView() (total time.Duration) {
+	for _, v := range o.passes {
+		total += v.Set.Time.Sub(v.Rise.Time)
+	}
+	return total
 }
 
 func (o *passObject) label() string {

@@ -28,6 +28,8 @@ func BenchmarkCatalogueDay(b *testing.B) {
 		Span: spanflags.Flags{
 			From: stage.Time{Time: pipe.FromUTC(time.Date(2022, 8, 10, 0, 0, 0, 0, time.UTC))},
 			For:  &stage.Duration{Duration: 24 * time.Hour},
+
+			Reach: spanflags.Reach{MaxSpan: stage.Duration{Duration: 24 * time.Hour}},
 		},
 		Force: forceflags.Flags{Gravity: new(0), Tides: "none", Atmosphere: "harris-priester", Tolerance: 1},
 		Input: stage.Input{Files: []string{catalogue}},

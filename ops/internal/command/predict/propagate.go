@@ -5,8 +5,12 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
+	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
@@ -37,6 +41,9 @@ type propagateOptions struct {
 	Step *stage.Duration `placeholder:"D" help:"Give a row at the start, after each step, and at the end."`
 	From *stage.Time     `placeholder:"TIME" help:"Start the steps here, in place of each row's epoch."`
 
+	Reach spanflags.Reach `embed:""`
+	Steps spanflags.Steps `embed:""`
+
 	Frame earth.Frame      `placeholder:"gcrf|eme2000|teme|itrf" help:"The frame of the states written (default gcrf)."`
 	Earth earthflags.Flags `embed:""`
 	Force forceflags.Flags `embed:""`
@@ -60,7 +67,7 @@ func (o *propagateOptions) Build(plan *stage.Plan) error {
 }
 
 func (o *propagateOptions) schedule() (schedule, error) {
-	s := schedule{from: pipe.NoTime, to: pipe.NoTime}
+	s := schedule{from: pipe.NoTime, to: pipe.NoTime, reach: o.Reach, steps: o.Steps}
 	switch {
 	case (o.To == nil) == (o.For == nil):
 		return s, pipe.Usagef("propagate needs either --to TIME or --for D")
@@ -79,6 +86,13 @@ func (o *propagateOptions) schedule() (schedule, error) {
 	if o.From != nil {
 		s.from = o.From.Time
 	}
+	length := s.span // stays zero where it depends on each row's epoch
+	if o.From != nil && o.To != nil {
+		length = s.to.Sub(s.from)
+	}
+	if err := s.steps.Allow("--step", s.step, length); err != nil {
+		return s, &pipe.UsageError{Cause: err}
+	}
 	return s, nil
 }
 
@@ -86,6 +100,8 @@ func (o *propagateOptions) schedule() (schedule, error) {
 type schedule struct {
 	from, to   pipe.Time     // NoTime where not given
 	span, step time.Duration // without a step there is one row, at the end
+	reach      spanflags.Reach
+	steps      spanflags.Steps
 }
 
 // bounds gives the first and last time of an object with this epoch.
@@ -101,6 +117,19 @@ func (s schedule) bounds(epoch pipe.Time) (first, last pipe.Time) {
 		first = last
 	}
 	return first, last
+}
+
+// admits tells whether a row's times are within the limits, and otherwise records why not.
+func (s schedule) admits(e *ephemerisrow.Row, c *cells.Reader) bool {
+	if e.Initial.Status == orbitrow.Failed {
+		return true
+	}
+	first, last := s.bounds(e.Initial.State.Epoch)
+	if err := s.steps.Allow("--step", s.step, last.Sub(first)); err != nil {
+		c.Fault = &pipe.DataError{Place: c.Place, Cause: err}
+		return false
+	}
+	return s.reach.Admits(e, c, first, last)
 }
 
 // writable tells whether the span ends at a date that could be read again.

@@ -76,7 +76,9 @@ func (p *propagateOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) err
 			c.Failf(column, "--for leads from %s beyond the dates that can be written", epoch)
 			return
 		}
-		objects = append(objects, propagateRow{e, c.Row.Clone(), stamp})
+		if p.schedule.admits(e, c) {
+			objects = append(objects, propagateRow{e, c.Row.Clone(), stamp})
+		}
 	})
 	task := *p
 	for some := range slices.Chunk(objects, perTask) {

@@ -17,6 +17,7 @@ import (
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
+	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
@@ -44,6 +45,7 @@ type tleOptions struct {
 
 	Epoch *stage.Time     `placeholder:"TIME" help:"The element sets' epoch (default: each orbit's own)."`
 	For   *stage.Duration `placeholder:"D" help:"The span of the fit from the epoch; negative goes back (default 3d)."`
+	Reach spanflags.Reach `embed:""`
 
 	ObjectID   string `placeholder:"NUMBER" help:"The catalogue number, in place of each row's object_id."`
 	Name       string `placeholder:"TEXT" help:"The object's name, in place of each row's object_name."`
@@ -62,6 +64,7 @@ const (
 
 func (o *tleOptions) Build(plan *stage.Plan) error {
 	p := &tleOperator{span: defaultFitSpan, epoch: pipe.NoTime, id: o.ObjectID, name: o.Name, designator: o.Designator}
+	p.reach = o.Reach
 	if o.For != nil {
 		if p.span = o.For.Duration; p.span.Abs() > maxFitSpan {
 			return pipe.Usagef("--for must be at most 60d")
@@ -101,6 +104,7 @@ func (o *tleOptions) Build(plan *stage.Plan) error {
 type tleOperator struct {
 	span                 time.Duration
 	epoch                pipe.Time // NoTime for each orbit's own
+	reach                spanflags.Reach
 	id, name, designator string
 	earth                *earthflags.Earth
 	forces               forceflags.Forces
@@ -127,6 +131,9 @@ func (*tleOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
 
 func (p *tleOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	err := p.reader.Each(batch, out, func(e *ephemerisrow.Row, c *cells.Reader, stamp pipe.Stamp) {
+		if p.epoch != pipe.NoTime && !p.reach.Admits(e, c, p.epoch) {
+			return
+		}
 		set := p.identify(c, e)
 		out.Go("", func(out *pipe.Output) error { return p.write(set, e, stamp.Place, out) })
 	})

@@ -7,6 +7,7 @@ import (
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/ops/internal/orbitio/stations"
@@ -107,6 +108,7 @@ func (o *simulateOptions) operator() (*simulateOperator, error) {
 	p.survey = s
 	if o.Tasks != "" {
 		p.tasking = &tasking{table: table, sensors: s.Sensors, forces: p.forces, orbitsFile: o.TaskOrbits}
+		p.tasking.beyond = func(e *ephemerisrow.Row) error { return o.Span.Beyond(e, s.From, s.To) }
 		err = p.tasking.load(o.Tasks)
 	}
 	return p, err

@@ -82,7 +82,7 @@ func (p *simulateOperator) add(e *ephemerisrow.Row, c *cells.Reader, _ pipe.Stam
 		m.RCS = p.RCS
 	}
 	m.ID, m.Kind = cmp.Or(m.Initial.ObjectID, "row-"+strconv.Itoa(len(p.members)+1)), cmp.Or(c.Text(p.kind), "ordinary")
-	if c.Fault == nil {
+	if c.Fault == nil && p.Span.Admits(e, c, p.survey.From, p.survey.To) {
 		p.members = append(p.members, m)
 	}
 }

@@ -24,6 +24,7 @@ type tasking struct {
 	table   *stations.Table
 	sensors []*radar.Sensor
 	forces  forceflags.Forces
+	beyond  func(*ephemerisrow.Row) error // refuses an orbit that is too far from the interval
 
 	byPasses   bool
 	passes     []listedPass
@@ -76,8 +77,14 @@ func (t *tasking) read(path string, mayBePasses bool) error {
 			return t.addPass(&cells.Reader{Schema: &schema, Row: row, Place: stamp.Place})
 		}
 		e, err := reader.Read(row, stamp.Place)
+		if err != nil {
+			return err
+		}
+		if err := t.beyond(e); err != nil {
+			return &pipe.DataError{Place: stamp.Place, Cause: err}
+		}
 		t.orbits = append(t.orbits, e)
-		return err
+		return nil
 	})
 }
 

@@ -1,9 +1,8 @@
-// Package spanflags holds the flags by which a command is given an interval of time.
+// Package spanflags holds the flags by which a command is given an interval of time, and the limits that keep a slip of
+// the finger from looking like a hang.
 package spanflags
 
 import (
-	"time"
-
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
@@ -13,11 +12,12 @@ type Flags struct {
 	From stage.Time      `required:"" placeholder:"TIME" help:"The start of the interval."`
 	To   *stage.Time     `placeholder:"TIME" help:"The end of the interval."`
 	For  *stage.Duration `placeholder:"D" help:"The length of the interval, in place of --to."`
+
+	Reach `embed:""`
 }
 
 // Span gives the interval that the flags describe. The command's name is for the error message.
 func (f *Flags) Span(command string) (from, to pipe.Time, err error) {
-	const longest = 10 * 366 * 24 * time.Hour
 	from = f.From.Time
 	switch {
 	case (f.To == nil) == (f.For == nil):
@@ -27,11 +27,11 @@ func (f *Flags) Span(command string) (from, to pipe.Time, err error) {
 	default:
 		to = from.Add(f.For.Duration)
 	}
-	switch {
-	case to <= from:
-		err = pipe.Usagef("the interval must end after --from, which is %s", from)
-	case to.Sub(from) > longest:
-		err = pipe.Usagef("the interval is longer than the limit of ten years")
+	if to <= from {
+		return from, to, pipe.Usagef("the interval must end after --from, which is %s", from)
 	}
-	return from, to, err
+	if err := f.Allow(to.Sub(from)); err != nil {
+		return from, to, pipe.Usagef("from %s to %s %w", from, to, err)
+	}
+	return from, to, nil
 }
