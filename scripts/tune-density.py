@@ -3,23 +3,35 @@
 
     scripts/tune-density.py SW-All.csv [YEAR...]
 
-It needs conda-forge's orekit_jpype and pymsis, and CelesTrak's space weather. It takes the logarithm of DTM2000's
+It needs conda-forge's orekit_jpype, and CelesTrak's space weather. It takes the logarithm of DTM2000's
 density over NRLMSISE-00's, averaged round circular orbits, every three hours. Less its mean over 27 days, which an
 object's drag absorbs, that is the anomaly. The default years leave out those on which orbpipe's accuracy is scored.
 """
 import csv
 import sys
 
+import jpype
 import numpy as np
 import orekit_jpype
-import pymsis
 
 if len(sys.argv) < 2:
     sys.exit(__doc__)
 YEARS = sys.argv[2:] or ["2000", "2001", "2005", "2015", "2024"]
 orekit_jpype.initVM()
-from org.orekit.models.earth.atmosphere import DTM2000  # noqa: E402
+from org.hipparchus.geometry.euclidean.threed import Vector3D  # noqa: E402
+from org.orekit.bodies import AnalyticalSolarPositionProvider, OneAxisEllipsoid  # noqa: E402
+from org.orekit.frames import FramesFactory  # noqa: E402
+from org.orekit.models.earth.atmosphere import DTM2000, NRLMSISE00, NRLMSISE00InputParameters  # noqa: E402
+from org.orekit.time import AbsoluteDate, DateComponents, OffsetModel, TimeScalesFactory  # noqa: E402
 
+# A spherical Earth that does not turn needs no data files, and an orbit's mean density hardly depends on longitude.
+TimeScalesFactory.addUTCTAIOffsetsLoader(jpype.JProxy("org.orekit.time.UTCTAIOffsetsLoader", dict={
+    "loadOffsets": lambda: jpype.java.util.ArrayList([OffsetModel(DateComponents(1999, 1, 1), 32)])}))
+RADIUS, FRAME, SCALE, SUN = 6371e3, FramesFactory.getGCRF(), TimeScalesFactory.getTAI(), AnalyticalSolarPositionProvider()
+NOW = {"getMinDate": AbsoluteDate.PAST_INFINITY, "getMaxDate": AbsoluteDate.FUTURE_INFINITY}
+INDICES = jpype.JProxy(NRLMSISE00InputParameters, dict={
+    name: lambda *_, name=name: NOW[name] for name in (*NOW, "getDailyFlux", "getAverageFlux", "getAp")})
+MSIS = NRLMSISE00(INDICES, SUN, OneAxisEllipsoid(RADIUS, 0.0, FRAME), SCALE).withSwitch(9, -1)
 DTM = DTM2000(None, None, None, None)
 with open(sys.argv[1]) as f:
     DAYS = [d for d in csv.DictReader(f) if d["AP8"]]
@@ -31,19 +43,19 @@ def ratio(slot, height, inclination):
     """At the middle of a three-hour slot. The orbit's plane turns through all local times in 70 days."""
     day, hour = DAYS[slot // 8], 3 * (slot % 8) + 1.5
     flux, mean = float(DAYS[slot // 8 - 1]["F10.7_OBS"]), float(day["F10.7_OBS_CENTER81"])
-    u, tilt = np.linspace(0, 2 * np.pi, 12, endpoint=False), np.radians(inclination)
+    u, tilt = np.linspace(0, 2 * np.pi, 8, endpoint=False), np.radians(inclination)
     latitude = np.arcsin(np.sin(tilt) * np.sin(u))
     local = (np.arctan2(np.cos(tilt) * np.sin(u), np.cos(u)) + 2 * np.pi * slot / (8 * 70)) % (2 * np.pi)
-    longitude = (local - hour * np.pi / 12 + np.pi) % (2 * np.pi) - np.pi
-    date = np.datetime64(day["DATE"])
+    date = AbsoluteDate(day["DATE"], SCALE).shiftedBy(hour * 3600)
+    longitude = local - np.pi + SUN.getPosition(date, FRAME).getAlpha()
     history = [float(day["AP_AVG"]), *AP[slot:slot - 4:-1], AP[slot - 11:slot - 3].mean(), AP[slot - 19:slot - 11].mean()]
-    n = len(u)
-    msis = pymsis.calculate([date + np.timedelta64(int(hour * 60), "m")] * n, np.degrees(longitude), np.degrees(latitude),
-                            [height] * n, [flux] * n, [mean] * n, [history] * n, version=0, geomagnetic_activity=-1)
-    number = int((date - date.astype("M8[Y]")).astype(int)) + 1
+    NOW.update(getDailyFlux=flux, getAverageFlux=mean, getAp=jpype.JArray(jpype.JDouble)(history))
+    msis = [MSIS.getDensity(date, Vector3D(*place).scalarMultiply(RADIUS + height * 1e3), FRAME)
+            for place in zip(longitude, latitude)]
+    number = date.getComponents(SCALE).getDate().getDayOfYear()
     dtm = [DTM.getDensity(number, height * 1e3, *place, flux, mean, KP[slot - 1], KP[slot - 8:slot].mean())
            for place in zip(longitude, latitude, local)]
-    return np.log(np.mean(dtm) / msis[..., 0].mean())
+    return np.log(sum(dtm) / sum(msis))
 
 
 for height, inclination in ((400, 52), (600, 98), (850, 74)):

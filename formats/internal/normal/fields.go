@@ -85,6 +85,8 @@ var fields = append([]field{
 	newField("used", orbits, plain, ""),
 	newField("rms", orbits, plain, ""),
 	newField("drag", orbits, ballistic, ""),
+	newField("drag_anomaly", orbits, ballistic, ""),
+	newField("radiation", orbits, ballistic, ""),
 
 	newField("mean_motion", elements, meanMotion, ""),
 	newField("mean_anomaly", elements, angle, ""),

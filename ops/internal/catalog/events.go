@@ -152,9 +152,11 @@ func (k *Keeper) recordOrbit(o *object, orbit *orbitrow.Orbit, why cause) error 
 		}
 	}
 	r, v := orbit.State.Position, orbit.State.Velocity
-	return k.write("INSERT INTO catalog_changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
+	return k.write(
+		"INSERT INTO catalog_changes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
 		o.lastChange, o.Key, why.time, string(why.event), orNull(why.tracklet), orNull(why.other),
-		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, packCovariance(orbit.Covariance, places))
+		orbit.State.Epoch, r.X, r.Y, r.Z, v.X, v.Y, v.Z, packCovariance(orbit.Covariance, places),
+		int(orbit.Covariance.NoiseLevel))
 }
 
 // merge gives a duplicate's tracklets, and the bars against it, to the survivor.

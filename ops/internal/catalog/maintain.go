@@ -139,7 +139,7 @@ func (k *Keeper) asStored(orbit *orbitrow.Orbit) (stored *orbitrow.Orbit, err er
 		places, ids = append(places, k.model.Force.Parameters.Index(p.Name)), append(ids, id)
 		stored.SetParameter(id, orbit.Parameters[places[id]])
 	}
-	stored.Covariance, err = unpackCovariance(packCovariance(orbit.Covariance, places), ids)
+	stored.Covariance, err = unpackCovariance(packCovariance(orbit.Covariance, places), ids, orbit.Covariance.NoiseLevel)
 	return stored, err
 }
 
@@ -154,7 +154,7 @@ func (k *Keeper) predict(e *estimate.Estimate, to, present pipe.Time, limits Lim
 		f.standing = Decayed
 	case err == nil && reach == to && present.Sub(e.Epoch) <= limits.Unseen:
 		err = f.orbit.SetEstimate(&predicted)
-		if err == nil && PositionSigma(&f.orbit) <= limits.Sigma {
+		if err == nil && f.orbit.Covariance.PositionSigma() <= limits.Sigma {
 			f.standing = Active
 			return f
 		}

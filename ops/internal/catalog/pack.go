@@ -10,6 +10,7 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -89,12 +90,12 @@ func packCovariance(c *estimate.Covariance, places []int) (data []byte) {
 	return data
 }
 
-func unpackCovariance(data []byte, places []int) (*estimate.Covariance, error) {
+func unpackCovariance(data []byte, places []int, noiseLevel uint8) (*estimate.Covariance, error) {
 	rows := components(places)
-	if len(data) != 8*len(rows)*(len(rows)+1)/2 {
+	if len(data) != 8*len(rows)*(len(rows)+1)/2 || int(noiseLevel) >= len(tuning.ForceScale) {
 		return nil, errDamaged
 	}
-	c := new(estimate.Covariance)
+	c := &estimate.Covariance{NoiseLevel: noiseLevel}
 	for i, row := range rows {
 		for _, column := range rows[:i+1] {
 			c.Set(row, column, number(data))

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"math"
-
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/orbitio/orbitrow"
@@ -91,10 +89,4 @@ type Change struct {
 	orbitrow.Orbit
 	// Other is the other object of a merger.
 	Other string
-}
-
-// PositionSigma gives the root of the sum of an orbit's three variances of position, in km.
-func PositionSigma(o *orbitrow.Orbit) float64 {
-	c := &o.Covariance.State
-	return math.Sqrt(c[0][0] + c[1][1] + c[2][2])
 }

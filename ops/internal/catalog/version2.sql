@@ -18,10 +18,11 @@ UPDATE catalog_objects SET last_change = h.id, standing = CASE event WHEN 'maint
 	FROM undone JOIN catalog_changes h ON h.id = added WHERE catalog_objects.id = h.object;
 DROP TABLE undone;
 
+ALTER TABLE catalog_changes ADD COLUMN noise_level BIGINT NOT NULL DEFAULT 0;
 CREATE TABLE catalog_forces (id BIGINT PRIMARY KEY, flag TEXT NOT NULL UNIQUE, value TEXT NOT NULL, content BLOB);
 INSERT INTO catalog_forces (id, flag, value) VALUES
 	(0, 'gravity', ''), (1, 'gravity-file', ''), (2, 'bodies', 'sun,moon'), (3, 'tides', 'solid'),
-	(4, 'radiation', '0'), (5, 'drag', ''), (6, 'atmosphere', 'nrlmsise-00'), (7, 'tolerance', '0.001');
+	(4, 'radiation', ''), (5, 'drag', ''), (6, 'atmosphere', 'nrlmsise-00'), (7, 'tolerance', '0.001');
 CREATE TABLE catalog_kinds (id BIGINT PRIMARY KEY, name TEXT NOT NULL UNIQUE, unit TEXT NOT NULL);
 CREATE TABLE catalog_residuals (
 	tracklet BIGINT NOT NULL, kind BIGINT NOT NULL, mean DOUBLE PRECISION NOT NULL, rms DOUBLE PRECISION NOT NULL,

@@ -130,7 +130,7 @@ func (v *View) tracklets(clauses string, each func(*Tracklet) error) error {
 
 // orbitColumns gives the columns that scanOrbit reads, in which h is the change.
 func (n *names) orbitColumns() string {
-	columns := "h.epoch, h.x, h.y, h.z, h.vx, h.vy, h.vz, h.covariance"
+	columns := "h.epoch, h.x, h.y, h.z, h.vx, h.vy, h.vz, h.covariance, h.noise_level"
 	for id := range n.parameters {
 		columns += fmt.Sprintf(", (SELECT value FROM catalog_estimates WHERE change = h.id AND parameter = %d)", id)
 	}
@@ -141,9 +141,10 @@ func (n *names) orbitColumns() string {
 // catalogue had some parameter has neither a value nor a row of the covariance for it.
 func (n *names) scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (err error) {
 	var covariance sql.RawBytes
+	var noiseLevel uint8
 	var values [parameter.Max]sql.NullFloat64
 	r, v := &o.State.Position, &o.State.Velocity
-	targets = append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &covariance)
+	targets = append(targets, &o.State.Epoch, &r.X, &r.Y, &r.Z, &v.X, &v.Y, &v.Z, &covariance, &noiseLevel)
 	for id := range n.parameters {
 		targets = append(targets, &values[id])
 	}
@@ -158,7 +159,7 @@ func (n *names) scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (er
 		}
 	}
 	o.Status = orbitrow.OK
-	o.Covariance, err = unpackCovariance(covariance, places)
+	o.Covariance, err = unpackCovariance(covariance, places, noiseLevel)
 	return err
 }
 

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/parameter"
-	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -12,6 +11,8 @@ import (
 // A parameter whose variance is zero is taken as known.
 type Covariance struct {
 	State vec.M6
+	// NoiseLevel says how fast it grows by forces that the model lacks. It is an index into tuning.ForceScale.
+	NoiseLevel uint8
 	// The lower triangle's rows below the state's.
 	parameters [parameter.Max]Vector
 }
@@ -35,6 +36,19 @@ func (c *Covariance) Set(i, j int, value float64) {
 
 // Variance gives that of the i-th parameter.
 func (c *Covariance) Variance(i int) float64 { return c.parameters[i][firstParameter+i] }
+
+// SetIndependent gives the i-th parameter a sigma, and no correlation with anything.
+func (c *Covariance) SetIndependent(i int, sigma float64) {
+	for j := range maxSize {
+		c.Set(firstParameter+i, j, 0)
+	}
+	c.Set(firstParameter+i, firstParameter+i, sigma*sigma)
+}
+
+// PositionSigma gives the root of the sum of the three variances of position, in km.
+func (c *Covariance) PositionSigma() float64 {
+	return math.Sqrt(c.State[0][0] + c.State[1][1] + c.State[2][2])
+}
 
 // WithState gives the covariance of the i-th parameter with the state. Writing to it changes c.
 func (c *Covariance) WithState(i int) *vec.V6 { return c.parameters[i].six() }
@@ -75,42 +89,4 @@ func (c *Covariance) cholesky(size int, inflation float64) (root Matrix, ok bool
 		}
 	}
 	return root, true
-}
-
-// Root is a covariance in square-root form. It stays positive through a propagation, although a short tracklet's
-// variances come to span more than sixteen digits.
-type Root struct{ upper Matrix }
-
-// Root factors a covariance with so many parameters. If rounding has made it slightly indefinite, its variances are
-// raised by as little as mends that. It gives nil for a matrix that is no covariance.
-func (c *Covariance) Root(parameters int) *Root {
-	for inflation := 1e-15; inflation < 2e-3; inflation *= 10 {
-		if upper, ok := c.cholesky(firstParameter+parameters, inflation); ok {
-			return &Root{upper}
-		}
-	}
-	return nil
-}
-
-// Propagate maps the covariance through a transition, with no process noise on the state. Memory has the derivatives
-// of the parameters by their first values. Their own variances are kept, as those of steady processes.
-func (r *Root) Propagate(transition *propagator.Transition, memory parameter.Values) (c Covariance) {
-	size := r.upper.size
-	for _, row := range r.upper.rows() {
-		moved := transition.State.Apply(row.six())
-		for i, value := range row[firstParameter:size] {
-			moved.Accumulate(value, &transition.Parameters[i])
-		}
-		*row.six() = moved
-		c.addOuter(&row, size)
-	}
-	for i := range size - firstParameter {
-		for j := range firstParameter + i {
-			c.parameters[i][j] *= memory[i]
-		}
-		for k := i + 1; k < size-firstParameter; k++ {
-			c.parameters[k][firstParameter+i] *= memory[i]
-		}
-	}
-	return c
 }

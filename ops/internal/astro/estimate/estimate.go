@@ -105,6 +105,12 @@ func (e *Estimate) Covariance() (c Covariance, err error) {
 		*row.six() = byElements.Apply(row.six())
 		c.addOuter(&row, e.size())
 	}
+	for i, p := range e.Parameters {
+		if p.Off {
+			c.SetIndependent(i, 0)
+		}
+	}
+	c.NoiseLevel = e.Noise.Force
 	return c, nil
 }
 

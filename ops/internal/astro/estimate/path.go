@@ -19,8 +19,8 @@ type path struct {
 	epoch      pipe.Time
 	from       Vector
 	retrograde bool
-	byElements vec.M6 // the GCRF state's derivatives, at the epoch
-	noiseSize  parameter.Values
+	byElements vec.M6           // the GCRF state's derivatives, at the epoch
+	sigmas     parameter.Values // of the parameters
 	coarse     bool
 }
 
@@ -52,13 +52,7 @@ func (p *path) start(m *Model, e *Estimate, coarse, transition bool) error {
 		}
 	}
 	p.parameters, p.epoch, p.from, p.retrograde, p.coarse = e.Parameters, e.Epoch, e.Mean, e.Retrograde, coarse
-	p.noiseSize = parameter.Values{}
-	for i, declared := range e.Parameters {
-		if p.noiseSize[i] = 1; declared.Process.Relative {
-			// A value that is not yet known counts as of the usual size.
-			p.noiseSize[i] = math.Hypot(values[i], min(sigmas[i], declared.Prior))
-		}
-	}
+	p.sigmas = sigmas
 	p.propagator.Reset(forces, state, options)
 	return nil
 }
@@ -95,26 +89,15 @@ func (p *path) leg(t pipe.Time, lead float64) (leg, error) {
 	if err != nil {
 		return leg{}, err
 	}
-	l := leg{from: p.from, to: to, span: t.Sub(p.epoch).Seconds(), noiseSize: p.noiseSize, coarse: p.coarse}
+	l := leg{from: p.from, to: to, span: t.Sub(p.epoch).Seconds(), coarse: p.coarse}
+	l.sizeNoise(p.parameters, *p.from.parameters(), p.sigmas, t)
 	l.transition.size = firstParameter + len(p.parameters)
 	phi, flown := &l.transition.row, l.span+lead
 	for i := range byState {
 		byStart := transition.State.ApplyTransposed(&byState[i])
 		*phi[i].six() = p.byElements.ApplyTransposed(&byStart)
 	}
-	for j := range p.parameters {
-		column, process := firstParameter+j, p.parameters[j].Process
-		for i := range byState {
-			phi[i][column] = byState[i].Dot(&transition.Parameters[j])
-		}
-		phi[column][column] = process.Memory(flown)
-		// Beyond a revolution the longitude shows the secular rate best, as it averages out the periodic terms.
-		if first, second := process.Integrals(flown); math.Abs(flown)*to[motion] > 2*math.Pi {
-			l.motionRate[j] = phi[longitude][column] / second
-		} else if flown != 0 {
-			l.motionRate[j] = phi[motion][column] / first
-		}
-	}
+	l.setParameterColumns(p.parameters, &byState, &transition, flown)
 	if lead == 0 {
 		return l, nil
 	}

@@ -3,7 +3,6 @@ package estimate
 import (
 	"cmp"
 	"errors"
-	"math"
 	"time"
 
 	"orbpipe/ops/internal/astro/orbit"
@@ -30,9 +29,10 @@ func (m *Model) Prior(state orbit.State, values parameter.Values, covariance *Co
 		return e, nil
 	}
 	c := *covariance
+	e.Noise.Force = c.NoiseLevel
 	for i := range e.Parameters {
-		if at := firstParameter + i; c.Variance(i) == 0 {
-			c.Set(at, at, square(sigmas[at]))
+		if at := firstParameter + i; c.Variance(i) == 0 || e.Parameters[i].Off {
+			c.SetIndependent(i, sigmas[at])
 		} else {
 			e.Mean[at] = values[i]
 		}
@@ -64,9 +64,10 @@ func (m *Model) firstGuess(state orbit.State, values parameter.Values) (e Estima
 // parameterPriors sets only the parameters of its vectors. A value of zero stands for the model's own.
 func (m *Model) parameterPriors(values parameter.Values) (means, sigmas Vector) {
 	for i, p := range m.Force.Parameters {
-		values[i] = cmp.Or(values[i], m.Force.Values[i], p.Prior)
-		// A guess that is larger than the prior allows is no better than its own size.
-		sigmas[firstParameter+i] = max(p.Sigma, math.Abs(values[i]))
+		if values[i] = cmp.Or(values[i], m.Force.Values[i], p.Prior); p.Off {
+			values[i] = 0
+		}
+		sigmas[firstParameter+i] = m.Force.Parameters.GuessSigma(i, values, *sigmas.parameters())
 	}
 	return join(vec.V6{}, values), sigmas
 }

@@ -46,9 +46,9 @@ func newScene(tb testing.TB, method Method) *scene {
 	forces := force.Model{Gravity: must(force.EGM2008(8)), Earth: orientation, Tolerance: 1e-3}
 	forces = forces.With(force.Drag{Atmosphere: force.HarrisPriester{}})
 	s := &scene{Model: Model{Force: forces, Method: method}, tb: tb, random: rand.New(rand.NewPCG(5, 6)), count: 11}
-	s.solver, s.forces = iod.NewSolver(forces), forces.With(force.Radiation{Coefficient: 0.01})
+	s.solver, s.forces = iod.NewSolver(forces), forces.With(force.Radiation{})
 	s.sigma = measure.Values{0.02, 0.02 * measure.Degree, 0.02 * measure.Degree, 0.001}
-	s.forces.Values[0] = 0.03
+	s.forces.Values[0], s.forces.Values[2] = 0.03, 0.01
 	s.launch(700, 0.005, 98)
 	return s
 }

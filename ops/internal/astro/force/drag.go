@@ -1,6 +1,8 @@
 package force
 
 import (
+	"math"
+
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/spaceweather"
 	"orbpipe/ops/internal/astro/tuning"
@@ -8,8 +10,13 @@ import (
 	"orbpipe/pipe"
 )
 
-// DragCoefficient is the name of Drag's parameter, Cd·A/m.
-const DragCoefficient = "drag"
+// The names of Drag's parameters. The force goes with their sum.
+const (
+	// DragCoefficient is Cd·A/m. It also absorbs the lasting error of the density model.
+	DragCoefficient = "drag"
+	// DragAnomaly is what the model's passing error adds to that. As a sum, and not a factor, it keeps the fit linear.
+	DragAnomaly = "drag_anomaly"
+)
 
 // Drag is the resistance of air that turns with the Earth.
 type Drag struct{ Atmosphere Atmosphere }
@@ -35,11 +42,23 @@ type Place struct {
 }
 
 // Parameters implements Force.
-func (Drag) Parameters() parameter.List {
+func (d Drag) Parameters() parameter.List {
 	return parameter.List{{
 		Name: DragCoefficient, Unit: "m²/kg", Owner: parameter.Object, Prior: tuning.TypicalDrag, Sigma: tuning.DragSigma,
-		Process: parameter.Process{Drift: tuning.DragDrift, Jitter: tuning.DensityNoise, Relative: true},
+		Process: parameter.Process{Drift: tuning.DragDrift}, RelativeTo: DragCoefficient,
+	}, {
+		Name: DragAnomaly, Unit: "m²/kg", Owner: parameter.Object, Sigma: tuning.DensitySigma,
+		Process: parameter.Process{
+			TimeConstant: tuning.DensityMemory, Drift: tuning.DensitySigma * math.Sqrt(2.0/tuning.DensityMemory),
+			Jitter: tuning.DensityNoise, Activity: d,
+		},
+		RelativeTo: DragCoefficient,
 	}}
+}
+
+// Activity gives the density's error as a multiple of that on a quiet day whose indices were observed.
+func (d Drag) Activity(t pipe.Time) float64 {
+	return 1
 }
 
 // Events implements Force.
@@ -52,7 +71,9 @@ func (d Drag) Accelerate(at *Instant, position, velocity vec.V3, values []float6
 	})
 	airspeed := velocity.Sub(at.Spin.Cross(position))
 	perUnit := airspeed.Scale(-0.5 * metresPerKm * density * airspeed.Norm())
-	sum.Total = sum.Total.AddScaled(values[0], perUnit)
-	sum.ByPosition = addOuter(sum.ByPosition, perUnit.Scale(-values[0]/(scaleHeight*position.Norm())), position)
+	ratio := values[0] + values[1]
+	sum.Total = sum.Total.AddScaled(ratio, perUnit)
+	sum.ByPosition = addOuter(sum.ByPosition, perUnit.Scale(-ratio/(scaleHeight*position.Norm())), position)
+	sum.AppendPartial(perUnit)
 	sum.AppendPartial(perUnit)
 }

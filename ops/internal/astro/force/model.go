@@ -37,7 +37,6 @@ type estimatedForce struct {
 // With gives the model with more forces. It panics on a declaration that a state cannot hold.
 func (m Model) With(forces ...Force) Model {
 	for _, f := range forces {
-		m.events = slices.Concat(m.events, f.Events())
 		first := len(m.Parameters)
 		for _, p := range f.Parameters() {
 			if len(m.Parameters) == parameter.Max || m.Parameters.Index(p.Name) >= 0 || p.Owner != parameter.Object {
@@ -51,13 +50,39 @@ func (m Model) With(forces ...Force) Model {
 			m.estimated = append(slices.Clip(m.estimated), estimatedForce{f, first, end})
 		}
 	}
+	return m.withEvents()
+}
+
+func (m Model) withEvents() Model {
+	m.events = nil
+	for _, f := range m.known {
+		m.events = append(m.events, f.Events()...)
+	}
+	for _, f := range m.estimated {
+		m.events = append(m.events, f.Events()...)
+	}
 	return m
+}
+
+// Without leaves out the force that has the i-th parameter. Its parameters keep their places, and are Off.
+func (m Model) Without(i int) Model {
+	at := slices.IndexFunc(m.estimated, func(f estimatedForce) bool { return f.first <= i && i < f.end })
+	if at < 0 {
+		return m
+	}
+	m.Parameters = slices.Clone(m.Parameters)
+	for j := m.estimated[at].first; j < m.estimated[at].end; j++ {
+		p := &m.Parameters[j]
+		p.Off, p.Prior, p.RelativeTo, p.Process, m.Values[j] = true, 0, "", parameter.Process{}, 0
+	}
+	m.estimated = slices.Concat(m.estimated[:at], m.estimated[at+1:])
+	return m.withEvents()
 }
 
 // WithoutParameters leaves out the forces that have parameters.
 func (m Model) WithoutParameters() Model {
 	m.estimated, m.Parameters, m.Values = nil, nil, parameter.Values{}
-	return m
+	return m.withEvents()
 }
 
 // GravityAlone leaves out all but the Earth's gravity up to a degree.

@@ -5,6 +5,7 @@ import (
 
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -13,14 +14,20 @@ const (
 	solarPressure = 4.56e-6 // N/m² at one astronomical unit
 )
 
+// RadiationCoefficient is the name of Radiation's parameter, Cr·A/m.
+const RadiationCoefficient = "radiation"
+
 // Radiation is the pressure of sunlight on a sphere, within the Earth's conical shadow.
-type Radiation struct {
-	// Coefficient is Cr·A/m in m²/kg.
-	Coefficient float64
-}
+type Radiation struct{}
 
 // Parameters implements Force.
-func (Radiation) Parameters() parameter.List { return nil }
+func (Radiation) Parameters() parameter.List {
+	return parameter.List{{
+		Name: RadiationCoefficient, Unit: "m²/kg", Owner: parameter.Object,
+		Prior: tuning.TypicalRadiation, Sigma: tuning.RadiationSigma,
+		Process: parameter.Process{Drift: tuning.RadiationDrift}, RelativeTo: RadiationCoefficient,
+	}}
+}
 
 // Events implements Force: they are the edges of the penumbra and of the umbra.
 func (Radiation) Events() []Event {
@@ -31,9 +38,11 @@ func (Radiation) Events() []Event {
 }
 
 // Accelerate implements Force. The gradient is negligible.
-func (r Radiation) Accelerate(at *Instant, position, _ vec.V3, _ []float64, sum *Acceleration) {
+func (Radiation) Accelerate(at *Instant, position, _ vec.V3, values []float64, sum *Acceleration) {
 	const strength = solarPressure / metresPerKm * astronomicalUnit * astronomicalUnit
-	sum.Total = sum.Total.AddScaled(r.Coefficient, attraction(-strength*at.sunlit(position), at.Sun.Sub(position)))
+	perUnit := attraction(-strength*at.sunlit(position), at.Sun.Sub(position))
+	sum.Total = sum.Total.AddScaled(values[0], perUnit)
+	sum.AppendPartial(perUnit)
 }
 
 // discs gives the sines of the apparent radii of Sun and Earth, and the cosine of the angle between their centres.

@@ -4,6 +4,8 @@ package parameter
 import (
 	"math"
 	"slices"
+
+	"orbpipe/pipe"
 )
 
 // Max is how many parameters one state can hold. States are fixed arrays, for speed; nothing stored depends on Max.
@@ -27,6 +29,10 @@ type Parameter struct {
 	// Prior and Sigma are the mean and the standard deviation before any measurement. Sigma is above zero.
 	Prior, Sigma float64
 	Process      Process
+	// RelativeTo names the parameter of whose size the process noise is a share. If that is another one, so is Sigma.
+	RelativeTo string
+	// Off says that its force is left out, so that it is zero and certain.
+	Off bool
 }
 
 // Process says how a parameter wanders. The zero value is a constant.
@@ -39,8 +45,25 @@ type Process struct {
 	Drift float64
 	// Jitter is the same for white noise on the value itself, in its unit times s^0.5.
 	Jitter float64
-	// Relative makes Drift and Jitter shares of the value.
-	Relative bool
+	// Activity may be nil.
+	Activity Activity
+}
+
+// Activity gives the factor on a process's noise at a time, such as that of a magnetic storm.
+type Activity interface{ Activity(t pipe.Time) float64 }
+
+// MeanActivity gives the root mean square of the activity over a span, or 1.
+func (p Process) MeanActivity(from, to pipe.Time) float64 {
+	if p.Activity == nil {
+		return 1
+	}
+	const step, most = 3, 64 // hours between samples, and their number
+	count := pipe.Time(min(1+int(to.Sub(from).Abs().Hours()/step), most))
+	var squares float64
+	for i := range count {
+		squares += math.Pow(p.Activity.Activity(from+(to-from)/(2*count)*(2*i+1)), 2)
+	}
+	return math.Sqrt(squares / float64(count))
 }
 
 // Memory gives the share of an offset from the prior that is left some seconds later or earlier.
@@ -85,6 +108,32 @@ func (l List) Expected(values Values, seconds float64) (expected, memory Values)
 		}
 	}
 	return values, memory
+}
+
+// Scale gives the index of the parameter that the i-th is relative to, or −1.
+func (l List) Scale(i int) int {
+	if l[i].RelativeTo == "" {
+		return -1
+	}
+	return l.Index(l[i].RelativeTo)
+}
+
+// Size gives what the i-th parameter's noise is a share of. A value that is not yet known counts as of the usual size.
+func (l List) Size(i int, values, sigmas Values) float64 {
+	of := l.Scale(i)
+	if of < 0 {
+		return 1
+	}
+	return math.Hypot(values[of], min(sigmas[of], l[of].Prior))
+}
+
+// GuessSigma gives the i-th parameter's sigma where its value is only a guess. It needs the sigmas of those before it.
+func (l List) GuessSigma(i int, values, sigmas Values) float64 {
+	if of := l.Scale(i); of >= 0 && of != i {
+		return l[i].Sigma * l.Size(i, values, sigmas)
+	}
+	// A guess that is larger than the prior allows is no better than its own size.
+	return max(l[i].Sigma, math.Abs(values[i]))
 }
 
 // Values holds a number for each parameter of a List, and zeros after those.

@@ -45,8 +45,8 @@ func gravity(t testing.TB, degree int) force.Model {
 func everything(t testing.TB) force.Model {
 	t.Helper()
 	m := gravity(t, 20)
-	m = m.With(force.Sun, force.Moon, force.Radiation{Coefficient: 0.02}, force.Drag{Atmosphere: force.HarrisPriester{}})
-	m.Values[0] = 0.02
+	m = m.With(force.Sun, force.Moon, force.Drag{Atmosphere: force.HarrisPriester{}}, force.Radiation{})
+	m.Values[0], m.Values[2] = 0.02, 0.02
 	return m
 }
 

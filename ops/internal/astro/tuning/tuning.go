@@ -85,20 +85,44 @@ const (
 	MaxAlongTrackForPosition = 100
 )
 
-// The prior and the process noise of the drag coefficient Cd·A/m.
+// The priors of the drag coefficient Cd·A/m and the radiation coefficient Cr·A/m, in m²/kg.
 const (
-	// TypicalDrag is that of an intact satellite, in m²/kg: a Cd of 2.2 with 220 kg behind each square metre.
+	// TypicalDrag is that of an intact satellite: a Cd of 2.2 with 220 kg behind each square metre.
 	TypicalDrag = 0.01
-	// DragSigma, in m²/kg, covers light debris. Tuned.
+	// DragSigma covers most debris. Tuned.
 	DragSigma = 0.1
 	// CatalogDragSigma also covers the foils of a break-up and electric thrust, since the catalogue must find objects
 	// of which it was told nothing. Tuned.
 	CatalogDragSigma = 0.3
-	// DensityNoise is white noise on the air's density, as a share of it, in s^0.5: 5% in a day's mean. Tuned.
-	DensityNoise = 15
-	// DragDrift drives the coefficient's random walk, as a share of it, in s^−0.5: 6% in a day. Tuned.
-	DragDrift = 2e-4
+	// RadiationPerDrag is a Cr of 1.3 over a Cd of 2.2.
+	RadiationPerDrag = 0.6
+	// TypicalRadiation is that of an intact satellite, whose panels face the Sun.
+	TypicalRadiation = 0.01
+	// RadiationSigma covers the same debris as DragSigma.
+	RadiationSigma = RadiationPerDrag * DragSigma
+	// LightScale widens those sigmas for foils and insulation, which reach several m²/kg.
+	LightScale = 20
+	// LightCost is −2 ln of the odds of such an object, 1 in 30. It is an assumption.
+	LightCost = 7
 )
+
+// The errors of the air's density, as shares of it. They are those between two models of the air in years other than
+// those that are scored (scripts/tune-density.py).
+const (
+	// DensitySigma is that of the error on quiet days, and DensityMemory its time constant in s.
+	DensitySigma  = 0.1
+	DensityMemory = 86400
+	// DensityNoise is white noise on top of it, in s^0.5.
+	DensityNoise = 5
+	// DragDrift drives the coefficient's random walk, in s^−0.5.
+	DragDrift = 1e-4
+	// RadiationDrift does the same for the radiation coefficient, as the object turns: 3% in a day. It is an assumption.
+	RadiationDrift = 1e-4
+)
+
+// MaxPositionSigma bounds the sigma of a prediction that is ok, as a share of its distance from the Earth's centre.
+// That is 100 km in low orbit, or 14 s of a pass: a radar would have to search for the object. It is a choice.
+const MaxPositionSigma = 0.015
 
 // The least unmodelled accelerations, as roots of spectral densities in km/s^1.5. Tuned.
 const (

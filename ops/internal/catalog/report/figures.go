@@ -32,7 +32,7 @@ func (r *Report) figures() (all []figure) {
 		standings[o.Standing]++
 		verdicts[o.verdict]++
 		if o.Standing == catalog.Active {
-			sigmas = append(sigmas, catalog.PositionSigma(&o.Orbit))
+			sigmas = append(sigmas, o.Covariance.PositionSigma())
 		}
 		latest := o.judged()
 		positions, velocities = append(positions, latest.positionError), append(velocities, latest.velocityError)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"orbpipe/ops/internal/catalog"
 )
 
 // objectList is the data from which the page's script shows a few objects at a time.
@@ -47,7 +46,7 @@ func (r *Report) objectList() objectList {
 		row := listRow{Alarm: o.wrong() > 0 || o.verdict == duplicate, Cells: []string{
 			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), minute(o.lastSeen()),
 			brief(perigee), brief(apogee), strconv.FormatFloat(inclination, 'f', 1, 64),
-			brief(1000 * catalog.PositionSigma(&o.Orbit)),
+			brief(1000 * o.Covariance.PositionSigma()),
 			brief(1000 * o.judged().positionError), string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()),
 		}[:len(list.Columns)]}
 		for _, s := range thin(o.samples, points) {

@@ -161,7 +161,7 @@ func (r *Report) addChange(c *catalog.Change) {
 	if !active || !o.Standing.Exists() {
 		return
 	}
-	s := sample{c.State.Epoch, catalog.PositionSigma(&c.Orbit), math.NaN(), math.NaN(), math.NaN()}
+	s := sample{c.State.Epoch, c.Covariance.PositionSigma(), math.NaN(), math.NaN(), math.NaN()}
 	if o.owner != nil && c.Event != catalog.EventSeeded { // a seed is not the catalogue's work
 		s.measure(o.owner, &c.Orbit)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/catalog"
 	"orbpipe/pipe"
 )
 
@@ -117,7 +116,7 @@ func (r *Report) objectTable() Table {
 		s := o.judged()
 		return []string{
 			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), instant(o.first), instant(o.lastSeen()),
-			number(perigee), number(apogee), number(inclination), number(catalog.PositionSigma(&o.Orbit)),
+			number(perigee), number(apogee), number(inclination), number(o.Covariance.PositionSigma()),
 			string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()), number(s.positionError), number(s.velocityError),
 			number(s.chiSquare),
 		}

@@ -92,7 +92,7 @@ func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 			"active", len(active), "lost", count[catalog.Lost], "decayed", count[catalog.Decayed])
 	}
 	slices.SortStableFunc(active, func(a, b *catalog.Object) int {
-		return cmp.Compare(catalog.PositionSigma(&b.Orbit), catalog.PositionSigma(&a.Orbit))
+		return cmp.Compare(b.Covariance.PositionSigma(), a.Covariance.PositionSigma())
 	})
 	for i := 0; err == nil && i < len(active) && (o.Top == 0 || i < o.Top); i++ {
 		err = w.object(out, active[i])

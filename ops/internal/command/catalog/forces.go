@@ -93,8 +93,8 @@ func warnOfForces(store *catalog.Store, out *feeder) error {
 	usual, err := forceflags.Default().Settings()
 	var flags []string
 	for _, own := range stored {
-		// The tolerance is no force, and each row has its own drag.
-		if own.Flag != "tolerance" && own.Flag != "drag" && !own.Same(usual.Find(own.Flag)) {
+		// The tolerance is no force, and each row has its own drag and radiation.
+		if !slices.Contains([]string{"tolerance", "drag", "radiation"}, own.Flag) && !own.Same(usual.Find(own.Flag)) {
 			flags = append(flags, own.String())
 		}
 	}

@@ -79,7 +79,7 @@ func (w *orbitWriter) object(out *feeder, o *catalog.Object) error {
 		w.Append(batch, &o.Orbit, fit)
 		batch.AppendStrings(o.Name, string(o.Standing))
 		batch.AppendNumber(float64(o.Tracklets))
-		appendRounded(batch, catalog.PositionSigma(&o.Orbit), true)
+		w.AppendPositionSigma(batch, &o.Orbit)
 		return fit.Time
 	})
 }
@@ -94,7 +94,7 @@ func (w *orbitWriter) change(out *feeder, c *catalog.Change) error {
 	return out.row(func(batch *pipe.Batch) pipe.Time {
 		batch.AppendTime(pipe.ISO, c.Time)
 		batch.AppendStrings(c.ObjectID, string(c.Event), c.TrackletID, c.Station, c.Other)
-		appendRounded(batch, catalog.PositionSigma(&c.Orbit), true)
+		w.AppendPositionSigma(batch, &c.Orbit)
 		w.AppendState(batch, &c.Orbit)
 		w.AppendCovariance(batch, &c.Orbit)
 		w.AppendParameters(batch, &c.Orbit)

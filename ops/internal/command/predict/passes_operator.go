@@ -61,7 +61,7 @@ func (p *passesOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, errors.New("passes cannot take back a prediction, so it takes no rows with op and op_time")
 	}
 	var err error
-	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, ephemerisrow.Options{}); err != nil {
+	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, ephemerisrow.Options{Covariance: true}); err != nil {
 		return nil, err
 	}
 	p.tracklets = inputs[0].Index("tracklet_id") >= 0

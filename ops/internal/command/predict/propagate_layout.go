@@ -21,14 +21,16 @@ type columnGroup struct {
 const statusGroup, stateGroup, covarianceGroup = 0, 1, 2
 
 // columnGroups gives all the groups. The reader is nil for a stream of element sets.
-func columnGroups(orbits *orbitrow.Reader, forces *forceflags.Forces) []columnGroup {
+func columnGroups(input pipe.Schema, orbits *orbitrow.Reader, forces *forceflags.Forces) []columnGroup {
 	writeStatus := func(_ *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
 		batch.AppendStrings(string(o.Status), o.Reason)
 	}
+	hasCovariance := orbits != nil && orbits.HasCovariance()
 	groups := []columnGroup{
 		{[]string{"status", "reason"}, writeStatus, true},
 		{orbitrow.StateColumns(), (*orbitrow.Writer).AppendState, true},
-		{orbitrow.CovarianceColumns(), (*orbitrow.Writer).AppendCovariance, orbits != nil && orbits.HasCovariance()},
+		{orbitrow.CovarianceColumns(), (*orbitrow.Writer).AppendCovariance, hasCovariance},
+		{[]string{"position_sigma"}, (*orbitrow.Writer).AppendPositionSigma, hasCovariance && input.Index("position_sigma") >= 0},
 	}
 	for i, p := range forces.Parameters {
 		value := columnGroup{names: []string{p.Name}}
@@ -37,13 +39,11 @@ func columnGroups(orbits *orbitrow.Reader, forces *forceflags.Forces) []columnGr
 		covariance.write = func(w *orbitrow.Writer, batch *pipe.Batch, o *orbitrow.Orbit) {
 			w.AppendParameterCovariance(batch, o, i)
 		}
-		if orbits != nil {
-			value.wanted, covariance.wanted = orbits.HasParameter(i)
-			value.wanted = value.wanted || forces.Given[i]
-		}
+		value.wanted = orbits != nil && (hasCovariance || orbits.HasParameter(i) || forces.Given[i])
+		covariance.wanted = hasCovariance
 		groups = append(groups, value, covariance)
 	}
-	return groups
+	return append(groups, columnGroup{[]string{orbitrow.NoiseColumn}, (*orbitrow.Writer).AppendNoise, hasCovariance})
 }
 
 // layoutPart is a group or, where that is nil, a column of the input that is passed on.

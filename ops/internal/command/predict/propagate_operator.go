@@ -43,7 +43,7 @@ func (p *propagateOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if p.reader, err = ephemerisrow.NewReader(inputs[0], p.forces, options); err != nil {
 		return nil, err
 	}
-	groups := columnGroups(p.reader.Orbits, &p.forces)
+	groups := columnGroups(inputs[0], p.reader.Orbits, &p.forces)
 	p.layout = newRowLayout(inputs[0], groups, p.schedule.step != 0)
 	p.dropsCovariance = !groups[covarianceGroup].wanted && slices.ContainsFunc(inputs[0].Names(), func(name string) bool {
 		return slices.Contains(orbitrow.CovarianceColumns(), strings.ToLower(name))
@@ -105,7 +105,7 @@ func (p *propagateOperator) propagate(o propagateRow, out *pipe.Output) error {
 		p.layout.write(out.Next(), &writer, &failed, o.row, o.stamp)
 		return nil
 	}
-	if o.ephemeris.Set != nil && (slices.Contains(p.forces.Given[:], true) || p.forces.Radiation) {
+	if o.ephemeris.Set != nil && slices.Contains(p.forces.Given[:], true) {
 		out.Warn("element sets go by SGP4, which has its own forces: --drag and --radiation do not apply to them")
 	}
 	p.earth.Check(epoch, out)

@@ -9,7 +9,6 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/orbit"
-	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/sgp4"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
@@ -45,7 +44,7 @@ func fitElementSet(e *ephemerisrow.Row, frames *earth.Orientation, epoch pipe.Ti
 	seconds := math.Copysign(max(span.Abs().Seconds(), 2*period), span.Seconds())
 	samples, ended := sampleTEME(e, frames, epoch, seconds)
 	low := first.PerigeeRadius() < orbit.EarthRadius+maxDragHeight
-	dragged := low && e.Initial.Parameters != parameter.Values{} || e.Set != nil && e.Set.BStar != 0
+	dragged := low && e.Dragged() || e.Set != nil && e.Set.BStar != 0
 	fitted, err := sgp4.Fit(samples, dragged)
 	if err != nil {
 		return tleFit{}, cmp.Or(ended, err)

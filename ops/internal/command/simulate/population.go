@@ -68,7 +68,8 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 	}
 	// A cloud is shaped by J2 and drag, so a cheap force model is enough.
 	light := forceflags.Default()
-	light.Gravity, light.Bodies, light.Atmosphere, light.Tolerance = new(4), []string{"none"}, "harris-priester", 0.01
+	light.Gravity, light.Bodies, light.Radiation = new(4), []string{"none"}, new(0.0)
+	light.Atmosphere, light.Tolerance = "harris-priester", 0.01
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
 	forces, err := light.Forces(orientation)
 	if err != nil {

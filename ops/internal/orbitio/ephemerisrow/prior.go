@@ -7,6 +7,7 @@ import (
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
@@ -54,7 +55,9 @@ func (r *Row) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) 
 	// B* stands for Cd·A/m at SGP4's reference density, but a fit leaves other errors in it too.
 	const mostDrag = 1
 	var values parameter.Values
-	values[m.Force.Parameters.Index(force.DragCoefficient)] = min(max(r.Set.Drag(), 0), mostDrag)
+	drag := min(max(r.Set.Drag(), 0), mostDrag)
+	values[m.Force.Parameters.Index(force.DragCoefficient)] = drag
+	values[m.Force.Parameters.Index(force.RadiationCoefficient)] = tuning.RadiationPerDrag * drag
 	prior, err := m.Prior(state, values, nil)
 	prior.Age(at.Sub(r.Initial.State.Epoch))
 	return prior, err

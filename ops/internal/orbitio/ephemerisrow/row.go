@@ -4,11 +4,14 @@ package ephemerisrow
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"math"
 	"time"
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/sgp4"
@@ -32,7 +35,7 @@ type Reader struct {
 
 // Options tune the ephemerides of orbit rows.
 type Options struct {
-	// Covariance makes the ephemeris propagate a row's covariance.
+	// Covariance makes the ephemeris propagate a row's covariance, and doubt a prediction that has grown useless.
 	Covariance bool
 	// Keep is that of propagator.Options. Use a small one for many objects that are all asked in time order.
 	Keep int
@@ -97,7 +100,7 @@ type Row struct {
 	// Set is nil for an orbit row.
 	Set *elementrow.Set
 
-	parameters parameter.List
+	forces force.Model // of an orbit row
 }
 
 func ofElements(set elementrow.Set, orientation *earth.Orientation) *Row {
@@ -115,13 +118,58 @@ func OfOrbit(o orbitrow.Orbit, forces forceflags.Forces, options Options) *Row {
 	if o.Status == orbitrow.Failed {
 		return &Row{Ephemeris: ephemeris.None(errors.New(cmp.Or(o.Reason, "the row gives no orbit"))), Initial: o}
 	}
+	r := &Row{forces: forces.Apply(&o), Initial: o}
 	var covariance *estimate.Covariance
 	if options.Covariance {
-		covariance = o.Covariance
+		covariance = r.allowForGuesses()
 	}
-	model := forces.Apply(&o)
-	integrated := ephemeris.Integrate(model, o.State, covariance, options.Keep)
-	return &Row{Ephemeris: integrated, Initial: o, parameters: model.Parameters}
+	r.Ephemeris = ephemeris.Integrate(r.forces, o.State, covariance, options.Keep)
+	return r
+}
+
+// allowForGuesses gives the covariance to propagate: the row's, with the uncertainty of the typical values that stand
+// in for the parameters that it lacks. For a row without one, that uncertainty alone may still be cause for doubt.
+func (r *Row) allowForGuesses() *estimate.Covariance {
+	const airless = orbit.EarthRadius + 1500 // km
+	o, parameters := &r.Initial, r.forces.Parameters
+	covariance := new(estimate.Covariance)
+	if o.Covariance != nil {
+		*covariance, o.Covariance = *o.Covariance, covariance
+	} else if !r.guessesDrag() || o.State.PerigeeRadius() > airless {
+		return nil
+	}
+	var sigmas parameter.Values
+	for i, p := range parameters {
+		if sigmas[i] = math.Sqrt(covariance.Variance(i)); p.Off {
+			covariance.SetIndependent(i, 0)
+		} else if !o.Given[i] {
+			sigmas[i] = parameters.GuessSigma(i, r.forces.Values, sigmas)
+			covariance.SetIndependent(i, sigmas[i])
+		}
+		if o.Covariance != nil {
+			o.SetParameter(i, r.forces.Values[i])
+		}
+	}
+	return covariance
+}
+
+func (r *Row) guessesDrag() bool {
+	i := r.forces.Parameters.Index(force.DragCoefficient)
+	return i >= 0 && !r.Initial.Given[i]
+}
+
+// Dragged tells whether the air acts on an orbit row.
+func (r *Row) Dragged() bool {
+	i := r.forces.Parameters.Index(force.DragCoefficient)
+	return i >= 0 && r.forces.Values[i] != 0
+}
+
+// Covariance gives that of the state at t, or nil where the row has none.
+func (r *Row) Covariance(t pipe.Time) *estimate.Covariance {
+	if r.guessesDrag() {
+		return nil // with a covariance, the guess would have become the row's own value
+	}
+	return r.Ephemeris.Covariance(t)
 }
 
 // Approach integrates a long way in parts, so that a run can be interrupted between them. It gives interrupted's error.
@@ -141,7 +189,11 @@ func (r *Row) Doubt(t pipe.Time) error {
 	if r.Initial.Status == orbitrow.Poor {
 		return errors.New(cmp.Or(r.Initial.Reason, "the orbit is marked as poor"))
 	}
-	return r.Ephemeris.Doubt(t)
+	doubt := r.Ephemeris.Doubt(t)
+	if errors.Is(doubt, ephemeris.ErrUncertain) && r.guessesDrag() {
+		return fmt.Errorf("%w, as the drag is only a guess: give a column drag, or --drag", doubt)
+	}
+	return doubt
 }
 
 // Orbit gives the row propagated to t. An error of At makes it failed, and a doubt poor.
@@ -152,7 +204,7 @@ func (r *Row) Orbit(t pipe.Time) orbitrow.Orbit {
 		o.Status, o.Reason, o.State, o.Covariance = orbitrow.Failed, err.Error(), orbit.State{Epoch: t}, nil
 		return o
 	}
-	o.Parameters, _ = r.parameters.Expected(o.Parameters, t.Sub(o.State.Epoch).Seconds())
+	o.Parameters, _ = r.forces.Parameters.Expected(o.Parameters, t.Sub(o.State.Epoch).Seconds())
 	o.State, o.Covariance = state, r.Covariance(t)
 	if doubt := r.Doubt(t); doubt != nil {
 		o.Status, o.Reason = orbitrow.Poor, doubt.Error()

@@ -29,9 +29,9 @@ type Flags struct {
 
 	Tides string `default:"solid" placeholder:"KIND" group:"Forces" help:"The tides that they raise: solid (default) or none."`
 
-	Radiation float64 `placeholder:"RATIO" group:"Forces" help:"Radiation pressure's Cr·A/m in m²/kg (default none)."`
+	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Cd·A/m in m²/kg; 0 is none (default each row's, or 0.01)."`
 
-	Drag *float64 `placeholder:"RATIO" group:"Forces" help:"Cd·A/m in m²/kg (default each row's drag, else none)."`
+	Radiation *float64 `placeholder:"RATIO" group:"Forces" help:"Cr·A/m in m²/kg of radiation pressure, like --drag."`
 
 	Atmosphere string `default:"nrlmsise-00" placeholder:"NAME" group:"Forces" help:"The air: nrlmsise-00 (default) or harris-priester."`
 
@@ -58,24 +58,27 @@ type Forces struct {
 	force.Model
 	// Given tells which of the model's Values a flag set. These override each row's own.
 	Given [parameter.Max]bool
-	// Radiation tells whether the model has radiation pressure.
-	Radiation bool
 }
 
-// Apply overrides an orbit's parameters with those of the flags, and gives the model of its motion.
-// If all are zero and certain, their forces are left out, which saves time.
+// Apply overrides an orbit's parameters with those of the flags, and gives the model of its motion. The model has
+// typical values for those that the orbit lacks. A force that is zero and certain is left out, which saves time.
 func (f *Forces) Apply(o *orbitrow.Orbit) force.Model {
-	model, matters := f.Model, false
-	for i := range model.Parameters {
-		if f.Given[i] {
+	model := f.Model
+	for i, p := range f.Parameters {
+		// A flag also overrides what is relative to its parameter.
+		if of := f.Parameters.Scale(i); f.Given[i] || p.Off || of >= 0 && f.Given[of] && o.Given[i] {
 			o.SetParameter(i, f.Values[i])
 		}
-		matters = matters || o.Parameters[i] != 0 || o.Covariance != nil && o.Covariance.Variance(i) != 0
+		if model.Values[i] = p.Prior; o.Given[i] {
+			model.Values[i] = o.Parameters[i]
+		}
 	}
-	if !matters {
-		return model.WithoutParameters()
+	for i := range f.Parameters {
+		certain := o.Covariance == nil || o.Covariance.Variance(i) == 0
+		if o.Given[i] && o.Parameters[i] == 0 && certain && f.Parameters.Scale(i) == i {
+			model = model.Without(i)
+		}
 	}
-	model.Values = o.Parameters
 	return model
 }
 
@@ -88,18 +91,23 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	if err != nil {
 		return Forces{}, err
 	}
-	perturbations := f.bodiesAndTides(field)
-	if f.Radiation != 0 {
-		perturbations = append(perturbations, force.Radiation{Coefficient: f.Radiation})
-	}
-	perturbations = append(perturbations, force.Drag{Atmosphere: f.atmosphere()})
+	perturbations := append(f.bodiesAndTides(field), force.Drag{Atmosphere: f.atmosphere()}, force.Radiation{})
 	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
-	forces := Forces{Model: model.With(perturbations...), Radiation: f.Radiation != 0}
-	if f.Drag != nil {
-		i := forces.Parameters.Index(force.DragCoefficient)
-		forces.Values[i], forces.Given[i] = *f.Drag, true
-	}
+	forces := Forces{Model: model.With(perturbations...)}
+	forces.give(force.DragCoefficient, f.Drag)
+	forces.give(force.RadiationCoefficient, f.Radiation)
 	return forces, nil
+}
+
+// give sets a parameter from its flag, unless that is nil. Zero leaves the force out.
+func (f *Forces) give(name string, value *float64) {
+	if value == nil {
+		return
+	}
+	i := f.Parameters.Index(name)
+	if f.Values[i], f.Given[i] = *value, true; *value == 0 {
+		f.Model = f.Without(i)
+	}
 }
 
 // load checks each flag, and reads the gravity file unless that has been done.
@@ -109,8 +117,8 @@ func (f *Flags) load() (err error) {
 	switch {
 	case f.Drag != nil && !(*f.Drag >= 0 && *f.Drag <= largestRatio):
 		return pipe.Usagef("--drag is Cd·A/m in m²/kg, from 0 to %d, not %g", largestRatio, *f.Drag)
-	case !(f.Radiation >= 0 && f.Radiation <= largestRatio):
-		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, f.Radiation)
+	case f.Radiation != nil && !(*f.Radiation >= 0 && *f.Radiation <= largestRatio):
+		return pipe.Usagef("--radiation is Cr·A/m in m²/kg, from 0 to %d, not %g", largestRatio, *f.Radiation)
 	case !(f.Tolerance >= finest && f.Tolerance <= coarsest):
 		return pipe.Usagef("--tolerance is in km, from %g to %d, not %g", finest, coarsest, f.Tolerance)
 	case f.Gravity != nil && (*f.Gravity < 0 || *f.Gravity > force.MaxDegree):

@@ -48,17 +48,19 @@ func (f *Flags) Settings() (Settings, error) {
 	if f.Gravity != nil {
 		gravity = strconv.Itoa(*f.Gravity)
 	}
-	var drag string
-	if f.Drag != nil {
-		drag = decimal(*f.Drag)
+	optional := func(x *float64) string {
+		if x == nil {
+			return ""
+		}
+		return decimal(*x)
 	}
 	return Settings{
 		{Flag: "gravity", Value: gravity},
 		{Flag: "gravity-file", Value: strings.ToValidUTF8(f.GravityFile, "?"), Content: f.gravityText},
 		{Flag: "bodies", Value: f.bodies()},
 		{Flag: "tides", Value: strings.ToLower(f.Tides)},
-		{Flag: "radiation", Value: decimal(f.Radiation)},
-		{Flag: "drag", Value: drag},
+		{Flag: "radiation", Value: optional(f.Radiation)},
+		{Flag: "drag", Value: optional(f.Drag)},
 		{Flag: "atmosphere", Value: strings.ToLower(f.Atmosphere)},
 		{Flag: "tolerance", Value: decimal(f.Tolerance)},
 	}, nil

@@ -78,12 +78,18 @@ func ParameterCovarianceColumns(parameters parameter.List, i int) (names []strin
 
 // ParameterColumns gives the names of the cells that Writer.AppendParameters adds.
 func ParameterColumns(parameters parameter.List) []string {
-	names := parameters.Names()
-	for i := range parameters {
-		names = append(names, ParameterCovarianceColumns(parameters, i)...)
+	var names []string
+	for i, p := range parameters {
+		names = slices.Concat(names, []string{p.Name}, ParameterCovarianceColumns(parameters, i))
+	}
+	if len(parameters) > 0 {
+		names = append(names, NoiseColumn)
 	}
 	return names
 }
+
+// NoiseColumn holds the factor on the least process noise, with which the covariance grows.
+const NoiseColumn = "process_noise"
 
 // SetEstimate fills in the state, the parameters and their covariance.
 func (o *Orbit) SetEstimate(e *estimate.Estimate) (err error) {

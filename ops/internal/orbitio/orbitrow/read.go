@@ -11,6 +11,7 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/pipe"
@@ -23,6 +24,7 @@ type Reader struct {
 	// Positions of columns: −1, or nil, where they are absent.
 	epoch, frame, objectID, trackletID, station, status, reason int
 	centre, timeSystem                                          int
+	noise                                                       int
 	state, covariance                                           []int
 	parameters                                                  []parameterColumns
 }
@@ -30,7 +32,7 @@ type Reader struct {
 // parameterColumns are the positions of one parameter's value and of its row of the covariance.
 type parameterColumns struct {
 	value      int
-	covariance []int
+	covariance []int // an absent column stands for zero
 }
 
 // NewReader finds the columns of orbits, and of a force model's parameters. Only the epoch and the state are required.
@@ -62,10 +64,13 @@ func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ..
 		epoch: find("epoch"), frame: find("frame"), objectID: find("object_id"), trackletID: find("tracklet_id"),
 		station: find("station"), status: find("status"), reason: find("reason"),
 		centre: find("center_name"), timeSystem: find("time_system"),
-		state: findAll(components[:]...), covariance: findAll(CovarianceColumns()...),
+		state: findAll(components[:]...), covariance: findAll(CovarianceColumns()...), noise: find(NoiseColumn),
 	}
 	for i, p := range parameters {
-		row := findAll(ParameterCovarianceColumns(parameters, i)...)
+		var row []int
+		for _, name := range ParameterCovarianceColumns(parameters, i) {
+			row = append(row, find(name))
+		}
 		r.parameters = append(r.parameters, parameterColumns{find(p.Name), row})
 	}
 	return r, nil
@@ -74,10 +79,8 @@ func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ..
 // HasCovariance tells whether the stream has all of CovarianceColumns.
 func (r *Reader) HasCovariance() bool { return r.covariance != nil }
 
-// HasParameter tells whether the stream has the column of the i-th parameter, and its row of the covariance.
-func (r *Reader) HasParameter(i int) (value, covariance bool) {
-	return r.parameters[i].value >= 0, r.HasCovariance() && r.parameters[i].covariance != nil
-}
+// HasParameter tells whether the stream has the column of the i-th parameter.
+func (r *Reader) HasParameter(i int) bool { return r.parameters[i].value >= 0 }
 
 // Read gives a row's orbit. A failed row is no error. The error is a *pipe.DataError.
 func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
@@ -123,24 +126,34 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
 func (r *Reader) readCovariance(c *cells.Reader, toGCRF earth.Transform) *estimate.Covariance {
 	cov := new(estimate.Covariance)
 	for i := range components {
-		readCovarianceRow(c, r.covariance[i*(i+1)/2:][:i+1], cov)
+		readCovarianceRow(c, r.covariance[i*(i+1)/2:][:i+1], cov, func(int) bool { return true })
 	}
 	for i, columns := range r.parameters {
 		if slices.ContainsFunc(columns.covariance, c.Has) {
-			readCovarianceRow(c, columns.covariance, cov)
+			readCovarianceRow(c, columns.covariance, cov, c.Has)
 			*cov.WithState(i) = vec.Join(toGCRF.State(cov.WithState(i).Split()))
 		}
+	}
+	if c.Has(r.noise) {
+		level, _ := slices.BinarySearch(tuning.ForceScale[:], c.Number(r.noise))
+		if most := len(tuning.ForceScale) - 1; level > most {
+			c.Failf(r.noise, "the process noise can be at most %g", tuning.ForceScale[most])
+			level = most
+		}
+		cov.NoiseLevel = uint8(level)
 	}
 	cov.State = toGCRF.Covariance(cov.State)
 	return cov
 }
 
-// readCovarianceRow reads and checks one row of the lower triangle. Those above it must have been read.
-func readCovarianceRow(c *cells.Reader, columns []int, cov *estimate.Covariance) {
+// readCovarianceRow reads and checks the wanted cells of one row of the lower triangle, after the rows above it.
+func readCovarianceRow(c *cells.Reader, columns []int, cov *estimate.Covariance, wanted func(column int) bool) {
 	const rounding = 1.001
 	i := len(columns) - 1
 	for j, column := range columns {
-		cov.Set(i, j, c.Number(column))
+		if wanted(column) {
+			cov.Set(i, j, c.Number(column))
+		}
 	}
 	if cov.At(i, i) < 0 {
 		c.Failf(columns[i], "a variance cannot be negative")

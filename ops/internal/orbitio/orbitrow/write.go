@@ -7,6 +7,7 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/pipe"
@@ -91,9 +92,28 @@ func (w *Writer) AppendCovariance(batch *pipe.Batch, o *Orbit) {
 func (w *Writer) AppendParameters(batch *pipe.Batch, o *Orbit) {
 	for i := range w.Parameters {
 		AppendParameter(batch, o, i)
-	}
-	for i := range w.Parameters {
 		w.AppendParameterCovariance(batch, o, i)
+	}
+	if len(w.Parameters) > 0 {
+		w.AppendNoise(batch, o)
+	}
+}
+
+// AppendNoise adds the cell of NoiseColumn.
+func (*Writer) AppendNoise(batch *pipe.Batch, o *Orbit) {
+	if o.Status == Failed || o.Covariance == nil {
+		batch.Append(nil)
+	} else {
+		batch.AppendNumber(tuning.ForceScale[o.Covariance.NoiseLevel])
+	}
+}
+
+// AppendPositionSigma adds the root of the sum of the three variances of position.
+func (*Writer) AppendPositionSigma(batch *pipe.Batch, o *Orbit) {
+	if o.Status == Failed || o.Covariance == nil {
+		batch.Append(nil)
+	} else {
+		batch.AppendNumber(detectionrow.Round(o.Covariance.PositionSigma(), 7))
 	}
 }
 
