@@ -43,6 +43,7 @@ def ratio(slot, height, inclination):
     """At the middle of a three-hour slot. The orbit's plane turns through all local times in 70 days."""
     day, hour = DAYS[slot // 8], 3 * (slot % 8) + 1.5
     flux, mean = float(DAYS[slot // 8 - 1]["F10.7_OBS"]), float(day["F10.7_OBS_CENTER81"])
+    flux = flux if flux < mean + 130 else mean  # a flare during the measurement says nothing of the day
     u, tilt = np.linspace(0, 2 * np.pi, 8, endpoint=False), np.radians(inclination)
     latitude = np.arcsin(np.sin(tilt) * np.sin(u))
     local = (np.arctan2(np.cos(tilt) * np.sin(u), np.cos(u)) + 2 * np.pi * slot / (8 * 70)) % (2 * np.pi)

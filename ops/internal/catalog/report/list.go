@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-
 )
 
 // objectList is the data from which the page's script shows a few objects at a time.
