@@ -25,9 +25,9 @@ func (f *fitter) assess(state orbit.State, how outcome) Result {
 		count, squares = count+stats[kind].count, squares+stats[kind].squares
 	}
 	r := Result{Verdict: Poor, State: state, RMS: math.Sqrt(squares / count)}
-	r.Covariance = s.covariance.Sandwich(&noise)
-	s.allowForRuns(&stats, &r.Covariance)
-	s.allowForZenith(&stats, &r.Covariance)
+	s.allowForRuns(&stats, &noise)
+	s.allowForZenith(&stats, &noise)
+	r.Covariance, r.Consider = s.covariance.Sandwich(&noise), s.biasCovariance()
 	if !(r.RMS+r.Covariance[0][0] < math.MaxFloat64) {
 		return failure("no orbit fits the detections")
 	}

@@ -164,7 +164,8 @@ func (f *fitter) linearize(detections []measure.Detection, state orbit.State, re
 			p.linearSquared *= neglected
 		}
 		for j := range rows {
-			s.rows = append(s.rows, row{partials: rows[j].Partials, prefit: rows[j].Residual, kind: rows[j].Kind})
+			r := &rows[j]
+			s.rows = append(s.rows, row{partials: r.Partials, prefit: r.Residual, sigma: r.Sigma, kind: r.Kind})
 		}
 		p.end = len(s.rows)
 		p.used = p.used && p.end > p.first

@@ -43,8 +43,10 @@ type Result struct {
 	UnitFault UnitFault
 
 	// State is at the true time of the middle detection.
-	State      orbit.State
-	Covariance vec.M6
+	State orbit.State
+	// Covariance is that of the noise, and the verdict rests on it. Consider is that of the errors which this tracklet
+	// shares with others: the station's biases and clock, and the Earth's attitude.
+	Covariance, Consider vec.M6
 	// Used tells for each detection whether it went into the orbit. Wild points and repeats do not.
 	Used []bool
 	// RMS is that of the used residuals over their sigmas.
@@ -116,7 +118,10 @@ func (s *Solver) Solve(method Method, station *measure.Station, detections []mea
 		result.UnitFault = f.rangeFault(detections, &result)
 	}
 	if method != MethodFit && result.Verdict != Failed {
-		return f.textbook(method, detections, &result)
+		result = f.textbook(method, detections, &result)
+	}
+	if result.Verdict != Failed {
+		f.allowForClockAndEarth(result.State, &result.Consider)
 	}
 	return result
 }

@@ -1,6 +1,8 @@
 package iod
 
 import (
+	"math"
+
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
@@ -20,38 +22,53 @@ func (r *run) add(sign float64, other *run) {
 	r.partials.Accumulate(sign, &other.partials)
 }
 
-// offsetRun is a run that may have an offset of its own.
+// offsetRun is the hypothesis that the run between two edges has an offset of its own.
 type offsetRun struct {
-	run
-	redundancy float64 // how much of an offset of one sigma shows in the sum of its residuals; the fit absorbs the rest
-	score      float64 // by how much the offset lowers the sum of squares: χ² with one degree of freedom
+	from, to int
+	logOdds  float64 // against there being no such run
+	square   float64 // the expected square of the offset, in sigmas²
 }
 
-// allowForRuns inflates a covariance for runs of wild points that passed the gate, because they are slight or have
-// pulled the fit. For each kind it finds the likeliest runs, and adds the shift that they cause in the orbit.
-func (s *system) allowForRuns(stats *[measure.MaxKinds]statistics, covariance *vec.M6) {
+// allowForRuns adds to the noise of the normal equations that of runs of wild points which passed the gate, because
+// they are slight or have pulled the fit. The residuals seldom tell just where a run ends,
+// so every run counts by its probability (Bayesian model averaging).
+func (s *system) allowForRuns(stats *[measure.MaxKinds]statistics, noise *vec.M6) {
+	const negligible = -7 // ln of the odds against the likeliest hypothesis
 	for kind := range s.station.Kinds() {
-		t := &stats[kind]
-		if t.count == 0 {
+		count := int(stats[kind].count)
+		if count == 0 {
 			continue
 		}
-		var sums [runParts + 1]run
-		end, inner := s.likeliestRuns(s.sumParts(kind, sums[:min(runParts, len(s.points))+1]))
-		variance := max(1, (t.squares-max(end.score, inner.score))/max(t.degreesOfFreedom-1, 1))
-		if end.score > tuning.EndRunGate*variance {
-			s.inflate(covariance, &end)
+		var edges [runParts + 1]run
+		sums := s.sumParts(kind, count, edges[:min(runParts, count)+1])
+		runs, best := s.offsetRuns(sums, stats[kind].excess()), 0.0
+		for i := range runs {
+			best = max(best, runs[i].logOdds)
 		}
-		if inner.score > max(tuning.InnerRunGate*variance, end.score) {
-			s.inflate(covariance, &inner)
+		var spread vec.M6
+		total := math.Exp(-best)
+		for _, h := range runs {
+			if h.logOdds-best < negligible {
+				continue
+			}
+			weight, partials := math.Exp(h.logOdds-best), sums[h.to].partials
+			partials.Accumulate(-1, &sums[h.from].partials)
+			for i := range spread {
+				spread[i].Accumulate(weight*h.square*partials[i], &partials)
+			}
+			total += weight
 		}
+		noise.Accumulate(1/total, &spread)
 	}
 }
 
-// sumParts fills sums with the run from the start of the pass to each edge.
-func (s *system) sumParts(kind measure.Kind, sums []run) []run {
-	for i, r := range s.usedRows {
+// sumParts fills sums with the run from the first of a kind's count used rows to each edge.
+func (s *system) sumParts(kind measure.Kind, count int, sums []run) []run {
+	seen := 0
+	for _, r := range s.usedRows {
 		if r.kind == kind {
-			sums[1+i*(len(sums)-1)/len(s.points)].add(1, &run{1, r.postfit, r.partials})
+			sums[1+seen*(len(sums)-1)/count].add(1, &run{1, r.postfit, r.partials})
+			seen++
 		}
 	}
 	for i := 1; i < len(sums); i++ {
@@ -60,53 +77,58 @@ func (s *system) sumParts(kind measure.Kind, sums []run) []run {
 	return sums
 }
 
-// likeliestRuns gives the best of the runs that touch an end of the pass, and of those that do not.
-func (s *system) likeliestRuns(sums []run) (end, inner offsetRun) {
+// offsetRuns gives the runs that may have an offset, where the noise has a variance in sigmas².
+func (s *system) offsetRuns(sums []run, variance float64) []offsetRun {
 	last := len(sums) - 1
-	try := func(from, to int, best *offsetRun) {
-		const leastRedundancy = 1e-3
+	s.runs = s.runs[:0]
+	try := func(from, to int, logPrior float64) {
 		r := sums[to]
 		r.add(-1, &sums[from])
-		redundancy, square := s.redundancy(&r), r.residuals*r.residuals
-		if redundancy > leastRedundancy*r.count && square > best.score*redundancy {
-			*best = offsetRun{r, redundancy, square / redundancy}
+		redundancy, shown := s.redundancy(&r), math.Abs(r.residuals)
+		if redundancy <= 1e-3*r.count {
+			return
 		}
+		// Slighter offsets count only in a run that is so long that they would move the orbit.
+		least := min(tuning.SlightRun, tuning.HarmfulRun/math.Sqrt(r.count-redundancy))
+		offset := max(shown/redundancy, least)
+		logLikelihood := offset * (shown - offset*redundancy/2) / variance
+		s.runs = append(s.runs, offsetRun{from, to, logPrior + logLikelihood, offset * offset})
 	}
+	end, inner := math.Log(tuning.EndRunChance/float64(last)), math.Log(2*tuning.InnerRunChance/float64(last*last))
 	for from := 1; from < last; from++ {
-		try(0, from, &end)
-		try(from, last, &end)
+		// The shorter side of a step is the run. Were it the longer one, that would be the station's bias.
+		if 2*from <= last {
+			try(0, from, end)
+		}
+		if 2*from >= last {
+			try(from, last, end)
+		}
 		for to := from + 1; to < last; to++ {
 			// Inside, the fit absorbs less, so a run that matters shows in its plain sum.
 			if sum := sums[to].residuals - sums[from].residuals; sum*sum > 6*(sums[to].count-sums[from].count) {
-				try(from, to, &inner)
+				try(from, to, inner)
 			}
 		}
 	}
-	return end, inner
+	return s.runs
 }
 
-// allowForZenith inflates a covariance for each value of a singular kind that has such leverage that the others
-// cannot check it, as an azimuth near the zenith has.
-func (s *system) allowForZenith(stats *[measure.MaxKinds]statistics, covariance *vec.M6) {
+// allowForZenith adds to the noise of the normal equations the likeliest error of each value of a singular kind that
+// has such leverage that the others cannot check it, as an azimuth near the zenith has.
+func (s *system) allowForZenith(stats *[measure.MaxKinds]statistics, noise *vec.M6) {
 	const many = 10 // among fewer detections it is usual for one to weigh so much
 	for _, r := range s.usedRows {
 		if !s.station.Definition(r.kind).Singular || stats[r.kind].count < many {
 			continue
 		}
-		one := run{1, r.postfit, r.partials}
-		if redundancy := s.redundancy(&one); redundancy > 1e-9 && redundancy < 0.5 {
-			s.inflate(covariance, &offsetRun{run: one, redundancy: redundancy})
+		if redundancy := s.redundancy(&run{1, r.postfit, r.partials}); redundancy > 1e-9 && redundancy < 0.5 {
+			var pull vec.V6
+			pull.Accumulate(r.postfit/redundancy, &r.partials)
+			noise.AccumulateOuter(&pull)
 		}
 	}
 }
 
-// redundancy gives the redundancy of a run: its count less its leverage.
+// redundancy gives how much of a run's offset of one sigma shows in the sum of its residuals. The fit absorbs the rest
+// of its count, which is its leverage.
 func (s *system) redundancy(r *run) float64 { return r.count - s.covariance.Quadratic(&r.partials) }
-
-// inflate adds the outer product of the shift that fitting the run's offset would make in the orbit.
-func (s *system) inflate(covariance *vec.M6, by *offsetRun) {
-	var step vec.V6
-	perSigma := s.covariance.Apply(&by.partials)
-	step.Accumulate(by.residuals/by.redundancy, &perSigma)
-	covariance.AccumulateOuter(&step)
-}

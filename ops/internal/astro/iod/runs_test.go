@@ -42,7 +42,7 @@ func TestSlightRunsAreSeldomOverconfident(t *testing.T) {
 		spoil(p, kind, first, first+length, s.slightError(p.station.Sigma[kind]))
 		return p
 	})
-	if share > 0.05 { // the rest are at an end, where another orbit fits them as well
+	if share > 0.003 {
 		t.Errorf("%.1f%% are overconfident", 100*share)
 	}
 }

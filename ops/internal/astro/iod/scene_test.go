@@ -53,14 +53,15 @@ type pass struct {
 	truth      orbit.State
 }
 
+const sceneEpoch pipe.Time = 1675987200e9
+
 func (s *scene) pass(sh shape) pass {
-	const epoch pipe.Time = 1675987200e9
 	uniform := s.random.Float64
 	truth := orbit.Keplerian{
 		SemiMajorAxis: (orbit.EarthRadius + sh.perigee) / (1 - sh.eccentricity), Eccentricity: sh.eccentricity,
 		Inclination: 2 * uniform(), RAAN: 6 * uniform(), ArgPerigee: 6 * uniform(), TrueAnomaly: 6.28 * uniform(),
-	}.State(epoch)
-	place := earth.GeodeticOf(s.model.Earth.ITRFToGCRF(epoch).ApplyTransposed(truth.Position))
+	}.State(sceneEpoch)
+	place := earth.GeodeticOf(s.model.Earth.ITRFToGCRF(sceneEpoch).ApplyTransposed(truth.Position))
 	place = earth.Geodetic{Latitude: place.Latitude + sh.aside*(2*uniform()-1),
 		Longitude: place.Longitude + sh.aside*(2*uniform()-1)}
 	p := pass{station: measure.NewStation("S", place), truth: truth}
@@ -74,7 +75,7 @@ func (s *scene) pass(sh shape) pass {
 	}
 	path := propagator.New(s.model, truth, propagator.Options{})
 	for i := range sh.count {
-		at, err := path.At(epoch.Add(time.Duration(i-sh.count/2) * sh.step))
+		at, err := path.At(sceneEpoch.Add(time.Duration(i-sh.count/2) * sh.step))
 		if err != nil {
 			s.tb.Fatal(err)
 		}
@@ -97,7 +98,8 @@ func (s *scene) addNoise(p pass, sigma measure.Values) {
 // nees gives the error's squared length in the result's own covariance: 6 on average where that is honest.
 func (s *scene) nees(r *Result, p pass) float64 {
 	truth, err := propagator.New(s.model, p.truth, propagator.Options{}).At(r.State.Epoch)
-	inverse, ok := r.Covariance.InverseSymmetric()
+	total := r.TotalCovariance()
+	inverse, ok := total.InverseSymmetric()
 	if err != nil || !ok {
 		return math.Inf(1)
 	}

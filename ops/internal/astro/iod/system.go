@@ -11,6 +11,7 @@ import (
 type row struct {
 	partials        vec.V6  // by the state at the epoch
 	prefit, postfit float64 // the residual before and after the correction
+	sigma           float64
 	kind            measure.Kind
 }
 
@@ -36,6 +37,7 @@ type system struct {
 	scatter measure.Values
 
 	scratch []float64
+	runs    []offsetRun
 }
 
 func (s *system) rowsOf(p *point) []row { return s.rows[p.first:p.end] }

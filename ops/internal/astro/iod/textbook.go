@@ -31,7 +31,7 @@ func (f *fitter) textbook(method Method, detections []measure.Detection, fit *Re
 		three[i].Values = measure.Absent()
 		copy(three[i].Values[:measure.PositionKinds], detections[pick].Values[:])
 	}
-	r.State, r.Covariance = f.threePoint(method, three)
+	r.State, r.Covariance, r.Consider = f.threePoint(method, three)
 	if !finite(r.State) || !(r.Covariance[3][3] < math.MaxFloat64) {
 		r = failure("no orbit runs through the first, middle and last detection")
 		r.UnitFault = fit.UnitFault
@@ -50,18 +50,22 @@ func (f *fitter) textbook(method Method, detections []measure.Detection, fit *Re
 	return r
 }
 
-// threePoint gives the state at the epoch, and a covariance of the noise and of what the method neglects.
-func (f *fitter) threePoint(method Method, detections [3]measure.Detection) (state orbit.State, covariance vec.M6) {
+// threePoint gives the state at the epoch, a covariance of the noise and of what the method neglects, and one of
+// the station's biases.
+func (f *fitter) threePoint(method Method, detections [3]measure.Detection) (state orbit.State, covariance, biases vec.M6) {
 	three := triple{f.locate(&detections[0]), f.locate(&detections[1]), f.locate(&detections[2])}
 	state = three.state(method).TwoBody(f.epoch)
-	for i := range detections {
-		for kind := range measure.PositionKinds {
+	for kind := range measure.PositionKinds {
+		var shift vec.V6
+		for i := range detections {
 			d, moved := detections[i], three
 			d.Values[kind] += f.station.Sigma[kind]
 			moved[i] = f.locate(&d)
 			change := difference(moved.state(method).TwoBody(f.epoch), state)
 			covariance.AccumulateOuter(&change)
+			shift.Accumulate(f.station.BiasSigma[kind]/f.station.Sigma[kind], &change)
 		}
+		biases.AccumulateOuter(&shift)
 	}
 	// Both methods neglect J2. The series of Herrick-Gibbs also ends after its fourth term.
 	const j2 = 1.083e-3
@@ -76,7 +80,7 @@ func (f *fitter) threePoint(method Method, detections [3]measure.Detection) (sta
 		covariance[i][i] += drift * drift
 		covariance[3+i][3+i] += sigma * sigma
 	}
-	return state, covariance
+	return state, covariance, biases
 }
 
 func difference(a, b orbit.State) vec.V6 {

@@ -55,13 +55,13 @@ const (
 	SerialCorrelationGate = 3.5
 )
 
-// Gates on the chi-square of an offset in one pass's residuals.
+// Offsets in one pass's residuals.
 const (
-	// EndRunGate accepts an offset of a run of detections at an end of the pass, with one degree of freedom: 1 in 640
-	// for each run tried. There are few such runs, and they do most harm.
-	EndRunGate = 10
-	// InnerRunGate accepts that of any other run: 1 in 45,000 for each.
-	InnerRunGate = 18
+	// EndRunChance is the prior probability that one kind has an offset in a run of detections at an end of the pass,
+	// where it does most harm, and InnerRunChance that it has one elsewhere. Tuned.
+	EndRunChance, InnerRunChance = 0.01, 0.005
+	// SlightRun is the least such offset, in sigmas, unless a smaller one would move the orbit by HarmfulRun of its own.
+	SlightRun, HarmfulRun = 3, 5
 	// StretchGate is for each degree of freedom of the means of ten stretches of a pass. 1 in 1,200.
 	StretchGate = 3
 )

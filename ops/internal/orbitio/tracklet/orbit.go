@@ -13,7 +13,7 @@ func (t *Tracklet) Orbit(result *iod.Result) orbitrow.Orbit {
 	o := orbitrow.Orbit{
 		ObjectID: t.ObjectID, TrackletID: t.ID, Station: t.Station.Name,
 		Status: orbitrow.Poor, Reason: result.Reason + Advice(result.UnitFault),
-		State: result.State, Covariance: &estimate.Covariance{State: result.Covariance},
+		State: result.State, Covariance: &estimate.Covariance{State: result.TotalCovariance()},
 	}
 	if t.OtherObjectID != "" && o.Reason == "" {
 		o.Reason = fmt.Sprintf("the detections name two objects: %s and %s", t.ObjectID, t.OtherObjectID)

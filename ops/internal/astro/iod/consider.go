@@ -1,0 +1,51 @@
+package iod
+
+import (
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/vec"
+)
+
+// TotalCovariance gives the covariance of all that is known to be wrong with the state.
+func (r *Result) TotalCovariance() vec.M6 {
+	total := r.Covariance
+	total.Accumulate(1, &r.Consider)
+	return total
+}
+
+// biasCovariance gives what the errors of the station's biases do to the fit, which does not solve for them (consider
+// analysis).
+func (s *system) biasCovariance() (covariance vec.M6) {
+	if s.station.BiasSigma == (measure.Values{}) {
+		return covariance
+	}
+	var pulls [measure.MaxKinds]vec.V6
+	for _, r := range s.usedRows {
+		pulls[r.kind].Accumulate(s.station.BiasSigma[r.kind]/r.sigma, &r.partials)
+	}
+	for kind := range s.station.Kinds() {
+		shift := s.covariance.Apply(&pulls[kind])
+		covariance.AccumulateOuter(&shift)
+	}
+	return covariance
+}
+
+// allowForClockAndEarth adds the errors that no residual shows, whatever the method. A wrong clock gives the
+// Earth-fixed state of another instant, and a wrong attitude of the Earth turns the whole orbit.
+func (f *fitter) allowForClockAndEarth(state orbit.State, covariance *vec.M6) {
+	spinSigma, poleSigma := f.model.Earth.Uncertainty(state.Epoch)
+	if f.station.TimeBiasSigma+spinSigma+poleSigma == 0 {
+		return
+	}
+	rotation, spin := f.model.Earth.Attitude(state.Epoch)
+	turned := func(axis vec.V3) vec.V6 { return vec.Join(axis.Cross(state.Position), axis.Cross(state.Velocity)) }
+	for _, axis := range [...]vec.V3{{X: poleSigma}, {Y: poleSigma}, {Z: spinSigma}} {
+		shift := turned(rotation.Apply(axis))
+		covariance.AccumulateOuter(&shift)
+	}
+	late, radius := f.station.TimeBiasSigma, state.Position.Norm()
+	flown := vec.Join(state.Velocity, state.Position.Scale(-orbit.Mu/(radius*radius*radius)))
+	shift := turned(spin.Scale(-late))
+	shift.Accumulate(late, &flown)
+	covariance.AccumulateOuter(&shift)
+}
