@@ -24,6 +24,7 @@ func Commands() []stage.Command {
 		stream.Source,
 		stream.Filter,
 		stream.Project,
+		stream.Sort,
 		stream.Window,
 		stream.Tee,
 		stream.Sink,

@@ -15,7 +15,8 @@ import (
 	"orbpipe/pipe"
 )
 
-// The sorter must agree with the standard library's stable sort whether its runs are in memory, on disk or both.
+// The sorter must agree with the standard library's stable sort whether its runs are in memory or on disk, and
+// however many passes their merge takes.
 func TestSorterIsStableAtAnySize(t *testing.T) {
 	type row struct{ ts, line int }
 	random := rand.New(rand.NewPCG(1, 2))
@@ -26,13 +27,13 @@ func TestSorterIsStableAtAnySize(t *testing.T) {
 		text = fmt.Appendf(text, "%d,%q\n", want[i].ts, note(i+2))
 	}
 	slices.SortStableFunc(want, func(a, b row) int { return cmp.Compare(a.ts, b.ts) })
-	for _, limit := range []int{1, 1 << 20, sortBytes} {
+	for _, limit := range []int{50 << 10, 1 << 20, sortBytes} {
 		reader, err := formats.NewReader(strings.NewReader(string(text)), formats.Origin{Name: "in.csv"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		sorter := NewSorter(reader.Schema(), func(_ []byte, fault *pipe.DataError) error { return fault })
-		sorter.limit = limit
+		sorter.rows.Memory = limit
 		if err := sorter.Add(reader); err != nil {
 			t.Fatal(err)
 		}

@@ -1,0 +1,264 @@
+package spill
+
+import (
+	"bytes"
+	"cmp"
+	"container/heap"
+	"encoding/binary"
+	"errors"
+	"io"
+	"slices"
+
+	"orbpipe/pipe"
+)
+
+// Sorter puts tuples in the order of their keys' bytes, and those of one key in the order in which they came. What
+// does not fit in memory is sorted in runs, which wait in a temporary file and are then merged.
+type Sorter struct {
+	// Memory is about how many bytes the tuples may take before they go to disk.
+	Memory int
+
+	batches []*pipe.Batch // here and on disk, each tuple has its key as one more cell
+	used    int           // how many of the batches hold tuples
+	entries []entry
+	size    int
+
+	disk *Rows
+	runs []run
+}
+
+// entry holds the start of a tuple's key, so that most comparisons need not look at the tuple.
+type entry struct {
+	high, low uint64
+	batch     int32
+	row       int16
+	long      bool // the key goes on
+}
+
+// run is a sorted part of the file.
+type run struct {
+	from, to int64
+	memory   int // bytes that it takes to read its largest batch
+}
+
+// Cursor gives each tuple in turn, and then io.EOF. The row is valid until the next call.
+type Cursor func() (pipe.Row, pipe.Stamp, error)
+
+func keyOf(row pipe.Row) []byte { return row.Cell(row.Len() - 1) }
+
+// Add copies a tuple. No key may be empty, or the start of a longer one.
+func (s *Sorter) Add(row pipe.Row, stamp pipe.Stamp, key []byte) error {
+	const perTuple, perCell = 72, 4 // bytes of a stamp and an entry, and of a cell's offset
+	if s.used == 0 || s.batches[s.used-1].Full() {
+		if s.used++; s.used > len(s.batches) {
+			s.batches = append(s.batches, new(pipe.Batch))
+		}
+	}
+	batch := s.batches[s.used-1]
+	var start [16]byte
+	copy(start[:], key)
+	s.entries = append(s.entries, entry{
+		high: binary.BigEndian.Uint64(start[:]), low: binary.BigEndian.Uint64(start[8:]),
+		batch: int32(s.used - 1), row: int16(batch.Len()), long: len(key) > len(start),
+	})
+	batch.AppendCells(row, 0, row.Len())
+	batch.Append(key)
+	batch.EndRow(stamp)
+	if s.size += row.Size() + len(key) + perTuple + perCell*row.Len(); s.size < s.Memory {
+		return nil
+	}
+	return s.spill()
+}
+
+// spill moves the tuples in memory to the file, in order.
+func (s *Sorter) spill() error {
+	err := s.write(s.held())
+	for i, batch := range s.batches[:s.used] {
+		const usual = 128 << 10 // bytes; the room that a long row took is not kept
+		if batch.Size() > usual {
+			s.batches[i] = new(pipe.Batch)
+		}
+		batch.Reset()
+	}
+	s.used, s.entries, s.size = 0, s.entries[:0], 0
+	return err
+}
+
+// held gives the tuples in memory, in order.
+func (s *Sorter) held() Cursor {
+	rowOf := func(e entry) pipe.Row { return s.batches[e.batch].Row(int(e.row)) }
+	slices.SortFunc(s.entries, func(a, b entry) int {
+		switch {
+		case a.high != b.high:
+			return cmp.Compare(a.high, b.high)
+		case a.low != b.low:
+			return cmp.Compare(a.low, b.low)
+		case a.long:
+			if order := bytes.Compare(keyOf(rowOf(a)), keyOf(rowOf(b))); order != 0 {
+				return order
+			}
+		}
+		return cmp.Or(int(a.batch-b.batch), int(a.row-b.row))
+	})
+	rest := s.entries
+	return func() (pipe.Row, pipe.Stamp, error) {
+		if len(rest) == 0 {
+			return pipe.Row{}, pipe.Stamp{}, io.EOF
+		}
+		e := rest[0]
+		rest = rest[1:]
+		return rowOf(e), s.batches[e.batch].Stamp(int(e.row)), nil
+	}
+}
+
+// write adds a run to the file.
+func (s *Sorter) write(next Cursor) error {
+	if s.disk == nil {
+		s.disk = new(Rows)
+	}
+	r := run{from: s.disk.End()}
+	var batch pipe.Batch
+	for {
+		row, stamp, err := next()
+		ended := errors.Is(err, io.EOF)
+		if err == nil {
+			batch.AppendRow(row, stamp)
+		} else if !ended {
+			return err
+		}
+		if batch.Full() || ended && batch.Len() > 0 {
+			r.memory = max(r.memory, 3*batch.Size()) // as a block, as cells, and their offsets
+			if err := s.disk.Add(&batch); err != nil {
+				return err
+			}
+			batch.Reset()
+		}
+		if ended {
+			r.to = s.disk.End()
+			s.runs = append(s.runs, r)
+			return nil
+		}
+	}
+}
+
+// Sorted gives all the tuples added, each with its key as one more cell. Nothing may be added after it.
+func (s *Sorter) Sorted() (Cursor, error) {
+	if len(s.runs) == 0 {
+		return s.held(), nil
+	}
+	if err := s.spill(); err != nil {
+		return nil, err
+	}
+	s.batches, s.entries = nil, nil
+	for s.mergeable(s.runs) < len(s.runs) {
+		if err := s.lengthenRuns(); err != nil {
+			return nil, err
+		}
+	}
+	return merge(s.disk, s.runs), nil
+}
+
+// mergeable tells how many of the first runs can be read at once within the memory, which is at least two.
+func (s *Sorter) mergeable(runs []run) int {
+	memory := 0
+	for i, r := range runs {
+		if memory += r.memory; memory > s.Memory && i >= 2 {
+			return i
+		}
+	}
+	return len(runs)
+}
+
+// lengthenRuns merges neighbouring runs into another file.
+func (s *Sorter) lengthenRuns() error {
+	disk, runs := s.disk, s.runs
+	defer disk.Reset()
+	for s.disk, s.runs = nil, nil; len(runs) > 0; {
+		n := s.mergeable(runs)
+		if err := s.write(merge(disk, runs[:n])); err != nil {
+			return err
+		}
+		runs = runs[n:]
+	}
+	return nil
+}
+
+// Close gives the memory and the temporary file's space back.
+func (s *Sorter) Close() {
+	if s.disk != nil {
+		s.disk.Reset()
+	}
+	*s = Sorter{Memory: s.Memory}
+}
+
+// head stands at one tuple of a run.
+type head struct {
+	section   *Section
+	rank, row int
+	batch     pipe.Batch
+	key       []byte
+}
+
+func (h *head) advance() error {
+	if h.row++; h.row >= h.batch.Len() {
+		h.batch.Reset()
+		h.row = 0
+		if err := h.section.Next(&h.batch); err != nil {
+			return err
+		}
+	}
+	h.key = keyOf(h.batch.Row(h.row))
+	return nil
+}
+
+// merge reads several runs as one. Ties go to the earlier run.
+func merge(disk *Rows, runs []run) Cursor {
+	// A head without a key comes first, so each is read once before any tuple is given.
+	heads := make(headHeap, len(runs))
+	for i, r := range runs {
+		heads[i] = &head{section: disk.Section(r.from, r.to), rank: i}
+	}
+	return func() (pipe.Row, pipe.Stamp, error) {
+		for len(heads) > 0 {
+			switch err := heads[0].advance(); {
+			case err == nil:
+				heap.Fix(&heads, 0)
+			case errors.Is(err, io.EOF):
+				heap.Pop(&heads)
+			default:
+				return pipe.Row{}, pipe.Stamp{}, err
+			}
+			if len(heads) > 0 && heads[0].key != nil {
+				return heads[0].batch.Row(heads[0].row), heads[0].batch.Stamp(heads[0].row), nil
+			}
+		}
+		return pipe.Row{}, pipe.Stamp{}, io.EOF
+	}
+}
+
+type headHeap []*head
+
+func (h headHeap) Len() int      { return len(h) }
+func (h headHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h headHeap) Less(i, j int) bool {
+	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[i].rank-h[j].rank) < 0
+}
+func (h *headHeap) Push(x any) { *h = append(*h, x.(*head)) }
+func (h *headHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+// Fill adds tuples without their keys to a batch until it is full, or gives io.EOF after the last.
+func (next Cursor) Fill(batch *pipe.Batch) error {
+	for !batch.Full() {
+		row, stamp, err := next()
+		if err != nil {
+			return err
+		}
+		batch.AppendCells(row, 0, row.Len()-1)
+		batch.EndRow(stamp)
+	}
+	return nil
+}
