@@ -39,18 +39,18 @@ func (s *site) set(x, y, z, timeOfDay float64) {
 	sin, cos := math.Sincos(timeOfDay)
 	east, clock := complex(x, y), complex(cos, sin)
 	local := east * clock
-	z2 := z * z
-	z4 := z2 * z2
-	powers := polynomial{1, z, z2, z2 * z, z4, z4 * z, z4 * z2, z4 * z2 * z}
-	for angle, turn := range &[angleCount]complex128{
-		terdiurnal: local * local * local, semidiurnal: local * local, zonal: 1, diurnal: local,
+	twice := local * local
+	turns := [angleCount]complex128{
+		terdiurnal: twice * local, semidiurnal: twice, zonal: 1, diurnal: local,
 		longitudinal: east, universal: clock, mixed: east * local,
-	} {
+	}
+	for angle := range turns {
 		// The next angle overwrites the sines that zonal does not have.
-		a := &angles[angle]
+		a, cos, sin := &angles[angle], real(turns[angle]), imag(turns[angle])
 		cosines, sines := s.basis[a.start:][:a.powers], s.basis[a.start+a.powers:][:a.powers]
-		for i, power := range powers[:a.powers] {
-			cosines[i], sines[i] = power*real(turn), power*imag(turn)
+		for i := range cosines {
+			cosines[i], sines[i] = cos, sin
+			cos, sin = cos*z, sin*z
 		}
 	}
 }

@@ -66,7 +66,7 @@ func (c *column) at(height float64) level {
 }
 
 func (c *column) onBates(z float64) level {
-	shortfall := (c.exosphere - c.base) * math.Exp(-c.rate*z)
+	shortfall := (c.exosphere - c.base) * exp(-c.rate*z)
 	temperature := c.exosphere - shortfall
 	warming := math.Log(temperature / c.base)
 	return level{temperature, warming, c.rate * shortfall / temperature, c.weight / c.exosphere * (z + warming/c.rate)}

@@ -9,6 +9,8 @@ const (
 	kgPerCubicMetre = 1.66e-21
 	// No gas is mixed above mixingTop, and above nodesTop the nodes keep their mean temperatures. Both are in km.
 	mixingTop, nodesTop = 450, 300
+	// A gas is left out where, at its mean, it is so many factors of e rarer than another.
+	negligible = 13
 )
 
 // interval is the whole model between two sets of conditions. It never changes once made.
@@ -52,10 +54,15 @@ func (in *interval) density(s *site, height, share float64) (density, scaleHeigh
 	here := c.at(height)
 	perMass := c.weight / here.temperature
 	var mixedNitrogen, falloff float64
+	densest := math.Inf(-1)
 	for i := range in.Gases {
 		g := &in.Gases[i]
+		thinning := here.thinning(g.Mass, g.ThermalDiffusion)
+		if in.gases[i].offset-thinning < densest-negligible {
+			continue
+		}
 		atBase := in.gases[i].at(s, share)
-		logDensity, mass := atBase-here.thinning(g.Mass, g.ThermalDiffusion), g.Mass
+		logDensity, mass := atBase-thinning, g.Mass
 		if i == 0 && height <= mixingTop {
 			mixedNitrogen = g.mixedAtBase(&c, atBase, g.Turbopause*(1+in.turbopauseTilt*s.sinLatitude))
 		}
@@ -74,7 +81,10 @@ func (in *interval) density(s *site, height, share float64) (density, scaleHeigh
 				logDensity += t.Size * (1 + t.ByFlux*in.meanFlux) * t.share(height)
 			}
 		}
-		part := g.Mass * math.Exp(logDensity)
+		if logDensity > densest {
+			densest = logDensity
+		}
+		part := g.Mass * exp(logDensity)
 		density += part
 		falloff += part * (mass*perMass + (1+g.ThermalDiffusion)*here.lapse)
 	}
@@ -129,7 +139,7 @@ func (g *gas) blend(diffusive, mixed float64) (logDensity, mass float64) {
 	case lead > decided:
 		return mixed, mixedMass
 	}
-	odds := math.Exp(lead)
+	odds := exp(lead)
 	return diffusive + math.Log(1+odds)/power, (g.Mass + odds*mixedMass) / (1 + odds)
 }
 
@@ -137,7 +147,7 @@ func (g *gas) blend(diffusive, mixed float64) (logDensity, mass float64) {
 func (t *transition) share(height float64) float64 {
 	sum := 0.0
 	for _, scale := range t.Scales {
-		sum += math.Exp((height - t.Height) / scale)
+		sum += exp((height - t.Height) / scale)
 	}
 	count := float64(len(t.Scales))
 	return count / (count + sum)
@@ -149,7 +159,7 @@ func (in *interval) hotOxygenAt(c *column, s *site, height, share float64) (dens
 	const mass, temperature = 16, 4000 // g/mol, K
 	const peak, width = 550, 76        // km
 	rate := c.weight * (mass / float64(temperature))
-	atPeak, cut := rate*c.gravity(peak), math.Exp((peak-height)*(1.0/width))
+	atPeak, cut := rate*c.gravity(peak), exp((peak-height)*(1.0/width))
 	exponent := in.hotOxygen.at(s, share) - rate*c.geopotential(height) - width*atPeak*(cut-1)
-	return mass * in.HotOxygen.Mean * math.Exp(exponent), rate*c.gravity(height) - atPeak*cut
+	return mass * in.HotOxygen.Mean * exp(exponent), rate*c.gravity(height) - atPeak*cut
 }

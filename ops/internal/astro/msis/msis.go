@@ -9,6 +9,7 @@ package msis
 
 import (
 	"math"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,6 +40,9 @@ type datedInterval struct {
 	timeOfDay float64 // at the start, in radians
 }
 
+// sites recycles their memory, which the vector code of a dot product keeps off the stack.
+var sites = sync.Pool{New: func() any { return new(site) }}
+
 // New gives the atmosphere under these indices. It does no work until a density is asked for.
 func New(indices *spaceweather.Table) *Atmosphere { return &Atmosphere{indices: indices} }
 
@@ -57,9 +61,10 @@ func (a *Atmosphere) Density(at force.Place) (density, scaleHeight float64) {
 	up := at.Position
 	up.Z *= (earth.EquatorialRadius + height) / (earth.EquatorialRadius*(1-eccentricitySquared) + height)
 	up = up.Unit()
-	var s site
+	s := sites.Get().(*site)
+	defer sites.Put(s)
 	s.set(up.X, up.Y, up.Z, in.timeOfDay+since*(1e-9*perSecond))
-	density, scaleHeight = in.density(&s, height, since*(1/float64(intervalLength)))
+	density, scaleHeight = in.density(s, height, since*(1/float64(intervalLength)))
 	if at.Height < floorHeight {
 		// Only the trial orbits of a fit come this low. One scale height leads to the density at the ground.
 		scaleHeight = 7.3

@@ -55,6 +55,7 @@ func BenchmarkDensity(b *testing.B) {
 	for name, height := range map[string]float64{"250km": 250, "400km": 400, "550km": 550, "800km": 800} {
 		b.Run(name, func(b *testing.B) {
 			air, at := New(spaceweather.Embedded()), placeAt(halloween, height, 40, 10)
+			b.ReportAllocs()
 			for b.Loop() {
 				air.Density(at)
 			}
