@@ -134,6 +134,17 @@ func TestErrorOutsideTheTable(t *testing.T) {
 	}
 }
 
+const iersCSV = "MJD;Year;Month;Day;Type;x_pole;sigma_x_pole;y_pole;sigma_y_pole;Type;UT1-UTC;Type;bulB/x_pole\r\n" +
+	"41684;1973;01;02;final;0.120733;0.009786;0.136966;0.015902;final;-0.8084178;prediction;.143000\r\n" +
+	"41685;1973;01;03;final;0.118980;0.011039;0.135656;0.013616;prediction;-0.8056163;;\r\n" +
+	"41686;1973;01;04;;;;;;;;;\r\n"
+
+func TestTheIERSsCSVSaysWhichDaysArePredicted(t *testing.T) {
+	if eop, err := ParseEOP(iersCSV); err != nil || eop.count() != 2 || eop.measured != 1 {
+		t.Errorf("got %+v and %v", eop, err)
+	}
+}
+
 func TestParseEOP(t *testing.T) {
 	for name, text := range map[string]string{
 		"finals": "73 1 2 41684.00 I  0.120733 0.009786  0.136966 0.015902  I-0.8084178 0.0002710\r\n" +
@@ -145,6 +156,7 @@ func TestParseEOP(t *testing.T) {
 			"1973 01 02 41684  0.120733  0.136966 -0.8084178  0.0031 0 0 0 0 12\nEND OBSERVED\n",
 		"CelesTrak CSV": "DATE,MJD,X,Y,UT1-UTC,LOD,DATA_TYPE\n" +
 			"1973-01-02,41684,0.120733,0.136966,-0.8084178,0.0031,O\n",
+		"IERS CSV": iersCSV,
 	} {
 		eop, err := ParseEOP(text)
 		if err != nil {
@@ -154,11 +166,12 @@ func TestParseEOP(t *testing.T) {
 		near(t, name, v3(p.poleX, p.poleY, p.ut1MinusUTC), v3(0.120733, 0.136966, -0.8084178), 1e-12)
 	}
 	for text, want := range map[string]string{
-		"station,latitude\n":                             "no data",
-		"1973 1 2 41684 0 0 0\n1973 1 4 41686 0 0 0\n":   "line 2: expected MJD 41685",
-		"1973 1 2 41685 0 0 0\n":                         "line 1: expected a day",
-		"1973 1 2 41684 120.7 136.9 0\n":                 "line 1: the pole",
-		"73 1 2 41684.00 I  0.120733 0.009786  0.1369\n": "line 1: expected a day",
+		"station,latitude\n": "no data",
+		"MJD;Year;Month;Day;x_pole;y_pole;UT1-TAI\n41684;1973;1;2;0;0;0": "line 2: the header has no column UT1-UTC",
+		"1973 1 2 41684 0 0 0\n1973 1 4 41686 0 0 0\n":                   "line 2: expected MJD 41685",
+		"1973 1 2 41685 0 0 0\n":                                         "line 1: expected a day",
+		"1973 1 2 41684 120.7 136.9 0\n":                                 "line 1: the pole",
+		"73 1 2 41684.00 I  0.120733 0.009786  0.1369\n":                 "line 1: expected a day",
 	} {
 		if _, err := ParseEOP(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
@@ -167,6 +180,7 @@ func TestParseEOP(t *testing.T) {
 }
 
 func FuzzParseEOP(f *testing.F) {
+	f.Add(iersCSV)
 	f.Add("73 1 2 41684.00 I  0.120733 0.009786  0.136966 0.015902  I-0.8084178\n1973-01-03,41685,0.1,0.1,-0.8\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		eop, err := ParseEOP(text)

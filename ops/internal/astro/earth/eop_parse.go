@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -24,15 +25,20 @@ var (
 	errEOPValues = errors.New("the pole is more than 2″ off, or UT1−UTC is more than 100 s")
 )
 
-// ParseEOP reads IERS finals (Bulletin A, as fixed columns), IERS EOP 14 or 20 C04, or CelesTrak's EOP text or CSV.
-// Lines that do not start with a digit are headings, and are skipped.
+// ParseEOP reads IERS finals (Bulletin A) or IERS EOP 14 or 20 C04, as fixed columns or as CSV with semicolons, or
+// CelesTrak's EOP text or CSV. Lines that do not start with a digit are headings.
 func ParseEOP(text string) (*EOP, error) {
 	table := &EOP{}
+	parse := parseEOPLine
 	for n, line := range strings.Split(text, "\n") {
-		if start := strings.TrimSpace(line); start == "" || start[0] < '0' || start[0] > '9' {
+		start := strings.TrimSpace(line)
+		if strings.HasPrefix(start, "MJD;") {
+			parse = iersHeader(strings.Split(start, ";")).parseLine
+		}
+		if start == "" || start[0] < '0' || start[0] > '9' {
 			continue
 		}
-		day, err := parseEOPLine(line)
+		day, err := parse(line)
 		if err == nil {
 			err = table.add(day)
 		}
@@ -94,6 +100,29 @@ func parseFinalsLine(line string) (eopLine, error) {
 	}
 	fields := []string{line[:2], line[2:4], line[4:6], line[7:15], line[18:27], line[37:46], line[58:68]}
 	return parseEOPFields(fields, line[57] == 'P')
+}
+
+// iersHeader has the names of the columns of the IERS's CSV.
+type iersHeader []string
+
+func (h iersHeader) parseLine(line string) (eopLine, error) {
+	cells := strings.Split(strings.TrimSpace(line), ";")
+	var fields []string
+	predicted := false
+	for _, name := range [...]string{"Year", "Month", "Day", "MJD", "x_pole", "y_pole", "UT1-UTC"} {
+		i := slices.Index(h, name)
+		switch {
+		case i < 0:
+			return eopLine{}, fmt.Errorf("the header has no column %s", name)
+		case i >= len(cells):
+			return eopLine{}, fmt.Errorf("the line ends before its %s", name)
+		case cells[i] == "":
+			return eopLine{}, errBlankDay
+		}
+		// A column called Type stands before each group of values.
+		fields, predicted = append(fields, cells[i]), i > 0 && cells[i-1] == "prediction"
+	}
+	return parseEOPFields(fields, predicted)
 }
 
 // parseEOPFields reads year, month, day, MJD, x, y and UT1−UTC. It checks the date against the MJD, to refuse a file
