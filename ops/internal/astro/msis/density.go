@@ -90,7 +90,8 @@ func (in *interval) density(s *site, height, share float64) (density, scaleHeigh
 	}
 	hot, hotFalloff := in.hotOxygenAt(&c, s, height, share)
 	density += hot
-	return density * kgPerCubicMetre, density / (falloff*c.gravity(height) + hot*hotFalloff)
+	const leastFalloff = 1e-5 // 1/km; in the greatest storms the model has layers that are denser than those below
+	return density * kgPerCubicMetre, 1 / max((falloff*c.gravity(height)+hot*hotFalloff)/density, leastFalloff)
 }
 
 // setColumn sets as much of the temperature's profile as the density at a height needs.
