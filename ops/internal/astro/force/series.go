@@ -26,10 +26,9 @@ type lanes [bandWidth]float64
 // The recursion gives the derived Legendre function of (n, m) over that of (m, m), times the ratio of the radii to the
 // power of the rows before this one. The coefficients make up for the divisor.
 type row struct {
-	c, s             lanes // the coefficients, times m
-	radialC, radialS lanes // the coefficients, times n+1
-	polarC, polarS   lanes // those of order m−1, times the factor that makes this function their derivative
-	last, second     lanes // the weights of degrees n and n−1 in the function of degree n+1
+	c, s           lanes // the coefficients
+	polarC, polarS lanes // those of order m−1, times the factor that makes this function their derivative
+	last, second   lanes // the weights of degrees n and n−1 in the function of degree n+1
 }
 
 // newSeries takes the harmonics by degree, then order. It leaves out degrees 0 and 1.
@@ -68,8 +67,7 @@ func (r *row) set(lane, degree, order int, scale float64, harmonics []Harmonic) 
 		return
 	}
 	own := harmonics[harmonicIndex(degree, order)]
-	r.c[lane], r.s[lane] = scale*m*own.C, scale*m*own.S
-	r.radialC[lane], r.radialS[lane] = scale*(n+1)*own.C, scale*(n+1)*own.S
+	r.c[lane], r.s[lane] = scale*own.C, scale*own.S
 	if order > 0 {
 		lower := harmonics[harmonicIndex(degree, order-1)]
 		factor := scale * math.Sqrt((n-m+1)*(n+m)*float64(min(order, 2))/2)
@@ -81,10 +79,12 @@ func (r *row) set(lane, degree, order int, scale float64, harmonics []Harmonic) 
 // w^m and w^(m−1) for each order m of the band in hand, both times ratio to the band's first order.
 type summation struct {
 	powerRe, powerIm, lowerRe, lowerIm lanes
+	order                              lanes
 	x, y, z, radial                    lanes // the results, still to be added across the lanes
 
 	up, ratioSquared, inverseRatio float64    // up is z times the ratio
 	lastWeight                     float64    // of the highest degree
+	beyond                         float64    // the highest degree plus 2
 	toPower, toLower               complex128 // take one band's power to the next band's power and lower
 }
 
@@ -100,7 +100,7 @@ func (s *series) gradient(unit vec.V3, ratio, degree float64) vec.V3 {
 		powerRe: lanes{1, real(w), real(w2), real(w3)}, powerIm: lanes{0, imag(w), imag(w2), imag(w3)},
 		lowerRe: lanes{0, 1, real(w), real(w2)}, lowerIm: lanes{0, 0, imag(w), imag(w2)},
 		up: unit.Z * ratio, ratioSquared: squared, inverseRatio: 1 / ratio, lastWeight: part * part * (3 - 2*part),
-		toPower: toLower * w, toLower: toLower,
+		order: lanes{0, 1, 2, 3}, beyond: highest + 2, toPower: toLower * w, toLower: toLower,
 	}
 	sum.add(s.rows, int(highest)+1, s.degree-int(highest))
 	total := vec.V3{X: sum.x.total(), Y: sum.y.total(), Z: sum.z.total()}
@@ -120,7 +120,8 @@ func (s *summation) addPortably(rows []row, count, skip int) {
 }
 
 func (s *summation) addLane(band []row, lane int) {
-	var c, sn, radialC, radialS, polarC, polarS float64
+	// The radial derivative weighs degree n by n+1. Sums of the running sums give that without more coefficients.
+	var c, sn, runningC, runningS, polarC, polarS float64
 	legendre, before := 1.0, s.inverseRatio
 	for i := range band {
 		r := &band[i]
@@ -129,12 +130,14 @@ func (s *summation) addLane(band []row, lane int) {
 		}
 		c += legendre * r.c[lane]
 		sn += legendre * r.s[lane]
-		radialC += legendre * r.radialC[lane]
-		radialS += legendre * r.radialS[lane]
+		runningC, runningS = runningC+c, runningS+sn
 		polarC += legendre * r.polarC[lane]
 		polarS += legendre * r.polarS[lane]
 		legendre, before = r.last[lane]*s.up*legendre-r.second[lane]*s.ratioSquared*before, legendre
 	}
+	radialC, radialS := s.beyond*c-runningC, s.beyond*sn-runningS
+	c, sn = s.order[lane]*c, s.order[lane]*sn
+	s.order[lane] += bandWidth
 	s.x[lane] += c*s.lowerRe[lane] + sn*s.lowerIm[lane]
 	s.y[lane] += sn*s.lowerRe[lane] - c*s.lowerIm[lane]
 	s.z[lane] += polarC*s.lowerRe[lane] + polarS*s.lowerIm[lane]

@@ -4,8 +4,8 @@
 // The names are those of addLane.
 #define C        Y0
 #define S        Y1
-#define RADIAL_C Y2
-#define RADIAL_S Y3
+#define RADIAL_C Y2 // at first runningC
+#define RADIAL_S Y3 // at first runningS
 #define POLAR_C  Y4
 #define POLAR_S  Y5
 #define LEGENDRE Y6
@@ -21,8 +21,8 @@
 #define ADD_ROW \
 	VFMADD231PD row_c(SI), LEGENDRE, C; \
 	VFMADD231PD row_s(SI), LEGENDRE, S; \
-	VFMADD231PD row_radialC(SI), LEGENDRE, RADIAL_C; \
-	VFMADD231PD row_radialS(SI), LEGENDRE, RADIAL_S; \
+	VADDPD      C, RADIAL_C, RADIAL_C; \
+	VADDPD      S, RADIAL_S, RADIAL_S; \
 	VFMADD231PD row_polarC(SI), LEGENDRE, POLAR_C; \
 	VFMADD231PD row_polarS(SI), LEGENDRE, POLAR_S; \
 	ADDQ        $row__size, SI
@@ -47,6 +47,9 @@
 
 DATA one<>+0(SB)/8, $1.0
 GLOBL one<>(SB), RODATA|NOPTR, $8
+
+DATA width<>+0(SB)/8, $4.0
+GLOBL width<>(SB), RODATA|NOPTR, $8
 
 // func addAVX2(s *summation, rows *row, count, skip int)
 TEXT ·addAVX2(SB), NOSPLIT, $0-32
@@ -90,6 +93,17 @@ last:
 	VBROADCASTSD summation_lastWeight(DI), Y14
 	VMULPD       Y14, LEGENDRE, LEGENDRE
 	ADD_ROW
+
+	VBROADCASTSD summation_beyond(DI), Y14
+	VFMSUB231PD  Y14, C, RADIAL_C
+	VFMSUB231PD  Y14, S, RADIAL_S
+	VMOVUPD      summation_order(DI), Y14
+	VMULPD       Y14, C, C
+	VMULPD       Y14, S, S
+	VBROADCASTSD width<>(SB), Y15
+	VADDPD       Y15, Y14, Y14
+	VMOVUPD      Y14, summation_order(DI)
+
 	ADD_PRODUCTS(summation_x, C, LOWER_RE, VFMADD231PD, S, LOWER_IM)
 	ADD_PRODUCTS(summation_y, S, LOWER_RE, VFNMADD231PD, C, LOWER_IM)
 	ADD_PRODUCTS(summation_z, POLAR_C, LOWER_RE, VFMADD231PD, POLAR_S, LOWER_IM)

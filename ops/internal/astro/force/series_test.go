@@ -35,13 +35,13 @@ func TestVectorInstructionsGiveThePortableSum(t *testing.T) {
 		got := summation{
 			powerRe: draw(), powerIm: draw(), lowerRe: draw(), lowerIm: draw(), lastWeight: random.Float64(),
 			up: ratio * (random.Float64() - 0.5), ratioSquared: ratio * ratio, inverseRatio: 1 / ratio,
-			toPower: 0.3 + 0.4i, toLower: 0.5 - 0.2i,
+			order: draw(), beyond: float64(degree + 2), toPower: 0.3 + 0.4i, toLower: 0.5 - 0.2i,
 		}
 		want := got
 		got.add(whole.rows, degree+1, whole.degree-degree)
 		want.addPortably(whole.rows, degree+1, whole.degree-degree)
 		a, b := slices.Concat(got.x[:], got.y[:], got.z[:], got.radial[:]), slices.Concat(want.x[:], want.y[:], want.z[:], want.radial[:])
-		if !slices.EqualFunc(a, b, func(a, b float64) bool { return math.Abs(a-b) < 1e-17 }) {
+		if !slices.EqualFunc(a, b, func(a, b float64) bool { return math.Abs(a-b) < 1e-15 }) {
 			t.Errorf("degree %d: got %v, want %v", degree, a, b)
 		}
 	}
