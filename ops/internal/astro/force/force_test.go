@@ -67,7 +67,7 @@ func TestHarmonicsAreTheGradientOfThePotential(t *testing.T) {
 		v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
 		slope := func(d vec.V3) float64 { return (potential(at.Add(d)) - potential(at.Sub(d))) / (2 * d.Norm()) }
 		want := v3(slope(v3(0.05, 0, 0)), slope(v3(0, 0.05, 0)), slope(v3(0, 0, 0.05)))
-		if got := field.harmonics(at); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
+		if got := field.harmonics(at, MaxDegree); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
 			t.Errorf("at %v: got %v, want %v", at, got, want)
 		}
 	}
@@ -170,7 +170,7 @@ func TestICGEMHoweverSaved(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		if got, want := field.harmonics(at), embedded(t, c.degree).harmonics(at); got.Sub(want).Norm() > 1e-5*want.Norm() {
+		if got, want := field.harmonics(at, MaxDegree), embedded(t, c.degree).harmonics(at, MaxDegree); got.Sub(want).Norm() > 1e-5*want.Norm() {
 			t.Errorf("%s: got %v, want %v", name, got, want)
 		}
 	}
@@ -198,7 +198,7 @@ func TestICGEMFaults(t *testing.T) {
 func FuzzParseICGEM(f *testing.F) {
 	f.Add(icgemText(3))
 	f.Fuzz(func(t *testing.T, text string) {
-		if field, err := ParseICGEM(text, 3); err == nil && !(field.harmonics(v3(7000, 0, 100)).Norm() < 1e-3) {
+		if field, err := ParseICGEM(text, 3); err == nil && !(field.harmonics(v3(7000, 0, 100), MaxDegree).Norm() < 1e-3) {
 			t.Error("an absurd field was accepted")
 		}
 	})

@@ -85,7 +85,7 @@ func (f *Field) Degree() int { return f.degree }
 //
 // Degree n fades as (radius/distance)ⁿ. A field by height drops the degrees that have faded by about the same factor.
 func (f *Field) DegreeAt(distance float64) float64 {
-	const least, fading = 5, 7.5
+	const least, fading = 4, 10
 	if !f.byHeight || !(distance > f.radius) {
 		return float64(f.degree)
 	}
@@ -105,8 +105,9 @@ func (f *Field) Truncated(degree int) *Field {
 }
 
 // harmonics gives the acceleration beyond that of a point mass, in km/s², at an Earth-fixed position.
-func (f *Field) harmonics(position vec.V3) vec.V3 {
+// It stops at the highest degree, if not before.
+func (f *Field) harmonics(position vec.V3, highest float64) vec.V3 {
 	distance := position.Norm()
-	inverse := 1 / distance
-	return f.series.gradient(position.Scale(inverse), f.radius*inverse, f.DegreeAt(distance)).Scale(f.mu * inverse * inverse)
+	inverse, degree := 1/distance, min(f.DegreeAt(distance), highest)
+	return f.series.gradient(position.Scale(inverse), f.radius*inverse, degree).Scale(f.mu * inverse * inverse)
 }

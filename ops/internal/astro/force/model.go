@@ -108,13 +108,22 @@ func (m *Model) Prepare(at *Instant, t pipe.Time, sky *Sky) {
 
 // Evaluate sets a to the sum of the forces on an object at a position (km) and velocity (km/s).
 func (m *Model) Evaluate(at *Instant, position, velocity vec.V3, a *Acceleration) {
-	*a = Acceleration{Total: at.ToFixed.ApplyTransposed(m.Gravity.harmonics(at.ToFixed.Apply(position)))}
+	*a = Acceleration{Total: m.harmonics(at, position, MaxDegree)}
 	for _, f := range m.known {
 		f.Accelerate(at, position, velocity, nil, a)
 	}
 	m.EvaluatePartials(at, position, velocity, a)
 	// The central term comes last, so that the small ones lose no digits.
 	a.Total = a.Total.Add(attraction(m.Gravity.mu, position.Scale(-1)))
+}
+
+// GravityUpTo gives the Earth's pull alone, in km/s², without the harmonics above a degree.
+func (m *Model) GravityUpTo(degree float64, at *Instant, position vec.V3) vec.V3 {
+	return m.harmonics(at, position, degree).Add(attraction(m.Gravity.mu, position.Scale(-1)))
+}
+
+func (m *Model) harmonics(at *Instant, position vec.V3, highest float64) vec.V3 {
+	return at.ToFixed.ApplyTransposed(m.Gravity.harmonics(at.ToFixed.Apply(position), highest))
 }
 
 // EvaluatePartials is Evaluate for a caller that needs only a.ByParameter. It adds the forces that have parameters.

@@ -63,28 +63,13 @@ func (l *leg) search(t pipe.Time) int {
 	return l.slot(sort.Search(len(l.segments), func(i int) bool { return !l.precedes(l.segments[l.slot(i)].to, t) }))
 }
 
-// Limits on the length of a step, in seconds.
-const (
-	shortestStep = 1e-3
-	longestStep  = 86400
-)
-
 // advance adds one step to a leg, or ends it.
 func (p *Propagator) advance(l *leg) {
 	s := steps.Get().(*step)
 	defer steps.Put(s)
 	s.rule, s.model, s.limits, s.start = lobatto(), &p.model, limitsFor(p.model.Tolerance), l.end
-	// The time in which the object turns by about a radian sets the scale.
-	distance := l.end.position.Norm()
-	radian := distance / max(l.end.velocity.Norm(), math.Sqrt(orbit.Mu/distance))
-	if l.length == 0 {
-		l.length = radian / 2
-	}
-	l.length = min(l.length, radian*p.widestArc(distance), longestStep)
-	if p.options.MaxStep > 0 {
-		l.length = min(l.length, max(p.options.MaxStep.Seconds(), shortestStep))
-	}
-	for l.length >= shortestStep && distance > orbit.EarthRadius/10 {
+	l.length = p.boundedLength(l.end, l.direction, l.length)
+	for l.length >= shortestStep && l.end.position.Norm() > orbit.EarthRadius/10 {
 		to, ok := p.attempt(l, s)
 		if ok {
 			p.record(l, s, to)
@@ -92,17 +77,6 @@ func (p *Propagator) advance(l *leg) {
 		}
 	}
 	l.ended = fmt.Errorf("%w beyond %s", ErrDiverged, l.reached)
-}
-
-// widestArc gives the angle in radians that a step may cover. Harmonics that are too fine for the nodes are aliased,
-// which the error estimate cannot see, so the step must resolve the highest degree that still matters.
-func (p *Propagator) widestArc(distance float64) float64 {
-	const effect = 10 // km that unresolved harmonics would add in a day, before they fade with height
-	// A step integrates this many radians of a harmonic's phase well enough.
-	resolved := 18 * math.Pow(p.model.Tolerance/DefaultTolerance, 1.0/18)
-	fading := max(math.Log(distance/orbit.EarthRadius), 1e-3) // per degree
-	degree := min(p.model.Gravity.DegreeAt(distance), math.Log(effect/p.model.Tolerance)/fading)
-	return min(2, resolved/max(degree, 1))
 }
 
 // attempt tries a step of the leg's length, or up to an event, and sets the length to try next.

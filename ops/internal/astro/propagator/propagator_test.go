@@ -10,7 +10,9 @@ import (
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/msis"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/spaceweather"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -117,6 +119,26 @@ func TestFineRipplesOfTheFieldAreResolved(t *testing.T) {
 	want := mustAt(t, New(model, state(starts["low"]), Options{MaxStep: time.Minute}), end)
 	if miss := metres(got.Position, want.Position); miss > 0.01 {
 		t.Errorf("off by %g m", miss)
+	}
+}
+
+// An eccentric orbit meets the fine ripples in the middle of a step.
+func TestTheToleranceHoldsAtEveryHeight(t *testing.T) {
+	random, model := rand.New(rand.NewPCG(5, 6)), gravity(t, force.ByHeight)
+	for _, heights := range [][2]float64{{300, 310}, {800, 810}, {1400, 1410}, {400, 2000}, {250, 35800}} {
+		a := orbit.EarthRadius + (heights[0]+heights[1])/2
+		initial := orbit.Keplerian{
+			SemiMajorAxis: a, Eccentricity: (heights[1] - heights[0]) / (2 * a), Inclination: 0.3 + 1.5*random.Float64(),
+			RAAN: 6 * random.Float64(), ArgPerigee: 6 * random.Float64(), TrueAnomaly: 6 * random.Float64(),
+		}.State(epoch)
+		model.Tolerance = 1e-8
+		want := mustAt(t, New(model, initial, Options{MaxStep: 90 * time.Second}), epoch.Add(day))
+		for _, model.Tolerance = range []float64{1e-5, 1e-3, 1e-1} {
+			got := mustAt(t, New(model, initial, Options{}), epoch.Add(day))
+			if miss := got.Position.Sub(want.Position).Norm(); miss > 4*model.Tolerance {
+				t.Errorf("between %v km, a tolerance of %g km leaves %g", heights, model.Tolerance, miss)
+			}
+		}
 	}
 }
 
@@ -228,20 +250,27 @@ func TestStepsDoNotAllocate(t *testing.T) {
 	}
 }
 
-// BenchmarkDay is one day at 400 km with 20×20 gravity, Sun, Moon and drag.
+// BenchmarkDay is one day with the default forces.
 func BenchmarkDay(b *testing.B) {
-	model, p := gravity(b, 20).With(force.Sun, force.Moon, force.Drag{Atmosphere: force.HarrisPriester{}}), new(Propagator)
-	model.Values[0] = 0.02
-	for name, options := range map[string]Options{"state": {}, "transition": {Transition: true}, "loose": {}} {
-		b.Run(name, func(b *testing.B) {
-			if model.Tolerance = DefaultTolerance; name == "loose" {
-				model.Tolerance = 1e-2
-			}
-			for b.Loop() {
-				p.Reset(model, state(starts["low"]), options)
-				mustAt(b, p, epoch.Add(day))
-			}
-		})
+	model, p := gravity(b, force.ByHeight), new(Propagator)
+	model = model.With(force.Sun, force.Moon, force.NewSolidTides(model.Gravity, force.Sun, force.Moon),
+		force.Drag{Atmosphere: msis.New(spaceweather.Embedded())}, force.Radiation{})
+	for _, name := range []string{force.DragCoefficient, force.RadiationCoefficient} {
+		model.Values[model.Parameters.Index(name)] = 0.02
+	}
+	for _, name := range []string{"low", "sso", "geo"} {
+		for _, c := range []struct {
+			tolerance  float64
+			transition bool
+		}{{DefaultTolerance, false}, {DefaultTolerance, true}, {1e-3, true}} {
+			b.Run(fmt.Sprintf("%s/tolerance=%g/transition=%t", name, c.tolerance, c.transition), func(b *testing.B) {
+				model.Tolerance = c.tolerance
+				for b.Loop() {
+					p.Reset(model, state(starts[name]), Options{Transition: c.transition})
+					mustAt(b, p, epoch.Add(day))
+				}
+			})
+		}
 	}
 }
 

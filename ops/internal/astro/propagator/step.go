@@ -98,9 +98,26 @@ func (s *step) renew(first int) (stiffness float64) {
 	return stiffness
 }
 
+// improve moves the nodes to where the low harmonics put them. One evaluation of the whole model, which costs ten
+// times as much in low orbit, is then usually enough.
+func (s *step) improve() bool {
+	const worthwhile, lowDegree = 12, 20
+	if s.model.Gravity.DegreeAt(s.start.position.Norm()) < worthwhile {
+		return true
+	}
+	for i, position := range s.position {
+		s.acceleration[i] = s.model.GravityUpTo(lowDegree, &s.instants[i], position)
+		s.remainder[i] = s.acceleration[i].Sub(s.oblate.Acceleration(position))
+	}
+	return s.relax(max(s.within, 1e-4))
+}
+
 // finish solves the step with the whole model. It gives the error divided by the tolerance; above 1 the step fails.
 func (s *step) finish() (excess float64) {
 	const maxRenewals = 6
+	if !s.improve() {
+		return math.Inf(1)
+	}
 	for renewal := range maxRenewals {
 		stiffness := s.renew(min(renewal, 1))
 		if excess = s.truncation() / s.within; !(excess <= 1) {
