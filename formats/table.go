@@ -8,6 +8,7 @@ import (
 	"orbpipe/formats/internal/odm"
 	"orbpipe/formats/internal/omm"
 	"orbpipe/formats/internal/parquet"
+	"orbpipe/formats/internal/sp3"
 	"orbpipe/formats/internal/tdm"
 	"orbpipe/formats/internal/ticks"
 	"orbpipe/formats/internal/tle"
@@ -19,7 +20,7 @@ var table = []codec.Format{
 	jsonl.Lines, jsonl.Array,
 	omm.KVN, omm.XML, omm.JSON, omm.CSV,
 	tdm.KVN, tdm.XML, odm.OPM, odm.OPMXML, odm.OEM, odm.OEMXML,
-	tle.Format,
+	sp3.Format, tle.Format,
 	aligned.Format, csv.Spreadsheet, csv.Tabs,
 	ticks.Format,
 	csv.Format,

@@ -33,6 +33,7 @@ func Commands() []stage.Command {
 		determine.IOD,
 		determine.OD,
 		predict.Propagate,
+		predict.Compare,
 		predict.Passes,
 		predict.TLE,
 		catalog.Command,

@@ -53,7 +53,7 @@ func ReadTruth(paths []string, forces force.Model) (*Truth, error) {
 		}
 	}
 	for _, o := range t.objects {
-		o.motion = ephemeris.Table(forces, o.states)
+		o.motion = ephemeris.Nearest(forces, o.states)
 	}
 	return t, nil
 }

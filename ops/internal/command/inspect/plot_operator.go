@@ -57,6 +57,8 @@ func (o *plotOperator) suitableView() string {
 		return "metrics"
 	case o.firstColumn("measurement") != "" && o.firstColumn("residual") != "":
 		return "residuals"
+	case o.firstColumn("along") != "" && o.firstColumn("distance_in_sigmas") != "":
+		return "errors"
 	case o.firstColumn("range", "azimuth", "elevation") != "":
 		return "tracklet"
 	}

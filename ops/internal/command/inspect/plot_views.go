@@ -21,6 +21,10 @@ var plotViews = map[string]struct {
 	"tracklet":  {(*plotOperator).trackletView, measurements[:4], []string{"tracklet_id"}, nil},
 	"sky":       {(*plotOperator).skyView, []string{"azimuth", "elevation"}, []string{"tracklet_id", "object_id"}, nil},
 	"residuals": {(*plotOperator).residualsView, []string{"measurement", "residual"}, []string{"station"}, nil},
+	"errors": {
+		(*plotOperator).errorsView, []string{"radial", "along", "across", "distance_in_sigmas"},
+		[]string{"object_id"}, nil,
+	},
 	"metrics": {
 		(*plotOperator).metricsView, []string{"metric", "value", "operator"}, []string{"operator"}, []string{"elapsed"},
 	},
@@ -33,6 +37,7 @@ var columnUnits = map[string]string{
 	"elevation": " (°)", "inclination": " (°)", "max_elevation": " (°)",
 	"azimuth_rate": " (°/s)", "elevation_rate": " (°/s)",
 	"range": " (km)", "altitude": " (km)", "semi_major_axis": " (km)",
+	"radial": " (km)", "along": " (km)", "across": " (km)", "distance": " (km)", "velocity_error": " (km/s)",
 	"range_rate": " (km/s)", "vx": " (km/s)", "vy": " (km/s)", "vz": " (km/s)",
 	"rcs": " (m²)", "snr": " (dB)", "ts": " (s)", "elapsed": " (s)",
 }
@@ -134,6 +139,25 @@ func (o *plotOperator) residualsView(columns []int) plotView {
 			p.unused.Add(x, values[0]*p.scale)
 		default:
 			p.add(o.groups.of(row), x, values[0]*p.scale)
+		}
+	}
+}
+
+// errorsView draws what compare writes.
+func (o *plotOperator) errorsView(columns []int) plotView {
+	o.numbers, o.finish = columns, o.figure.DropEmptyPanels
+	var panels []groupedPanel
+	for _, label := range [...]string{"radial (m)", "along (m)", "across (m)", "distance (sigmas)"} {
+		frame := o.figure.AddPanel(chart.Axis{Label: label, Zero: true})
+		panels = append(panels, groupedPanel{panel: frame, by: o.groups, style: plotStyles[o.Style]})
+	}
+	return func(row pipe.Row, x float64, values []float64) {
+		if math.IsNaN(values[0]) {
+			return // an object without a reference takes no colour
+		}
+		group := o.groups.of(row)
+		for i, scale := range [...]float64{1000, 1000, 1000, 1} {
+			panels[i].add(group, x, values[i]*scale)
 		}
 	}
 }

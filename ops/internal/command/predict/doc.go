@@ -1,2 +1,2 @@
-// Package predict holds the commands that take orbits to other times: propagate, passes and tle.
+// Package predict holds the commands that take orbits to other times: propagate, compare, passes and tle.
 package predict

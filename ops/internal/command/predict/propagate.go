@@ -22,7 +22,8 @@ var Propagate = stage.Command{
 	Help: "Orbit rows are integrated numerically, forwards or backwards, with their covariance; element sets go by " +
 		"SGP4. Other columns are passed on; with --step, a column time or mjd holds the time of each step. An object " +
 		"that re-enters or decays ends with a row whose status is failed, and a state that should not be trusted is " +
-		"marked poor; the reason column says why.",
+		"marked poor; the reason column says why. With --ephemeris, an object's rows, as from an OEM or SP3 file, " +
+		"are interpolated, and --step alone covers their whole span.",
 	Examples: []stage.Example{
 		{About: "Five orbits a day later, with drag and radiation pressure",
 			Shell: "orbpipe propagate --for 1d --drag 0.02 --radiation 0.02 testdata/examples/five-orbits.csv"},
@@ -40,6 +41,8 @@ type propagateOptions struct {
 	For  *stage.Duration `placeholder:"D" help:"How far to go from each row's epoch, or --from; negative goes back."`
 	Step *stage.Duration `placeholder:"D" help:"Give a row at the start, after each step, and at the end."`
 	From *stage.Time     `placeholder:"TIME" help:"Start the steps here, in place of each row's epoch."`
+
+	Ephemeris bool `help:"Take each object's rows as one trajectory, and interpolate."`
 
 	Reach spanflags.Reach `embed:""`
 	Steps spanflags.Steps `embed:""`
@@ -63,13 +66,25 @@ func (o *propagateOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	return plan.Then(o.Input, &propagateOperator{schedule: times, earth: orientation, forces: forces, frame: o.Frame})
+	plain := &propagateOperator{schedule: times, earth: orientation, forces: forces, frame: o.Frame}
+	if !o.Ephemeris {
+		return plan.Then(o.Input, plain)
+	}
+	if o.Force.Drag != nil || o.Force.Radiation != nil {
+		return pipe.Usagef("--ephemeris only interpolates, so --drag and --radiation do not apply")
+	}
+	return plan.Then(o.Input, &ephemerisOperator{plain: plain, whole: o.whole(), eachInput: plan.Unattended})
+}
+
+// whole tells whether the steps run to the end of each object's rows.
+func (o *propagateOptions) whole() bool {
+	return o.Ephemeris && o.Step != nil && o.To == nil && o.For == nil
 }
 
 func (o *propagateOptions) schedule() (schedule, error) {
 	s := schedule{from: pipe.NoTime, to: pipe.NoTime, reach: o.Reach, steps: o.Steps}
 	switch {
-	case (o.To == nil) == (o.For == nil):
+	case (o.To == nil) == (o.For == nil) && !o.whole():
 		return s, pipe.Usagef("propagate needs either --to TIME or --for D")
 	case o.Step != nil && o.Step.Duration <= 0:
 		return s, pipe.Usagef("--step must be more than zero, also to go back")
@@ -77,7 +92,7 @@ func (o *propagateOptions) schedule() (schedule, error) {
 		return s, pipe.Usagef("--from says where the steps start, so it needs --step")
 	case o.To != nil:
 		s.to = o.To.Time
-	default:
+	case o.For != nil:
 		s.span = o.For.Duration
 	}
 	if o.Step != nil {

@@ -27,6 +27,8 @@ type Reader struct {
 	noise                                                       int
 	state, covariance                                           []int
 	parameters                                                  []parameterColumns
+
+	velocityOptional bool
 }
 
 // parameterColumns are the positions of one parameter's value and of its row of the covariance.
@@ -38,7 +40,16 @@ type parameterColumns struct {
 // NewReader finds the columns of orbits, and of a force model's parameters. Only the epoch and the state are required.
 // The column time does not stand in for the epoch, since in the row of a fit it is another instant.
 func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter) (*Reader, error) {
-	for _, name := range append(components[:], "epoch") {
+	return newReader(schema, orientation, parameters, len(components))
+}
+
+// NewPositionReader is NewReader for rows that may lack a velocity, which is then NaN.
+func NewPositionReader(schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter) (*Reader, error) {
+	return newReader(schema, orientation, parameters, len(components)/2)
+}
+
+func newReader(schema pipe.Schema, orientation *earth.Orientation, parameters parameter.List, required int) (*Reader, error) {
+	for _, name := range slices.Concat(components[:required], []string{"epoch"}) {
 		if _, err := schema.Find(name); err != nil && name == "epoch" && schema.Index("time") >= 0 {
 			return nil, errors.New(
 				"an orbit needs an epoch: if the column time is that of the state, give --column epoch=time")
@@ -65,6 +76,9 @@ func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ..
 		station: find("station"), status: find("status"), reason: find("reason"),
 		centre: find("center_name"), timeSystem: find("time_system"),
 		state: findAll(components[:]...), covariance: findAll(CovarianceColumns()...), noise: find(NoiseColumn),
+	}
+	if r.velocityOptional = required < len(components); r.state == nil {
+		r.state = findAll(components[:required]...)
 	}
 	for i, p := range parameters {
 		var row []int
@@ -103,10 +117,7 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
 	if err != nil {
 		c.Failf(r.frame, "%w", err)
 	}
-	var state vec.V6
-	for i, column := range r.state {
-		state[i] = c.Number(column)
-	}
+	state := r.readState(c)
 	if c.Fault != nil {
 		return o, c.Fault
 	}
@@ -121,6 +132,20 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (Orbit, error) {
 		o.Covariance = r.readCovariance(c, toGCRF)
 	}
 	return o, c.Err()
+}
+
+func (r *Reader) readState(c *cells.Reader) vec.V6 {
+	state, columns := vec.V6{3: math.NaN(), 4: math.NaN(), 5: math.NaN()}, r.state
+	if !slices.ContainsFunc(columns[3:], c.Has) {
+		columns = columns[:3]
+	}
+	for i, column := range columns {
+		state[i] = c.Number(column)
+	}
+	if len(columns) == 3 && !r.velocityOptional {
+		c.Failf(r.state[3], "the row has no velocity; propagate --ephemeris finds one from a series of positions")
+	}
+	return state
 }
 
 func (r *Reader) readCovariance(c *cells.Reader, toGCRF earth.Transform) *estimate.Covariance {

@@ -11,7 +11,7 @@ import (
 	"orbpipe/pipe"
 )
 
-func TestTableFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
+func TestNearestFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
 	flags := forceflags.Flags{Gravity: new(8), Tides: "none", Bodies: []string{"none"}, Atmosphere: "harris-priester", Tolerance: 1e-5}
 	forces, err := flags.Forces(earth.NewOrientation(earth.EmbeddedEOP()))
 	if err != nil {
@@ -21,7 +21,7 @@ func TestTableFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
 	first := orbit.State{Epoch: epoch, Position: vec.V3{X: 7100}, Velocity: vec.V3{Y: 5, Z: 5.6}}
 	whole := Integrate(forces.WithoutParameters(), first, nil, 0)
 	second, _ := whole.At(epoch.Add(time.Hour))
-	table := Table(forces.Model, []orbit.State{second, first})
+	table := Nearest(forces.Model, []orbit.State{second, first})
 	for minutes, known := range map[time.Duration]bool{-6: false, -5: true, 0: true, 30: false, 57: true, 66: false} {
 		at := epoch.Add(minutes * time.Minute)
 		want, _ := whole.At(at)
@@ -30,7 +30,7 @@ func TestTableFollowsItsOrbitOnlyNearItsStates(t *testing.T) {
 			t.Errorf("minute %d: got %v and %v, want %v", minutes, got, err, want)
 		}
 	}
-	if _, err := Table(forces.Model, nil).At(epoch); err == nil {
+	if _, err := Nearest(forces.Model, nil).At(epoch); err == nil {
 		t.Error("an empty table gives a state")
 	}
 }
