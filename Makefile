@@ -3,8 +3,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X orbpipe/ops/internal/cli.version=$(VERSION)'
 TESTFLAGS ?=
 FUZZTIME ?= 20s
+PYTHON ?= python3
 
-.PHONY: build envisat test slow bench install dist clean
+.PHONY: build envisat test slow check-ccsds bench install dist clean
 
 build:
 	@$(BUILD) -o bin/ ./cmd/...
@@ -26,6 +27,10 @@ slow:
 		echo "$$name in $${file%/*}"; \
 		go test -trimpath -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \
 	done
+
+# PYTHON needs orekit_jpype. SCHEMA may name the master file of the CCSDS XML schemas.
+check-ccsds: build
+	$(PYTHON) scripts/check-ccsds.py $(SCHEMA)
 
 bench: build
 	scripts/bench.py $(BENCHFLAGS)

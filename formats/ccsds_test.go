@@ -18,7 +18,11 @@ func rewritten(text, format string) (string, error) {
 		return "", err
 	}
 	var out bytes.Buffer
-	writer, err := NewWriter(&out, "", reader.Schema(), WriteOptions{Format: format, KeepPoor: true})
+	options := WriteOptions{Format: format, KeepPoor: true, Covariance: strings.HasPrefix(format, "oem")}
+	if !strings.HasSuffix(format, "-xml") {
+		options.EndFile = func(string) error { return nil } // as if the files were joined by cat
+	}
+	writer, err := NewWriter(&out, "", reader.Schema(), options)
 	for ended := false; err == nil && !ended; {
 		var batch pipe.Batch
 		_, err = reader.Read(&batch)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -109,3 +110,24 @@ func FuzzOMMKVN(f *testing.F)  { fuzzSets(f, "omm") }
 func FuzzOMMXML(f *testing.F)  { fuzzSets(f, "omm-xml") }
 func FuzzOMMCSV(f *testing.F)  { fuzzSets(f, "omm-csv") }
 func FuzzOMMJSON(f *testing.F) { fuzzSets(f, "omm-json") }
+
+// The exponent takes the place of the sign, of a digit or of the blank before, or it widens the line.
+func TestBStarMayHaveAnExponentOfTwoDigits(t *testing.T) {
+	for field, want := range map[string]string{
+		" 87000-10": "8.7e-11", " -8700-10": "-8.7e-11", "  8700-12": "8.7e-13",
+		"-87000-10": "-8.7e-11", " -87000-10": "-8.7e-11", "  87000-10": "8.7e-11",
+	} {
+		first := "1 A0001U 24001AB  24366.50000000 -.00000123 -12345-6" + field + " 0  999"
+		sum := strings.Count(first, "-")
+		for digit := range 10 {
+			sum += digit * strings.Count(first, strconv.Itoa(digit))
+		}
+		text := first + strconv.Itoa(sum%10) + sampleTLE[strings.Index(sampleTLE, "\n2 "):]
+		written, _ := convertSets(text, "tle", ReadOptions{})
+		for _, text := range []string{text, written} {
+			if got, err := convertSets(text, "csv", ReadOptions{}); err != nil || !strings.Contains(got, ",325.0288,"+want+",") {
+				t.Errorf("%q gives %s, error %v", field, got, err)
+			}
+		}
+	}
+}

@@ -57,6 +57,9 @@ func NewReader(r io.Reader, origin Origin) (Reader, error) {
 	if err != nil {
 		return nil, in.Fault(0, err)
 	}
+	if head, _ := in.Bytes.Peek(in.Bytes.Buffered()); ccsds.IsEmpty(head) {
+		return nil, io.EOF
+	}
 	reader, err := format.NewReader(in)
 	if err != nil {
 		return nil, err
@@ -83,6 +86,12 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 	for _, kind := range unreadable {
 		if codec.StartsWith(raw, kind.magic) {
 			return codec.Format{}, fmt.Errorf("this is %s", kind.advice)
+		}
+	}
+	if in.Options.Encoding == "" {
+		in.Options.Encoding = ccsds.DeclaredEncoding(raw)
+		if _, err := text.Decoder(in.Options.Encoding); err != nil {
+			return codec.Format{}, fmt.Errorf("the XML declares the encoding %.40q, which is not known", in.Options.Encoding)
 		}
 	}
 	if in.Bytes, err = text.NewReader(raw, in.Options.Encoding); err != nil {

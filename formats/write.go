@@ -57,7 +57,7 @@ func Extension(options WriteOptions) (string, error) {
 		return "", err
 	}
 	usual := c.format.SavedAs
-	if len(c.format.Extensions) > 0 {
+	if usual == "" && len(c.format.Extensions) > 0 {
 		usual = c.format.Extensions[0]
 	}
 	return usual + c.packing, nil
@@ -67,6 +67,13 @@ func Extension(options WriteOptions) (string, error) {
 func IsPacked(name string, options WriteOptions) bool {
 	c, _ := choose(name, options) // packing does not depend on whether the format is known
 	return c.packing != ""
+}
+
+// WritesMessages tells whether the format writes a CCSDS message for each object or orbit, and so heeds the option
+// EndFile. It also tells whether it needs that option to write more than one.
+func WritesMessages(name string, options WriteOptions) (writes, oneInFile bool) {
+	c, _ := choose(name, options) // NewWriter reports the errors
+	return c.format.Messages != 0, c.format.Messages == codec.OneMessage
 }
 
 // ChosenBy tells whether a file's extension chooses a format to write.
@@ -116,9 +123,12 @@ func (c choice) open(start codec.NewWriter, w io.Writer, schema pipe.Schema, opt
 	if c.packing == "" {
 		return start(w, schema, options)
 	}
-	packer, err := packing.NewPacker(w, c.packing)
-	if err != nil {
+	packer := &filePacker{to: w, packing: c.packing}
+	if err := packer.begin(); err != nil {
 		return nil, err
+	}
+	if endFile := options.EndFile; endFile != nil {
+		options.EndFile = func(object string) error { return cmp.Or(packer.end(), endFile(object)) }
 	}
 	writer, err := start(packer, schema, options)
 	if err != nil {
@@ -127,13 +137,49 @@ func (c choice) open(start codec.NewWriter, w io.Writer, schema pipe.Schema, opt
 	return packedWriter{writer, packer}, nil
 }
 
-type packedWriter struct {
-	Writer
-	packer packing.Packer
+// filePacker packs one file after another.
+type filePacker struct {
+	to      io.Writer
+	packing string
+	file    packing.Packer // nil between files
 }
 
-func (w packedWriter) Flush() error { return errors.Join(w.Writer.Flush(), w.packer.Flush()) }
-func (w packedWriter) Close() error { return errors.Join(w.Writer.Close(), w.packer.Close()) }
+func (p *filePacker) begin() (err error) {
+	if p.file == nil {
+		p.file, err = packing.NewPacker(p.to, p.packing)
+	}
+	return err
+}
+
+func (p *filePacker) Write(text []byte) (int, error) {
+	if err := p.begin(); err != nil {
+		return 0, err
+	}
+	return p.file.Write(text)
+}
+
+func (p *filePacker) flush() error {
+	if p.file == nil {
+		return nil
+	}
+	return p.file.Flush()
+}
+
+func (p *filePacker) end() error {
+	file := p.file
+	if p.file = nil; file == nil {
+		return nil
+	}
+	return file.Close()
+}
+
+type packedWriter struct {
+	Writer
+	packer *filePacker
+}
+
+func (w packedWriter) Flush() error { return errors.Join(w.Writer.Flush(), w.packer.flush()) }
+func (w packedWriter) Close() error { return errors.Join(w.Writer.Close(), w.packer.end()) }
 
 // NewWire writes CSV for another command to read from a pipe, unchanged. Flush it before writing a mark.
 func NewWire(w io.Writer, schema pipe.Schema) Writer {

@@ -28,16 +28,22 @@ func events(text string) (string, error) {
 
 func sample(t testing.TB, syntax Syntax) string {
 	var text strings.Builder
-	w := NewWriter(&text, syntax, true)
-	for range 2 {
-		w.Message("OEM", "2.0")
+	w := NewWriter(&text, syntax, "OEM", "2.0", codec.WriteOptions{})
+	for range syntax + 1 {
+		if err := w.BeginMessage("", "today"); err != nil {
+			t.Fatal(err)
+		}
+		w.End()
 		w.Comment("a = b")
 		w.Begin("metadata", "META")
 		w.Field("OBJECT_NAME", "9 [P]", "")
-		w.Field("OBJECT_ID", "<a>\nX = 1", "")
+		w.Text("OBJECT_ID", "<a>\nX = 1")
 		w.Field("USER_DEFINED_K", "", "")
 		w.End()
 		w.Field("X", "1.5", "km")
+		if err := w.EndMessage(); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
@@ -46,12 +52,14 @@ func sample(t testing.TB, syntax Syntax) string {
 }
 
 func TestBothSyntaxesGiveTheSameEvents(t *testing.T) {
-	const one = "M(OEM|2.0|) C(|a = b|) B(metadata||) F(OBJECT_NAME|9 [P]|) F(OBJECT_ID|<a> X = 1|) " +
+	const one = "C(|a = b|) B(metadata||) F(OBJECT_NAME|9 [P]|) F(OBJECT_ID|<a> X = 1|) " +
 		"F(USER_DEFINED_K||) E(metadata||) F(X|1.5|km)"
-	for _, syntax := range []Syntax{KVN, XML} {
+	const header = "F(CREATION_DATE|today|) F(ORIGINATOR|orbpipe|) "
+	const inXML = "M(OEM|2.0|) B(header||) " + header + "E(header||) " + one
+	for syntax, want := range map[Syntax]string{KVN: "M(OEM|2.0|) " + header + one, XML: inXML + " " + inXML} {
 		text := sample(t, syntax)
 		for _, saved := range []string{text, strings.ReplaceAll(text, "\n", "\r\n")} {
-			if got, err := events(saved); err != nil || got != one+" "+one || Sniff([]byte(saved)) != "OEM" {
+			if got, err := events(saved); err != nil || got != want || Sniff([]byte(saved)) != "OEM" {
 				t.Errorf("%s\ngives %s, error %v", saved, got, err)
 			}
 		}

@@ -1,5 +1,7 @@
 // Package ccsds reads and writes the two syntaxes that CCSDS navigation messages share, keyword = value
-// notation (KVN) and XML, as one stream of events. It knows no message's keywords.
+// notation (KVN) and XML, as one stream of events. It knows only the keywords that all messages have.
+//
+// A type of message is a package beside this one, with a Table for its rows and a user of Writer.
 package ccsds
 
 import (
@@ -61,7 +63,11 @@ func (e Event) Number() (float64, error) {
 var (
 	kvnStart = regexp.MustCompile(`^(?:\s*(?:COMMENT|#).*\n)*\s*CCSDS_([A-Z]{3})_VERS\s*=`)
 	xmlStart = regexp.MustCompile(`<(?:\w+:)?(omm|opm|oem|ocm|tdm|cdm|rdm|aem|apm|acm)[\s>]`)
+	emptyNDM = regexp.MustCompile(`^\s*(?:<\?xml[^>]*>)?\s*<ndm[^>]*(?:/>|>\s*</ndm>)\s*$`)
 )
+
+// IsEmpty tells whether the start of a file is a whole combined NDM that holds no message.
+func IsEmpty(head []byte) bool { return syntaxOf(head) == XML && emptyNDM.Match(head) }
 
 // Sniff gives the type of the first message in the start of a file, such as OMM, or nothing.
 func Sniff(head []byte) string {

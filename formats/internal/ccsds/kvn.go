@@ -82,7 +82,8 @@ func (r *kvnReader) parse(line string) (Event, error) {
 
 // splitUnit takes a unit in brackets off a number. A name such as "GOES 9 [P]" keeps its brackets.
 func (e *Event) splitUnit() {
-	if !strings.HasSuffix(e.Value, "]") || strings.HasSuffix(e.Name, "_NAME") {
+	if !strings.HasSuffix(e.Value, "]") || strings.HasSuffix(e.Name, "_NAME") || strings.HasSuffix(e.Name, "_ID") ||
+		strings.HasPrefix(e.Name, "PARTICIPANT_") {
 		return
 	}
 	number, unit, found := strings.Cut(e.Value[:len(e.Value)-1], "[")

@@ -22,12 +22,27 @@ const (
 // Row appends its cells to the tuple being built, and gives its line in the file.
 type Row interface{ AppendTo(*pipe.Batch) (line int) }
 
+// Parts gives a message's rows a part at a time, so that they need not all be in memory, and then io.EOF. A part is valid
+// until the next call, and may be empty.
+type Parts[R Row] func() ([]R, error)
+
+// OnePart gives the rows of a message that has been read whole.
+func OnePart[R Row](rows ...R) Parts[R] {
+	return func() ([]R, error) {
+		part := rows
+		if rows = nil; part == nil {
+			return nil, io.EOF
+		}
+		return part, nil
+	}
+}
+
 // Table says how the messages of some types become rows.
 type Table[R Row] struct {
 	Name           string // in messages, such as "a TDM"
 	Types, Columns []string
-	// Parse reads the rest of the message that starts with an event.
-	Parse func(m *Messages, start Event) ([]R, error)
+	// Parse reads the rest of the message that starts with an event, or leaves some of that to the parts.
+	Parse func(m *Messages, start Event) (Parts[R], error)
 	// Needs, if set, names what makes a row. It is then an error if all that the input holds is skipped.
 	Needs string
 }
@@ -35,7 +50,7 @@ type Table[R Row] struct {
 // NewReader reads the input, in either syntax.
 func (t Table[R]) NewReader(in *codec.Input) (codec.Reader, error) {
 	rows, err := codec.FixedRows(in, t.Name, t.Columns)
-	r := &tableReader[R]{Rows: rows, table: t, messages: Messages{In: in}}
+	r := &tableReader[R]{Rows: rows, table: t, messages: Messages{In: in, names: exactNames{}}}
 	r.messages.events, r.messages.Syntax = newEvents(in.Bytes, in.Origin)
 	return r, err
 }
@@ -44,6 +59,7 @@ type tableReader[R Row] struct {
 	*codec.Rows
 	table    Table[R]
 	messages Messages
+	parts    Parts[R] // nil between messages
 	ready    []R
 	used     bool // some message has made a row
 }
@@ -52,7 +68,7 @@ func (r *tableReader[R]) Read(batch *pipe.Batch) (mark pipe.Mark, err error) {
 	in := r.messages.In
 	for err == nil && !batch.Full() && (len(r.ready) > 0 || batch.Len() == 0 || !in.Live) {
 		if len(r.ready) == 0 {
-			err = r.readMessage()
+			err = r.readPart()
 			continue
 		}
 		if fault := r.End(batch, in.Place(r.ready[0].AppendTo(batch))); fault != nil {
@@ -61,6 +77,16 @@ func (r *tableReader[R]) Read(batch *pipe.Batch) (mark pipe.Mark, err error) {
 		r.ready, r.used = r.ready[1:], true
 	}
 	return mark, err
+}
+
+func (r *tableReader[R]) readPart() (err error) {
+	if r.parts == nil {
+		return r.readMessage()
+	}
+	if r.ready, err = r.parts(); errors.Is(err, io.EOF) {
+		r.parts, err = nil, nil
+	}
+	return err
 }
 
 // readMessage parses the next message if it is of the table's types. At the end it tells what was skipped.
@@ -75,11 +101,15 @@ func (r *tableReader[R]) readMessage() (err error) {
 		return codec.Faultf(m.In.Place(skipped[0].line), "", "there is no usable %s, only %s", r.table.Needs, &m.Skipped)
 	case errors.Is(err, io.EOF) && skipped != nil:
 		m.In.Warn(m.In.Name + ": skipped: " + m.Skipped.String())
-	case err != nil || m.Last.Kind != Message:
+	case err != nil:
+	case m.Last.Kind != Message:
+		m.remarks.take(m.Last)
 	case slices.Contains(r.table.Types, m.Last.Name):
-		r.ready, err = r.table.Parse(m, m.Last)
+		r.parts, err = r.table.Parse(m, m.Last)
 	default:
 		m.Skipped.Add("a message of type "+m.Last.Name, m.Last.Place)
+		err = m.each(func(Event) error { return nil })
+		m.remarks = remarks{}
 	}
 	return err
 }
@@ -93,8 +123,10 @@ type Messages struct {
 	// Skipped counts the messages of other types, and whatever else the parser adds.
 	Skipped Skipped
 
-	events func() (Event, error)
-	held   bool // Last starts a message that has yet to be parsed
+	events  func() (Event, error)
+	held    bool // Last starts a message that has yet to be parsed
+	names   exactNames
+	remarks remarks
 }
 
 // newEvents reads UTF-8 text, whose blocks must nest properly. Next gives io.EOF after the last event, and a
@@ -111,8 +143,22 @@ func newEvents(in *bufio.Reader, origin codec.Origin) (next func() (Event, error
 	return newKVNReader(in, origin).Next, KVN
 }
 
-// Each hands over the rest of the message's events.
+// ErrPause, from the function that Each calls, makes it return with that error. It goes on when it is called again.
+var ErrPause = errors.New("the message goes on")
+
+// Each hands over the rest of the message's events. It refuses a message whose comments contradict its keywords.
 func (m *Messages) Each(take func(Event) error) error {
+	err := m.each(take)
+	if err == nil || errors.Is(err, ErrPause) {
+		err = cmp.Or(m.remarks.check(), err)
+	}
+	if err == nil {
+		m.remarks = remarks{}
+	}
+	return err
+}
+
+func (m *Messages) each(take func(Event) error) error {
 	for {
 		if err := m.next(); errors.Is(err, io.EOF) {
 			return nil
@@ -123,6 +169,7 @@ func (m *Messages) Each(take func(Event) error) error {
 		if m.held {
 			return nil
 		}
+		m.remarks.take(m.Last)
 		// XML shows where a message ends, so a live input need not wait for the next.
 		if err := take(m.Last); err != nil || m.Last.Kind == End && m.Last.Name == "body" {
 			return err
@@ -162,6 +209,7 @@ func (m *Messages) Record(start Event, take func(Event) error, finish func() err
 func (m *Messages) next() error {
 	e, err := m.events()
 	if err == nil {
+		m.names.restore(&e)
 		m.Last = e
 	}
 	return err

@@ -34,6 +34,12 @@ func (s *Skipped) Add(what string, place pipe.Place) {
 	}
 }
 
+// Keyword counts a keyword that is not read, unless that would change the meaning of the rest.
+func (s *Skipped) Keyword(what string, e Event) error {
+	s.Add(what, e.Place)
+	return e.CheckUnread()
+}
+
 // String lists each kind with its count and its first line.
 func (s *Skipped) String() string {
 	var parts []string

@@ -23,9 +23,11 @@ const (
 	TCG
 )
 
+var timeSystemNames = [...]string{UTC: "UTC", TAI: "TAI", GPS: "GPS", TT: "TT", TDB: "TDB", TCG: "TCG"}
+
 // ParseTimeSystem reads the value of TIME_SYSTEM.
 func ParseTimeSystem(name string) (TimeSystem, error) {
-	for system, known := range [...]string{UTC: "UTC", TAI: "TAI", GPS: "GPS", TT: "TT", TDB: "TDB", TCG: "TCG"} {
+	for system, known := range timeSystemNames {
 		if strings.EqualFold(name, known) {
 			return TimeSystem(system), nil
 		}

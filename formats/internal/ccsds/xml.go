@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"orbpipe/formats/internal/codec"
@@ -36,10 +37,38 @@ func (r *limitedReader) ReadByte() (byte, error) {
 	return r.Reader.ReadByte()
 }
 
+var declaration = regexp.MustCompile(`^<\?xml\s[^>]*encoding\s*=\s*["']([^"']*)["']`)
+
+// DeclaredEncoding gives the encoding of bytes that start with an XML declaration, or nothing for UTF-8 and for any
+// other bytes. It follows appendix F of XML 1.0.
+func DeclaredEncoding(raw *bufio.Reader) string {
+	switch {
+	case codec.StartsWith(raw, "<\x00?\x00"):
+		return "utf-16le"
+	case codec.StartsWith(raw, "\x00<\x00?"):
+		return "utf-16be"
+	case !codec.StartsWith(raw, "<?xml"):
+		return ""
+	}
+	head, err := raw.Peek(1)
+	for err == nil && head[len(head)-1] != '>' {
+		head, err = raw.Peek(len(head) + 1)
+	}
+	found := declaration.FindSubmatch(head)
+	if found == nil {
+		return ""
+	}
+	// A declaration that can be read as ASCII is not in UTF-16, whatever it says. ASCII is a part of UTF-8.
+	if name := strings.ToLower(string(found[1])); !strings.HasPrefix(name, "utf") && !strings.HasSuffix(name, "ascii") {
+		return name
+	}
+	return ""
+}
+
 func newXMLReader(in *bufio.Reader, file string) *xmlReader {
 	r := &xmlReader{in: &limitedReader{Reader: in}, file: file}
 	r.decoder = xml.NewDecoder(r.in)
-	// The text has been decoded to UTF-8, so the encoding in its declaration is ignored.
+	// The text is UTF-8 by now: see DeclaredEncoding.
 	r.decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	return r
 }
@@ -85,6 +114,9 @@ func (r *xmlReader) Next() (Event, error) {
 			if !isEnvelope(e.Name) {
 				return e, nil
 			}
+		case xml.Comment:
+			e.Kind, e.Value = Comment, string(bytes.TrimSpace(token))
+			return e, nil
 		case xml.CharData:
 			if text := bytes.Trim(token, " \t\r\n"); len(text) > 0 {
 				return e, e.Errorf("the text %.40q belongs to no keyword", text)
@@ -95,6 +127,9 @@ func (r *xmlReader) Next() (Event, error) {
 
 func (r *xmlReader) start(element xml.StartElement, e Event) (Event, error) {
 	e.Name = element.Name.Local
+	if err := checkAttributes(element, e); err != nil {
+		return e, err
+	}
 	if isKeyword(e.Name) {
 		return r.field(element, e)
 	}
@@ -133,6 +168,20 @@ func (r *xmlReader) field(element xml.StartElement, e Event) (Event, error) {
 			return e, nil
 		}
 	}
+}
+
+// checkAttributes refuses a time system, frame or unit that is given anywhere but in the units of a number.
+func checkAttributes(element xml.StartElement, e Event) error {
+	for _, a := range element.Attr {
+		if a.Name.Local == "units" && isKeyword(e.Name) && e.Name != "EPOCH" {
+			continue
+		}
+		unread := Event{Name: strings.ToUpper(a.Name.Local), Value: a.Value, Place: e.Place}
+		if err := unread.CheckUnread(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func attribute(element xml.StartElement, name string) string {

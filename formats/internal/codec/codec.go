@@ -16,7 +16,7 @@ type Format struct {
 	Name string
 	// Extensions, each with its dot, make a sink choose it.
 	Extensions []string
-	// SavedAs is the usual extension of a format that no extension chooses.
+	// SavedAs is the usual extension, where that does not choose the format.
 	SavedAs string
 	// Magic is how a binary format starts. Such input is not decoded as text.
 	Magic string
@@ -28,7 +28,18 @@ type Format struct {
 	NewWriter NewWriter
 	// NewAppender continues an earlier writer's output. It is nil for a format that cannot be appended to.
 	NewAppender NewWriter
+	// Messages says how many CCSDS messages a file holds, for a format that can give each a file by EndFile.
+	Messages MessagesInFile
 }
+
+// MessagesInFile is how many messages a file may hold.
+type MessagesInFile uint8
+
+// The zero value is for a format that does not write a message for each object.
+const (
+	OneMessage MessagesInFile = iota + 1
+	ManyMessages
+)
 
 // NewWriter starts an output.
 type NewWriter func(w io.Writer, schema pipe.Schema, options WriteOptions) (Writer, error)

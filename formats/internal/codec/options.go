@@ -20,7 +20,14 @@ type ReadOptions struct {
 type WriteOptions struct {
 	Format string `placeholder:"NAME" help:"Such as jsonl, parquet, table or csv.gz (default: by extension, else csv)."`
 
-	KeepPoor bool `help:"Write poor and provisional orbits to an OPM or OEM too, marked by a comment."`
+	KeepPoor   bool `help:"Write poor and provisional orbits to an OPM or OEM too, marked by a comment."`
+	Covariance bool `help:"Write each state's covariance to an OEM too."`
+
+	Originator string `placeholder:"NAME" help:"The ORIGINATOR of CCSDS messages (default: orbpipe)."`
+
+	// EndFile, if set, gives each CCSDS message a file of its own. It is told that the bytes since its last call are a
+	// whole file, and what object they are about.
+	EndFile func(object string) error `kong:"-"`
 	// Warn tells the user of rows that the format leaves out. If it is nil, that is an error.
 	Warn func(message string) `kong:"-"`
 	// Note tells the user a result that the format has no room for, with facts as log/slog takes them. It may be nil.

@@ -43,6 +43,9 @@ const (
 	FitMax = "fit_max"
 )
 
+// Unnumbered is the catalogue number that is customary for an object that has none.
+const Unnumbered = 99999
+
 type kind uint8
 
 const (

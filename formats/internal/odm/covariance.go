@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/spatial/r3"
+
+	"orbpipe/formats/internal/ccsds"
 )
 
 const earthSpin = 7.292115e-5 // rad/s
 
 // inFrame gives the covariance of a state in the state's frame, or nil if it cannot be brought there from its own.
 func (c *triangle) inFrame(own, frame string, vector [6]float64) *triangle {
-	named, _ := frameOf(own) // empty for a local orbital frame, such as RTN
+	named, _ := ccsds.ParseFrame(own) // empty for a local orbital frame, such as RTN
 	// GCRF and EME2000 differ by 0.02″, which is negligible in a covariance.
 	celestial := func(name string) bool { return name == "GCRF" || name == "EME2000" }
 	if own == "" || named == frame || celestial(named) && celestial(frame) {

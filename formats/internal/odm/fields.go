@@ -59,7 +59,7 @@ func (f *fields) numbers(elements ...element) []float64 {
 		value, err := e.Number()
 		values[i], f.err = value, cmp.Or(f.err, err)
 		switch unit := strings.ReplaceAll(strings.ToLower(e.Unit), "^", "**"); {
-		case unit == "" || unit == wanted.unit:
+		case unit == "" || unit == cmp.Or(wanted.unit, "n/a"):
 		case "k"+unit == wanted.unit && strings.HasPrefix(unit, "m"):
 			values[i] = codec.Shift(pipe.AppendNumber(nil, value), -3*(1+strings.Count(unit, "m**2")))
 		default:

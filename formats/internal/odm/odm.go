@@ -2,9 +2,7 @@
 package odm
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
@@ -18,11 +16,18 @@ var (
 		Extensions: []string{".opm"},
 		Detect:     func(head []byte) bool { return slices.Contains([]string{"OPM", "OEM"}, ccsds.Sniff(head)) },
 		NewReader:  newReader,
-		NewWriter:  writerOf(newOPM, ccsds.KVN),
+		NewWriter:  writerOf("OPM", ccsds.KVN),
+		Messages:   codec.OneMessage,
 	}
-	OPMXML = codec.Format{Name: "opm-xml", Extensions: []string{".opm.xml"}, NewWriter: writerOf(newOPM, ccsds.XML)}
-	OEM    = codec.Format{Name: "oem", Extensions: []string{".oem"}, NewWriter: writerOf(newOEM, ccsds.KVN)}
-	OEMXML = codec.Format{Name: "oem-xml", Extensions: []string{".oem.xml"}, NewWriter: writerOf(newOEM, ccsds.XML)}
+	OPMXML = codec.Format{
+		Name: "opm-xml", Extensions: []string{".opm.xml"}, NewWriter: writerOf("OPM", ccsds.XML), Messages: codec.ManyMessages,
+	}
+	OEM = codec.Format{
+		Name: "oem", Extensions: []string{".oem"}, NewWriter: writerOf("OEM", ccsds.KVN), Messages: codec.OneMessage,
+	}
+	OEMXML = codec.Format{
+		Name: "oem-xml", Extensions: []string{".oem.xml"}, NewWriter: writerOf("OEM", ccsds.XML), Messages: codec.ManyMessages,
+	}
 )
 
 // state is a position and velocity in km and km/s.
@@ -38,20 +43,47 @@ type triangle [21]float64
 
 // label is the metadata that the states of a segment share.
 type label struct {
-	object, name, frame string
-	notes               [len(noteColumns)]string
+	names
+	frame string
+	notes [len(noteColumns)]string
 }
 
-const nameColumn = "object_name"
-
-// noteColumns have no keyword. They travel as comments, such as "COMMENT orbpipe status = poor".
-var noteColumns = [...]string{"tracklet_id", "station", "status", "reason", "drag"}
+// names are those of an object. Any may be empty.
+type names struct{ object, name, designator string }
 
 const (
-	noteStatus = iota + 2
+	objectColumn     = "object_id"
+	nameColumn       = "object_name"
+	designatorColumn = "international_designator"
+)
+
+// noteColumns have no keyword of their own, and travel as notes.
+var noteColumns = [...]string{"tracklet_id", "station", "status", "reason", "drag", "radiation"}
+
+const (
+	noteTracklet = iota
+	noteStation
+	noteStatus
 	noteReason
 	noteDrag
-	notePrefix = "orbpipe "
+	noteRadiation
+)
+
+// mostStates bounds a segment, which is read whole since its covariances come after its states.
+const mostStates = 1_000_000
+
+// surface is the keywords of an OPM from which a column, in m²/kg, is coefficient × area / mass.
+type surface struct {
+	note              int
+	area, coefficient element
+}
+
+var (
+	mass     = element{keyword: "MASS", unit: "kg"}
+	surfaces = [...]surface{
+		{noteRadiation, element{keyword: "SOLAR_RAD_AREA", unit: "m**2"}, element{keyword: "SOLAR_RAD_COEFF"}},
+		{noteDrag, element{keyword: "DRAG_AREA", unit: "m**2"}, element{keyword: "DRAG_COEFF"}},
+	}
 )
 
 // element is one number of a state or of its covariance.
@@ -72,18 +104,3 @@ var (
 		return all
 	}()
 )
-
-// frameOf gives the frame column's name for a REF_FRAME. ITRF's realisations, centimetres apart, count as one.
-func frameOf(name string) (string, error) {
-	switch upper := strings.ToUpper(name); {
-	case upper == "GCRF" || upper == "GCRS" || upper == "ICRF":
-		return "GCRF", nil
-	case upper == "EME2000" || upper == "J2000":
-		return "EME2000", nil
-	case upper == "TEME":
-		return upper, nil
-	case strings.TrimRight(upper, "0123456789-_ ") == "ITRF" || upper == "ITRS":
-		return "ITRF", nil
-	}
-	return "", fmt.Errorf("the frame %.40q is not one of GCRF, ICRF, EME2000, TEME and ITRF", name)
-}

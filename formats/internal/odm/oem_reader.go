@@ -1,6 +1,9 @@
 package odm
 
 import (
+	"cmp"
+	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -11,39 +14,55 @@ import (
 // ephemeris gathers the segments of an OEM.
 type ephemeris struct {
 	*ccsds.Messages
-	rows []orbit // of the segments that have ended
-	open *segment
+	rows        []orbit // of the segment that has just ended
+	ended       bool
+	open        *segment
+	covariances bool // the open segment has had one
 	// block names the innermost open block. Its keywords so far are pending, and its numbers without keywords bare.
 	block   string
 	pending fields
 	bare    []float64
 }
 
-func parseOEM(in *ccsds.Messages) ([]orbit, error) {
-	m := ephemeris{Messages: in}
-	if err := in.Each(m.take); err != nil {
+// next implements ccsds.Parts, with a part for each segment.
+func (m *ephemeris) next() ([]orbit, error) {
+	if m.ended {
+		return nil, io.EOF
+	}
+	m.rows = nil
+	switch err := m.Each(m.take); {
+	case errors.Is(err, ccsds.ErrPause):
+		return m.rows, nil
+	case err != nil:
 		return nil, err
+	case m.open == nil:
+		return nil, m.Last.Errorf("the message ends before its metadata")
 	}
-	if m.open == nil {
-		return nil, in.Last.Errorf("the message ends before its metadata")
-	}
+	m.ended = true
 	err := m.endSegment()
 	return m.rows, err
 }
 
-func (m *ephemeris) take(e ccsds.Event) error {
+func (m *ephemeris) take(e ccsds.Event) (err error) {
 	switch {
 	case e.Kind == ccsds.Begin && e.Name == "metadata":
-		err := m.endSegment()
-		m.open, m.block, m.pending, m.bare = &segment{metadata: fields{start: e}}, e.Name, fields{}, nil
+		if m.open != nil {
+			err = cmp.Or(m.endSegment(), ccsds.ErrPause)
+		}
+		m.open, m.covariances = &segment{metadata: fields{start: e}, skipped: &m.Skipped}, false
+		m.block, m.pending, m.bare = e.Name, fields{}, nil
 		return err
 	case m.open == nil && e.Kind == ccsds.Data:
 		return e.Errorf("%.40q comes before any metadata", e.Value)
+	case m.open == nil && e.Kind == ccsds.Field:
+		return e.CheckUnread()
 	case m.open == nil:
-	case len(m.open.states) > mostStates || len(m.open.matrices) > mostStates:
-		return e.Errorf("the segment has more than the limit of %d states", mostStates)
+	case len(m.open.states) > mostStates:
+		return e.Errorf("the segment has more than the limit of %d states; split it into several", mostStates)
+	case m.covariances && !m.open.sorted:
+		return e.Errorf("a state that is out of time order comes after a covariance")
 	case e.Kind == ccsds.Comment:
-		m.open.note(e.Value)
+		m.open.note(e)
 	case e.Kind == ccsds.Begin:
 		m.block, m.pending, m.bare = e.Name, fields{start: e}, nil
 	case e.Kind == ccsds.End:
@@ -79,7 +98,7 @@ func (m *ephemeris) field(e ccsds.Event) error {
 	case isStateKeyword(e.Name) || isElement(covarianceElements, e.Name):
 		return m.pending.set(e)
 	default:
-		m.Skipped.Add(e.Name, e.Place)
+		return m.Skipped.Keyword(e.Name, e)
 	}
 	return nil
 }
@@ -97,6 +116,7 @@ func (m *ephemeris) endItem() error {
 		m.open.addState(&f)
 	case m.block == "covariance" || m.block == "covarianceMatrix":
 		m.open.addMatrix(&f, bare)
+		m.covariances = f.err == nil || m.covariances
 	default:
 		f.failf(f.start, "%s stands outside the states and the covariances", f.start.Name)
 	}
@@ -105,19 +125,16 @@ func (m *ephemeris) endItem() error {
 
 func (m *ephemeris) endSegment() error {
 	s := m.open
-	if s == nil {
-		return nil
-	}
 	if len(s.states) == 0 {
 		return s.metadata.start.Errorf("the segment has no states")
 	}
 	// KVN has no mark at the end of the states, so only this shows that a file was cut short.
+	s.sort()
 	last := s.states[len(s.states)-1]
 	stop, err := s.system.Parse(s.metadata.text("STOP_TIME"))
-	if err == nil && stop.Sub(max(last.epoch, s.states[0].epoch)) > time.Second {
+	if err == nil && stop.Sub(last.epoch) > time.Second {
 		m.In.Warn(m.In.Place(last.line).String() + ": the states end before STOP_TIME; the file may have been cut short")
 	}
-	rows, err := s.orbits(&m.Skipped)
-	m.rows = append(m.rows, rows...)
+	m.rows, err = s.orbits()
 	return err
 }

@@ -10,7 +10,6 @@ import (
 // parameters gathers an OPM. Its keywords are all different, so its blocks do not matter.
 type parameters struct {
 	segment
-	skipped    *ccsds.Skipped
 	data       fields
 	covariance bool
 	// manoeuvres holds the keywords of each, in the message's order.
@@ -19,19 +18,20 @@ type parameters struct {
 
 const mostManoeuvres = 10_000
 
-func parseOPM(in *ccsds.Messages, start ccsds.Event) (rows []orbit, err error) {
-	p := parameters{segment: segment{metadata: fields{start: start}}, data: fields{start: start}, skipped: &in.Skipped}
-	_, err = in.Record(start, p.take, func() (fault error) {
+func parseOPM(in *ccsds.Messages, start ccsds.Event) (ccsds.Parts[orbit], error) {
+	p := parameters{segment: segment{metadata: fields{start: start}, skipped: &in.Skipped}, data: fields{start: start}}
+	var rows []orbit
+	_, err := in.Record(start, p.take, func() (fault error) {
 		rows, fault = p.complete()
 		return fault
 	})
-	return rows, err
+	return ccsds.OnePart(rows...), err
 }
 
 func (p *parameters) take(e ccsds.Event) error {
 	switch {
 	case e.Kind == ccsds.Comment:
-		p.note(e.Value)
+		p.note(e)
 	case slices.Contains(unusedKeywords, e.Name):
 	case slices.Contains(metadataKeywords, e.Name):
 		return p.metadata.set(e)
@@ -44,10 +44,10 @@ func (p *parameters) take(e ccsds.Event) error {
 	case isElement(covarianceElements, e.Name):
 		p.covariance = true
 		return p.data.set(e)
-	case isStateKeyword(e.Name) || isElement(dragElements, e.Name):
+	case isStateKeyword(e.Name) || isSpacecraftKeyword(e.Name):
 		return p.data.set(e)
 	default:
-		p.skipped.Add(e.Name, e.Place)
+		return p.skipped.Keyword(e.Name, e)
 	}
 	return nil
 }
@@ -60,9 +60,8 @@ func (p *parameters) complete() ([]orbit, error) {
 	if p.covariance {
 		p.addMatrix(&p.data, nil)
 	}
-	if !slices.ContainsFunc(dragElements, func(e element) bool { return p.data.text(e.keyword) == "" }) {
-		values := p.data.numbers(dragElements...)
-		p.notes[noteDrag] = string(pipe.AppendNumber(nil, values[0]*values[1]/values[2]))
+	for _, s := range surfaces {
+		p.readSurface(s)
 	}
 	err := p.data.err
 	for i := 0; i < len(p.manoeuvres) && err == nil; i++ {
@@ -71,7 +70,28 @@ func (p *parameters) complete() ([]orbit, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.orbits(p.skipped)
+	return p.orbits()
+}
+
+func isSpacecraftKeyword(keyword string) bool {
+	return keyword == mass.keyword || slices.ContainsFunc(surfaces[:], func(s surface) bool {
+		return keyword == s.area.keyword || keyword == s.coefficient.keyword
+	})
+}
+
+// readSurface fills a column from its keywords. Their zero gives way to a note, as it may stand for an unknown value.
+func (p *parameters) readSurface(s surface) {
+	if p.data.text(s.area.keyword) == "" {
+		return
+	}
+	if p.data.text(s.coefficient.keyword) == "" || p.data.text(mass.keyword) == "" || p.data.numbers(mass)[0] <= 0 {
+		p.skipped.Add(s.area.keyword+" without a coefficient and a mass", p.data.events[s.area.keyword].Place)
+		return
+	}
+	values := p.data.numbers(s.coefficient, s.area, mass)
+	if value := values[0] * values[1] / values[2]; value != 0 || !p.noted[s.note] {
+		p.notes[s.note] = string(pipe.AppendNumber(nil, value))
+	}
 }
 
 // allowFor makes the orbit poor if a manoeuvre is not over by the epoch, since a prediction from it would be wrong.

@@ -1,55 +1,51 @@
 package odm
 
 import (
-	"io"
-
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/pipe"
 )
 
-// opmWriter writes a message for each state. It is one state behind, since XML wraps several messages and not one.
-type opmWriter struct {
-	out    io.Writer
-	syntax ccsds.Syntax
-	text   *ccsds.Writer // nil until the first message
-	label  label
-	held   *state
-}
+// opmWriter writes a message for each state.
+type opmWriter struct{ text *ccsds.Writer }
 
-func newOPM(out io.Writer, syntax ccsds.Syntax) messageWriter {
-	return &opmWriter{out: out, syntax: syntax}
-}
-
-func (w *opmWriter) add(l label, s state) (err error) {
-	if w.held != nil {
-		err = w.writeHeld(true)
-	}
-	w.label, w.held = l, &s
-	return err
-}
-
-func (w *opmWriter) writeHeld(more bool) error {
-	if w.text == nil {
-		w.text = ccsds.NewWriter(w.out, w.syntax, more)
-	}
-	w.text.Header("OPM", "2.0", ccsds.FormatTime(w.held.epoch))
-	beginMetadata(w.text, w.label, "")
-	w.text.End()
-	w.text.Begin("data", "")
-	writeBlock(w.text, "stateVector", w.held.epoch, stateElements[:], w.held.vector[:])
-	if w.held.covariance != nil {
-		writeBlock(w.text, "covarianceMatrix", pipe.NoTime, covarianceElements, w.held.covariance[:])
-	}
-	w.text.EndMessage()
-	return w.text.Flush()
-}
-
-func (w *opmWriter) close() error {
-	if w.held == nil {
-		return nil
-	}
-	if err := w.writeHeld(false); err != nil {
+func (w opmWriter) add(l label, s state) error {
+	if err := beginMessage(w.text, l, s.epoch); err != nil {
 		return err
 	}
-	return w.text.Close()
+	notes := l.notes
+	l.notes[noteDrag], l.notes[noteRadiation] = "", ""
+	beginMetadata(w.text, l, "")
+	w.text.End()
+	w.text.Begin("data", "")
+	writeBlock(w.text, "stateVector", s.epoch, stateElements[:], s.vector[:])
+	if notes != l.notes {
+		w.writeSpacecraft(&notes)
+	}
+	if s.covariance != nil {
+		writeBlock(w.text, "covarianceMatrix", pipe.NoTime, covarianceElements, s.covariance[:])
+	}
+	return w.text.EndMessage()
 }
+
+// writeSpacecraft gives drag and radiation as the areas of one kilogram. The schema wants all five keywords and none
+// negative, so a value that is absent or negative becomes zero, and a note has the truth.
+func (w opmWriter) writeSpacecraft(notes *[len(noteColumns)]string) {
+	w.text.Begin("spacecraftParameters", "")
+	w.text.Comment("Only coefficient * area / mass is known. The mass and the coefficients are nominal.")
+	var areas [len(surfaces)]float64
+	for i, s := range surfaces {
+		if value, ok := pipe.ParseNumber([]byte(notes[s.note])); ok && value >= 0 {
+			areas[i] = value
+		} else {
+			w.text.Note(noteColumns[s.note], notes[s.note])
+		}
+	}
+	w.text.Field(mass.keyword, "1", mass.unit)
+	for i, s := range surfaces {
+		w.text.Field(s.area.keyword, ccsds.FormatNumber(areas[i]), s.area.unit)
+		w.text.Field(s.coefficient.keyword, "1", "")
+	}
+	w.text.End()
+}
+
+func (w opmWriter) close() error { return w.text.Close() }

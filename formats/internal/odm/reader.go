@@ -10,21 +10,21 @@ import (
 )
 
 func newReader(in *codec.Input) (codec.Reader, error) {
-	columns := slices.Concat([]string{"object_id", nameColumn}, noteColumns[:noteDrag], []string{"epoch", "frame"})
+	columns := slices.Concat([]string{objectColumn, nameColumn}, noteColumns[:noteDrag], []string{"epoch", "frame"})
 	for _, e := range slices.Concat(stateElements[:], covarianceElements) {
 		columns = append(columns, e.column)
 	}
 	return ccsds.Table[orbit]{
 		Name: "an OPM or OEM", Types: []string{"OPM", "OEM"}, Parse: parse,
-		Columns: append(columns, noteColumns[noteDrag]),
+		Columns: slices.Concat(columns, noteColumns[noteDrag:], []string{designatorColumn}),
 	}.NewReader(in)
 }
 
-func parse(in *ccsds.Messages, start ccsds.Event) ([]orbit, error) {
+func parse(in *ccsds.Messages, start ccsds.Event) (ccsds.Parts[orbit], error) {
 	if start.Name == "OPM" {
 		return parseOPM(in, start)
 	}
-	return parseOEM(in)
+	return (&ephemeris{Messages: in}).next, nil
 }
 
 // orbit is one row.
@@ -49,6 +49,7 @@ func (o orbit) AppendTo(batch *pipe.Batch) (line int) {
 			batch.AppendNumber(o.covariance[i])
 		}
 	}
-	batch.AppendString(o.notes[noteDrag])
+	batch.AppendStrings(o.notes[noteDrag:]...)
+	batch.AppendString(o.designator)
 	return o.line
 }

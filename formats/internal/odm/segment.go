@@ -2,15 +2,13 @@ package odm
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/pipe"
 )
-
-// mostStates bounds a segment, which is held whole since its covariances come after its states.
-const mostStates = 10_000_000
 
 var (
 	metadataKeywords = strings.Fields(`OBJECT_NAME OBJECT_ID CENTER_NAME REF_FRAME REF_FRAME_EPOCH TIME_SYSTEM
@@ -19,7 +17,7 @@ var (
 	unusedKeywords = strings.Fields(`CREATION_DATE ORIGINATOR MESSAGE_ID CLASSIFICATION INTERPOLATION INTERPOLATION_DEGREE
 		SEMI_MAJOR_AXIS ECCENTRICITY INCLINATION RA_OF_ASC_NODE ARG_OF_PERICENTER TRUE_ANOMALY MEAN_ANOMALY GM
 		X_DDOT Y_DDOT Z_DDOT MAN_DELTA_MASS MAN_REF_FRAME MAN_DV_1 MAN_DV_2 MAN_DV_3`)
-	dragElements = []element{{keyword: "DRAG_COEFF"}, {keyword: "DRAG_AREA", unit: "m**2"}, {keyword: "MASS", unit: "kg"}}
+	designatorForm = regexp.MustCompile(`^\d{4}-\d{3}[A-Z]{1,3}$`)
 )
 
 // segment is an OPM, or one segment of an OEM.
@@ -28,24 +26,19 @@ type segment struct {
 	metadata fields
 	system   ccsds.TimeSystem
 	states   []state
-	matrices []matrix
-}
-
-// matrix is a covariance as the message gives it.
-type matrix struct {
-	epoch  pipe.Time
-	frame  string
-	values triangle
-	place  pipe.Place
+	sorted   bool // the states are in time order
+	skipped  *ccsds.Skipped
+	// noted tells which of the label's notes the message has, if only with an empty value.
+	noted [len(noteColumns)]bool
 }
 
 // note takes a comment that stands for a column.
-func (s *segment) note(comment string) {
-	name, value, _ := strings.Cut(comment, "=")
-	if column, ours := strings.CutPrefix(strings.TrimSpace(name), notePrefix); ours {
-		if i := slices.Index(noteColumns[:], column); i >= 0 {
-			s.notes[i] = strings.TrimSpace(value)
-		}
+func (s *segment) note(comment ccsds.Event) {
+	name, value := comment.Note()
+	if i := slices.Index(noteColumns[:], name); i >= 0 {
+		s.notes[i], s.noted[i] = value, true
+	} else if name == objectColumn {
+		s.object = value
 	}
 }
 
@@ -59,20 +52,38 @@ func (s *segment) readMetadata() (err error) {
 	if !strings.EqualFold(centre.Value, "EARTH") {
 		f.failf(centre, "CENTER_NAME is %.40q, but only orbits about the EARTH can be read", centre.Value)
 	}
-	if s.frame, err = frameOf(frame.Value); err != nil {
+	if s.frame, err = ccsds.ParseFrame(frame.Value); err != nil {
 		f.failf(frame, "REF_FRAME: %w", err)
 	}
 	if s.system, err = ccsds.ParseTimeSystem(system.Value); err != nil {
 		f.failf(system, "%w", err)
 	}
-	s.object, s.name = ccsds.Known(f.text("OBJECT_ID")), ccsds.Known(f.text("OBJECT_NAME"))
+	id := ccsds.Known(f.text("OBJECT_ID"))
+	if s.object != "" || designatorForm.MatchString(id) {
+		s.designator = id
+	}
+	s.object, s.name = cmp.Or(s.object, id), ccsds.Known(f.text("OBJECT_NAME"))
 	return f.err
+}
+
+func (s *segment) add(a state) {
+	s.sorted = len(s.states) == 0 || s.sorted && a.epoch >= s.states[len(s.states)-1].epoch
+	s.states = append(s.states, a)
+}
+
+func byEpoch(a, b state) int { return cmp.Compare(a.epoch, b.epoch) }
+
+func (s *segment) sort() {
+	if !s.sorted {
+		slices.SortStableFunc(s.states, byEpoch)
+		s.sorted = true
+	}
 }
 
 func (s *segment) addState(f *fields) {
 	epoch, vector := f.time("EPOCH", s.system), [6]float64(f.numbers(stateElements[:]...))
 	if f.err == nil {
-		s.states = append(s.states, state{epoch: epoch, vector: vector, line: f.start.Place.Line})
+		s.add(state{epoch: epoch, vector: vector, line: f.start.Place.Line})
 	}
 }
 
@@ -88,12 +99,12 @@ func (s *segment) addLine(e ccsds.Event) error {
 	}
 	values, err := parseNumbers(e, words[1:])
 	if err == nil {
-		s.states = append(s.states, state{epoch: epoch, vector: [6]float64(values), line: e.Place.Line})
+		s.add(state{epoch: epoch, vector: [6]float64(values), line: e.Place.Line})
 	}
 	return err
 }
 
-// addMatrix takes a covariance from numbers without keywords, as KVN has them in an OEM, or else from the fields.
+// addMatrix gives a state its covariance, from numbers without keywords, as KVN has them in an OEM, or from the fields.
 func (s *segment) addMatrix(f *fields, values []float64) {
 	epoch := f.time("EPOCH", s.system)
 	if len(values) == 0 {
@@ -101,36 +112,36 @@ func (s *segment) addMatrix(f *fields, values []float64) {
 	} else if len(values) != len(triangle{}) {
 		f.failf(f.start, "the covariance does not have %d numbers", len(triangle{}))
 	}
-	if f.err == nil {
-		s.matrices = append(s.matrices, matrix{epoch, f.text("COV_REF_FRAME"), triangle(values), f.start.Place})
+	if f.err != nil {
+		return
+	}
+	s.sort()
+	i, found := slices.BinarySearchFunc(s.states, state{epoch: epoch}, byEpoch)
+	if !found {
+		s.skipped.Add("a covariance at a time that has no state", f.start.Place)
+		return
+	}
+	matrix, frame := triangle(values), f.text("COV_REF_FRAME")
+	s.states[i].covariance = matrix.inFrame(frame, s.frame, s.states[i].vector)
+	if s.states[i].covariance == nil {
+		s.skipped.Add("a covariance in "+frame+" of a state in "+s.frame, f.start.Place)
 	}
 }
 
-// orbits gives the states within the useable times, with their covariances.
-func (s *segment) orbits(skipped *ccsds.Skipped) (rows []orbit, err error) {
+// orbits gives the states within the useable times.
+func (s *segment) orbits() ([]orbit, error) {
 	if err := s.checkFrameEpoch(); err != nil {
 		return nil, err
 	}
-	byEpoch := func(a, b state) int { return cmp.Compare(a.epoch, b.epoch) }
-	slices.SortStableFunc(s.states, byEpoch)
-	for _, m := range s.matrices {
-		i, found := slices.BinarySearchFunc(s.states, state{epoch: m.epoch}, byEpoch)
-		if !found {
-			skipped.Add("a covariance at a time that has no state", m.place)
-			continue
-		}
-		s.states[i].covariance = m.values.inFrame(m.frame, s.frame, s.states[i].vector)
-		if s.states[i].covariance == nil {
-			skipped.Add("a covariance in "+m.frame+" of a state in "+s.frame, m.place)
-		}
-	}
+	s.sort()
 	first, last := s.timeOr("USEABLE_START_TIME", pipe.NoTime), s.timeOr("USEABLE_STOP_TIME", pipe.Forever)
 	if s.metadata.err != nil {
 		return nil, s.metadata.err
 	}
+	rows := make([]orbit, 0, len(s.states))
 	for i, a := range s.states {
 		if a.epoch < first || a.epoch > last {
-			skipped.Add("a state outside the useable times", pipe.Place{Line: a.line})
+			s.skipped.Add("a state outside the useable times", pipe.Place{Line: a.line})
 		} else {
 			rows = append(rows, orbit{&s.label, &s.states[i]})
 		}

@@ -24,22 +24,26 @@ type writer struct {
 	options  codec.WriteOptions
 	schema   pipe.Schema
 	// Positions of columns, or −1.
-	object, name, epoch, frame int
-	notes                      [len(noteColumns)]int
-	vector, covariance         []int
+	object, name, designator, epoch, frame int
+	notes                                  [len(noteColumns)]int
+	vector, covariance                     []int
 
 	written, failed, doubtful int
 }
 
-func writerOf(start func(io.Writer, ccsds.Syntax) messageWriter, syntax ccsds.Syntax) codec.NewWriter {
+func writerOf(kind string, syntax ccsds.Syntax) codec.NewWriter {
 	return func(out io.Writer, schema pipe.Schema, options codec.WriteOptions) (codec.Writer, error) {
 		find := func(name string) int {
 			i, _ := schema.Find(name) // −1 where absent
 			return i
 		}
+		text := ccsds.NewWriter(out, syntax, kind, "2.0", options)
 		w := &writer{
-			messages: start(out, syntax), options: options, schema: schema,
-			object: find("object_id"), name: find(nameColumn), epoch: find("epoch"), frame: find("frame"),
+			messages: opmWriter{text}, options: options, schema: schema, epoch: find("epoch"), frame: find("frame"),
+			object: find(objectColumn), name: find(nameColumn), designator: find(designatorColumn),
+		}
+		if kind == "OEM" {
+			w.messages = newOEMWriter(text)
 		}
 		for i, name := range noteColumns {
 			w.notes[i] = find(name)
@@ -50,13 +54,15 @@ func writerOf(start func(io.Writer, ccsds.Syntax) messageWriter, syntax ccsds.Sy
 		for _, e := range covarianceElements {
 			w.covariance = append(w.covariance, find(e.column))
 		}
-		if slices.Contains(w.covariance, -1) {
+		if slices.Contains(w.covariance, -1) || kind == "OEM" && !options.Covariance {
 			w.covariance = nil
 		}
 		switch {
 		case w.epoch < 0 || slices.Contains(w.vector, -1):
 			return nil, errors.New("an OPM or OEM needs the columns epoch, x, y, z, vx, vy and vz; " +
 				"propagate makes them of element sets")
+		case options.Covariance && w.covariance == nil:
+			return nil, errors.New("--covariance needs the 21 columns from cov_x_x to cov_vz_vz")
 		case schema.Relation:
 			return nil, errors.New("an OPM or OEM cannot take an orbit back; " +
 				"make a stream of the relation, as istream does")
@@ -68,7 +74,8 @@ func writerOf(start func(io.Writer, ccsds.Syntax) messageWriter, syntax ccsds.Sy
 func (w *writer) Write(batch *pipe.Batch) error {
 	for i := range batch.Len() {
 		row := batch.Row(i)
-		l := label{object: codec.Text(row, w.object), name: codec.Text(row, w.name)}
+		name := func(column int) string { return strings.TrimSpace(codec.Text(row, column)) }
+		l := label{names: names{name(w.object), name(w.name), ccsds.Known(name(w.designator))}}
 		for i, column := range w.notes {
 			l.notes[i] = codec.Text(row, column)
 		}
@@ -113,13 +120,18 @@ func (w *writer) read(row pipe.Row, l *label) (s state, fault *pipe.DataError) {
 	if s.epoch, err = pipe.ISO.Parse(row.Cell(w.epoch)); err != nil {
 		return s, &pipe.DataError{Column: "epoch", Cause: fmt.Errorf("%.40q: %w", row.Cell(w.epoch), err)}
 	}
-	if l.frame, err = frameOf(cmp.Or(codec.Text(row, w.frame), "GCRF")); err != nil {
+	if l.frame, err = ccsds.ParseFrame(cmp.Or(codec.Text(row, w.frame), "GCRF")); err != nil {
 		return s, &pipe.DataError{Column: "frame", Cause: err}
 	}
 	if fault = w.numbers(row, w.vector, s.vector[:]); fault != nil {
 		return s, fault
 	}
-	if slices.ContainsFunc(w.covariance, func(column int) bool { return len(row.Cell(column)) > 0 }) {
+	for _, column := range w.notes[noteDrag:] {
+		if codec.Text(row, column) != "" {
+			fault = cmp.Or(fault, w.numbers(row, []int{column}, make([]float64, 1)))
+		}
+	}
+	if fault == nil && slices.ContainsFunc(w.covariance, func(column int) bool { return len(row.Cell(column)) > 0 }) {
 		s.covariance = new(triangle)
 		fault = w.numbers(row, w.covariance, s.covariance[:])
 	}
@@ -145,12 +157,25 @@ func (w *writer) Close() error {
 		if w.doubtful > 0 {
 			message += fmt.Sprintf(", %d poor or provisional (--keep-poor writes those, with a comment)", w.doubtful)
 		}
-		if w.written == 0 || w.options.Warn == nil {
+		if w.written == 0 {
+			return errors.New(message)
+		}
+		if w.options.Warn == nil {
 			return errors.Join(errors.New(message), w.messages.close())
 		}
 		w.options.Warn(message)
 	}
 	return w.messages.close()
+}
+
+// beginMessage writes the header of a message, and opens its body.
+func beginMessage(text *ccsds.Writer, l label, date pipe.Time) error {
+	object := cmp.Or(l.object, l.designator, l.name, l.notes[noteTracklet])
+	if err := text.BeginMessage(object, ccsds.FormatTime(date)); err != nil {
+		return err
+	}
+	text.BeginBody()
+	return nil
 }
 
 // beginMetadata writes what OPM and OEM share, and leaves the block open.
@@ -159,14 +184,18 @@ func beginMetadata(text *ccsds.Writer, l label, delimiter string) {
 	text.Begin("metadata", delimiter)
 	for i, note := range l.notes {
 		if note != "" {
-			text.Comment(notePrefix + noteColumns[i] + " = " + note)
+			text.Note(noteColumns[i], note)
 		}
+	}
+	// The standard asks for the international designator, so a catalogue number beside one goes into a note.
+	if l.designator != "" && l.object != "" && l.object != l.designator {
+		text.Note(objectColumn, l.object)
 	}
 	if l.frame == "ITRF" {
 		l.frame = "ITRF2020" // other programs want a realisation
 	}
-	text.Field("OBJECT_NAME", ccsds.OrUnknown(l.name), "")
-	text.Field("OBJECT_ID", ccsds.OrUnknown(l.object), "")
+	text.Text("OBJECT_NAME", ccsds.OrUnknown(l.name))
+	text.Text("OBJECT_ID", ccsds.OrUnknown(cmp.Or(l.designator, l.object)))
 	text.Field("CENTER_NAME", "EARTH", "")
 	text.Field("REF_FRAME", l.frame, "")
 	text.Field("TIME_SYSTEM", "UTC", "")

@@ -1,6 +1,7 @@
 package omm
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,16 +17,43 @@ type message struct {
 	place  pipe.Place
 	record elementset.Record
 	seen   [elementset.Fields]bool
+
+	frameEpoch string
+	unnumbered bool
 }
 
-func parse(in *ccsds.Messages, start ccsds.Event) ([]*message, error) {
+func parse(in *ccsds.Messages, start ccsds.Event) (ccsds.Parts[*message], error) {
 	m := &message{place: start.Place}
-	take := func(e ccsds.Event) error { return at(e.Place, m.set(e)) }
-	kept, err := in.Record(start, take, func() error { return at(m.place, checkComplete(&m.record)) })
+	kept, err := in.Record(start, m.take, m.complete)
 	if !kept {
 		return nil, err
 	}
-	return []*message{m}, nil
+	return ccsds.OnePart(m), nil
+}
+
+func (m *message) take(e ccsds.Event) error {
+	f, isField := elementset.ByKeyword(e.Name)
+	switch i := assumptionOf(e.Name); {
+	case e.Kind == ccsds.Comment:
+		name, value := e.Note()
+		m.unnumbered = m.unnumbered || name == numberNote && value == ""
+	case isField:
+		return at(e.Place, m.set(f, e))
+	case i >= 0:
+		return at(e.Place, assumptions[i].check(e.Value))
+	case e.Name == frameEpochKeyword:
+		m.frameEpoch = e.Value
+	case e.Name != "COV_REF_FRAME":
+		return e.CheckUnread()
+	}
+	return nil
+}
+
+func (m *message) complete() error {
+	if m.unnumbered && m.record.Number(elementset.ObjectID) == elementset.Unnumbered {
+		m.record[elementset.ObjectID] = ""
+	}
+	return at(m.place, cmp.Or(checkComplete(&m.record), checkFrameEpoch(&m.record, m.frameEpoch)))
 }
 
 // at gives a fault its place. It gives nil for none.
@@ -36,14 +64,8 @@ func at(place pipe.Place, cause error) error {
 	return codec.Fault(place, cause)
 }
 
-func (m *message) set(event ccsds.Event) error {
-	if i := assumptionOf(event.Name); i >= 0 {
-		return assumptions[i].check(event.Value)
-	}
-	f, known := elementset.ByKeyword(event.Name)
+func (m *message) set(f elementset.Field, event ccsds.Event) error {
 	switch {
-	case !known:
-		return nil
 	case m.seen[f]:
 		return fmt.Errorf("%s comes twice in one message", event.Name)
 	case event.Unit != "" && f.Unit() != "" && !strings.EqualFold(event.Unit, f.Unit()):

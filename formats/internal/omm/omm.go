@@ -20,8 +20,12 @@ var (
 		Detect:     func(head []byte) bool { return ccsds.Sniff(head) == "OMM" },
 		NewReader:  messages.NewReader,
 		NewWriter:  messageWriterOf(ccsds.KVN),
+		Messages:   codec.OneMessage,
 	}
-	XML  = codec.Format{Name: "omm-xml", SavedAs: ".xml", NewWriter: messageWriterOf(ccsds.XML)}
+	XML = codec.Format{
+		Name: "omm-xml", Extensions: []string{".omm.xml"}, SavedAs: ".xml",
+		NewWriter: messageWriterOf(ccsds.XML), Messages: codec.ManyMessages,
+	}
 	JSON = codec.Format{Name: "omm-json", SavedAs: ".json", NewWriter: newJSONWriter}
 	CSV  = codec.Format{Name: "omm-csv", SavedAs: ".csv", NewWriter: newCSVWriter}
 )
@@ -50,6 +54,20 @@ func (p assumption) check(value string) error {
 	}
 	return fmt.Errorf("%s is %.40q, but only %s can be read as an element set", p.keyword, value, p.values[0])
 }
+
+// frameEpochKeyword would fix the frame at a date.
+const frameEpochKeyword = "REF_FRAME_EPOCH"
+
+// checkFrameEpoch refuses a TEME of any date but the set's own.
+func checkFrameEpoch(record *elementset.Record, value string) error {
+	if frozen, err := ccsds.UTC.Parse(value); value != "" && (err != nil || frozen != record.Time()) {
+		return fmt.Errorf("%s is %.40q, but only TEME of the set's own epoch can be read", frameEpochKeyword, value)
+	}
+	return nil
+}
+
+// numberNote says, with an empty value, that NORAD_CAT_ID only stands in for a number that the object lacks.
+const numberNote = "catalogue_number"
 
 func setField(record *elementset.Record, f elementset.Field, value string) error {
 	if f == elementset.Designator {

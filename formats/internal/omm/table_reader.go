@@ -17,18 +17,22 @@ type tableReader struct {
 	layout      elementset.Layout
 	assumptions map[int]assumption // by column
 	others      []int              // the columns that are passed on after the element set's
+	frameEpoch  int                // a column, or −1
 	read        pipe.Batch
 }
 
 // FromTable reads a table as element sets if its columns are an OMM's keywords. Any other table is given back.
 func FromTable(table codec.Reader, in *codec.Input) (codec.Reader, error) {
 	schema := table.Schema()
-	r := &tableReader{in: in, table: table, assumptions: map[int]assumption{}}
+	r := &tableReader{in: in, table: table, assumptions: map[int]assumption{}, frameEpoch: -1}
 	for f := range r.layout {
 		r.layout[f] = -1
 	}
 	names := elementset.Columns()
 	for i, name := range schema.Names() {
+		if strings.EqualFold(name, frameEpochKeyword) {
+			r.frameEpoch = i
+		}
 		if f, ok := elementset.ByKeyword(name); ok {
 			r.layout[f] = i
 		} else if p := assumptionOf(name); p >= 0 {
@@ -73,7 +77,7 @@ func (r *tableReader) add(batch *pipe.Batch, row pipe.Row, place pipe.Place) *pi
 	for f, column := range r.layout {
 		err = cmp.Or(err, setField(&record, elementset.Field(f), codec.Text(row, column)))
 	}
-	if err = cmp.Or(err, checkComplete(&record)); err != nil {
+	if err = cmp.Or(err, checkComplete(&record), checkFrameEpoch(&record, codec.Text(row, r.frameEpoch))); err != nil {
 		return &pipe.DataError{Place: place, Cause: err}
 	}
 	record.AppendTo(batch)

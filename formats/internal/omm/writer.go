@@ -6,7 +6,6 @@ import (
 	"io"
 	"strings"
 
-	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/csv"
 	"orbpipe/formats/internal/elementset"
@@ -39,6 +38,7 @@ type content [4][]entry
 type writer struct {
 	schema pipe.Schema
 	layout elementset.Layout
+	check  func(*elementset.Record, pipe.Place) error // nil if any set will do
 	write  func(*content) error
 	close  func() error
 }
@@ -51,7 +51,7 @@ func newWriter(schema pipe.Schema) (*writer, error) {
 func (w *writer) Write(batch *pipe.Batch) error {
 	for i := range batch.Len() {
 		row := batch.Row(i)
-		record, err := w.layout.Record(row, batch.Stamp(i).Place)
+		record, err := w.record(row, batch.Stamp(i).Place)
 		if err != nil {
 			return err
 		}
@@ -63,8 +63,16 @@ func (w *writer) Write(batch *pipe.Batch) error {
 }
 
 func (w *writer) Screen(row pipe.Row, stamp pipe.Stamp) *pipe.DataError {
-	_, err := w.layout.Record(row, stamp.Place)
+	_, err := w.record(row, stamp.Place)
 	return codec.AsFault(stamp.Place, err)
+}
+
+func (w *writer) record(row pipe.Row, place pipe.Place) (elementset.Record, error) {
+	record, err := w.layout.Record(row, place)
+	if err == nil && w.check != nil {
+		err = w.check(&record, place)
+	}
+	return record, err
 }
 
 func (w *writer) content(record elementset.Record, cell func(column int) []byte) *content {
@@ -95,45 +103,6 @@ func (w *writer) content(record elementset.Record, cell func(column int) []byte)
 func (*writer) Flush() error { return nil }
 
 func (w *writer) Close() error { return w.close() }
-
-func messageWriterOf(syntax ccsds.Syntax) codec.NewWriter {
-	return func(out io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
-		w, err := newWriter(schema)
-		text := ccsds.NewWriter(out, syntax, true)
-		w.write, w.close = func(c *content) error { return writeMessage(text, c) }, text.Close
-		return w, err
-	}
-}
-
-func writeMessage(text *ccsds.Writer, c *content) error {
-	text.Header("OMM", "2.0", c[1][0].value)
-	text.Begin("segment", "")
-	text.Begin("metadata", "")
-	for _, e := range c[0] {
-		text.Field(e.keyword, ccsds.OrUnknown(e.value), "")
-	}
-	for _, p := range assumptions {
-		text.Field(p.keyword, p.values[0], "")
-	}
-	text.End()
-	text.Begin("data", "")
-	for i, element := range [...]string{"meanElements", "tleParameters", "userDefinedParameters"} {
-		if len(c[i+1]) == 0 {
-			continue
-		}
-		text.Begin(element, "")
-		for _, e := range c[i+1] {
-			if value, ok := pipe.ParseNumber([]byte(e.value)); ok && e.numeric {
-				text.Field(e.keyword, ccsds.FormatNumber(value), e.unit)
-			} else if e.value != "" {
-				text.Field(e.keyword, e.value, e.unit)
-			}
-		}
-		text.End()
-	}
-	text.EndMessage()
-	return text.Flush()
-}
 
 func newJSONWriter(out io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
 	w, err := newWriter(schema)

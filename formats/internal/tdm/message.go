@@ -7,8 +7,12 @@ import (
 	"orbpipe/formats/internal/ccsds"
 )
 
-// mostRecords bounds a message, which is held whole since its records may come in any order.
-const mostRecords = 20_000_000
+// Limits on what is in memory. A message's records may come in any order, so they wait in a spool until its end.
+const (
+	mostRecords = 4_000_000 // of a segment, and of the tracklets that are under way at one time
+	mostPasses  = 500_000
+	mostNames   = 64 << 20 // bytes, in the names of all segments
+)
 
 // message gathers the records of one message from its events.
 type message struct {
@@ -20,14 +24,18 @@ type message struct {
 	inData   bool
 	// observation holds the fields read so far of the open <observation> element.
 	observation []ccsds.Event
-	tracks      []*track
-	records     int
+	records     []record // of the open segment
+
+	store    store
+	passes   []*track // of the segments that have ended
+	segments int
+	names    int
 }
 
 func (m *message) take(e ccsds.Event) error {
 	switch {
-	case m.records > mostRecords:
-		return e.Errorf("the message has more than the limit of %d records", mostRecords)
+	case len(m.records) > mostRecords:
+		return e.Errorf("the segment has more than the limit of %d records; give each pass a segment", mostRecords)
 	case e.Kind == ccsds.Begin:
 		return m.begin(e)
 	case e.Kind == ccsds.End:
@@ -40,17 +48,17 @@ func (m *message) take(e ccsds.Event) error {
 	case m.metadata != nil:
 		known, err := m.metadata.set(e)
 		if !known {
-			m.Skipped.Add("the unknown keyword "+e.Name, e.Place)
+			return m.Skipped.Keyword("the unknown keyword "+e.Name, e)
 		}
 		return err
 	case m.inData && m.Syntax == ccsds.XML:
 		m.observation = append(m.observation[:min(len(m.observation), 2)], e) // a third is enough to show the fault
 	case m.inData:
 		return m.In.SetAside(e.Name+" = "+e.Value, m.line(e))
-	case m.segment != nil || len(m.tracks) > 0:
+	case m.segment != nil || m.segments > 0:
 		return e.Errorf("%s stands outside the metadata and the data", e.Name)
 	case e.Name != "CREATION_DATE" && e.Name != "ORIGINATOR" && e.Name != "MESSAGE_ID":
-		m.Skipped.Add(e.Name+" in the header", e.Place)
+		return m.Skipped.Keyword(e.Name+" in the header", e)
 	}
 	return nil
 }
@@ -58,13 +66,16 @@ func (m *message) take(e ccsds.Event) error {
 func (m *message) begin(e ccsds.Event) error {
 	switch e.Name {
 	case "metadata":
-		m.metadata, m.segment, m.inData = metadata{}, nil, false
+		if m.inData {
+			return e.Errorf("the metadata stand inside the data")
+		}
+		m.metadata, m.segment = metadata{}, nil
 	case "data":
 		if m.segment == nil {
 			return e.Errorf("the data have no metadata before them")
 		}
 		m.inData = true
-		m.tracks = append(m.tracks, &track{identity: m.segment.identity})
+		m.segments++
 	}
 	return nil
 }
@@ -77,10 +88,31 @@ func (m *message) end(e ccsds.Event) (err error) {
 	case m.inData && (e.Name == "observation" || len(m.observation) > 0):
 		err = m.endObservation(e)
 	}
-	if e.Name == "data" {
-		m.segment, m.inData = nil, false
+	if e.Name == "data" && m.inData && err == nil {
+		err = m.endSegment(e)
 	}
 	return err
+}
+
+// endSegment moves the segment's records to the store, a pass at a time.
+func (m *message) endSegment(end ccsds.Event) error {
+	id := m.segment.identity
+	for records := range passes(m.records, id.track != "") {
+		pass, err := m.store.add(id, records)
+		if err != nil {
+			return err
+		}
+		m.passes = append(m.passes, pass)
+		if len(m.passes) > mostPasses {
+			return end.Errorf("the message has more than the limit of %d passes; split it into several", mostPasses)
+		}
+	}
+	m.names += len(id.track) + len(id.station) + len(id.object)
+	m.segment, m.inData, m.records = nil, false, m.records[:0]
+	if m.names > mostNames {
+		return end.Errorf("the names of the message's tracks are longer than the limit of %d MiB", mostNames>>20)
+	}
+	return nil
 }
 
 func (m *message) endObservation(end ccsds.Event) error {
@@ -146,8 +178,6 @@ func (m *message) add(date string, e ccsds.Event) error {
 	if math.IsInf(value, 0) {
 		return e.Errorf("%s is too large", e.Name)
 	}
-	m.records++
-	last := m.tracks[len(m.tracks)-1]
-	last.records = append(last.records, record{t.Add(r.shift), value, int32(e.Place.Line), r.kind, m.segment.legs})
+	m.records = append(m.records, record{t.Add(r.shift), value, int32(e.Place.Line), r.kind, m.segment.legs})
 	return nil
 }

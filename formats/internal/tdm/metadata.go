@@ -49,6 +49,10 @@ func (m metadata) set(e ccsds.Event) (known bool, err error) {
 	if allowed := choices[e.Name]; allowed != nil && !slices.Contains(allowed, m.word(e.Name)) {
 		return true, e.Errorf("%s is %.40q, which is not one of %s", e.Name, e.Value, strings.Join(allowed, ", "))
 	}
+	inSeconds := stem == "INTEGRATION_INTERVAL" || strings.HasSuffix(stem, "_DELAY")
+	if inSeconds && e.Unit != "" && !strings.EqualFold(e.Unit, "s") {
+		return true, e.Errorf("%s is in %.20q, but must be in s", e.Name, e.Unit)
+	}
 	if numeric {
 		_, err = e.Number()
 	}

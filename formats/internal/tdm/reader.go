@@ -3,8 +3,6 @@ package tdm
 import (
 	"cmp"
 	"errors"
-	"math"
-	"slices"
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
@@ -13,8 +11,10 @@ import (
 
 // detection is the records of one track at one time.
 type detection struct {
-	track   *track
-	records []record
+	track  *track
+	time   pipe.Time
+	values [kinds]float64 // NaN where absent
+	line   int32
 }
 
 func newReader(in *codec.Input) (codec.Reader, error) {
@@ -40,57 +40,25 @@ func (given warnings) give(in *codec.Input, err error) {
 }
 
 // parse gives a message's detections in order of time.
-func (given warnings) parse(in *ccsds.Messages, _ ccsds.Event) (all []detection, err error) {
+func (given warnings) parse(in *ccsds.Messages, _ ccsds.Event) (ccsds.Parts[detection], error) {
 	m := message{Messages: in, warned: given}
-	if err := in.Each(m.take); err != nil {
+	err := in.Each(m.take)
+	if err == nil && (m.segment != nil || m.segments == 0) {
+		err = in.Last.Errorf("the message ends before its data")
+	}
+	stored := m.store // so that the last segment's memory is free
+	if err != nil {
+		stored.bytes.Reset()
 		return nil, err
 	}
-	if m.segment != nil || len(m.tracks) == 0 {
-		return nil, in.Last.Errorf("the message ends before its data")
-	}
-	for _, t := range tracklets(m.tracks) {
-		if t.tagAtReception() {
-			all = t.appendDetections(all)
-		} else {
-			in.Skipped.Add("a track with TIMETAG_REF = TRANSMIT and no range to give its light time",
-				in.In.Place(int(t.records[0].line)))
-		}
-	}
-	slices.SortStableFunc(all, func(a, b detection) int { return byTime(a.records[0], b.records[0]) })
-	return all, nil
-}
-
-// appendDetections gathers the records of each time. A kind that comes twice goes into a further detection.
-func (t *track) appendDetections(all []detection) []detection {
-	for rest := t.records; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].time == rest[0].time {
-			n++
-		}
-		var counts [kinds]int
-		first := len(all)
-		for _, r := range rest[:n] {
-			i := first + counts[r.kind]
-			counts[r.kind]++
-			if i == len(all) {
-				all = append(all, detection{t, make([]record, 0, min(n, int(kinds)))})
-			}
-			all[i].records = append(all[i].records, r)
-		}
-		rest = rest[n:]
-	}
-	return all
+	return (&merge{Messages: in, store: &stored, waiting: tracklets(m.passes)}).next, nil
 }
 
 func (d detection) AppendTo(batch *pipe.Batch) (line int) {
-	batch.AppendTime(pipe.ISO, d.records[0].time)
+	batch.AppendTime(pipe.ISO, d.time)
 	batch.AppendStrings(d.track.track, d.track.station, d.track.object)
-	for k := range kinds {
-		value := math.NaN()
-		if i := slices.IndexFunc(d.records, func(r record) bool { return r.kind == k }); i >= 0 {
-			value = d.records[i].value
-		}
+	for _, value := range d.values {
 		batch.AppendNumber(value)
 	}
-	return int(d.records[0].line)
+	return int(d.line)
 }

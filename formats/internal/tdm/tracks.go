@@ -3,28 +3,25 @@ package tdm
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
 	"orbpipe/pipe"
 )
 
-// track is a segment's records or, once they are cut and joined, a tracklet's.
+// track is a pass within a segment or, once those are joined, a tracklet.
 type track struct {
 	identity
-	records     []record
+	stored      []extent
 	first, last pipe.Time
 	has         uint // a bit for each kind among the records
 }
 
 func byTime(a, b record) int { return cmp.Compare(a.time, b.time) }
 
-// tracklets makes one track of each pass, in the order of their starts, with a name and its records in time order.
-func tracklets(segments []*track) []*track {
-	var pieces []*track
-	for _, s := range segments {
-		pieces = append(pieces, s.passes()...)
-	}
+// tracklets joins the pieces of each pass, and gives them in the order of their starts, each with a name.
+func tracklets(pieces []*track) []*track {
 	slices.SortStableFunc(pieces, func(a, b *track) int { return cmp.Compare(a.first, b.first) })
 	var all []*track
 	recent := map[identity][]*track{}
@@ -42,7 +39,6 @@ func tracklets(segments []*track) []*track {
 	}
 	taken := map[string]int{}
 	for _, t := range all {
-		slices.SortStableFunc(t.records, byTime)
 		if t.track == "" {
 			t.name(taken)
 		}
@@ -50,28 +46,30 @@ func tracklets(segments []*track) []*track {
 	return all
 }
 
-// passes cuts a segment at its long silences, unless a TRACK_ID says that it is one track.
-func (t *track) passes() (pieces []*track) {
-	slices.SortStableFunc(t.records, byTime)
+// passes sorts a segment's records and cuts them at their long silences, unless a TRACK_ID says that they are one track.
+func passes(records []record, oneTrack bool) iter.Seq[[]record] {
+	slices.SortStableFunc(records, byTime)
 	// A gap must also be several usual steps long, or sparse data of a high orbit would give a pass for each point.
 	const usualStepsInGap = 5
-	step := usualStep(t.records)
-	isGap := func(pause time.Duration) bool { return pause > passGap && pause/usualStepsInGap > step }
-	var piece *track
-	for i, r := range t.records {
-		if piece == nil || t.track == "" && isGap(r.time.Sub(piece.last)) {
-			piece = &track{identity: t.identity, first: r.time}
-			pieces = append(pieces, piece)
+	step := usualStep(records)
+	isGap := func(pause time.Duration) bool { return !oneTrack && pause > passGap && pause/usualStepsInGap > step }
+	return func(yield func([]record) bool) {
+		from := 0
+		for to := 1; to <= len(records); to++ {
+			if to < len(records) && !isGap(records[to].time.Sub(records[to-1].time)) {
+				continue
+			}
+			if !yield(records[from:to]) {
+				return
+			}
+			from = to
 		}
-		piece.records = t.records[i-len(piece.records) : i+1 : i+1]
-		piece.last, piece.has = r.time, piece.has|1<<r.kind
 	}
-	return pieces
 }
 
 // usualStep gives the median time from one record to the next of its kind.
 func usualStep(records []record) time.Duration {
-	var steps []time.Duration
+	steps := make([]time.Duration, 0, len(records))
 	var previous [kinds]*record
 	for i, r := range records {
 		if p := previous[r.kind]; p != nil && p.time != r.time {
@@ -107,7 +105,7 @@ func (t *track) continues(near []*track) *track {
 }
 
 func (t *track) join(later *track) {
-	t.records = append(t.records, later.records...)
+	t.stored = append(t.stored, later.stored...)
 	t.track, t.last, t.has = cmp.Or(t.track, later.track), max(t.last, later.last), t.has|later.has
 }
 
@@ -125,23 +123,23 @@ func (t *track) name(taken map[string]int) {
 	}
 }
 
-// tagAtReception adds the light time to records tagged at transmission. It gives false if the track has no range.
-func (t *track) tagAtReception() bool {
-	if !slices.ContainsFunc(t.records, func(r record) bool { return r.legs > 0 }) {
+// tagAtReception adds the light time to records tagged at transmission. It gives false if there is no range.
+func tagAtReception(records []record) bool {
+	if !slices.ContainsFunc(records, func(r record) bool { return r.legs > 0 }) {
 		return true
 	}
-	ranges := slices.DeleteFunc(slices.Clone(t.records), func(r record) bool { return r.kind != distance })
+	ranges := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return r.kind != distance })
 	if len(ranges) == 0 {
 		return false
 	}
-	for i, r := range t.records {
+	for i, r := range records {
 		const longestFlight = 86400 // s
 		flight := min(max(float64(r.legs)*rangeAt(ranges, r)/lightSpeed, 0), longestFlight)
 		if flight > 0 {
-			t.records[i].time = r.time.Add(time.Duration(flight * float64(time.Second)))
+			records[i].time = r.time.Add(time.Duration(flight * float64(time.Second)))
 		}
 	}
-	slices.SortStableFunc(t.records, byTime)
+	slices.SortStableFunc(records, byTime)
 	return true
 }
 

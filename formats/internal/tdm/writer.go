@@ -1,9 +1,11 @@
 package tdm
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
@@ -15,23 +17,29 @@ const mostHeld = 1_000_000
 
 // writer gives each tracklet a segment.
 type writer struct {
-	out    io.Writer
-	syntax ccsds.Syntax
-	text   *ccsds.Writer // nil until the first segment
+	text   *ccsds.Writer
+	begun  bool // by the first segment
 	schema pipe.Schema
 	// Positions of columns, or −1.
 	track, station, object int
 	values                 [kinds]int
 
-	open  map[identity]*track
-	queue []*track // the same, oldest first
+	open  map[identity]*openTrack
+	queue []*openTrack // the same, oldest first
 	held  int
 }
 
+// openTrack is a tracklet that may get more records.
+type openTrack struct {
+	identity
+	records     []record
+	first, last pipe.Time
+}
+
 func writerOf(syntax ccsds.Syntax) codec.NewWriter {
-	return func(out io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
+	return func(out io.Writer, schema pipe.Schema, options codec.WriteOptions) (codec.Writer, error) {
 		w := &writer{
-			out: out, syntax: syntax, schema: schema, open: map[identity]*track{},
+			text: ccsds.NewWriter(out, syntax, "TDM", "2.0", options), schema: schema, open: map[identity]*openTrack{},
 			track: schema.Index("tracklet_id"), station: schema.Index("station"), object: schema.Index("object_id"),
 		}
 		for k, m := range measurements {
@@ -89,7 +97,7 @@ func (w *writer) hold(row pipe.Row, stamp pipe.Stamp) {
 		}
 		value, _ := pipe.ParseNumber(row.Cell(w.values[k])) // Screen has seen it
 		if t == nil {
-			t = &track{identity: id}
+			t = &openTrack{identity: id}
 			w.open[id], w.queue = t, append(w.queue, t)
 		}
 		t.records, t.last = append(t.records, record{time: stamp.Time, value: value, kind: k}), stamp.Time
@@ -103,30 +111,44 @@ func (w *writer) writeOldest() error {
 	delete(w.open, t.identity)
 	slices.SortStableFunc(t.records, byTime)
 	t.first, t.last = t.records[0].time, t.records[len(t.records)-1].time
-	if w.text == nil {
-		w.text = ccsds.NewWriter(w.out, w.syntax, false)
-		w.text.Header("TDM", "2.0", ccsds.FormatTime(t.last))
+	if !w.begun {
+		if err := cmp.Or(w.text.Expect(1), w.text.BeginMessage(t.object, ccsds.FormatTime(t.last))); err != nil {
+			return err
+		}
+		w.text.BeginBody()
+		w.begun = true
 	}
 	w.text.Begin("segment", "")
 	w.writeMetadata(t)
 	w.text.Begin("data", "DATA")
 	for _, r := range t.records {
-		keyword, date, value := measurements[r.kind].keyword, ccsds.FormatTime(r.time), ccsds.FormatNumber(r.value)
-		if w.syntax == ccsds.KVN {
-			w.text.Field(keyword, date+" "+value, "")
-			continue
+		w.writeRecord(r)
+		if err := w.text.FlushSome(); err != nil {
+			return err
 		}
-		w.text.Begin("observation", "")
-		w.text.Field("EPOCH", date, "")
-		w.text.Field(keyword, value, "")
-		w.text.End()
 	}
 	w.text.End()
 	w.text.End()
 	return w.text.Flush()
 }
 
-func (w *writer) writeMetadata(t *track) {
+func (w *writer) writeRecord(r record) {
+	format := ccsds.FormatNumber
+	if r.kind == azimuth || r.kind == elevation {
+		format = ccsds.FormatAngle
+	}
+	keyword, date, value := measurements[r.kind].keyword, ccsds.FormatTime(r.time), format(r.value)
+	if w.text.Syntax() == ccsds.KVN {
+		w.text.Field(keyword, date+" "+value, "")
+		return
+	}
+	w.text.Begin("observation", "")
+	w.text.Field("EPOCH", date, "")
+	w.text.Field(keyword, value, "")
+	w.text.End()
+}
+
+func (w *writer) writeMetadata(t *openTrack) {
 	w.text.Begin("metadata", "META")
 	w.text.Comment("RANGE is half the round trip.")
 	for _, field := range [...][2]string{
@@ -136,8 +158,8 @@ func (w *writer) writeMetadata(t *track) {
 		{"MODE", "SEQUENTIAL"}, {"PATH", "1,2,1"}, {"TIMETAG_REF", "RECEIVE"},
 		{"RANGE_UNITS", "km"}, {"ANGLE_TYPE", "AZEL"},
 	} {
-		if field[1] != "" {
-			w.text.Field(field[0], field[1], "")
+		if strings.TrimSpace(field[1]) != "" {
+			w.text.Text(field[0], field[1])
 		}
 	}
 	w.text.End()
@@ -152,8 +174,8 @@ func (w *writer) Close() error {
 			return err
 		}
 	}
-	if w.text == nil {
-		return nil
+	if err := w.text.EndMessage(); err != nil {
+		return err
 	}
 	return w.text.Close()
 }

@@ -41,13 +41,10 @@ func appendSet(dst []byte, r *elementset.Record, place pipe.Place) ([]byte, erro
 	return dst, nil
 }
 
-// unnumbered is the catalogue number that is customary for an object that has none.
-const unnumbered = 99999
-
 func writeCatalogueNumber(r *elementset.Record, f elementset.Field, _ int) (string, bool) {
 	id := int(r.Number(f))
 	if r[f] == "" {
-		id = unnumbered
+		id = elementset.Unnumbered
 	}
 	if id/10000 >= len(alpha5) {
 		return "", false

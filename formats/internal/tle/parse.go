@@ -2,6 +2,7 @@ package tle
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -10,10 +11,25 @@ import (
 	"orbpipe/pipe"
 )
 
+// wideBStar matches a line 1 whose B* has a sign, five digits and an exponent of two, which is one more character than
+// fits. The sign then takes the blank before the field, or the rest of the line moves to the right.
+var wideBStar = regexp.MustCompile(`^(1[ -~]{51}) ?([-+ ])(\d{5}-\d\d .*)$`)
+
 // parseLine reads line 1 (which = 0) or line 2 (which = 1) into the record. What follows the checksum is ignored.
 func parseLine(r *elementset.Record, which int, line string, verify bool) error {
+	var wide []string
+	if which == 0 && len(line) > 61 && (line[58] == '-' || line[61] != ' ') { // spares most lines the slow match
+		wide = wideBStar.FindStringSubmatch(line)
+	}
+	if wide != nil {
+		line = wide[1] + wide[2] + wide[3]
+	}
 	if err := checkLine(line, verify); err != nil {
 		return err
+	}
+	sign := ""
+	if wide != nil {
+		line, sign = wide[1]+" "+wide[3], strings.TrimSpace(wide[2])
 	}
 	id, next := r[elementset.ObjectID], 2
 	for _, s := range layout[which] {
@@ -22,6 +38,9 @@ func parseLine(r *elementset.Record, which int, line string, verify bool) error 
 		}
 		text := line[s.first-1 : s.last]
 		value, ok := s.read(text)
+		if s.field == elementset.BStar {
+			value = sign + value
+		}
 		if !ok || r.Set(s.field, value) != nil {
 			return fmt.Errorf("columns %d to %d hold %q, which is not a TLE's %s", s.first, s.last, text, s.field.Column())
 		}
@@ -70,7 +89,12 @@ func readFraction(text string) (string, bool) {
 }
 
 // readExponential reads -11606-4 as −0.11606e−4. Blanks are zero, and so may a plus sign be blank.
+// An exponent of two digits takes the place of the sign or of a digit, as in 87000-10 and -8700-10.
 func readExponential(text string) (string, bool) {
+	if text[5] == '-' && allDigits(text[6:]) {
+		digits := strings.TrimLeft(text[:1], "+- ") + text[1:5]
+		return strings.Trim(text[:1], " 0123456789") + "0." + digits + "e" + text[5:], allDigits(digits)
+	}
 	sign, digits, exponent := text[:1], zeroFilled(text[1:6]), text[6:]
 	if strings.TrimSpace(text) == "" {
 		return "0", true

@@ -19,10 +19,15 @@ var Sink = stage.Command{
 	Help: "The file is replaced whole, once the chain has succeeded. " +
 		"If the chain fails, or its input has not even a header, the file stays as it was. " +
 		"A chain that runs unattended needs --dir or --append, which keep earlier results. " +
-		"After an unattended source in a shell pipe, the file is added to.",
+		"After an unattended source in a shell pipe, the file is added to. " +
+		"With the format of an OPM, OEM or OMM, a target that ends in / is a folder with a file for each message.",
 	Examples: []stage.Example{
 		{About: "Save a stream", Shell: "orbpipe source " + envisat + " then sink pass.csv"},
 		{About: "Add to a file", Shell: "orbpipe source " + envisat + " then sink all.csv --append"},
+		{
+			About: "Write a CCSDS message for each orbit",
+			Shell: "orbpipe source testdata/examples/five-orbits.csv then sink orbits/ --format opm",
+		},
 		{
 			About: "Write one file for each input",
 			Shell: "orbpipe source " + envisat + " testdata/examples/stations.csv then sink --dir copies",

@@ -66,15 +66,19 @@ func lock(file *os.File, how int) error {
 func Sweep(folder string) {
 	entries, _ := os.ReadDir(folder) // a file that is missed only takes up room
 	for _, entry := range entries {
-		if !entry.Type().IsRegular() || !temporaryName.MatchString(entry.Name()) {
+		if !entry.Type().IsRegular() && !entry.IsDir() || !temporaryName.MatchString(entry.Name()) {
 			continue
 		}
-		file, err := os.OpenFile(filepath.Join(folder, entry.Name()), os.O_WRONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+		access := os.O_WRONLY
+		if entry.IsDir() { // of a fileSet
+			access = os.O_RDONLY
+		}
+		file, err := os.OpenFile(filepath.Join(folder, entry.Name()), access|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 		if err != nil {
 			continue
 		}
 		if err := lock(file, syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			_ = os.Remove(file.Name())
+			_ = os.RemoveAll(file.Name())
 		}
 		_ = file.Close()
 	}

@@ -16,8 +16,11 @@ import (
 
 // NewFile gives a sink that replaces a file once the run has succeeded, and leaves it alone if the
 // run fails or its input has not even a header. A device or a named pipe is written as it goes, and
-// "" and "-" are standard output.
+// "" and "-" are standard output. A folder gets a file for each CCSDS message.
 func NewFile(path string, options formats.WriteOptions) (pipe.Sink, error) {
+	if messages, _ := formats.WritesMessages("", options); messages && isFolder(path) {
+		return &file{path: path, options: options, isFolder: true}, nil
+	}
 	if stream, err := streamOrCheck(path, options); stream != nil || err != nil {
 		return stream, err
 	}
@@ -68,20 +71,26 @@ func IsStream(path string) bool {
 	return IsStandard(path) || path == "/dev/stderr" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return !IsStandard(path) && err == nil && info.IsDir() || strings.HasSuffix(path, "/")
+}
+
 // streamOrCheck gives a sink if the path is a stream, an error if no file can be written there, and otherwise two nils.
 func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error) {
 	if err := formats.CheckWriter(path, options); err != nil {
 		return nil, err
 	}
-	switch info, err := os.Stat(path); {
+	switch {
 	case IsStandard(path):
 		return NewStream(os.Stdout, options), nil
 	case path == "/dev/stderr":
 		return NewStream(os.Stderr, options), nil
 	case IsStream(path):
 		return &device{Stream: Stream{options: options}, path: path}, nil
-	case err == nil && info.IsDir() || strings.HasSuffix(path, "/"):
-		return nil, pipe.Usagef("%s is a folder, not a file", path)
+	case isFolder(path):
+		return nil, pipe.Usagef("%s is a folder, not a file; sink writes a folder with --dir, "+
+			"or with the --format of an OPM, OEM or OMM", path)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
@@ -89,12 +98,22 @@ func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error)
 	return nil, nil
 }
 
+// pending is an output that appears only when it is published.
+type pending interface {
+	io.Writer
+	Sync() error
+	Publish() error
+	Discard()
+}
+
 type file struct {
-	path    string
-	options formats.WriteOptions
-	flag    string // that names it, if it is a side file
-	atomic  *Atomic
-	writer  formats.Writer
+	path     string
+	options  formats.WriteOptions
+	flag     string // that names it, if it is a side file
+	isFolder bool   // of messages
+	keeps    bool   // earlier results must stay
+	atomic   pending
+	writer   formats.Writer
 }
 
 func (f *file) Open(schema pipe.Schema) (err error) {
@@ -105,12 +124,38 @@ func (f *file) Open(schema pipe.Schema) (err error) {
 			return err
 		}
 	}
-	Sweep(filepath.Dir(followLinks(f.path)))
-	if f.atomic, err = CreateAtomic(f.path); err != nil {
-		return err
+	options := f.options
+	if messages := f.messageFiles(); messages != nil {
+		Sweep(messages.folder)
+		f.atomic, options.EndFile = messages, messages.endFile
+	} else {
+		Sweep(filepath.Dir(followLinks(f.path)))
+		atomic, err := CreateAtomic(f.path)
+		if err != nil {
+			return err
+		}
+		f.atomic = atomic
 	}
-	f.writer, err = formats.NewWriter(f.atomic, f.path, schema, f.options)
+	f.writer, err = formats.NewWriter(f.atomic, f.path, schema, options)
 	return WriteError(f.path, err)
+}
+
+// messageFiles gives the output of a sink that writes a file for each message, and nil for any other. A sink that keeps
+// results does so where one file cannot hold them, since it is too late to refuse.
+func (f *file) messageFiles() *messageFiles {
+	m := &messageFiles{keeps: f.keeps, note: f.options.Note}
+	switch _, oneInFile := formats.WritesMessages(f.path, f.options); {
+	case f.isFolder:
+		m.folder = f.path
+		m.extension, _ = formats.Extension(f.options) // NewFile has found the format
+		m.name = func(object string, n int) string { return inSeries(safeName(object), n, m.extension) }
+	case f.keeps && oneInFile:
+		m.folder = filepath.Dir(f.path)
+		m.name = func(_ string, n int) string { return numbered(filepath.Base(f.path), n) }
+	default:
+		return nil
+	}
+	return m
 }
 
 func (f *file) discard() {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -34,6 +35,7 @@ func NewFolder(path string, options formats.WriteOptions, warn func(string)) (pi
 		return nil, pipe.Usagef("--dir: %s is a file, not a folder", path)
 	}
 	f := &folder{path: path, options: options, extension: extension, warn: warn}
+	_, f.oneInFile = formats.WritesMessages("", options)
 	f.options.Warn = func(message string) { warn(f.closing + message) }
 	return f, nil
 }
@@ -43,9 +45,11 @@ type folder struct {
 	options         formats.WriteOptions
 	warn            func(string)
 	names           namer
+	oneInFile       bool // a file holds one message, so an input may need a series of files
 
 	schema  *pipe.Schema
-	current *Atomic // the output of the input at hand, whose name comes only with its end
+	current *Atomic   // the output of the input at hand, whose name comes only with its end
+	more    *overflow // its further files
 	writer  formats.Writer
 	closing string // starts the writer's warnings with the name of its input, once that is known
 	ended   []result
@@ -58,13 +62,27 @@ type result struct {
 	input *pipe.Input
 	path  string
 	file  *Atomic
+	more  *overflow
+}
+
+// pathOf gives the path of an input's output, or of the first in its series.
+func (f *folder) pathOf(name string) string {
+	if f.oneInFile && looksInSeries.MatchString(name) {
+		return filepath.Join(f.path, name+f.extension)
+	}
+	return filepath.Join(f.path, outputName(name, f.extension))
+}
+
+// nth gives the path of the n-th file, from 1, of the series that starts at a path.
+func (f *folder) nth(path string, n int) string {
+	return inSeries(strings.TrimSuffix(path, f.extension), n, f.extension)
 }
 
 func (*folder) Reopens() bool { return true }
 
 // Written implements pipe.Replacer.
 func (f *folder) Written(name string) (time.Time, bool) {
-	info, err := os.Stat(filepath.Join(f.path, outputName(strings.TrimPrefix(name, input.InFolder), f.extension)))
+	info, err := os.Stat(f.pathOf(strings.TrimPrefix(name, input.InFolder)))
 	if err != nil {
 		return time.Time{}, false
 	}
@@ -91,7 +109,12 @@ func (f *folder) begin(place pipe.Place) (err error) {
 	if f.current, err = createIn(f.path, f.path); err != nil {
 		return err
 	}
-	if f.writer, err = formats.NewWriter(f.current, "", *f.schema, f.options); err != nil {
+	f.more = &overflow{fileSet: fileSet{folder: f.path}, first: f.current}
+	options := f.options
+	if f.oneInFile {
+		options.EndFile = f.more.endFile
+	}
+	if f.writer, err = formats.NewWriter(f.more, "", *f.schema, options); err != nil {
 		f.discard()
 	}
 	return writerFault(f.path, place, err)
@@ -116,6 +139,7 @@ func writerFault(path string, place pipe.Place, err error) error {
 func (f *folder) discard() {
 	if f.current != nil {
 		f.current.Discard()
+		f.more.Discard()
 		f.current = nil
 	}
 }
@@ -144,7 +168,7 @@ func (f *folder) Mark(mark pipe.Mark) error {
 	if in.ID == "" || !filepath.IsLocal(place) {
 		place = f.names.place(in.Name)
 	}
-	f.ended = append(f.ended, result{input: in, path: filepath.Join(f.path, outputName(place, f.extension))})
+	f.ended = append(f.ended, result{input: in, path: f.pathOf(place)})
 	if in.Failure != nil {
 		return nil
 	}
@@ -160,7 +184,7 @@ func (f *folder) Mark(mark pipe.Mark) error {
 // finish closes the current output, and attaches it to its result.
 func (f *folder) finish(r *result) error {
 	place := pipe.Place{File: r.input.Name}
-	if err := checkPlace(r); err != nil {
+	if err := checkPlace(r.input, r.path); err != nil {
 		return &pipe.DataError{Place: place, Cause: err}
 	}
 	if err := f.begin(place); err != nil {
@@ -171,22 +195,27 @@ func (f *folder) finish(r *result) error {
 	if err := f.writer.Close(); err != nil {
 		return writerFault(r.path, place, err)
 	}
-	r.file, f.current = f.current, nil
+	for i := range f.more.objects {
+		if err := checkPlace(r.input, f.nth(r.path, i+2)); err != nil {
+			return &pipe.DataError{Place: place, Cause: err}
+		}
+	}
+	r.file, r.more, f.current = f.current, f.more, nil
 	r.file.path = r.path
 	r.file.inheritPermissions()
 	return nil
 }
 
 // checkPlace finds the faults that an input's name causes. They fail that input alone.
-func checkPlace(r *result) error {
-	old, err := os.Stat(r.path)
+func checkPlace(in *pipe.Input, path string) error {
+	old, err := os.Stat(path)
 	switch {
-	case errors.Is(err, syscall.ENAMETOOLONG) || len(filepath.Base(r.path)) > maxNameBytes:
+	case errors.Is(err, syscall.ENAMETOOLONG) || len(filepath.Base(path)) > maxNameBytes:
 		return errors.New("the name of its output would be too long")
 	case errors.Is(err, syscall.ENOTDIR) || err == nil && old.IsDir():
-		return fmt.Errorf("its output %s clashes with the name of a folder", r.path)
+		return fmt.Errorf("its output %s clashes with the name of a folder", path)
 	}
-	if source, _ := os.Stat(r.input.Name); r.input.ID == "" && os.SameFile(source, old) {
+	if source, _ := os.Stat(in.Name); in.ID == "" && os.SameFile(source, old) {
 		return errors.New("its output would replace it; give --dir another folder")
 	}
 	return nil
@@ -208,7 +237,7 @@ func (f *folder) Commit() error {
 	}
 	changed := map[string]bool{}
 	for _, r := range f.ended {
-		did, err := r.publish()
+		did, err := f.publish(r)
 		if err != nil {
 			return err
 		}
@@ -228,6 +257,7 @@ func (f *folder) dropEnded() {
 	for _, r := range f.ended {
 		if r.file != nil {
 			r.file.Discard()
+			r.more.Discard()
 		}
 	}
 	f.ended = nil
@@ -236,38 +266,77 @@ func (f *folder) dropEnded() {
 func (f *folder) syncEnded() error {
 	var syncs errgroup.Group
 	syncs.SetLimit(syncsAtOnce)
-	for _, r := range f.ended {
+	failures := make([]error, len(f.ended)) // so that the first input's is told, whichever comes first
+	for i, r := range f.ended {
 		if r.file != nil {
-			syncs.Go(r.file.Sync)
+			syncs.Go(func() error {
+				failures[i] = cmp.Or(r.file.Sync(), r.more.Sync())
+				return nil
+			})
 		}
 	}
-	return syncs.Wait()
+	_ = syncs.Wait() // always nil
+	return cmp.Or(failures...)
 }
 
-// publish renames the output of a good input into place. If a changed input now gives nothing, its earlier output would
-// pass for current, so that is renamed to a hidden file.
-func (r result) publish() (changed bool, err error) {
-	folder, name := filepath.Split(r.path)
-	stale := filepath.Join(folder, "."+name+".stale")
-	if r.file != nil && r.input.Failure == nil {
-		if err := MakeFolder(folder); err != nil {
-			return false, err
+// publish renames the output of a good input into place. The first of a series comes last, as it stands for them all.
+// If a changed input now gives less or nothing, the rest of its earlier output would pass for current, so that is hidden.
+func (f *folder) publish(r result) (changed bool, err error) {
+	if r.file == nil || r.input.Failure != nil {
+		if r.input.ID == "" || errors.Is(r.input.Failure, input.ErrWithdrawn) {
+			return false, nil
 		}
-		_ = os.Remove(stale) // there is seldom one
-		return true, r.file.rename(r.path)
+		return f.hideFrom(r.path, 1)
 	}
-	info, err := os.Lstat(r.path)
-	if err != nil || info.IsDir() || r.input.ID == "" || errors.Is(r.input.Failure, input.ErrWithdrawn) {
-		return false, nil
+	if err := MakeFolder(filepath.Dir(r.path)); err != nil {
+		return false, err
 	}
-	err = os.Rename(r.path, stale)
-	if errors.Is(err, syscall.ENAMETOOLONG) {
-		err = os.Remove(r.path)
+	if err := f.publishMore(r.path, r.more); err != nil {
+		return true, err
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+	if _, err := f.hideFrom(r.path, len(r.more.objects)+2); err != nil {
+		return true, err
 	}
-	return true, WriteError(r.path, err)
+	_ = os.Remove(stalePath(r.path)) // there is seldom one
+	return true, r.file.rename(r.path)
+}
+
+func (f *folder) publishMore(first string, more *overflow) error {
+	for i := range more.objects {
+		path := f.nth(first, i+2)
+		_ = os.Remove(stalePath(path)) // there is seldom one
+		if err := more.rename(i, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stalePath(path string) string {
+	folder, name := filepath.Split(path)
+	return filepath.Join(folder, "."+name+".stale")
+}
+
+// hideFrom hides a series from its n-th file on. It starts at the end, so that a crash leaves no hole in the series.
+func (f *folder) hideFrom(first string, n int) (changed bool, err error) {
+	var paths []string
+	for ; n == 1 || f.oneInFile; n++ {
+		if info, err := os.Lstat(f.nth(first, n)); err == nil && !info.IsDir() {
+			paths = append(paths, f.nth(first, n))
+		} else if n > 1 { // a crash may have come before the first
+			break
+		}
+	}
+	for _, path := range slices.Backward(paths) {
+		err := os.Rename(path, stalePath(path))
+		if errors.Is(err, syscall.ENAMETOOLONG) {
+			err = os.Remove(path)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return true, WriteError(path, err)
+		}
+	}
+	return len(paths) > 0, nil
 }
 
 // saveLeftOver writes the rows that belong to no input, such as those of a window that drains at the end, to a file of
@@ -286,6 +355,12 @@ func (f *folder) saveLeftOver() error {
 		return WriteError(f.current.path, err)
 	}
 	f.warn("rows that came after the end of their input are in " + f.current.path)
+	if err := f.more.Sync(); err != nil {
+		return err
+	}
+	if err := f.publishMore(f.current.path, f.more); err != nil {
+		return err
+	}
 	return f.current.Publish()
 }
 

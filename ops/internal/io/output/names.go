@@ -2,6 +2,7 @@ package output
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ func outputName(name, extension string) string {
 		return name + "~" + extension
 	}
 }
+
+// looksInSeries matches an input, such as pass~2.csv, whose output would by that rule be one of another input's series.
+var looksInSeries = regexp.MustCompile(`~\d+\.csv$`)
 
 // endsAsData has a list of its own because the names of outputs must not change when a format is added.
 func endsAsData(name string) bool {

@@ -76,6 +76,10 @@ func (a *afterPipe) keepEarlier() (chosen bool, err error) {
 	case *file:
 		path, options = sink.path, sink.options
 		sink.discard()
+		if sink.keeps = true; sink.messageFiles() != nil {
+			a.keeping = true
+			return true, sink.Open(*a.schema)
+		}
 	case *appender:
 		path, options = sink.path, sink.options
 	default:

@@ -2,6 +2,7 @@ package ccsds
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -22,15 +23,30 @@ func Known(name string) string {
 	return name
 }
 
-// Header writes a message's header and opens its body. The date is one from the data, not from the
-// clock, so that the same input gives the same bytes.
-func (w *Writer) Header(kind, version, date string) {
-	w.Message(kind, version)
-	w.Begin("header", "")
-	w.Field("CREATION_DATE", date, "")
-	w.Field("ORIGINATOR", "orbpipe", "")
-	w.End()
-	w.Begin("body", "")
+// ParseFrame gives the frame column's name for a REF_FRAME. ITRF's realisations, centimetres apart, count as one.
+func ParseFrame(name string) (string, error) {
+	switch upper := strings.ToUpper(name); {
+	case upper == "GCRF" || upper == "GCRS" || upper == "ICRF":
+		return "GCRF", nil
+	case upper == "EME2000" || upper == "J2000":
+		return "EME2000", nil
+	case upper == "TEME":
+		return upper, nil
+	case strings.TrimRight(upper, "0123456789-_ ") == "ITRF" || upper == "ITRS":
+		return "ITRF", nil
+	}
+	return "", fmt.Errorf("the frame %.40q is not one of GCRF, ICRF, EME2000, TEME and ITRF", name)
+}
+
+// FormatAngle writes degrees within the range that the schemas allow, from −180 up to but not including 360.
+func FormatAngle(degrees float64) string {
+	if degrees < -180 || degrees >= 360 {
+		degrees = math.Mod(math.Mod(degrees, 360)+360, 360)
+	}
+	if text := FormatNumber(degrees); text != "360" {
+		return text
+	}
+	return "0"
 }
 
 // FormatNumber writes a value as the standards ask (502.0-B-3, 7.5.6 and 7.5.7): in at most 16 digits, leading
