@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // remarks holds a message's comments against its keywords. The keywords decide how it is read, so a comment that
@@ -28,25 +29,30 @@ const (
 	topicUnit  = "unit"
 )
 
+// pattern compiles at first use, since most runs read no message.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // These match whole statements, such as "Time system: GPS" or "positions are in metres", and not a mere mention.
 const states = `(?:\s*[:=]\s*|\s+)(?:(?:is|are)\s+)?(?:(?:given|expressed)\s+)?(?:in\s+)?(?:the\s+)?`
 
 var (
-	timeRemark = regexp.MustCompile(`(?i)^(?:all\s+|the\s+)?(?:time[ _-]?(?:system|scale|tags|stamps)|times?|epochs?|dates)` +
+	timeRemark = pattern(`(?i)^(?:all\s+|the\s+)?(?:time[ _-]?(?:system|scale|tags|stamps)|times?|epochs?|dates)` +
 		states + `(UTC|TAI|GPS|TT|TDB|TCG|TCB|UT1)T?(?:\s+time)?\.?$`)
-	frameRemark = regexp.MustCompile(`(?i)^(?:all\s+|the\s+)?(?:(?:ref(?:erence)?|coordinate)[ _-]?(?:frame|system)|frame|` +
+	frameRemark = pattern(`(?i)^(?:all\s+|the\s+)?(?:(?:ref(?:erence)?|coordinate)[ _-]?(?:frame|system)|frame|` +
 		`states|state vectors|coordinates|positions)` + states + `([A-Z][A-Z0-9_-]+)(?:\s+frame)?\.?$`)
-	unitRemark = regexp.MustCompile(`(?i)^(?:all\s+|the\s+)?` +
+	unitRemark = pattern(`(?i)^(?:all\s+|the\s+)?` +
 		`(?:(?:position|distance|range|length|state|angle)s?(?:[ _]units?)?|units?)` + states +
 		`(m|met(?:er|re)s?|ft|feet|rad|radians?)(?:\.?$|\s*[,;]|\s+and\s)`)
 )
 
 // conventionKeyword matches a keyword that says how to read values, whether or not a standard has it.
-var conventionKeyword = regexp.MustCompile(`(?:^|_)(?:UNITS?|FRAME|TIME_?(?:SYS|SYSTEM|SCALE|ZONE))(?:_|$)`)
+var conventionKeyword = pattern(`(?:^|_)(?:UNITS?|FRAME|TIME_?(?:SYS|SYSTEM|SCALE|ZONE))(?:_|$)`)
 
 // CheckUnread refuses a keyword that a parser is about to pass over, if it speaks of a time system, frame or unit.
 func (e Event) CheckUnread() error {
-	if e.Value == "" || strings.HasPrefix(e.Name, "USER_DEFINED_") || !conventionKeyword.MatchString(e.Name) {
+	if e.Value == "" || strings.HasPrefix(e.Name, "USER_DEFINED_") || !conventionKeyword().MatchString(e.Name) {
 		return nil
 	}
 	return e.Errorf("the standard has no %.40s here, so its %.40q cannot be applied; "+
@@ -67,7 +73,7 @@ func (r *remarks) take(e Event) {
 	case e.Name == "REF_FRAME":
 		r.give(convention{topicFrame, frameFamily(e.Value)})
 	case e.Name == "RANGE_UNITS" && strings.EqualFold(e.Value, "m"), strings.EqualFold(e.Unit, "m"):
-		r.give(convention{topicUnit, "metres"})
+		r.give(convention{topicUnit, "m"})
 	}
 }
 
@@ -82,13 +88,13 @@ func statedIn(comment string) convention {
 	if len(comment) > longestStatement {
 		return convention{}
 	}
-	if found := timeRemark.FindStringSubmatch(comment); found != nil {
+	if found := timeRemark().FindStringSubmatch(comment); found != nil {
 		return convention{topicTime, strings.ToUpper(found[1])}
 	}
-	if found := unitRemark.FindStringSubmatch(comment); found != nil {
-		return convention{topicUnit, map[byte]string{'m': "metres", 'f': "feet", 'r': "radians"}[strings.ToLower(found[1])[0]]}
+	if found := unitRemark().FindStringSubmatch(comment); found != nil {
+		return convention{topicUnit, strings.ToLower(found[1][:1])} // the initial tells them apart
 	}
-	if found := frameRemark.FindStringSubmatch(comment); found != nil {
+	if found := frameRemark().FindStringSubmatch(comment); found != nil {
 		return convention{topicFrame, frameFamily(found[1])}
 	}
 	return convention{}
@@ -110,7 +116,7 @@ func (r *remarks) check() error {
 		if slices.Contains(r.given, said.convention) || !spoken && (said.topic == topicFrame || said.value == "UTC") {
 			continue
 		}
-		return said.comment.Errorf("the comment %.60q gives another %s than the message has by its keywords and the standard; "+
+		return said.comment.Errorf("the comment %.60q gives another %s than the keywords and the standard do; "+
 			"mend whichever is wrong", said.comment.Value, said.topic)
 	}
 	return nil
