@@ -32,6 +32,7 @@ func Commands() []stage.Command {
 
 		determine.IOD,
 		determine.OD,
+		determine.Calibrate,
 		predict.Propagate,
 		predict.Compare,
 		predict.Passes,

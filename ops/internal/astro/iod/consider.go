@@ -1,6 +1,7 @@
 package iod
 
 import (
+	"orbpipe/ops/internal/astro/linearize"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
@@ -30,22 +31,20 @@ func (s *system) biasCovariance() (covariance vec.M6) {
 	return covariance
 }
 
-// allowForClockAndEarth adds the errors that no residual shows, whatever the method. A wrong clock gives the
-// Earth-fixed state of another instant, and a wrong attitude of the Earth turns the whole orbit.
+// allowForClockAndEarth adds the errors that no residual shows, whatever the method. A wrong attitude of the Earth
+// turns the whole orbit.
 func (f *fitter) allowForClockAndEarth(state orbit.State, covariance *vec.M6) {
 	spinSigma, poleSigma := f.model.Earth.Uncertainty(state.Epoch)
 	if f.station.TimeBiasSigma+spinSigma+poleSigma == 0 {
 		return
 	}
 	rotation, spin := f.model.Earth.Attitude(state.Epoch)
-	turned := func(axis vec.V3) vec.V6 { return vec.Join(axis.Cross(state.Position), axis.Cross(state.Velocity)) }
 	for _, axis := range [...]vec.V3{{X: poleSigma}, {Y: poleSigma}, {Z: spinSigma}} {
-		shift := turned(rotation.Apply(axis))
+		axis = rotation.Apply(axis)
+		shift := vec.Join(axis.Cross(state.Position), axis.Cross(state.Velocity))
 		covariance.AccumulateOuter(&shift)
 	}
-	late, radius := f.station.TimeBiasSigma, state.Position.Norm()
-	flown := vec.Join(state.Velocity, state.Position.Scale(-orbit.Mu/(radius*radius*radius)))
-	shift := turned(spin.Scale(-late))
-	shift.Accumulate(late, &flown)
+	var shift vec.V6
+	shift.Accumulate(f.station.TimeBiasSigma, new(linearize.ClockShift(state, spin)))
 	covariance.AccumulateOuter(&shift)
 }

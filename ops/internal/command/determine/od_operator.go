@@ -30,16 +30,22 @@ type odOperator struct {
 	residuals bool
 }
 
-func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	if err := o.Bind(inputs[0], "object_id"); err != nil {
-		return nil, err
+// bindKnown finds the columns of detections that name their objects, and have any measurement.
+func bindKnown(a *tracklet.Assembler, schema pipe.Schema) error {
+	if err := a.Bind(schema, "object_id"); err != nil {
+		return err
 	}
-	measured := false
 	for kind := range measure.Kinds {
-		measured = measured || inputs[0].Index(kind.String()) >= 0
+		if schema.Index(kind.String()) >= 0 {
+			return nil
+		}
 	}
-	if !measured {
-		return nil, errors.New("detections need a column range, azimuth, elevation or one of their rates")
+	return errors.New("detections need a column range, azimuth, elevation or one of their rates")
+}
+
+func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
+	if err := bindKnown(o.Assembler, inputs[0]); err != nil {
+		return nil, err
 	}
 	outputs := []pipe.Schema{pipe.NewSchema(o.writer.Columns()...)}
 	if o.residuals {

@@ -9,6 +9,7 @@ import (
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
+	"orbpipe/ops/internal/command/parallel"
 	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
@@ -109,7 +110,7 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 	}
 	p.earth.Check(s.From, out)
 	p.earth.Check(s.To, out)
-	s.Each = func(n int, work func(int)) error { return inParallel(n, work, out) }
+	s.Each = parallel.On(out)
 	warnOfSome(members, "may not be where the real ones are", out, func(m *member) string {
 		if doubt := m.Doubt(s.From); doubt != nil {
 			return fmt.Sprintf("%s: %v", m.ID, doubt)
@@ -140,20 +141,6 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 	return nil
 }
 
-// inParallel calls work for 0 to n−1 on the worker pool, in about 32 tasks.
-func inParallel(n int, work func(int), out *pipe.Output) error {
-	run := 1 + n/32
-	for first := 0; first < n; first += run {
-		out.Go("", func(out *pipe.Output) error {
-			for i := first; i < min(first+run, n) && out.Err() == nil; i++ {
-				work(i)
-			}
-			return out.Err()
-		})
-	}
-	return out.Wait()
-}
-
 // start chooses a member's motion, and brings it to the start of the survey.
 func (p *simulateOperator) start(m *member, out *pipe.Output) {
 	e, from := m.Row, p.survey.From
@@ -164,7 +151,7 @@ func (p *simulateOperator) start(m *member, out *pipe.Output) {
 			e = ephemerisrow.OfOrbit(o, p.forces, ephemerisrow.Options{Keep: keptSteps})
 		}
 	}
-	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // inParallel reports an interruption
+	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // the survey's Each reports an interruption
 	m.Motion = e
 }
 

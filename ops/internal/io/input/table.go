@@ -30,6 +30,9 @@ func (r Record) Cell(column string) string {
 	return r.cells[i]
 }
 
+// Columns gives the names of the row's columns.
+func (r Record) Columns() []string { return r.schema.Names() }
+
 // Errorf gives an error that names the row's file and line, and a column.
 func (r Record) Errorf(column, format string, args ...any) error {
 	return &pipe.DataError{Place: r.Place, Column: column, Cause: fmt.Errorf(format, args...)}

@@ -48,12 +48,12 @@ type scanRow struct {
 
 // ReadSensors reads a stations file that also describes each station's radar. The sensors are in the order of Table.All.
 func ReadSensors(path string) (*Table, []*radar.Sensor, error) {
-	table, records, err := read(path, checkSensorHeader)
+	table, err := read(path, checkSensorHeader)
 	if err != nil {
 		return nil, nil, err
 	}
-	sensors := make([]*radar.Sensor, len(records))
-	for i, record := range records {
+	sensors := make([]*radar.Sensor, len(table.records))
+	for i, record := range table.records {
 		if sensors[i], err = newSensor(table.All[i], record); err != nil {
 			return nil, nil, err
 		}

@@ -24,8 +24,9 @@ type Table struct {
 	// Chosen is the one that --station names, or nil.
 	Chosen *measure.Station
 
-	file   string
-	byName map[string]*measure.Station
+	file    string
+	records []input.Record // in the order of All
+	byName  map[string]*measure.Station
 }
 
 // Table reads the stations file.
@@ -42,32 +43,30 @@ func (f *Flags) Table() (*Table, error) {
 
 // Read reads a stations file, in any format that a stream can have.
 func Read(path string) (*Table, error) {
-	table, _, err := read(path, checkSiteHeader)
-	return table, err
+	return read(path, checkSiteHeader)
 }
 
-// read also gives each station's record, for the columns that are not the station's own.
-func read(path string, checkHeader func(pipe.Schema) error) (*Table, []input.Record, error) {
+func read(path string, checkHeader func(pipe.Schema) error) (*Table, error) {
 	rows, records, err := input.ReadTable[siteRow](path, checkHeader)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if len(rows) == 0 {
-		return nil, nil, fmt.Errorf("%s lists no station", path)
+		return nil, fmt.Errorf("%s lists no station", path)
 	}
-	t := &Table{file: path, byName: map[string]*measure.Station{}}
+	t := &Table{file: path, records: records, byName: map[string]*measure.Station{}}
 	for i, row := range rows {
 		station, err := row.station(records[i])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		lower := strings.ToLower(row.Name)
 		if t.byName[lower] != nil {
-			return nil, nil, records[i].Errorf("station", "%q is listed twice", row.Name)
+			return nil, records[i].Errorf("station", "%q is listed twice", row.Name)
 		}
 		t.All, t.byName[row.Name], t.byName[lower] = append(t.All, station), station, station
 	}
-	return t, records, nil
+	return t, nil
 }
 
 var errUnnamed = errors.New("no station is named: give a station column, or --station NAME")

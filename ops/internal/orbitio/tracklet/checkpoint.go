@@ -46,6 +46,16 @@ func (a *Assembler) describeSender(c *pipe.Codec, s *senderState) {
 	})
 }
 
+// CheckpointTracklets codes tracklets that the assembler has handed over, for an operator that keeps them.
+func (a *Assembler) CheckpointTracklets(c *pipe.Codec, tracklets *[]*Tracklet) {
+	pipe.CodeSlice(c, tracklets, func(t **Tracklet) {
+		if c.Decoding() {
+			*t = new(Tracklet)
+		}
+		a.describeTracklet(c, *t)
+	})
+}
+
 func (a *Assembler) describeTracklet(c *pipe.Codec, t *Tracklet) {
 	var station string
 	if t.Station != nil {
