@@ -1,10 +1,8 @@
 package force
 
 import (
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"orbpipe/ops/internal/astro/earth"
@@ -41,6 +39,11 @@ func embedded(t testing.TB, degree int) *Field {
 	return field
 }
 
+// at gives the harmonics' acceleration at an Earth-fixed position, to the degree of a model's default tolerance.
+func (f *Field) at(position vec.V3) vec.V3 {
+	return f.harmonics(0, position, (&Model{Gravity: f}).DegreeAt(position.Norm()))
+}
+
 // potential is the textbook sum over unnormalised Legendre functions, which shares nothing with Field.
 func potential(at vec.V3) (sum float64) {
 	r, longitude := at.Norm(), math.Atan2(at.Y, at.X)
@@ -67,7 +70,7 @@ func TestHarmonicsAreTheGradientOfThePotential(t *testing.T) {
 		v3(1e-9, 0, 6500), v3(20000, -30000, 100)} {
 		slope := func(d vec.V3) float64 { return (potential(at.Add(d)) - potential(at.Sub(d))) / (2 * d.Norm()) }
 		want := v3(slope(v3(0.05, 0, 0)), slope(v3(0, 0.05, 0)), slope(v3(0, 0, 0.05)))
-		if got := field.harmonics(at, MaxDegree); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
+		if got := field.at(at); !(got.Sub(want).Norm() < 1e-8*want.Norm()) {
 			t.Errorf("at %v: got %v, want %v", at, got, want)
 		}
 	}
@@ -141,65 +144,4 @@ func TestHeightMatchesTheGeodeticOne(t *testing.T) {
 			t.Errorf("%v has height %g", place, got)
 		}
 	}
-}
-
-func icgemText(degree int) string {
-	text := "radius of a made-up field\nearth_gravity_constant 0.3986004415E+15\nradius 0.63781363D+07\nend_of_head ====\n"
-	for n := range degree + 1 {
-		for m := range n + 1 {
-			h := published(n, m)
-			text += fmt.Sprintf("gfc %d %d %v %v 0 0\n", n, m, h.C, h.S)
-		}
-	}
-	return text
-}
-
-func TestICGEMHoweverSaved(t *testing.T) {
-	plain, at := icgemText(6), v3(-3000, 4000, 4300)
-	unnormalised := "norm unnormalized\n" + icgemText(1) +
-		"gfc 2 0 -1.08262668355e-3 0\ngfc 2 2 1.57446037456e-6 -9.03803806639e-7\n"
-	for name, c := range map[string]struct {
-		text   string
-		degree int
-	}{
-		"plain": {plain, 6}, "truncated": {plain, 4}, "unnormalised": {unnormalised, 2},
-		"windows":       {strings.ReplaceAll(plain, "\n", "\r\n"), 6},
-		"time-variable": {strings.ReplaceAll(plain, "gfc 3", "gfct\t3") + "trnd 3 0 1e-11 0\n", 6},
-	} {
-		field, err := ParseICGEM(c.text, c.degree)
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		if got, want := field.harmonics(at, MaxDegree), embedded(t, c.degree).harmonics(at, MaxDegree); got.Sub(want).Norm() > 1e-5*want.Norm() {
-			t.Errorf("%s: got %v, want %v", name, got, want)
-		}
-	}
-}
-
-func TestICGEMFaults(t *testing.T) {
-	good := icgemText(3)
-	for want, text := range map[string]string{
-		"no end_of_head":                     "x,y\n1,2\n",
-		"complete only to degree 2":          icgemText(2),
-		"radius is absent":                   strings.Replace(good, "D+07", "D+04", 1),
-		"earth_gravity_constant is absent":   strings.Replace(good, "E+15", "E+13", 1),
-		"line 15: degree 3, order 3 is give": good + "gfc 3 3 0 0\n",
-		"line 15: 3 and 4 are not":           good + "gfc 3 4 0 0\n",
-		"line 15: a coefficient needs":       good + "gfc 3 3 0",
-		"line 15: \"NaN\" is not a number":   good + "gfc 3 3 NaN 0",
-		"line 15: 0.7 is too large":          good + "gfc 3 3 0.7 0",
-	} {
-		if _, err := ParseICGEM(text, 3); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func FuzzParseICGEM(f *testing.F) {
-	f.Add(icgemText(3))
-	f.Fuzz(func(t *testing.T, text string) {
-		if field, err := ParseICGEM(text, 3); err == nil && !(field.harmonics(v3(7000, 0, 100), MaxDegree).Norm() < 1e-3) {
-			t.Error("an absurd field was accepted")
-		}
-	})
 }

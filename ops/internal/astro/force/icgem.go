@@ -1,50 +1,74 @@
 package force
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"orbpipe/ops/internal/astro/orbit"
 )
 
-// icgem is what has been read so far of a gravity field file.
-type icgem struct {
+// icgemHeading is what matters of the lines before end_of_head.
+type icgemHeading struct {
 	mu, radius   float64 // km³/s², km
 	unnormalised bool
-	inData       bool
-	tideSystem   string
-	stated, seen int // the highest degree in the heading, and among the coefficients
-	degree       int
-	harmonics    []Harmonic
-	given        []bool
+	intervals    bool   // the format is 2.0, in which each term that varies says when it is valid
+	tideSystem   string // free, zero, mean, or empty
+	maxDegree    int
 }
 
-// ParseICGEM reads a field up to a degree, or ByHeight, from the text of a file in the ICGEM format (.gfc).
-// A coefficient that varies with time keeps its value at the reference epoch.
+// icgem is what has been read so far of a gravity field file.
+type icgem struct {
+	icgemHeading
+	inData    bool
+	degree    int // the highest that is wanted
+	seen      int // the highest in the file
+	harmonics []Harmonic
+	given     []bool                   // by harmonicIndex: a gfc line has set it
+	varying   map[int]*varyingHarmonic // by harmonicIndex
+}
+
+// ParseICGEM reads a field up to a degree, or ByHeight, from the text of a file in the ICGEM format 1.0 or 2.0 (.gfc),
+// with its terms that vary in time.
 func ParseICGEM(text string, degree int) (*Field, error) {
 	if degree < ByHeight || degree > MaxDegree {
 		return nil, fmt.Errorf("a gravity field has degrees 0 to %d, not %d", MaxDegree, degree)
 	}
-	count := harmonicIndex(HighestDegree(degree)+1, 0)
-	file := icgem{degree: HighestDegree(degree), harmonics: make([]Harmonic, count), given: make([]bool, count)}
+	file := icgem{degree: highestDegree(degree), varying: map[int]*varyingHarmonic{}}
+	count := harmonicIndex(file.degree+1, 0)
+	file.harmonics, file.given = make([]Harmonic, count), make([]bool, count)
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
-		if err := file.read(strings.Fields(line)); err != nil {
+		if err := file.read(strings.Fields(line), number); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 	}
 	if degree == ByHeight {
-		file.degree = min(file.degree, max(file.stated, file.seen, 2))
+		file.degree = min(file.degree, max(file.maxDegree, file.seen, 2))
 	}
 	if err := file.check(); err != nil {
 		return nil, err
 	}
 	f := &Field{mu: file.mu, radius: file.radius, degree: file.degree, byHeight: degree == ByHeight}
-	f.setHarmonics(file.harmonics)
+	harmonics := file.harmonics
+	if len(file.varying) > 0 {
+		f.variation = &variation{static: harmonics}
+		for _, index := range slices.Sorted(maps.Keys(file.varying)) {
+			if err := file.varying[index].complete(); err != nil {
+				return nil, err
+			}
+			f.variation.varying = append(f.variation.varying, *file.varying[index])
+		}
+		const years = 30 // any date will do for J2, which only starts an iteration
+		harmonics = f.variation.harmonicsAt(years)
+	}
+	f.setHarmonics(harmonics)
 	f.permanentTide = permanentTide(file.tideSystem, -f.j2/math.Sqrt(5))
 	return f, nil
 }
@@ -65,46 +89,52 @@ func permanentTide(system string, c20 float64) float64 {
 	return 0
 }
 
-func (f *icgem) read(words []string) error {
+func (f *icgem) read(words []string, line int) error {
 	if len(words) == 0 {
 		return nil
 	}
 	key := strings.ToLower(words[0])
+	_, varies := shapes[key]
 	switch {
 	case strings.HasPrefix(key, "end_of_head"):
 		f.inData = true
+	case !f.inData && strings.HasPrefix(key, "begin_of_head"):
+		f.icgemHeading = icgemHeading{} // all before it is free text
 	case !f.inData && len(words) > 1:
-		f.readHeading(key, words[1])
-	case f.inData && (key == "gfc" || key == "gfct"):
-		return f.readHarmonic(words[1:])
-	case f.inData && key != "trnd" && key != "dot" && key != "asin" && key != "acos":
+		f.readHeading(key, strings.ToLower(words[1]))
+	case f.inData && (key == "gfc" || varies):
+		return f.readHarmonic(key, words[1:], line)
+	case f.inData && len(leadingNumbers(words[1:])) >= 4:
+		// Any other line is a comment, but this is more likely a coefficient that would be lost.
 		return fmt.Errorf("%q is not a kind of coefficient", words[0])
 	}
 	return nil
 }
 
 // readHeading passes over what it cannot read, since free text may start with the same words.
-func (f *icgem) readHeading(key, value string) {
+func (h *icgemHeading) readHeading(key, value string) {
 	number, err := fortranNumber(value)
 	switch {
 	case strings.HasSuffix(key, "gravity_constant") && err == nil:
-		f.mu = number / (metresPerKm * metresPerKm * metresPerKm)
+		h.mu = number / (metresPerKm * metresPerKm * metresPerKm)
 	case key == "radius" && err == nil:
-		f.radius = number / metresPerKm
+		h.radius = number / metresPerKm
 	case key == "max_degree" && err == nil:
-		f.stated = int(min(max(number, 0), MaxDegree))
+		h.maxDegree = int(min(max(number, 0), MaxDegree))
+	case key == "format" && value == "icgem2.0":
+		h.intervals = true
 	case key == "tide_system":
-		for _, system := range []string{"zero", "mean", "free"} {
-			if strings.Contains(strings.ToLower(value), system) {
-				f.tideSystem = system
+		for _, system := range []string{"free", "zero", "mean"} {
+			if strings.Contains(value, system) {
+				h.tideSystem = system
 			}
 		}
 	case key == "norm":
-		f.unnormalised = strings.EqualFold(value, "unnormalized")
+		h.unnormalised = value == "unnormalized"
 	}
 }
 
-func (f *icgem) readHarmonic(words []string) error {
+func (f *icgem) readHarmonic(key string, words []string, line int) error {
 	if len(words) < 4 {
 		return errors.New("a coefficient needs degree, order, C and S")
 	}
@@ -113,39 +143,52 @@ func (f *icgem) readHarmonic(words []string) error {
 	if degreeErr != nil || orderErr != nil || order < 0 || order > degree {
 		return fmt.Errorf("%s and %s are not a degree and an order", words[0], words[1])
 	}
-	f.seen = max(f.seen, degree)
-	if degree > f.degree || degree < 2 {
+	if f.seen = max(f.seen, degree); degree > f.degree || degree < 2 {
 		return nil
 	}
-	var values [2]float64
-	for i := range values {
-		value, err := fortranNumber(words[2+i])
-		if err != nil {
-			return err
-		}
-		if values[i] = value * f.normalisation(degree, order); !(math.Abs(values[i]) < 1e-3) {
-			return fmt.Errorf("%s is too large for a coefficient of the Earth", words[2+i])
-		}
+	largest := 1e-3
+	if shapes[key] != constant {
+		largest = 1e-6
 	}
+	c, cErr := f.coefficient(words[2], degree, order, largest)
+	s, sErr := f.coefficient(words[3], degree, order, largest)
 	i := harmonicIndex(degree, order)
-	if f.given[i] {
-		return fmt.Errorf("degree %d, order %d is given twice (a field with several periods of validity cannot be used)",
-			degree, order)
+	switch {
+	case cErr != nil || sErr != nil:
+		return cmp.Or(cErr, sErr)
+	case key == "gfc" && f.given[i]:
+		return fmt.Errorf("degree %d, order %d is given twice", degree, order)
+	case f.given[i] || key == "gfc" && f.varying[i] != nil:
+		return fmt.Errorf("degree %d, order %d varies in time, so it needs gfct in place of gfc", degree, order)
+	case key == "gfc":
+		f.harmonics[i], f.given[i] = Harmonic{c, s}, true
+		return nil
 	}
-	f.harmonics[i], f.given[i] = Harmonic{values[0], values[1]}, true
-	return nil
+	term := varyingTerm{Harmonic: Harmonic{c, s}, shape: shapes[key], line: line}
+	if f.varying[i] == nil {
+		f.varying[i] = &varyingHarmonic{index: i}
+	}
+	err := term.readTimes(leadingNumbers(words[4:]), f.intervals)
+	f.varying[i].terms = append(f.varying[i].terms, term)
+	return err
 }
 
-// normalisation gives the factor that makes one of the file's coefficients fully normalised.
-func (f *icgem) normalisation(degree, order int) float64 {
-	if !f.unnormalised {
-		return 1
+// coefficient reads a number, and normalises it fully.
+func (f *icgem) coefficient(word string, degree, order int, largest float64) (float64, error) {
+	value, err := fortranNumber(word)
+	if err != nil {
+		return 0, err
 	}
-	factor := 1 / math.Sqrt(float64((2*degree+1)*min(order+1, 2)))
-	for k := degree - order + 1; k <= degree+order; k++ {
-		factor *= math.Sqrt(float64(k))
+	if f.unnormalised {
+		value /= math.Sqrt(float64((2*degree + 1) * min(order+1, 2)))
+		for k := degree - order + 1; k <= degree+order; k++ {
+			value *= math.Sqrt(float64(k))
+		}
 	}
-	return factor
+	if !(math.Abs(value) < largest) {
+		return 0, fmt.Errorf("%s is too large for a coefficient of the Earth", word)
+	}
+	return value, nil
 }
 
 func (f *icgem) check() error {
@@ -160,13 +203,23 @@ func (f *icgem) check() error {
 	for degree := 2; degree <= f.degree; degree++ {
 		for order := range degree + 1 {
 			// Older fields leave out degree 2, order 1, which is zero about the mean pole.
-			if !f.given[harmonicIndex(degree, order)] && (degree != 2 || order != 1) {
+			if i := harmonicIndex(degree, order); !f.given[i] && f.varying[i] == nil && (degree != 2 || order != 1) {
 				return fmt.Errorf("the field is complete only to degree %d: it lacks degree %d, order %d",
 					degree-1, degree, order)
 			}
 		}
 	}
 	return nil
+}
+
+// leadingNumbers leaves out the comment that may end a line.
+func leadingNumbers(words []string) []string {
+	for i, word := range words {
+		if _, err := fortranNumber(word); err != nil {
+			return words[:i]
+		}
+	}
+	return words
 }
 
 func fortranNumber(word string) (float64, error) {

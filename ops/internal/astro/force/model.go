@@ -123,7 +123,8 @@ func (m *Model) GravityUpTo(degree float64, at *Instant, position vec.V3) vec.V3
 }
 
 func (m *Model) harmonics(at *Instant, position vec.V3, highest float64) vec.V3 {
-	return at.ToFixed.ApplyTransposed(m.Gravity.harmonics(at.ToFixed.Apply(position), highest))
+	degree := min(m.DegreeAt(position.Norm()), highest)
+	return at.ToFixed.ApplyTransposed(m.Gravity.harmonics(at.Time, at.ToFixed.Apply(position), degree))
 }
 
 // EvaluatePartials is Evaluate for a caller that needs only a.ByParameter. It adds the forces that have parameters.

@@ -51,27 +51,27 @@ func TestATruncatedFieldIsTheLowerOne(t *testing.T) {
 	whole, at := embedded(t, 13), v3(-3000, 4000, 4300)
 	for degree := range 14 {
 		got, want := whole.Truncated(degree), embedded(t, degree)
-		if got.harmonics(at, MaxDegree) != want.harmonics(at, MaxDegree) || got.j2 != want.j2 {
-			t.Errorf("degree %d: got %v, want %v", degree, got.harmonics(at, MaxDegree), want.harmonics(at, MaxDegree))
+		if got.at(at) != want.at(at) || got.j2 != want.j2 {
+			t.Errorf("degree %d: got %v, want %v", degree, got.at(at), want.at(at))
 		}
 	}
 }
 
 func TestTheDegreeFollowsTheHeightWithoutAJump(t *testing.T) {
 	field, full, up := embedded(t, ByHeight), embedded(t, LowOrbitDegree), v3(-3, 4, 4.3).Unit()
-	if at := up.Scale(orbit.EarthRadius + 1000); field.harmonics(at, MaxDegree) != full.harmonics(at, MaxDegree) {
+	if at := up.Scale(orbit.EarthRadius + 1000); field.at(at) != full.at(at) {
 		t.Error("a low orbit lacks some degrees")
 	}
 	var before float64
 	for distance := orbit.EarthRadius; distance < 1e5; distance *= 1.0001 {
 		at := up.Scale(distance)
-		missing := field.harmonics(at, MaxDegree).Sub(full.harmonics(at, MaxDegree)).Norm()
+		missing := field.at(at).Sub(full.at(at)).Norm()
 		if missing > 3e-12 || math.Abs(missing-before) > 5e-14 {
 			t.Fatalf("at %g km, %g km/s² are left out, after %g", distance, missing, before)
 		}
 		before = missing
 	}
-	if degree := field.DegreeAt(42164); degree < 8 || degree > 10 {
+	if degree := (&Model{Gravity: field}).DegreeAt(42164); degree < 8 || degree > 10 {
 		t.Errorf("a geostationary orbit has degree %g", degree)
 	}
 }
@@ -81,7 +81,7 @@ func BenchmarkHarmonics(b *testing.B) {
 		b.Run(fmt.Sprint(degree), func(b *testing.B) {
 			field := embedded(b, degree)
 			for b.Loop() {
-				field.harmonics(v3(-3000, 4000, 4300), MaxDegree)
+				field.at(v3(-3000, 4000, 4300))
 			}
 		})
 	}

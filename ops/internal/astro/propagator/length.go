@@ -50,6 +50,6 @@ func (p *Propagator) widestArc(distance float64) float64 {
 	const effect, aliased, order = 50, 42, 20 // km, radians of a harmonic's phase
 	fading := max(math.Log(distance/orbit.EarthRadius), 1e-3)
 	margin := math.Log(effect / p.model.Tolerance)
-	degree := max(min(p.model.Gravity.DegreeAt(distance), margin/fading), 1)
+	degree := max(min(p.model.DegreeAt(distance), margin/fading), 1)
 	return min(2, aliased/degree*math.Exp((fading*degree-margin)/order))
 }

@@ -24,7 +24,7 @@ const (
 	// ReentryHeight is the height in km above the ellipsoid at which an orbit ends.
 	ReentryHeight = 80
 
-	defaultKeep = 1024
+	defaultKeep = 2560
 )
 
 // Options tune a Propagator. The zero value is sound.
@@ -36,7 +36,7 @@ type Options struct {
 	// IgnoreReentry carries on through the air and the ground, as the trial orbits of a fit may need.
 	IgnoreReentry bool
 	// Keep is how many steps are remembered in each direction; an earlier time is integrated again from the epoch.
-	// Zero means 1,024. A low orbit takes some 300 steps a day, of 400 bytes each, or 2,800 with Transition.
+	// Zero means 2,560. A low orbit takes some 300 steps a day, of 400 bytes each, or 2,800 with Transition.
 	Keep int
 }
 

@@ -102,7 +102,7 @@ func (s *step) renew(first int) (stiffness float64) {
 // times as much in low orbit, is then usually enough.
 func (s *step) improve() bool {
 	const worthwhile, lowDegree = 12, 20
-	if s.model.Gravity.DegreeAt(s.start.position.Norm()) < worthwhile {
+	if s.model.DegreeAt(s.start.position.Norm()) < worthwhile {
 		return true
 	}
 	for i, position := range s.position {

@@ -22,7 +22,7 @@ const (
 	largestRCS  = 1e6 // m²
 	largestSize = 1e3 // m
 	// keptSteps is how many integration steps each object keeps. They cover the two hours that a survey reads at once.
-	keptSteps = 32
+	keptSteps = 48
 )
 
 // simulateOperator holds the population until all its input has ended, so several files make one population.
