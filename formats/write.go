@@ -98,13 +98,16 @@ func choose(name string, options WriteOptions) (choice, error) {
 	c := choice{csv.Format, cmp.Or(byFlag, byName)}
 	for _, format := range table {
 		if format.Name == wanted || wanted == "" && hasExtension(name, format) {
+			if format.NewWriter == nil {
+				return c, pipe.Usagef("the format %s can be read, but not written", format.Name)
+			}
 			c.format = format
 			return c, nil
 		}
 	}
 	if wanted != "" {
 		return c, pipe.Usagef("--format: there is no format %q; choose from %s", options.Format,
-			formatNames(func(codec.Format) bool { return true }))
+			formatNames(func(format codec.Format) bool { return format.NewWriter != nil }))
 	}
 	return c, nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Format is SP3, which is only read.
-var Format = codec.Format{Name: "sp3", Detect: detect, NewReader: newReader}
+var Format = codec.Format{Name: "sp3", Extensions: []string{".sp3"}, Detect: detect, NewReader: newReader}
 
 // firstLine has the version, the flag for velocities and a date. The oldest files leave the first two blank.
 var firstLine = regexp.MustCompile(`^\s*#[a-z ][PV ]\d{4}(?: [ \d]\d){4} `)

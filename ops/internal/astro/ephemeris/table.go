@@ -29,7 +29,7 @@ func (s *Sample) hasVelocity() bool { return !math.IsNaN(s.Velocity.X) }
 const (
 	// An interpolated position is doubted if it may be off by more than goodError and a tenth of its sigma, and is
 	// withheld beyond worstError. Both are in km.
-	goodError, worstError = 1e-3, 1
+	goodError, worstError = 1e-3, 10
 	// widestArc is the angle in radians beyond which two samples have a gap between them.
 	widestArc = 2
 	// sameVelocity is the difference in km/s below which two samples of one instant have no burn between them.

@@ -1,6 +1,7 @@
 package ephemeris
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -20,8 +21,8 @@ type piece struct {
 	fault error   // why there is no piece
 }
 
-// fit starts with the samples i and i+1, and takes in their neighbours one by one. It keeps the polynomial that the
-// last of them changed least, and takes that change as the measure of its error.
+// fit starts with the samples i and i+1, and takes in their neighbours one by one. It keeps the polynomial whose error
+// seems least, which is the last unless the samples are noisy.
 func (t *Table) fit(i int) piece {
 	a, b := &t.samples[i], &t.samples[i+1]
 	p := piece{first: i, start: *a, seconds: b.Epoch.Sub(a.Epoch).Seconds()}
@@ -29,51 +30,57 @@ func (t *Table) fit(i int) piece {
 		p.fault = fmt.Errorf("the ephemeris has a gap from %s to %s", a.Epoch, b.Epoch)
 		return p
 	}
-	p.newton, _ = p.through(p.newton, a)
-	p.newton, _ = p.through(p.newton, b)
-	least := math.Inf(1)
-	for grown, low, high := p.newton, i, i+1; grown.count+2 <= mostTerms && (t.joined(low-1) || t.joined(high)); {
-		earlier, later := grown, grown
-		byEarlier, byLater := math.Inf(1), math.Inf(1)
-		if t.joined(low - 1) {
-			earlier, byEarlier = p.through(grown, &t.samples[low-1])
-		}
-		if t.joined(high) {
-			later, byLater = p.through(grown, &t.samples[high+1])
-		}
-		// Samples are taken from both sides in turn, unless one side is far rougher, as it is beyond a burn.
-		const rougher = 8
-		if byLater > rougher*byEarlier || i-low <= high-i-1 && byEarlier <= rougher*byLater && t.joined(low-1) {
-			later, byLater, low = earlier, byEarlier, low-1
-		} else {
-			high++
-		}
-		if grown = later; byLater < least {
-			p.newton, least = grown, byLater
+	s := stencil{p.through(p.through(p.newton, a), b), i, i + 1}
+	// Two samples alone cannot show a burn between them, so they are judged only if they have no neighbours.
+	p.newton, p.error = s.newton, 2*s.atMiddle(s.count-1)
+	for best := math.Inf(1); s.count+2 <= mostTerms && (t.joined(s.low-1) || t.joined(s.high)); {
+		s = t.widen(&p, &s)
+		if estimate := s.estimate(a.hasVelocity() && b.hasVelocity()); estimate < best {
+			p.newton, p.error, best = s.newton, estimate, estimate
 		}
 	}
-	if math.IsInf(least, 1) {
-		least = p.lastTerm()
-	}
-	// Where a burn lies between the two, each sample changes the polynomial by only a part of its error.
-	const margin = 4
-	if p.error = margin * least; !(p.error <= worstError) {
+	if !(p.error <= worstError) {
 		p.fault = fmt.Errorf("the ephemeris cannot be interpolated from %s to %s: its rows there are too few or disagree",
 			a.Epoch, b.Epoch)
 	}
 	return p
 }
 
-// through gives a polynomial that also meets a sample, and by how much that moves the middle of the piece, in km.
-func (p *piece) through(n newton, s *Sample) (_ newton, change float64) {
+// stencil is a polynomial through the samples from low to high.
+type stencil struct {
+	newton
+	low, high int
+}
+
+// widen takes in one more sample. The two sides take turns, unless one is far rougher, as it is beyond a burn.
+func (t *Table) widen(p *piece, s *stencil) stencil {
+	const rougher = 8
+	earlier := func() stencil { return stencil{p.through(s.newton, &t.samples[s.low-1]), s.low - 1, s.high} }
+	later := func() stencil { return stencil{p.through(s.newton, &t.samples[s.high+1]), s.low, s.high + 1} }
+	switch {
+	case !t.joined(s.high):
+		return earlier()
+	case !t.joined(s.low - 1):
+		return later()
+	}
+	due, other := later(), earlier()
+	if s.low+s.high > 2*p.first {
+		due, other = other, due
+	}
+	if due.atMiddle(due.count-1) > rougher*other.atMiddle(other.count-1) {
+		return other
+	}
+	return due
+}
+
+// through gives a polynomial that also meets a sample.
+func (p *piece) through(n newton, s *Sample) newton {
 	x, reference := s.Epoch.Sub(p.start.Epoch).Seconds()/p.seconds, p.reference(s.Epoch)
 	n.add(x, s.Position.Sub(reference.Position))
-	change = n.lastTerm()
 	if s.hasVelocity() {
 		n.add(x, s.Velocity.Sub(reference.Velocity).Scale(p.seconds))
-		change += n.lastTerm()
 	}
-	return n, change
+	return n
 }
 
 func (p *piece) reference(t pipe.Time) orbit.State {
@@ -115,11 +122,32 @@ func (n *newton) add(x float64, value vec.V3) {
 	n.count++
 }
 
-// lastTerm gives the size of that term at ½.
-func (n *newton) lastTerm() float64 {
-	size := n.coefficients[n.count-1].Norm()
-	for _, node := range n.nodes[:n.count-1] {
+// atMiddle gives the size of a term at ½.
+func (n *newton) atMiddle(term int) float64 {
+	size := n.coefficients[term].Norm()
+	for _, node := range n.nodes[:term] {
 		size *= math.Abs(0.5 - node)
+	}
+	return size
+}
+
+// estimate judges the error from the last terms. They fall fast for a smooth motion. With a burn between 0 and 1 they
+// fall so slowly that each is a small part of the error, and one of them may vanish by chance.
+func (n *newton) estimate(withSlopes bool) float64 {
+	const margin = 8
+	last := n.count - 1
+	size := margin * max(n.atMiddle(last), n.atMiddle(last-1), n.atMiddle(last-2))
+	// Samples from one side of such a burn show it best by how far they would miss the position or slope beyond it.
+	weight := 1.0
+	if withSlopes {
+		weight = 1.0 / 16 // a wrong slope moves the curve little
+	}
+	atStart, atEnd := 1.0, 1.0
+	for term, node := range n.nodes[:n.count] {
+		atStart, atEnd = atStart*cmp.Or(node, 1), atEnd*cmp.Or(1-node, 1)
+		if term >= last-1 {
+			size = max(size, weight*n.coefficients[term].Norm()*max(math.Abs(atStart), math.Abs(atEnd)))
+		}
 	}
 	return size
 }

@@ -13,7 +13,10 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/numeric"
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/propagator"
 	"orbpipe/ops/internal/astro/spaceweather"
+	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
@@ -159,6 +162,48 @@ func TestExtremeIndicesGiveADensity(t *testing.T) {
 					t.Fatalf("%v at %g° and %g km: %g kg/m³, scale height %g km", c, latitude, height, density, scaleHeight)
 				}
 			}
+		}
+	}
+}
+
+// counted counts the densities that are asked for.
+type counted struct {
+	force.Atmosphere
+	calls int
+}
+
+func (c *counted) Density(at force.Place) (density, scaleHeight float64) {
+	c.calls++
+	return c.Atmosphere.Density(at)
+}
+
+func TestAStormCostsTheIntegratorNeitherStepsNorAccuracy(t *testing.T) {
+	field, err := force.EGM2008(20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	gravity := force.Model{Gravity: field, Earth: earth.NewOrientation(earth.EmbeddedEOP())}
+	start := orbit.State{Epoch: halloween, Position: vec.V3{X: 6778}, Velocity: vec.V3{Y: 1.3, Z: 7.56}}
+	storm := New(spaceweather.Embedded())
+	fly := func(in force.Atmosphere, drag, tolerance float64) (end vec.V3, calls int) {
+		air := &counted{Atmosphere: in}
+		model := gravity.With(force.Drag{Atmosphere: air})
+		model.Values[0], model.Tolerance = drag, tolerance
+		state, err := propagator.New(model, start, propagator.Options{}).At(halloween.Add(day))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return state.Position, air.calls
+	}
+	vacuum, _ := fly(storm, 1e-9, 1e-5)
+	for _, drag := range []float64{0.1, 0.5} {
+		got, calls := fly(storm, drag, 1e-5)
+		_, fewest := fly(force.HarrisPriester{}, drag, 1e-5)
+		want, _ := fly(storm, drag, 1e-8)
+		miss, effect := got.Sub(want).Norm(), want.Sub(vacuum).Norm()
+		t.Logf("drag %g: %d calls, and %d in still air; off by %.2g of %.0f km", drag, calls, fewest, miss/effect, effect)
+		if calls > fewest+fewest/5 || miss > 1e-5*effect {
+			t.Fail()
 		}
 	}
 }

@@ -5,8 +5,8 @@ import (
 	_ "embed" // for the built-in table
 	"encoding/binary"
 	"math"
+	"slices"
 	"sort"
-	"time"
 
 	"orbpipe/pipe"
 )
@@ -83,10 +83,10 @@ func daysAt(at pipe.Time) float64 {
 	return float64(at.UTC().UnixMilli())/(1e3*secondsPerDay) + daysTo1970
 }
 
-// Observed gives the midnights between which the observed days lie.
-func (t *Table) Observed() (from, to time.Time) {
-	midnight := func(day int) time.Time { return time.Unix(int64(day-daysTo1970)*secondsPerDay, 0).UTC() }
-	return midnight(t.day(0)), midnight(t.day(t.observed-1) + 1)
+// After gives the table with an older one's observed days before its own first.
+func (t *Table) After(older *Table) *Table {
+	count := min(older.find(t.day(0)-1)+1, older.observed)
+	return &Table{records: slices.Concat(older.records[:count*recordBytes], t.records), observed: count + t.observed}
 }
 
 // Flux gives the F10.7 and its 81-day mean, in solar flux units. A day's values hold at its noon, and change linearly

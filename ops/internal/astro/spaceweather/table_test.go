@@ -92,6 +92,19 @@ func TestIndicesWithinAndBeyondATable(t *testing.T) {
 	}
 }
 
+func TestAnOlderTableGivesOnlyTheDaysBefore(t *testing.T) {
+	table := parsed(t, strings.ReplaceAll(asCSV, "2030", "2004")).After(Embedded())
+	for at, want := range map[string]Weather{
+		"2003-10-29T07:00:00Z": {400, 73.625, 0},
+		"2004-01-02T00:00:00Z": {12, 6, 0},
+		"2004-01-13T00:00:00Z": {typicalAp, typicalAp, 10},
+	} {
+		if got := table.Weather(instant(t, at)); got != want {
+			t.Errorf("%s: got %+v", at, got)
+		}
+	}
+}
+
 func TestAFlareIsNotTheDaysFlux(t *testing.T) {
 	// The readings from 6 to 8 March 2011 were 142.5, 938.6 and 166.7.
 	if flux, _ := Embedded().Flux(instant(t, "2011-03-07T12:00:00Z")); math.Abs(flux-154.6) > 0.01 {

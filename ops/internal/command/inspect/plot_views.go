@@ -23,7 +23,7 @@ var plotViews = map[string]struct {
 	"residuals": {(*plotOperator).residualsView, []string{"measurement", "residual"}, []string{"station"}, nil},
 	"errors": {
 		(*plotOperator).errorsView, []string{"radial", "along", "across", "distance_in_sigmas"},
-		[]string{"object_id"}, nil,
+		[]string{"object_id"}, []string{"epoch"},
 	},
 	"metrics": {
 		(*plotOperator).metricsView, []string{"metric", "value", "operator"}, []string{"operator"}, []string{"elapsed"},
@@ -147,9 +147,13 @@ func (o *plotOperator) residualsView(columns []int) plotView {
 func (o *plotOperator) errorsView(columns []int) plotView {
 	o.numbers, o.finish = columns, o.figure.DropEmptyPanels
 	var panels []groupedPanel
+	style := chart.Dots // the errors of separate fits do not lie on a curve
+	if o.Style == "line" {
+		style = chart.Line
+	}
 	for _, label := range [...]string{"radial (m)", "along (m)", "across (m)", "distance (sigmas)"} {
 		frame := o.figure.AddPanel(chart.Axis{Label: label, Zero: true})
-		panels = append(panels, groupedPanel{panel: frame, by: o.groups, style: plotStyles[o.Style]})
+		panels = append(panels, groupedPanel{panel: frame, by: o.groups, style: style})
 	}
 	return func(row pipe.Row, x float64, values []float64) {
 		if math.IsNaN(values[0]) {

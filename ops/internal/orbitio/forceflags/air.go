@@ -11,7 +11,7 @@ import (
 )
 
 // loadAir checks --atmosphere, and reads the indices unless that has been done.
-func (f *Flags) loadAir() (err error) {
+func (f *Flags) loadAir() error {
 	if name := strings.ToLower(f.Atmosphere); name != "nrlmsise-00" && name != "harris-priester" {
 		return pipe.Usagef("--atmosphere must be nrlmsise-00 or harris-priester, not %q", f.Atmosphere)
 	}
@@ -20,9 +20,13 @@ func (f *Flags) loadAir() (err error) {
 	case f.SpaceWeather == "":
 		f.indices = spaceweather.Embedded()
 	default:
-		f.indices, err = input.ParseFile("--space-weather", f.SpaceWeather, spaceweather.Parse)
+		newer, err := input.ParseFile("--space-weather", f.SpaceWeather, spaceweather.Parse)
+		if err != nil {
+			return err
+		}
+		f.indices = newer.After(spaceweather.Embedded())
 	}
-	return err
+	return nil
 }
 
 func (f *Flags) atmosphere() force.Atmosphere {
