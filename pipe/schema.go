@@ -144,8 +144,10 @@ func Nearest(name string, known []string) []string {
 	return ranked[:min(3, len(ranked))]
 }
 
-// editDistance returns the Levenshtein distance, over bytes.
+// editDistance returns the Levenshtein distance, over bytes. Of a long name it takes only the start.
 func editDistance(a, b string) int {
+	const longest = 100
+	a, b = a[:min(len(a), longest)], b[:min(len(b), longest)]
 	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

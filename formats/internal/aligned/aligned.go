@@ -4,6 +4,7 @@ package aligned
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,14 +17,19 @@ import (
 // Format has numbers flush right, text flush left, and two spaces between columns.
 var Format = codec.Format{Name: "table", SavedAs: ".txt", NewWriter: newWriter}
 
-// heldRows is how many rows are measured before any is written. Later rows can only widen a column.
-const heldRows = 10_000
+const (
+	// So many rows, or so many bytes of them, are measured before any is written. Later rows can only widen a column.
+	heldRows, heldBytes = 10_000, 16 << 20
+	// widest is the most characters to which a column is padded. A longer cell pushes the rest of its own row aside.
+	widest = 200
+)
 
 type writer struct {
 	w       io.Writer
 	records *codec.Records
 	names   []string
 	held    [][]string
+	size    int // bytes that held takes
 	widths  []int
 	hasText []bool
 	begun   bool
@@ -33,10 +39,18 @@ func newWriter(w io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Wri
 	out := &writer{w: w, records: codec.NewRecords(schema)}
 	for _, name := range out.records.Names() {
 		name = escape(name)
-		out.names, out.widths = append(out.names, name), append(out.widths, utf8.RuneCountInString(name))
+		out.names, out.widths = append(out.names, name), append(out.widths, widthOf(name))
 	}
 	out.hasText = make([]bool, len(out.names))
 	return out, nil
+}
+
+// widthOf gives the width that a cell asks of its column.
+func widthOf(cell string) int {
+	if width := utf8.RuneCountInString(cell); width <= widest {
+		return width
+	}
+	return 0
 }
 
 // escape escapes control characters, and quotes a cell that would be read back as two cells or as a comment.
@@ -52,19 +66,21 @@ func escape(cell string) string {
 }
 
 func (w *writer) Write(batch *pipe.Batch) error {
+	const perCell = 16 // bytes of a string's header
 	records := w.records.Of(batch)
 	for i := range records.Len() {
 		row, cells := records.Row(i), make([]string, len(w.names))
 		for column := range cells {
 			cell := row.Cell(column)
 			cells[column] = escape(string(cell))
-			w.widths[column] = max(w.widths[column], utf8.RuneCountInString(cells[column]))
+			w.widths[column] = max(w.widths[column], widthOf(cells[column]))
+			w.size += len(cells[column]) + perCell
 			if _, numeric := pipe.ParseNumber(cell); !numeric && len(cell) > 0 && !w.begun {
 				w.hasText[column] = true
 			}
 		}
 		w.held = append(w.held, cells)
-		if len(w.held) == heldRows {
+		if len(w.held) == heldRows || w.size >= heldBytes {
 			if err := w.Flush(); err != nil {
 				return err
 			}
@@ -81,21 +97,31 @@ func (w *writer) Flush() error {
 }
 
 func (w *writer) Close() error {
+	const chunk = 64 << 10
 	var text []byte
 	if !w.begun {
 		text, w.begun = w.appendLine(text, w.names), true
 	}
 	for _, cells := range w.held {
-		text = w.appendLine(text, cells)
+		if text = w.appendLine(text, cells); len(text) >= chunk {
+			if _, err := w.w.Write(text); err != nil {
+				return err
+			}
+			text = text[:0]
+		}
 	}
-	w.held = w.held[:0]
+	w.held, w.size = nil, 0
 	_, err := w.w.Write(text)
 	return err
 }
 
 func (w *writer) appendLine(dst []byte, cells []string) []byte {
+	pushed := slices.ContainsFunc(cells, func(cell string) bool { return len(cell) > widest && widthOf(cell) == 0 })
 	for i, cell := range cells {
-		padding := strings.Repeat(" ", w.widths[i]-utf8.RuneCountInString(cell))
+		if pushed && cell == "" {
+			cell = `""` // its place no longer shows which column it is in
+		}
+		padding := strings.Repeat(" ", max(w.widths[i]-utf8.RuneCountInString(cell), 0))
 		if w.hasText[i] {
 			dst = append(append(dst, cell...), padding...)
 		} else {

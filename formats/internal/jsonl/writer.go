@@ -29,7 +29,7 @@ func writerOf(array bool) codec.NewWriter {
 			if i == 0 {
 				key = key[1:]
 			}
-			out.keys, out.labels = append(out.keys, key), append(out.labels, normal.IsLabel(name))
+			out.keys, out.labels = append(out.keys, key), append(out.labels, normal.IsLabel(name) || pipe.IsIdentifier(name))
 		}
 		return out, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"io"
 
 	"github.com/parquet-go/parquet-go"
@@ -16,8 +17,9 @@ import (
 // recovered from. So that one damaged file does not end a watcher, lengths are checked first.
 
 const (
-	mostPageBytes = 1 << 30
-	mostDepth     = 32
+	mostPageBytes  = 1 << 30
+	mostPageValues = 1 << 27
+	mostDepth      = 32
 )
 
 var errLength = errors.New("it states a length that cannot be")
@@ -35,12 +37,13 @@ func open(content *io.SectionReader) (*parquet.File, error) {
 	if _, err := structLength(content, end-length, end); err != nil {
 		return nil, err
 	}
-	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := openFile(content, content.Size())
 	if err != nil {
 		return nil, err
 	}
 	for _, group := range file.Metadata().RowGroups {
-		for i := range group.Columns {
+		// The offsets of a group without rows need not lead anywhere.
+		for i := 0; i < len(group.Columns) && group.NumRows != 0; i++ {
 			if err := checkPages(content, &group.Columns[i].MetaData); err != nil {
 				return nil, err
 			}
@@ -69,14 +72,29 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 		}
 		within := func(n int32, most int64) bool { return n >= 0 && int64(n) <= most }
 		if !within(page.CompressedPageSize, end-at-length) || !within(page.UncompressedPageSize, mostPageBytes) ||
-			!within(page.DataPageHeader.V.NumValues, chunk.NumValues) ||
-			!within(page.DataPageHeaderV2.V.NumValues, chunk.NumValues) ||
+			!within(page.DataPageHeader.V.NumValues, min(chunk.NumValues, mostPageValues)) ||
+			!within(page.DataPageHeaderV2.V.NumValues, min(chunk.NumValues, mostPageValues)) ||
 			!within(page.DictionaryPageHeader.V.NumValues, 8*int64(page.UncompressedPageSize)) {
 			return errLength
+		}
+		if err := checkDictionary(&page, io.NewSectionReader(content, at+length, int64(page.CompressedPageSize))); err != nil {
+			return err
 		}
 		at += length + int64(page.CompressedPageSize)
 	}
 	return nil
+}
+
+// checkDictionary checks the checksum of a dictionary page, which the library does only for data pages.
+func checkDictionary(page *format.PageHeader, content io.Reader) error {
+	if page.Type != format.DictionaryPage || page.CRC == 0 {
+		return nil
+	}
+	sum := crc32.NewIEEE()
+	if _, err := io.Copy(sum, content); err != nil || sum.Sum32() == uint32(page.CRC) {
+		return err
+	}
+	return errors.New("a dictionary page has the wrong checksum")
 }
 
 // structLength walks over a struct in Thrift's compact protocol, which must lie before end.

@@ -1,10 +1,11 @@
-// Package parquet reads and writes Parquet files with flat columns.
+// Package parquet reads and writes Parquet files.
 package parquet
 
 import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -25,26 +26,30 @@ var Format = codec.Format{
 
 type reader struct {
 	*normal.Table
-	in        *codec.Input
-	copied    spool.Buffer // the input, where that cannot be read at any offset
-	appenders []appender
-	groups    []parquet.RowGroup // still to be opened
-	rows      parquet.Rows
-	left      int64 // of those rows
-	values    []parquet.Row
-	cells     pipe.Batch // of the rows last fetched
-	next      int        // the first of them still to be given
-	count     int
-	ended     error
+	in      *codec.Input
+	copied  spool.Buffer // the input, where that cannot be read at any offset
+	columns []*shape
+	flat    bool // no column is nested
+	record  record
+	file    *parquet.File
+	groups  []int // those with rows that are still to be opened
+	rows    parquet.Rows
+	left    int64 // of those rows
+	values  []parquet.Row
+	pending []parquet.Row // those of the values that are not yet cells
+	cells   pipe.Batch    // of the rows last fetched
+	next    int           // the first of them still to be given
+	count   int
+	ended   error
 }
 
-// guarded reports any error of f as damage to the file. It recovers, since the library panics on some files.
+// guarded reports any error of f, but a DataError, as damage to the file. It recovers, since the library panics on some files.
 func guarded(in *codec.Input, f func() error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("%v", fault)
 		}
-		if err != nil {
+		if _, placed := errors.AsType[*pipe.DataError](err); err != nil && !placed {
 			// An early end of the file must not pass for io.EOF.
 			err = in.Fault(0, errors.New("the Parquet file is damaged or cut short: "+err.Error()))
 		}
@@ -66,8 +71,7 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 	if err := guarded(in, func() error {
 		file, err := open(content)
 		if err == nil {
-			r.groups = file.RowGroups()
-			names, unreadable = r.takeColumns(file.Schema())
+			names, unreadable = r.takeColumns(file)
 		}
 		return err
 	}); err != nil {
@@ -81,16 +85,22 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 	return r, err
 }
 
-func (r *reader) takeColumns(schema *parquet.Schema) (names []string, err error) {
-	for _, field := range schema.Fields() {
-		if !field.Leaf() || field.Repeated() {
-			return nil, fmt.Errorf("column %q holds lists or records; only flat columns can be read", field.Name())
+func (r *reader) takeColumns(file *parquet.File) (names []string, err error) {
+	walk := schemaWalk{elements: file.Metadata().Schema, local: len(r.in.Options.Unit) > 0}
+	root, err := walk.shapeOf(file.Root(), 0)
+	if err != nil {
+		return nil, err
+	}
+	for i, group := range file.Metadata().RowGroups {
+		if group.NumRows != 0 {
+			r.groups = append(r.groups, i)
 		}
-		add := appenderOf(field.Type())
-		if add == nil {
-			return nil, fmt.Errorf("column %q has the type %s, which cannot be read", field.Name(), field.Type())
-		}
-		names, r.appenders = append(names, field.Name()), append(r.appenders, add)
+	}
+	r.file = file
+	r.columns, r.record = root.children, make(record, walk.leaves)
+	r.flat = !slices.ContainsFunc(r.columns, func(s *shape) bool { return !s.isFlat() })
+	for _, column := range r.columns {
+		names = append(names, column.name)
 	}
 	if len(names) == 0 {
 		return nil, errors.New("the Parquet file has no columns")
@@ -115,33 +125,76 @@ func (r *reader) fetch() {
 	}
 }
 
+// openGroup starts the next row group. The library holds every value of the rows that it is asked for, however well
+// they were packed, so long lists are read a few rows at a time.
+func (r *reader) openGroup() (err error) {
+	const mostValues = 2 << 20
+	group := &r.file.Metadata().RowGroups[r.groups[0]]
+	perRow := 1.0
+	for i := range group.Columns {
+		perRow += max(float64(group.Columns[i].MetaData.NumValues)/float64(group.NumRows), 0)
+	}
+	if perRow > mostValues {
+		return &pipe.DataError{Place: r.in.Place(r.count + 1), Cause: errors.New("the rows hold over two million values each")}
+	}
+	r.values = r.values[:min(int(mostValues/perRow), normal.SampleRows)]
+	r.rows, err = rowsOf(r.file, r.groups[0])
+	r.groups, r.left = r.groups[1:], group.NumRows
+	return err
+}
+
 func (r *reader) fetchFromGroup() error {
 	if r.rows == nil {
-		r.rows, r.groups, r.left = r.groups[0].Rows(), r.groups[1:], r.groups[0].NumRows()
-	}
-	n, err := r.rows.ReadRows(r.values)
-	for _, row := range r.values[:n] {
-		if len(row) != len(r.appenders) {
-			return errors.New("its columns differ in length")
+		if err := r.openGroup(); err != nil {
+			return err
 		}
-		for i, value := range row {
-			if value.IsNull() {
-				r.cells.Append(nil)
-			} else {
-				r.cells.EndCell(r.appenders[i](r.cells.BeginCell(), value))
-			}
-		}
-		r.count++
-		r.cells.EndRow(pipe.Stamp{Place: r.in.Place(r.count)})
 	}
-	r.left -= int64(n)
-	if errors.Is(err, io.EOF) || err == nil && n == 0 {
-		err, r.rows = r.rows.Close(), nil
-		if r.left != 0 {
+	if len(r.pending) == 0 {
+		n, err := r.rows.ReadRows(r.values)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		r.pending, r.left = r.values[:n], r.left-int64(n)
+	}
+	if len(r.pending) == 0 {
+		err := r.rows.Close()
+		if r.rows = nil; r.left != 0 {
 			return errors.New("it has not as many rows as its footer says")
 		}
+		return err
 	}
-	return err
+	// A small file may repeat a long value in every row, so not all of them become cells at once.
+	for ; len(r.pending) > 0 && r.cells.Size() < codec.MaxLineBytes; r.pending = r.pending[1:] {
+		r.count++
+		if err := r.appendRow(r.pending[0]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) appendRow(row parquet.Row) error {
+	limit, flat := r.cells.Size()+codec.MaxLineBytes, r.flat && len(row) == len(r.columns)
+	if !flat {
+		r.record.fill(row)
+		if slices.ContainsFunc(r.record, func(values []parquet.Value) bool { return len(values) == 0 }) {
+			return errors.New("its columns differ in length")
+		}
+	}
+	for i, column := range r.columns {
+		cell := r.cells.BeginCell()
+		if !flat {
+			cell = r.record.appendCell(cell, column, limit)
+		} else if !row[i].IsNull() {
+			cell = column.add(cell, row[i])
+		}
+		if len(cell) > limit {
+			return &pipe.DataError{Place: r.in.Place(r.count), Cause: errors.New("the row is longer than the limit of 16 MiB")}
+		}
+		r.cells.EndCell(cell)
+	}
+	r.cells.EndRow(pipe.Stamp{Place: r.in.Place(r.count)})
+	return nil
 }
 
 // Read reports a row's number where other formats report a line.

@@ -35,7 +35,7 @@ func newColumn(name string) column {
 	c := column{name: name, fits: asInteger | asDouble | asMicroseconds | asNanoseconds | asBoolean}
 	if normal.IsMeasure(name) {
 		c.fits &^= asInteger // so that every file of a series has the same types
-	} else if normal.IsLabel(name) {
+	} else if normal.IsLabel(name) || pipe.IsIdentifier(name) {
 		c.fits &^= asDouble
 	}
 	return c

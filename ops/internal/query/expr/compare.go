@@ -3,6 +3,7 @@ package expr
 import (
 	"bytes"
 	"cmp"
+	"errors"
 
 	"orbpipe/ops/internal/query/timetext"
 	"orbpipe/pipe"
@@ -172,7 +173,18 @@ func (c *Compiler) KeyBeside(e, other *Expr) Key {
 		declared = pipe.Text
 	}
 	text := e.Text()
-	return func(key []byte, t *Tuple) []byte { return AppendCellKey(key, text(t), declared) }
+	return func(key []byte, t *Tuple) []byte { return AppendCellKey(key, t.keyPart(key, text(t)), declared) }
+}
+
+var errLongKey = errors.New("the row's key is over the limit of 16 MiB")
+
+// keyPart gives a cell to add to a key, or null once that is too long, as it is if it repeats a long cell many times.
+func (t *Tuple) keyPart(key, cell []byte) []byte {
+	if len(key) > 16<<20 {
+		t.Fail(errLongKey)
+		return nil
+	}
+	return cell
 }
 
 func (c *Compiler) logic(op Op, args []*Expr) func(*Tuple) Truth {

@@ -280,6 +280,23 @@ func TestMistakes(t *testing.T) {
 	}
 }
 
+func TestRunawayExpressionsAreFaults(t *testing.T) {
+	const long = "repeat(name, 1e5)"
+	for text, want := range map[string]string{
+		"repeat(name, 1e18)":                            "over 1 MiB",
+		strings.Repeat("length("+long+") + ", 99) + "1": "over 64 MiB",
+		long + " like '%' || " + long:                   "so long a pattern",
+		"regexp_like(" + long + ", 'x{1,1000}y')":       "so long a pattern",
+		"trim(" + long + ", " + long + ")":              "so long a pattern",
+	} {
+		e, tuple, _ := compile(text, false)
+		e.Append(nil, tuple)
+		if fault := tuple.Fault(); fault == nil || !strings.Contains(fault.Error(), want) {
+			t.Errorf("%.40s gives %v; want %s", text, fault, want)
+		}
+	}
+}
+
 func TestFaultNamesThePlace(t *testing.T) {
 	e, tuple, _ := compile("1 + name", false)
 	e.Append(nil, tuple)

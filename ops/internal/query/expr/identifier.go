@@ -2,7 +2,6 @@ package expr
 
 import (
 	"bytes"
-	"regexp"
 
 	"orbpipe/pipe"
 )
@@ -12,12 +11,9 @@ import (
 // query renames it.
 const Identifier = pipe.Text + 1
 
-var identifierName = regexp.MustCompile(`(?:(?i:(?:^|[\W_])(?:id|uid|uuid|name|key|code|label|tag|serial|designator|` +
-	`version|hash|tracklet|object|satellite|station|sensor|site))|[a-z]I[dD])[_ ]?\d*$|(?i:(?:^|\.)id[_ ])`)
-
 // TypeOf gives the type by which a column's cells are compared.
 func TypeOf(column pipe.Column) pipe.Type {
-	if column.Type == pipe.Untyped && identifierName.MatchString(column.Name) {
+	if column.Type == pipe.Untyped && pipe.IsIdentifier(column.Name) {
 		return Identifier
 	}
 	return column.Type

@@ -139,7 +139,7 @@ func (i Item) expand(names Namespace) (items []Item, err error) {
 
 // nameItems names the items that have no "as". The names are plain words, which no reader of a format will change.
 func nameItems(items []Item) error {
-	taken, wanted := map[string]bool{}, map[string]int{}
+	taken, wanted, repeats := map[string]bool{}, map[string]int{}, map[string]int{}
 	for _, item := range items {
 		if item.Name == "" {
 			wanted[defaultName(item.Value, false)]++
@@ -155,8 +155,9 @@ func nameItems(items []Item) error {
 		stem := defaultName(item.Value, false)
 		stem = cmp.Or(defaultName(item.Value, wanted[stem] > 1), "column_"+strconv.Itoa(i+1))
 		name := stem
-		for n := 2; taken[name]; n++ {
-			name = stem + "_" + strconv.Itoa(n)
+		for taken[name] {
+			repeats[stem]++
+			name = stem + "_" + strconv.Itoa(repeats[stem]+1)
 		}
 		items[i].Name, taken[name] = name, true
 	}

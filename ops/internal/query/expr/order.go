@@ -84,7 +84,7 @@ func (c *Compiler) ascending(e *Expr) Key {
 	}
 	text := e.Text()
 	return func(key []byte, t *Tuple) []byte {
-		cell := text(t)
+		cell := t.keyPart(key, text(t))
 		if len(cell) == 0 {
 			return key
 		}

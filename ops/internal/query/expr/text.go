@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 	"unicode"
@@ -34,13 +35,23 @@ func (t *Tuple) kept(buffer []byte, before int, n *Node) []byte {
 	return nil
 }
 
+// affords refuses a search that may try a long pattern at each character of a long text.
+func (t *Tuple) affords(n *Node, text []byte, pattern int) bool {
+	const mostSteps = 1 << 28
+	if len(text)*pattern > mostSteps {
+		t.refuse(n, text, "short enough for so long a pattern")
+		return false
+	}
+	return true
+}
+
 // built compiles a function that appends its result to a buffer. If the first argument is null, so is the result.
 func built(first *Expr, build func(dst, text []byte, t *Tuple) []byte) *Expr {
 	value := first.Text()
 	var buffer []byte
 	return textual(func(t *Tuple) []byte {
 		text := value(t)
-		if len(text) == 0 {
+		if len(text) == 0 || t.fault != nil {
 			return nil
 		}
 		before := cap(buffer)
@@ -137,10 +148,11 @@ func trimmed(trim func([]byte, func(rune) bool) []byte) builder {
 		var set []byte
 		given, inSet := args[1].Text(), func(r rune) bool { return bytes.ContainsRune(set, r) }
 		return textual(func(t *Tuple) []byte {
-			if set = given(t); len(set) == 0 && !args[1].isEmptyString() {
+			text := value(t)
+			if set = given(t); len(set) == 0 && !args[1].isEmptyString() || !t.affords(args[0].node, text, len(set)) {
 				return nil
 			}
-			return trim(value(t), inSet)
+			return trim(text, inSet)
 		})
 	}
 }
@@ -299,11 +311,22 @@ func textTest(test func(text, other []byte) bool) builder {
 }
 
 func regexpLike(c *Compiler, args []*Expr) *Expr {
-	pattern, err := regexp.Compile(c.quoted(args[1], "the pattern"))
+	source := c.quoted(args[1], "the pattern")
+	pattern, err := regexp.Compile(source)
 	if err != nil {
 		c.Failf(args[1].node, "%w", err)
+		return &Expr{}
 	}
-	return textTest(func(text, _ []byte) bool { return pattern.Match(text) })(c, args)
+	// Its length counts with its repeats written out. Neither step can fail, as the pattern has compiled.
+	tree, _ := syntax.Parse(source, syntax.Perl)
+	program, _ := syntax.Compile(tree.Simplify())
+	value, size := args[0].Text(), len(program.Inst)
+	return boolean(func(t *Tuple) Truth {
+		if text := value(t); len(text) > 0 && t.affords(args[0].node, text, size) {
+			return truthOf(pattern.Match(text))
+		}
+		return Unknown
+	})
 }
 
 // quoted gives the text of an argument that must be a string literal.
@@ -325,15 +348,11 @@ func (c *Compiler) like(anyCase bool, args []*Expr) func(*Tuple) Truth {
 	}
 	x, y, empty := args[0].Text(), args[1].Text(), args[1].isEmptyString()
 	return func(t *Tuple) Truth {
-		const mostSteps = 1 << 30 // matching may try the whole pattern at each character
-		switch text, pattern := x(t), y(t); {
-		case len(text) == 0 || len(pattern) == 0 && !empty:
-		case len(text)*len(pattern) > mostSteps:
-			t.refuse(args[0].node, text, "short enough for so long a pattern")
-		default:
-			return truthOf(matchesLike(text, pattern, escape, anyCase))
+		text, pattern := x(t), y(t)
+		if len(text) == 0 || len(pattern) == 0 && !empty || !t.affords(args[0].node, text, len(pattern)) {
+			return Unknown
 		}
-		return Unknown
+		return truthOf(matchesLike(text, pattern, escape, anyCase))
 	}
 }
 
