@@ -65,7 +65,7 @@ func ParseICGEM(text string, degree int) (*Field, error) {
 			}
 			f.variation.varying = append(f.variation.varying, *file.varying[index])
 		}
-		const years = 30 // any date will do for J2, which only starts an iteration
+		const years = 30 // any date will do for J2, which only gives first guesses and partials
 		harmonics = f.variation.harmonicsAt(years)
 	}
 	f.setHarmonics(harmonics)
