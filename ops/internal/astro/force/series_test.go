@@ -40,7 +40,8 @@ func TestVectorInstructionsGiveThePortableSum(t *testing.T) {
 		want := got
 		got.add(whole.rows, degree+1, whole.degree-degree)
 		want.addPortably(whole.rows, degree+1, whole.degree-degree)
-		a, b := slices.Concat(got.x[:], got.y[:], got.z[:], got.radial[:]), slices.Concat(want.x[:], want.y[:], want.z[:], want.radial[:])
+		a := slices.Concat(got.x[:], got.y[:], got.z[:], got.radial[:])
+		b := slices.Concat(want.x[:], want.y[:], want.z[:], want.radial[:])
 		if !slices.EqualFunc(a, b, func(a, b float64) bool { return math.Abs(a-b) < 1e-15 }) {
 			t.Errorf("degree %d: got %v, want %v", degree, a, b)
 		}

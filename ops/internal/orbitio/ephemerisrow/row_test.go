@@ -18,7 +18,9 @@ import (
 // A cloud drawn from the first covariance must, six hours on, have the mean squared distance of six degrees
 // of freedom under the carried one. Without drag's share in it that distance would be in the thousands.
 func TestCarriedCovarianceDescribesACloud(t *testing.T) {
-	flags := forceflags.Flags{Gravity: new(8), Tides: "none", Bodies: []string{"sun", "moon"}, Atmosphere: "harris-priester", Tolerance: 1e-5}
+	flags := forceflags.Flags{
+		Gravity: new(8), Tides: "none", Bodies: []string{"sun", "moon"}, Atmosphere: "harris-priester", Tolerance: 1e-5,
+	}
 	forces, err := flags.Forces(earth.NewOrientation(earth.EmbeddedEOP()))
 	if err != nil {
 		t.Fatal(err)
