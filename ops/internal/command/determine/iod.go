@@ -19,7 +19,8 @@ const envisat = "orbpipe iod --stations testdata/examples/stations.csv --station
 var IOD = stage.Command{
 	Name:    "iod",
 	Summary: "Give an orbit, with its covariance, for each tracklet.",
-	Help: "Detections need a timestamp, tracklet_id, range (km), azimuth and elevation (degrees). " +
+	Help: "Detections need a timestamp, range (km), azimuth and elevation (degrees). " +
+		"Without a tracklet_id, gaps part the passes. " +
 		"Wild points are left out. The method fit uses every detection; gibbs and herrick-gibbs use three. " +
 		"Trust an orbit only where its status is ok: for poor and failed, the reason column says what is wrong.",
 	Examples: []stage.Example{

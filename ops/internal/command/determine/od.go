@@ -19,7 +19,7 @@ const example = "orbpipe od --stations testdata/examples/stations.csv testdata/e
 var OD = stage.Command{
 	Name:    "od",
 	Summary: "Refine each object's orbit with every tracklet that names it.",
-	Help: "Detections need a timestamp, tracklet_id, object_id, and a range or angles. After each tracklet comes the " +
+	Help: "Detections need a timestamp, object_id, and a range or angles. After each tracklet comes the " +
 		"object's orbit from that one and those before it, with its drag and covariance. Trust an orbit only where " +
 		"its status is ok. Drag is estimated: --drag only sets the value to start from.\n\n" +
 		"The method wls (the default) is least squares on a sliding arc, whose older tracklets stay as a prior. " +

@@ -18,8 +18,9 @@ const maxHeldBytes = 1 << 30
 type columns struct {
 	schema pipe.Schema
 	key    []int
-	// tracklet is tracklet_id and any station column. It is empty unless tracklets are kept whole.
-	tracklet []int
+	// whole says that tracklets are kept whole. The others are positions, or −1; object counts only without an id.
+	whole               bool
+	id, object, station int
 }
 
 func findColumns(schema pipe.Schema, key []string, loose bool) (*columns, error) {
@@ -36,13 +37,13 @@ func findColumns(schema pipe.Schema, key []string, loose bool) (*columns, error)
 		_, err := schema.Find(kind.String())
 		measured = measured || err == nil
 	}
-	id, err := schema.Find("tracklet_id")
-	if err == nil && measured && !loose && !schema.Relation && schema.Clock != pipe.NoClock {
-		c.tracklet = []int{id}
-		if station, err := schema.Find("station"); err == nil {
-			c.tracklet = append(c.tracklet, station)
-		}
+	find := func(name string) int {
+		i, _ := schema.Find(name) // −1 where absent
+		return i
 	}
+	c.id, c.object, c.station = find("tracklet_id"), find("object_id"), find("station")
+	timed := schema.Clock != pipe.NoClock && (c.id >= 0 || schema.Clock != pipe.Seconds)
+	c.whole = measured && timed && !loose && !schema.Relation
 	return c, nil
 }
 
@@ -79,7 +80,7 @@ type gatherer struct {
 	completed int
 	scratch   []byte
 
-	station, lowerStation []byte // of the latest row
+	lastStation, lowerStation []byte // of the latest row
 }
 
 func (g *gatherer) partitionOf(row pipe.Row) int {
@@ -89,10 +90,15 @@ func (g *gatherer) partitionOf(row pipe.Row) int {
 
 // trackletName tells tracklets apart as the estimators do, to whom a station's letter case means nothing.
 func (g *gatherer) trackletName(row pipe.Row) []byte {
-	g.scratch = append(g.scratch[:0], row.Cell(g.tracklet[0])...)
-	if len(g.tracklet) > 1 {
-		if station := row.Cell(g.tracklet[1]); !bytes.Equal(station, g.station) {
-			g.station, g.lowerStation = append(g.station[:0], station...), bytes.ToLower(station)
+	g.scratch = g.scratch[:0]
+	if g.id >= 0 {
+		g.scratch = append(g.scratch, row.Cell(g.id)...)
+	} else if g.object >= 0 {
+		g.scratch = append(g.scratch, row.Cell(g.object)...)
+	}
+	if g.station >= 0 {
+		if station := row.Cell(g.station); !bytes.Equal(station, g.lastStation) {
+			g.lastStation, g.lowerStation = append(g.lastStation[:0], station...), bytes.ToLower(station)
 		}
 		g.scratch = append(append(g.scratch, 0x1f), g.lowerStation...)
 	}
@@ -105,7 +111,7 @@ func (g *gatherer) add(row pipe.Row, stamp pipe.Stamp) error {
 			"over %d MiB of tracklets are open at once; use a shorter --gap or --until id-change", maxHeldBytes>>20)}
 	}
 	var held *heldTracklet
-	if len(g.tracklet) > 0 && stamp.Time != pipe.NoTime && len(row.Cell(g.tracklet[0])) > 0 {
+	if g.whole && stamp.Time != pipe.NoTime && (g.id < 0 || len(row.Cell(g.id)) > 0) {
 		held = g.Add(g.trackletName(row), stamp.Time)
 		held.Data.lastRow = g.rows.Len()
 		// A tracklet follows its first whole key, since a radar may name the object only late in a pass.

@@ -67,7 +67,7 @@ func (a *Assembler) newSender(number int) *senderState {
 	return &senderState{Grouper: Grouper[assembly]{Rules: a.rules}, number: number}
 }
 
-// Bind finds the columns of detections. A timestamp and tracklet_id are always required.
+// Bind finds the columns of detections. A timestamp is always required.
 func (a *Assembler) Bind(schema pipe.Schema, required ...string) (err error) {
 	a.columns, err = findColumns(schema, a.sites, required)
 	return err
@@ -125,8 +125,11 @@ func (a *Assembler) switchTo(sender int) {
 func (a *Assembler) add(
 	station *measure.Station, row pipe.Row, d *measure.Detection, at pipe.Place, out *pipe.Output,
 ) error {
-	id := row.Cell(a.columns.id)
+	id, object := cell(row, a.columns.id), cell(row, a.columns.object)
 	a.name = append(append(append(a.name[:0], station.Name...), 0), id...)
+	if len(id) == 0 { // only gaps part the passes of one object
+		a.name = append(append(a.name, 0), object...)
+	}
 	group := a.current.Add(a.name, d.Time)
 	t := &group.Data
 	if group.Count == 1 {
@@ -137,7 +140,7 @@ func (a *Assembler) add(
 	}
 	t.First, t.Last, t.Count = group.First, group.Last, group.Count
 	t.Detections = append(t.Detections, *d)
-	switch object := cell(row, a.columns.object); {
+	switch {
 	case len(object) == 0 || t.ObjectID == string(object):
 	case t.ObjectID == "":
 		t.ObjectID = string(object)
@@ -174,6 +177,9 @@ func (a *Assembler) queuePreview(t *assembly) {
 
 func (a *Assembler) handOver(t *Tracklet, out *pipe.Output) error {
 	sortDetections(t.Detections)
+	if t.ID == "" {
+		t.ID = t.defaultID()
+	}
 	return a.handle(t, out)
 }
 

@@ -25,7 +25,7 @@ func findColumns(schema pipe.Schema, sites *stations.Table, required []string) (
 	case pipe.Seconds:
 		return columns{}, errors.New("detections need dates, not plain seconds: give a column time or mjd, or --time-format")
 	}
-	for _, name := range append([]string{"tracklet_id"}, required...) {
+	for _, name := range required {
 		if _, err := schema.Find(name); err != nil {
 			return columns{}, err
 		}
@@ -69,7 +69,7 @@ func (c *columns) read(row pipe.Row, stamp pipe.Stamp, d *measure.Detection) (*m
 	if d.Time == pipe.NoTime {
 		return nil, c.schema.TimeError(row, stamp)
 	}
-	if len(row.Cell(c.id)) == 0 {
+	if c.id >= 0 && len(row.Cell(c.id)) == 0 {
 		return fault("tracklet_id", errors.New("the cell is empty"))
 	}
 	station, err := c.sites.Find(cell(row, c.station))

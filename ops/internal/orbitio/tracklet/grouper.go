@@ -15,8 +15,9 @@ type Flags struct {
 	Until string `default:"gap" enum:"gap,id-change" placeholder:"RULE" help:"With id-change, a tracklet is also complete as soon as another arrives (default gap)."`
 }
 
-// maxDetections completes a tracklet, so that memory stays bounded. The next row under its id begins another.
-const maxDetections = 1_000_000
+// maxDetections completes a tracklet, since a fit takes over 1 kB for each. The next row under its id begins another.
+// It is a pass of over a quarter of an hour at 100 Hz.
+const maxDetections = 100_000
 
 // Check refuses flags that cannot work.
 func (f *Flags) Check() error {

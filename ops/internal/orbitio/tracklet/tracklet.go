@@ -26,6 +26,15 @@ type Tracklet struct {
 	Provisional bool
 }
 
+// defaultID names a pass whose rows have no id by its station, object and start, so that every run names it alike.
+func (t *Tracklet) defaultID() string {
+	id := t.Station.Name + "-"
+	if t.ObjectID != "" {
+		id += t.ObjectID + "-"
+	}
+	return id + t.First.UTC().Format("20060102T150405")
+}
+
 // sortDetections sorts by time and then by value, so that the result does not depend on the order of arrival.
 func sortDetections(detections []measure.Detection) {
 	for i := 1; i < len(detections); i++ {
