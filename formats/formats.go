@@ -16,8 +16,16 @@ type (
 	Origin = codec.Origin
 	// ReadOptions settle what a reader cannot tell from its input.
 	ReadOptions = codec.ReadOptions
+	// Expected is the kind of table that a file is known to be.
+	Expected = codec.Expected
 	// WriteOptions say how to write.
 	WriteOptions = codec.WriteOptions
 	// Spool holds bytes in memory while they are few, and in a temporary file beyond that.
 	Spool = spool.Buffer
+)
+
+// The values of ReadOptions.Expect.
+const (
+	Stations = codec.Stations
+	Sensors  = codec.Sensors
 )

@@ -171,7 +171,7 @@ func TestDates(t *testing.T) {
 		{"seconds of the day", "time,az,el\n52000.1234,1,2\n52001.1234,1,2\n", "", "does not show what it counts"},
 		{"local time", "Time (local),az,el\n2013-11-22 10:00,1,2\n", "", "--unit time=ZONE"},
 		{"a zone in a column", "time,Time Zone,az,el\n2013-11-22 10:00,CET,1,2\n", "",
-			"the times are in CET, not UTC; give --unit time=ZONE"},
+			`"CET" is no zone or time scale that is known; give --unit time=ZONE`},
 		{"against the pattern", "time\n22.11.2013\n", "--time-format %Y/%m/%d", "does not fit --time-format"},
 		{"half a pattern", "time\n", "--time-format %H:%M", "needs a year"},
 		{"no format", "time\n", "--time-format julian", "is not one of"},
@@ -219,7 +219,7 @@ func TestNamesUnitsAndNumbers(t *testing.T) {
 		{"one angle in radians", "az_rad,el\n1,0.5\n", "", "--unit elevation=rad"},
 		{"a bare height", "site,lat,lon,height\nA,1,2,0.293\n", "", "name the column height_km or height_m"},
 		{"an unknown unit", "Range [furlong],az,el\n", "",
-			`f:1: column "Range [furlong]": the unit "furlong" is not one of km, m, cm, mm, ft, nmi; ` +
+			`f:1: column "Range [furlong]": the unit "furlong" is not one of km, m, cm, mm, ft, nmi, mi, yd, Mm; ` +
 				"give --unit range=UNIT"},
 		{"two of a kind", "range_m,range_ft,az,el\n", "", "choose one with --column 'range=range_m'"},
 		{"1,234", "a;b\n1,234;2\n", "",

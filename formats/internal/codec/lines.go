@@ -132,3 +132,10 @@ func (l *Lines) Return(to Position) { l.next, l.Number = to.offset, to.number }
 
 // Release lets go of the lines that have been read, and of all positions.
 func (l *Lines) Release() { l.keep = false }
+
+// Forget lets go of the lines that have been read, and of all positions, while later lines are still held.
+func (l *Lines) Forget() {
+	if l.next >= mostRead {
+		l.buffer, l.next, l.whole = l.buffer[:copy(l.buffer, l.buffer[l.next:])], 0, l.whole-l.next
+	}
+}

@@ -4,17 +4,29 @@ package codec
 type ReadOptions struct {
 	Time string `placeholder:"COLUMN" help:"The timestamp's column (default: the first of time, mjd, ts and epoch)."`
 
-	TimeFormat string `placeholder:"FORM" help:"dmy, mdy, ymd, mjd, jd, excel, unix[-ms|-us|-ns], or like '%d/%m/%Y %T'."`
+	TimeFormat string `placeholder:"FORM" help:"dmy, mdy, ymd, mjd, jd, gps, excel, unix[-ms|-us|-ns], or like '%d/%m/%Y %T'."`
 
 	Column []string `placeholder:"NAME=COLUMN" sep:"none" help:"Rename a column: range=Dist, or range=2. Repeatable."`
-	Unit   []string `placeholder:"NAME=UNIT" help:"A column's unit or zone: range=m, or time=+01:00. Repeatable."`
+	Unit   []string `placeholder:"NAME=UNIT" help:"A unit, zone or frame: range=m, time=+01:00, frame=TEME. Repeatable."`
 
 	Decimal  string `placeholder:"MARK" help:"The decimal mark, comma or point, where numbers like 1,234 do not show it."`
 	Encoding string `placeholder:"NAME" help:"The input's encoding, such as windows-1252 (default: UTF-8)."`
 
+	// Expect is the table that a command knows its file to be, so that it need not be recognised by its columns.
+	Expect Expected `kong:"-"`
+
 	NoChecksum     bool `help:"Read TLE lines whose checksum is wrong or missing."`
 	RoundTripRange bool `help:"A TDM's RANGE is the whole round trip, not half of it."`
 }
+
+// Expected is a kind of table. The zero value is any.
+type Expected uint8
+
+// The tables that commands name with a flag.
+const (
+	Stations Expected = iota + 1
+	Sensors           // stations, with the columns of their radars
+)
 
 // WriteOptions say how to write. Each is a flag of sink.
 type WriteOptions struct {

@@ -93,7 +93,7 @@ func (r *Rows) End(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	record := batch.Pending()
 	if record.Len() != r.width {
 		batch.DropPending()
-		return Faultf(place, "", "the row has %d cells, but the header has %d", record.Len(), r.width)
+		return WidthFault(place, record.Len(), r.width)
 	}
 	if r.schema.Relation {
 		return r.endChange(batch, place)
@@ -104,6 +104,11 @@ func (r *Rows) End(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	}
 	batch.EndRow(stamp)
 	return nil
+}
+
+// WidthFault is that of a record with too few or too many cells.
+func WidthFault(place pipe.Place, cells, width int) *pipe.DataError {
+	return Faultf(place, "", "the row has %d cells, but the header has %d", cells, width)
 }
 
 func (r *Rows) endChange(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
@@ -125,6 +130,19 @@ func (r *Rows) endChange(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	batch.AppendCells(record, high+1, r.width)
 	batch.EndRow(pipe.Stamp{Time: t, Retract: op == "-", Place: place})
 	return nil
+}
+
+// MatchPart maps the tuples of a later part of an input to the columns of its first. It gives nil if they are the same.
+func MatchPart(part, first pipe.Schema) (*pipe.Match, error) {
+	if part.Equal(first) {
+		return nil, nil
+	}
+	for _, name := range part.Names() {
+		if first.Index(name) < 0 && (name != part.Timestamp || first.Timestamp == "") {
+			return nil, fmt.Errorf("its column %q is not in the first", name)
+		}
+	}
+	return pipe.NewMatch(part, first)
 }
 
 // Records is the reverse of Rows, for writers: it puts op and op_time back among a relation's cells.

@@ -20,6 +20,7 @@ const mostLinesAbove = 100
 type candidate struct {
 	record
 	start, end codec.Position
+	crlf       bool
 	afterGap   bool       // an empty line comes before it
 	comment    *candidate // the comment just above it, without its #
 
@@ -31,10 +32,10 @@ type candidate struct {
 // search looks for the header among the first records.
 type search struct {
 	*reader
-	seen      []*candidate
-	ended     bool // there is no more, or none that may be waited for
-	separator byte // as a line sep=; gives it
-	batch     pipe.Batch
+	seen  []*candidate
+	ended bool // there is no more, or none that may be waited for
+	given byte // the separator, as the caller or a line sep=; gives it
+	batch pipe.Batch
 }
 
 // at gives the i-th record that is not empty or a comment, or nil. It waits for live input only if told to.
@@ -42,6 +43,9 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 	var gap bool
 	var comment *candidate
 	for i >= len(s.seen) && !s.ended && (wait || !s.lines.WouldWait()) {
+		if len(s.seen) == 0 {
+			s.lines.Forget() // of the comments so far, only the last and the notes are needed
+		}
 		start := s.lines.Keep()
 		next, err := s.readRecord(separators + " ")
 		if errors.Is(err, errOpenQuote) { // with the right separator, the quote may turn out to be inside a cell
@@ -55,7 +59,7 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 			return nil, err
 		}
 		next.text = bytes.Clone(next.text)
-		c := &candidate{record: next, start: start, end: s.lines.Keep(), afterGap: gap, comment: comment}
+		c := &candidate{record: next, start: start, end: s.lines.Keep(), crlf: s.lines.CRLF, afterGap: gap, comment: comment}
 		text := trimRight(next.text)
 		if !s.in.Live { // on a pipe, quotes may mean "verbatim"
 			text = bytes.Trim(text, `"`)
@@ -63,13 +67,14 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 		switch {
 		case bytes.HasPrefix(next.text, []byte(failedMark)):
 			return nil, codec.UpstreamFailure(string(next.text[len(failedMark):]))
-		case len(s.seen) > 0 && isMark(next.text) || s.lines.Kept(codec.Position{}) > mostBytesAhead && len(s.seen) > 0:
+		case len(s.seen) > 0 && isMark(next.text) || len(s.seen) > 0 && s.lines.Kept(s.seen[0].start) > mostBytesAhead:
 			s.ended = true
 		case len(s.seen) == 0 && len(text) == 5 && bytes.EqualFold(text[:4], []byte("sep=")):
-			s.separator = text[4]
+			s.given = text[4]
 		case len(s.seen) == 0 && bytes.HasPrefix(text, []byte(fence)):
 			s.fenced = true
-		case isComment(next.text):
+		case s.isComment(next.text):
+			s.notes.Add(next.text, next.line)
 			c.text, c.comment = append([]byte{' '}, c.text[1:]...), nil
 			if !isRule(c.text) {
 				comment = c
@@ -77,7 +82,7 @@ func (s *search) at(i int, wait bool) (*candidate, error) {
 		case len(bytes.Trim(next.text, separators+" \r\x00")) == 0 || isRule(next.text):
 			gap = true
 		default:
-			s.seen = append(s.seen, c)
+			s.seen, s.hashes = append(s.seen, c), max(s.hashes, numberedRows) // a row may start with #1, but no header
 		}
 	}
 	if i < len(s.seen) {
@@ -111,7 +116,7 @@ func (s *search) chooseSeparator(c, below *candidate) {
 		if len(s.split(below, separator, nil)) == len(cells) {
 			score += fitsBelow
 		}
-		if separator == s.separator || s.separator == 0 && len(cells) > 1 && score > best {
+		if separator == s.given || s.given == 0 && len(cells) > 1 && score > best {
 			c.separator, c.cells, best = separator, cells, score
 		}
 	}
@@ -235,7 +240,7 @@ func (s *search) remarkedHeader(c, below *candidate) *candidate {
 	if !isRemark(c.text) {
 		return nil
 	}
-	bare := &candidate{record: record{append([]byte("  "), c.text[2:]...), c.line}, start: c.start, end: c.end}
+	bare := &candidate{record: record{append([]byte("  "), c.text[2:]...), c.line}, start: c.start, end: c.end, crlf: c.crlf}
 	s.chooseSeparator(bare, below)
 	row := s.split(below, bare.separator, bare)
 	if len(row) == len(bare.cells) && hasValue(row) && normal.Recognises(bare.cells, s.in.Options) {
@@ -271,6 +276,7 @@ func (s *search) commentedHeader(row *candidate) *candidate {
 	cells := s.split(row, c.separator, c)
 	if len(cells) == len(c.cells) && !hasValue(c.cells) &&
 		(isData(cells) || hasValue(cells) && normal.Recognises(c.cells, s.in.Options)) {
+		c.end, s.commented = row.start, true
 		return c
 	}
 	return nil

@@ -3,6 +3,7 @@ package csv
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -37,7 +38,18 @@ var errOpenQuote = errors.New("a quote is opened and never closed")
 type reader struct {
 	in    *codec.Input
 	lines *codec.Lines
-	table *normal.Table
+	// The tuples have the schema of the first part. The header and table are those of the present one.
+	schema pipe.Schema
+	header normal.Header
+	table  *normal.Table
+	match  *pipe.Match // nil where the part has that schema
+	part   pipe.Batch  // its tuples, before they are matched
+
+	heading    *normal.Heading
+	titles     int          // the number of lines above the first header, but for comments
+	commented  bool         // that header is a comment
+	notes      normal.Notes // since the last row
+	nextHeader *candidate
 
 	separator byte
 	layout    layout // where the separator is spaces
@@ -46,7 +58,9 @@ type reader struct {
 	fenced    bool // the table is inside a Markdown fence
 	verbatim  bool // see NewWire
 	warned    bool // of a row that starts with #
+	hashes    hashRows
 	text      []byte
+	cells     pipe.Batch
 }
 
 // record is one line, or several where a quoted cell holds line ends.
@@ -55,107 +69,152 @@ type record struct {
 	line int
 }
 
-func newReader(in *codec.Input) (codec.Reader, error) {
+func newReader(in *codec.Input) (codec.Reader, error) { return NewReader(in, 0) }
+
+// NewReader reads a table with a separator that is known or, if that is 0, still to be found.
+func NewReader(in *codec.Input, separator byte) (codec.Reader, error) {
 	r := &reader{in: in, lines: codec.NewLines(in)}
-	found, err := (&search{reader: r}).find()
+	s := &search{reader: r, given: separator}
+	found, err := s.find()
 	if err != nil {
 		return nil, err
 	}
-	r.separator, r.layout = found.separator, found.layout
-	r.lines.Return(found.start)
-	if _, err := r.lines.Next(); err != nil {
-		return nil, err
+	r.crlf = found.crlf
+	if s.given != separator {
+		r.titles++
 	}
-	r.crlf = r.lines.CRLF
 	r.lines.Return(found.end)
-	header := normal.Header{Names: found.cells, Line: found.line, LocalNumbers: r.separator != ',', Verbatim: r.verbatim}
+	names := found.cells
 	if !r.verbatim {
-		if err := r.checkHeader(found, &header); err != nil {
+		if names, err = r.checkHeader(found); err != nil {
 			return nil, in.Fault(found.line, err)
 		}
 	}
-	r.lookAhead(&header)
-	r.lines.Release()
-	if r.table, err = normal.New(in, header); err != nil {
+	r.notes.Cut(found.line)
+	for _, title := range s.seen {
+		if title.line < found.line {
+			r.notes.Add(title.text, title.line)
+			r.titles++
+		}
+	}
+	r.heading = normal.NewHeading(names, in.Options)
+	r.header = r.readHeader(found, names)
+	if r.table, err = normal.New(in, r.header); err != nil {
 		return nil, err
 	}
+	r.schema = r.table.Schema()
 	return r, nil
 }
 
-// checkHeader refuses what is no header, unless --column names the columns of a table that has none.
-func (r *reader) checkHeader(found *candidate, header *normal.Header) error {
+// readHeader starts below a header, and gives all that is known of its table.
+func (r *reader) readHeader(found *candidate, names []string) normal.Header {
+	r.separator, r.layout = found.separator, found.layout
+	r.notes.Cut(found.line)
+	header := normal.Header{
+		Names: names, Notes: r.notes, Line: found.line, LocalNumbers: r.separator != ',', Verbatim: r.verbatim,
+	}
+	r.notes, r.hashes = normal.Notes{}, numberedRows
+	if r.verbatim || len(names) == 0 || r.heading.HoldsValues(names[0]) {
+		r.hashes = noRows
+	}
+	r.lookAhead(&header)
+	r.lines.Release()
+	return header
+}
+
+// checkHeader gives the names. It refuses what is no header, unless --column names the columns of a table that has none.
+func (r *reader) checkHeader(found *candidate) ([]string, error) {
 	switch {
 	case found.cells == nil:
-		return errAfterQuote
+		return nil, errAfterQuote
 	case bytes.ContainsFunc(trimRight(found.text), func(c rune) bool { return c < '\t' }):
-		return errors.New("this is not text, nor any format that can be read; " +
+		return nil, errors.New("this is not text, nor any format that can be read; " +
 			"UTF-16 needs a byte-order mark, or --encoding utf-16le")
 	case markup.Match(found.text):
-		return errors.New("this is XML or HTML of a kind that cannot be read")
-	case endsInQuotes(found.text, false, string(r.separator)):
-		return errOpenQuote
+		return nil, errors.New("this is XML or HTML of a kind that cannot be read")
+	case endsInQuotes(found.text, false, string(found.separator)):
+		return nil, errOpenQuote
 	case !isData(found.cells):
-		return nil
+		return found.cells, nil
 	case slices.ContainsFunc(r.in.Options.Column, normal.IsByPosition):
-		header.Names = make([]string, len(found.cells))
 		r.lines.Return(found.start)
-		return nil
+		return make([]string, len(found.cells)), nil
 	case normal.IsValue(found.cells[0]): // a header may hold dates, but not as its first cell
-		return errors.New("there is no header: add one, or name the columns by position, " +
+		return nil, errors.New("there is no header: add one, or name the columns by position, " +
 			"as in --column time=1 --column range=2")
 	default:
-		return nil
+		return found.cells, nil
 	}
 }
 
-// lookAhead takes the row of units, if there is one, and a sample of the rows, which stay to be read.
+// lookAhead takes the row of units and the notes below the header, and a sample of the rows, which stay to be read.
 func (r *reader) lookAhead(header *normal.Header) {
 	named := len(header.Names)
 	for named > 1 && header.Names[named-1] == "" && !r.verbatim {
 		named--
 	}
 	r.width, header.Sample = len(header.Names), new(pipe.Batch)
-	start := r.lines.Keep()
 	var rows pipe.Batch
-	wait := true // for the first row only
-	for rows.Len() < normal.SampleRows && r.lines.Kept(start) < mostBytesAhead && (wait || !r.lines.WouldWait()) {
-		next, err := r.readRecord(string(r.separator))
-		if err != nil || isMark(next.text) {
-			break // a fault shows when the row is read
-		}
-		if r.isBlank(next.text) || isComment(next.text) {
-			continue
-		}
-		if wait && !r.verbatim && isRule(next.text) {
-			start = r.lines.Keep()
-			continue
-		}
-		if !r.appendPlain(&rows, next.text) {
-			err = r.appendCells(&rows, next.text)
-		}
-		if err != nil || rows.Pending().Len() < named || rows.Pending().Len() > r.width {
-			rows.DropPending()
-			wait = false
-			continue
-		}
-		for rows.Pending().Len() < r.width {
-			rows.Append(nil)
-		}
-		if wait && header.Units == nil && r.takeUnits(header, rows.Pending()) {
-			rows.DropPending()
-			start = r.lines.Keep()
-			continue
-		}
-		rows.EndRow(pipe.Stamp{Place: r.in.Place(next.line)})
-		wait = false
+	if r.sample(header, &rows, named); rows.Len() == 0 && r.hashes == numberedRows && r.hasHashRow() {
+		r.hashes = allRows
+		r.sample(header, &rows, named)
 	}
-	r.lines.Return(start)
+	if rows.Len() > 0 && !r.heading.Valued {
+		r.heading.Valued = hasValue(cellsOf(rows.Row(0)))
+	}
 	r.dropEmptyColumns(header, &rows, named)
 }
 
-func (r *reader) takeUnits(header *normal.Header, row pipe.Row) bool {
-	cells := cellsOf(row)
-	if r.verbatim || !normal.IsUnitsRow(header.Names, cells) || !normal.Recognises(header.Names, r.in.Options) {
+// sample reads the first rows of a part. Named is the least number of cells in one.
+func (r *reader) sample(header *normal.Header, rows *pipe.Batch, named int) {
+	start := r.lines.Keep()
+	notes := header.Notes.Clone()
+	first := true // only that is waited for
+	for rows.Len() < normal.SampleRows && r.lines.Kept(start) < mostBytesAhead && (first || !r.lines.WouldWait()) {
+		next, err := r.readRecord(string(r.separator))
+		if err != nil || isMark(next.text) || r.asHeader(next) != nil {
+			break // a fault shows when the row is read
+		}
+		switch {
+		case r.isBlank(next.text):
+		case first && !r.verbatim && (isRule(next.text) || header.Units == nil && r.takeUnits(header, next.text)):
+			start = r.lines.Keep()
+		case !r.isComment(next.text):
+			if first {
+				header.Notes = notes
+			}
+			first = false
+			r.appendSample(rows, next, named)
+		case first:
+			notes.Add(next.text, next.line)
+		}
+	}
+	r.lines.Return(start)
+}
+
+func (r *reader) appendSample(rows *pipe.Batch, next record, named int) {
+	var err error
+	if !r.appendPlain(rows, next.text) {
+		err = r.appendCells(rows, next.text)
+	}
+	if err != nil || rows.Pending().Len() < named || rows.Pending().Len() > r.width {
+		rows.DropPending()
+		return
+	}
+	for rows.Pending().Len() < r.width {
+		rows.Append(nil)
+	}
+	rows.EndRow(pipe.Stamp{Place: r.in.Place(next.line)})
+}
+
+// takeUnits takes a row of units, which may be a comment.
+func (r *reader) takeUnits(header *normal.Header, text []byte) bool {
+	if !r.heading.Recognised {
+		return false
+	}
+	cells := cellsOf(r.split(bytes.TrimPrefix(text, []byte("#"))))
+	if text[0] == '#' && len(cells) != r.width || filled(cells[min(len(cells), r.width):]) > 0 ||
+		!normal.IsUnitsRow(header.Names, cells) {
 		return false
 	}
 	header.Units = cells
@@ -193,7 +252,7 @@ func (r *reader) readRecord(separators string) (record, error) {
 // finishRecord takes the line just read, and reads on while a quoted cell is open.
 func (r *reader) finishRecord(text []byte, separators string) (record, error) {
 	next := record{text, r.lines.Number}
-	if bytes.IndexByte(text, '"') < 0 || text[0] == '#' || !endsInQuotes(text, false, separators) {
+	if bytes.IndexByte(text, '"') < 0 || r.isComment(text) || !endsInQuotes(text, false, separators) {
 		return next, nil
 	}
 	r.text = append(r.text[:0], text...)
@@ -213,42 +272,89 @@ func (r *reader) finishRecord(text []byte, separators string) (record, error) {
 	return next, nil
 }
 
-func (r *reader) Schema() pipe.Schema { return r.table.Schema() }
+func (r *reader) Schema() pipe.Schema { return r.schema }
 
-func (r *reader) Read(batch *pipe.Batch) (pipe.Mark, error) {
+func (r *reader) Read(batch *pipe.Batch) (mark pipe.Mark, err error) {
+	for {
+		if r.nextHeader != nil {
+			if err := r.beginPart(); err != nil {
+				return mark, err
+			}
+		}
+		if r.match == nil {
+			mark, err = r.readPart(batch)
+		} else {
+			r.part.Reset()
+			mark, err = r.readPart(&r.part)
+			r.match.Append(batch, &r.part)
+		}
+		if r.nextHeader == nil || batch.Full() || r.in.Live && batch.Len() > 0 {
+			return mark, err
+		}
+	}
+}
+
+// readPart is Read, up to the next header.
+func (r *reader) readPart(batch *pipe.Batch) (pipe.Mark, error) {
 	standard := r.plainCommas() // after a row that needs rewriting, the rest of the batch is read line by line
-	for !batch.Full() && (batch.Len() == 0 || !r.lines.WouldWait()) {
-		if standard && r.lines.Ready() {
+	for r.nextHeader == nil && !batch.Full() && (batch.Len() == 0 || !r.lines.WouldWait()) {
+		if standard && r.lines.Ready() && r.notes.Empty() {
 			standard = r.appendStandard(batch)
 			if standard {
 				continue
 			}
 		}
 		text, err := r.lines.Next()
-		if err != nil {
+		if errors.Is(err, io.EOF) {
+			return pipe.Mark{}, cmp.Or(r.checkNotes(), err)
+		} else if err != nil {
 			return pipe.Mark{}, err
 		}
-		next := record{text, r.lines.Number}
-		var fault *pipe.DataError
-		if r.appendPlain(batch, text) {
-			fault = r.table.End(batch, r.in.Place(next.line), true)
-		} else if isComment(text) {
-			mark, err := r.parseMark(next)
-			if err != nil || mark.Kind != pipe.NoMark {
-				return mark, err
-			}
-		} else if next, err = r.finishRecord(text, string(r.separator)); err != nil {
-			return pipe.Mark{}, err
-		} else {
-			fault = r.add(batch, next)
-		}
-		if fault != nil {
-			if err := r.in.Reject(next.text, fault); err != nil {
-				return pipe.Mark{}, err
-			}
+		if mark, err := r.take(batch, record{text, r.lines.Number}); err != nil || mark.Kind != pipe.NoMark {
+			return mark, err
 		}
 	}
 	return pipe.Mark{}, nil
+}
+
+// take deals with the line just read, which may be a row, a mark, a comment or the start of another part.
+func (r *reader) take(batch *pipe.Batch, next record) (mark pipe.Mark, err error) {
+	if len(next.text) == 0 || !isDigit(next.text[0]) || r.heading.Numbered {
+		if r.nextHeader = r.headerFrom(next); r.nextHeader != nil || r.isBlank(next.text) {
+			return mark, nil
+		}
+		if r.isComment(next.text) {
+			return r.parseMark(next)
+		}
+	}
+	if err := r.checkNotes(); err != nil {
+		return mark, err
+	}
+	var fault *pipe.DataError
+	if r.appendPlain(batch, next.text) {
+		fault = r.table.End(batch, r.in.Place(next.line), true)
+	} else if next, err = r.finishRecord(next.text, string(r.separator)); err != nil {
+		return mark, err
+	} else {
+		fault = r.add(batch, next)
+	}
+	if fault != nil {
+		return mark, r.in.Reject(next.text, fault)
+	}
+	return mark, nil
+}
+
+// checkNotes ends the input if comments that no header follows say other than what the rows are read by.
+func (r *reader) checkNotes() error {
+	if r.notes.Empty() {
+		return nil
+	}
+	notes := r.notes
+	r.notes = normal.Notes{}
+	if fault := r.table.Check(notes); fault != nil {
+		return fault
+	}
+	return nil
 }
 
 // appendStandard takes the next few thousand bytes at once, if all their rows can stay as they are.
@@ -278,9 +384,6 @@ func (r *reader) appendPlain(batch *pipe.Batch, text []byte) bool {
 func (r *reader) plainCommas() bool { return r.separator == ',' && !r.fenced }
 
 func (r *reader) add(batch *pipe.Batch, next record) *pipe.DataError {
-	if r.isBlank(next.text) {
-		return nil
-	}
 	if err := r.appendCells(batch, next.text); err != nil {
 		batch.DropPending()
 		return r.in.Fault(next.line, err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
 )
 
@@ -42,6 +41,9 @@ func (t *Table) checkBareUnit(c *column, sample *pipe.Batch, at int) error {
 		return refuse("the other angle is not in degrees", "rad")
 	case group == "height_m" && c.given != c.name && within(t.sizes(c, sample, at), mostHeightKm):
 		return refuse("the heights could be metres or kilometres", "km")
+	case c.field.kinds == sensors && slices.Contains([]quantity{power, pulseLength, frequency, height}, c.quantity()) &&
+		len(t.sizes(c, sample, at)) > 0:
+		return refuse("none is usual", units[c.quantity()][1].name)
 	default:
 		return nil
 	}
@@ -50,31 +52,12 @@ func (t *Table) checkBareUnit(c *column, sample *pipe.Batch, at int) error {
 // unitAdvice says how to state a unit. The reading flags do not apply to a stations file, so there the header must.
 func (t *Table) unitAdvice(name string, choices ...string) string {
 	if t.kind == stations {
-		name = strings.TrimSuffix(name, "_m")
+		if f := fieldNamed(name); f != nil {
+			name = f.bareName()
+		}
 		return "name the column " + name + "_" + strings.Join(choices, " or "+name+"_")
 	}
 	return "give --unit " + name + "=" + strings.Join(choices, " or --unit "+name+"=")
-}
-
-var zoneColumns = []string{"timezone", "tz", "timesystem", "timescale", "utcoffset"}
-
-// checkZoneColumn refuses times without a zone of their own, beside a column which says that they are not UTC.
-func (t *Table) checkZoneColumn(sample *pipe.Batch) *pipe.DataError {
-	stamp := slices.IndexFunc(t.columns, func(c column) bool { return c.name == "mjd" || c.dates != nil && c.dates.stamps })
-	zone := slices.IndexFunc(t.columns, func(c column) bool {
-		return c.field == nil && slices.Contains(zoneColumns, nameKey(c.name))
-	})
-	if t.kind == unrelated || stamp < 0 || zone < 0 || t.columns[stamp].stated != "" {
-		return nil
-	}
-	var said dateReader
-	cell := string(firstCell(sample, zone))
-	own, _ := scanDate(string(firstCell(sample, stamp)))
-	if own.hasZone || cell == "0" || said.setUnit(cell) && !said.shifts() {
-		return nil
-	}
-	return codec.Faultf(sample.Stamp(0).Place, t.columns[zone].given,
-		"the times are in %s, not UTC; give --unit %s=ZONE, such as +01:00, TAI, GPS or UTC", cell, t.columns[stamp].name)
 }
 
 func (t *Table) converts(name string) bool {

@@ -37,7 +37,11 @@ func (c *calendar) instant(zone time.Duration) (pipe.Time, error) {
 		month, day = int(date.Month()), date.Day()
 	}
 	// A leap second is at 23:59 only in UTC, so the seconds are added after the zone is applied.
-	minute, err := pipe.Date(year, month, day, c.hour, c.minute, 0, 0)
+	hour := c.hour
+	if hour == 24 && c.minute|c.second|c.nanosecond == 0 { // the end of the day, in ISO 8601
+		hour, zone = 0, zone-24*time.Hour
+	}
+	minute, err := pipe.Date(year, month, day, hour, c.minute, 0, 0)
 	if err != nil {
 		return pipe.NoTime, err
 	}

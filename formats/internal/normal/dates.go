@@ -25,12 +25,11 @@ type dateReader struct {
 	strict  bool   // --time-format was given, so a cell that does not fit is a fault
 	zone    time.Duration
 	scale   ccsds.TimeSystem
-	day     int // the position of a column that has the day of a bare time of day, or −1
 }
 
 var (
 	orders = []string{"dmy", "mdy", "ymd"}
-	counts = []string{"mjd", "jd", "unix", "unix-ms", "unix-us", "unix-ns", "excel"}
+	counts = []string{"mjd", "jd", "unix", "unix-ms", "unix-us", "unix-ns", "excel", "gps"}
 )
 
 // notDates is the count of a column whose numbers are left alone.
@@ -81,12 +80,12 @@ func (d *dateReader) setUnit(unit string) bool {
 		d.zone = c.zone
 		return true
 	}
-	if scale, err := ccsds.ParseTimeSystem(key); err == nil {
+	if scale, ok := scaleNames[key]; ok {
 		d.scale = scale
 		return true
 	}
 	switch key = strings.TrimSuffix(strings.TrimPrefix(key, "utc"), "utc"); key {
-	case "", "g", "iso", "iso8601", "hhmmss", "hhmmsssss", "yyyymmdd", "yyyymmddhhmmss",
+	case "", "g", "time", "iso", "iso8601", "hhmmss", "hhmmsssss", "yyyymmdd", "yyyymmddhhmmss",
 		"yyyymmddthhmmss", "yyyymmddthhmmssz", "yyyymmddhhmmsssss":
 	case "mjd", "jd":
 		d.count = key
@@ -116,7 +115,7 @@ func (d *dateReader) learnOrder(c calendar) {
 	}
 }
 
-var errNotDate = errors.New("it does not fit --time-format")
+var errNotDate = errors.New("it is in no known form, or does not fit --time-format")
 
 // ambiguity is the fault of a date that could be read in several ways. Unlike other faults, it is never passed over.
 type ambiguity struct{ error }
@@ -174,9 +173,28 @@ const (
 	mjdZero             = 2400000.5
 )
 
+// packedDay is the pattern of 2013326092358, which as Unix time in ms would be in 2033.
+const packedDay = "%Y%j%H%M%S"
+
+func isPackedDay(number []byte) bool {
+	const size = len("2013326092358")
+	if leadingDigits(number) < size {
+		return false
+	}
+	c, ok := scanPattern(string(number[:size]), packedDay)
+	_, err := c.instant(0)
+	return ok && err == nil && c.year >= 1957 && c.year < 2057
+}
+
+// gpsZero is when GPS time began, equal to UTC.
+var gpsZero = time.Date(1980, 1, 6, 0, 0, 0, 0, time.UTC)
+
 // guessCount tells what a number counts. Step is the least gap between the column's first numbers.
 func (d *dateReader) guessCount(number []byte, step float64, k kind) (string, error) {
 	value, _ := pipe.ParseNumber(number)
+	if isPackedDay(number) {
+		return "", ambiguous(string(number), "could be Unix time, or a year with its day and time", "unix-ms or '"+packedDay+"'")
+	}
 	for i, count := range counts[2:6] {
 		seconds := value / math.Pow(1000, float64(i))
 		if seconds >= firstUnix && seconds < lastUnix && d.scale == ccsds.UTC {
@@ -215,6 +233,11 @@ func (d *dateReader) readCount(number []byte) (pipe.Time, error) {
 		t, err = pipe.MJD.Parse(number)
 	case "excel":
 		t, err = pipe.MJD.Parse(pipe.AppendNumber(nil, value+excelZero))
+	case "gps":
+		if t, err = pipe.Seconds.Parse(number); err != nil || value < 0 {
+			return pipe.NoTime, errNotDate
+		}
+		return pipe.FromUTC(gpsZero).Add(time.Duration(t)), nil
 	case "jd":
 		// A float64 holds a Julian date only to 40 µs, so the days are taken off first.
 		days, _ := pipe.ParseNumber(whole)
@@ -229,7 +252,7 @@ func (d *dateReader) readCount(number []byte) (pipe.Time, error) {
 		if t, err = pipe.Seconds.Parse(number); err != nil || value < 0 {
 			return pipe.NoTime, errNotDate
 		}
-		return pipe.FromUTC(time.Unix(0, int64(t))), nil
+		return d.toUTC(pipe.FromUTC(time.Unix(0, int64(t))))
 	}
 	if err != nil {
 		return pipe.NoTime, errNotDate
@@ -237,26 +260,23 @@ func (d *dateReader) readCount(number []byte) (pipe.Time, error) {
 	return d.toUTC(pipe.FromUTC(t.UTC().Add(-d.zone)))
 }
 
-// dateText gives a cell of a date column, after its day if another column has that.
-func (d *dateReader) dateText(row pipe.Row, cell []byte) []byte {
-	cell = bytes.TrimSpace(cell)
-	if digits := leadingDigits(cell); d.day >= 0 && digits <= 2 && digits < len(cell) && cell[digits] == ':' {
-		return slices.Concat(bytes.TrimSpace(row.Cell(d.day)), []byte(" "), cell)
-	}
-	return cell
-}
-
 // appendDate writes a cell in the standard form. Without --time-format it leaves one that is no
 // date as it is, for whoever needs its value to refuse.
-func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, cell []byte) ([]byte, error) {
+func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, at int) ([]byte, error) {
 	d := c.dates
-	text := d.dateText(row, cell)
+	text, adds := c.parts.text(row, at), c.parts.adds()
+	if c.zoneless && d.shifts() {
+		text = bytes.TrimSuffix(text, []byte("Z"))
+	}
 	_, err := pipe.ISO.Parse(text)
 	saysUTC := d.scale == ccsds.UTC && d.pattern == "" && bytes.HasSuffix(text, []byte("Z"))
-	if len(text) == 0 || err == nil && (saysUTC || !d.shifts()) {
+	if len(text) == 0 || err == nil && !adds && (saysUTC || !d.shifts()) {
 		return append(dst, text...), nil
 	}
 	instant, err := t.readDate(d, text)
+	if err == nil && adds {
+		instant, err = d.addCounts(instant, c.parts, row)
+	}
 	switch {
 	case err == nil:
 		return pipe.ISO.Append(dst, instant), nil
@@ -265,7 +285,7 @@ func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, cell []byte) ([]
 	case d.strict || d.shifts():
 		return dst, fmt.Errorf("%q is not a time: %w", text, err)
 	default:
-		return append(dst, cell...), nil
+		return append(dst, cellOf(row, at)...), nil
 	}
 }
 

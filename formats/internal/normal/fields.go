@@ -10,6 +10,9 @@ const (
 	orbits
 	stations
 	elements
+	// These add to the columns of stations, where a command expects those.
+	earthFixed
+	sensors
 	unrelated kind = 0
 )
 
@@ -23,7 +26,17 @@ type field struct {
 }
 
 func newField(name string, kinds kind, quantity quantity, aliases string) field {
-	return field{name, kinds, quantity, strings.Fields(nameKey(strings.TrimSuffix(name, "_m")) + " " + aliases)}
+	f := field{name: name, kinds: kinds, quantity: quantity}
+	f.keys = strings.Fields(nameKey(f.bareName()) + " " + aliases)
+	return f
+}
+
+// bareName leaves out the unit that a name such as height_m ends in.
+func (f *field) bareName() string {
+	if f.quantity <= plain {
+		return f.name
+	}
+	return strings.TrimSuffix(f.name, "_"+units[f.quantity][0].keys[0])
 }
 
 var stateComponents = [...]string{"x", "y", "z", "vx", "vy", "vz"}
@@ -35,12 +48,13 @@ var fields = append([]field{
 	newField("mjd", detections|orbits|elements, dayNumber, "modifiedjuliandate"),
 	newField("ts", detections|orbits|elements, plain, ""),
 	newField("epoch", detections|orbits|elements, date, ""),
-	newField("tracklet_id", detections|orbits, label, "tracklet trackletno trackid track trackno tracknumber passid pass"),
+	newField("tracklet_id", detections|orbits, label,
+		"tracklet trackletno trackid track trackno tracknumber passid pass passno passnumber arcid"),
 	newField("object_id", detections|orbits|elements, label,
 		"noradcatid noradid norad satno catalognumber satelliteid satid targetid object"),
 	newField("station", detections|orbits|stations, label,
 		"stationname stationid site sitename siteid sensor sensorname sensorid radar"),
-	newField("station", stations, label, "name id"),
+	newField("station", stations, label, "name id code"),
 	newField("detection_id", detections, label, "detid detection"),
 
 	newField("range", detections, length, "slantrange rng distance dist rho r"),
@@ -55,9 +69,10 @@ var fields = append([]field{
 	newField("prob", detections, fraction, "probability"),
 	newField("score", detections, plain, ""),
 
-	newField("latitude", stations, latitude, "lat geodeticlatitude"),
-	newField("longitude", stations, longitude, "lon long lng"),
-	newField("height_m", stations, height, "altitude alt hgt h elevation elev"),
+	newField("latitude", stations, latitude, "lat geodeticlatitude latdeg"),
+	newField("longitude", stations, longitude, "lon long lng geodeticlongitude londeg"),
+	newField("height_m", stations, height,
+		"hae ellipsoidheight ellipsoidalheight geodeticheight altitude alt hgt h elevation elev"),
 	newField("refraction", stations, label, ""),
 	newField("bias_time", stations, interval, "timebias clockbias biasclock"),
 	newField("sigma_bias_time", stations, interval, "timebiassigma biastimesigma clockbiassigma"),
@@ -69,7 +84,8 @@ var fields = append([]field{
 	newField("vy", orbits, speed, "ydot vely velocityy"),
 	newField("vz", orbits, speed, "zdot velz velocityz"),
 	newField("frame", orbits, label,
-		"refframe referenceframe coordinatesystem coordinateframe coordsys coordsystem coordframe referencesystem"),
+		"refframe referenceframe coordinatesystem coordinateframe coordsys coordsystem coordframe referencesystem "+
+			"framename refframename referenceframename"),
 	newField("status", orbits, label, ""),
 	newField("reason", orbits, label, ""),
 	newField("method", orbits, label, ""),
@@ -87,6 +103,34 @@ var fields = append([]field{
 	newField("drag", orbits, ballistic, ""),
 	newField("drag_anomaly", orbits, ballistic, ""),
 	newField("radiation", orbits, ballistic, ""),
+
+	newField("x", earthFixed, length, "posx positionx"),
+	newField("y", earthFixed, length, "posy positiony"),
+	newField("z", earthFixed, length, "posz positionz"),
+
+	newField("mode", sensors, label, ""),
+	newField("power_kw", sensors, power, "peakpower transmitpower txpower"),
+	newField("gain_db", sensors, level, "antennagain"),
+	newField("wavelength_m", sensors, height, "lambda"),
+	newField("pulse_ms", sensors, pulseLength, "pulselength pulsewidth pulseduration"),
+	newField("noise_temperature_k", sensors, temperature, "noisetemp systemtemperature systemnoisetemperature tsys"),
+	newField("losses_db", sensors, level, "loss systemlosses systemloss"),
+	newField("pulses", sensors, plain, ""),
+	newField("false_alarm", sensors, fraction, "pfa falsealarmprobability"),
+	newField("bandwidth_mhz", sensors, frequency, "bw"),
+	newField("beamwidth", sensors, angle, "hpbw"),
+	newField("min_elevation", sensors, angle, "minel minelev minimumelevation elevationmask mask"),
+	newField("max_range", sensors, length, "maximumrange"),
+	newField("interval_s", sensors, interval, ""),
+	newField("track_s", sensors, interval, "tracklength"),
+	newField("slew_s", sensors, interval, "slewtime"),
+	newField("min_detections", sensors, plain, ""),
+	newField("false_per_hour", sensors, plain, ""),
+	newField("boresight_azimuth", sensors, angle, "boresightaz"),
+	newField("boresight_elevation", sensors, angle, "boresightel"),
+	newField("max_scan", sensors, angle, ""),
+	newField("fence_width", sensors, angle, ""),
+	newField("scan_loss", sensors, plain, ""),
 
 	newField("mean_motion", elements, meanMotion, ""),
 	newField("mean_anomaly", elements, angle, ""),

@@ -34,7 +34,8 @@ func nameKey(name string) string { return strings.Join(words(name), "") }
 type reading struct {
 	field *field
 	unit  string // as the header has it
-	rank  int    // the lowest wins where several columns could be one field
+	frame string
+	rank  int // the lowest wins where several columns could be one field
 }
 
 // aliasRank is the step from a field's name to each further alias. The ranks between say how well the unit fits.
@@ -43,8 +44,33 @@ const aliasRank = 4
 // mostWords is more than any standard name and its unit have.
 const mostWords = 8
 
-// readings gives the fields that a name could stand for, with the unit that follows it or stands in brackets.
-func readings(name string) (all []reading) {
+// readings gives the fields that a name could stand for, with the unit, zone or frame that it states.
+func readings(name string) []reading {
+	all := unitReadings(name)
+	if rest, frame := cutFrame(name); frame != "" {
+		all = slices.DeleteFunc(all, reading.isComponent)
+		for _, r := range unitReadings(rest) {
+			if r.isComponent() {
+				r.frame, r.rank = frame, r.rank+1
+				all = append(all, r)
+			}
+		}
+	}
+	// A time in another zone or scale comes after one that is plain, and before a bare date.
+	rest, zone, bracketed := cutZone(name)
+	for _, m := range meanings[cmp.Or(strings.Join(rest, ""), "time")] {
+		if zone != "" && (m.field.quantity == date || m.field.quantity == dayNumber) &&
+			!slices.ContainsFunc(all, func(r reading) bool { return r.field == m.field }) {
+			all = append(all, reading{field: m.field, unit: bracketed, rank: aliasRank*max(m.rank, len(m.field.keys)-2) + 3})
+		}
+	}
+	return all
+}
+
+func (r reading) isComponent() bool { return slices.Contains(stateComponents[:], r.field.name) }
+
+// unitReadings gives the fields that a name could stand for, with the unit that follows it or stands in brackets.
+func unitReadings(name string) (all []reading) {
 	base, bracketed := strings.TrimPrefix(name, "%"), "" // MATLAB's comment, not a unit
 	if open := strings.IndexAny(name, "([{"); open > 0 {
 		base, bracketed = name[:open], strings.Trim(name[open:], "([{ }])")
@@ -56,10 +82,13 @@ func readings(name string) (all []reading) {
 			if suffix != "" && !m.field.takes(suffix) {
 				continue // a different column, such as range_error
 			}
-			r := reading{m.field, cmp.Or(bracketed, suffix), aliasRank * m.rank}
+			r := reading{field: m.field, unit: cmp.Or(bracketed, suffix), rank: aliasRank * m.rank}
+			if r.unit == "mm" && strings.HasSuffix(name, "Mm") {
+				r.unit = "mm or Mm" // the capital may only start a word
+			}
 			switch {
 			case name == m.field.name:
-			case m.field.quantity.unit(nameKey(r.unit)).converts():
+			case m.field.quantity.unit(r.unit).converts():
 				r.rank += 2
 			case r.unit == "" || m.field.takes(r.unit):
 				r.rank++
@@ -77,7 +106,7 @@ func (f *field) takes(unit string) bool {
 	if f.quantity == date {
 		return new(dateReader).setUnit(unit)
 	}
-	return f.quantity.unit(nameKey(unit)) != nil
+	return f.quantity.unit(unit) != nil
 }
 
 // column is one column of the input, and what becomes of it.
@@ -88,6 +117,19 @@ type column struct {
 	fixed    bool // a flag has settled the name
 	field    *field
 	stated   string // the unit, as the header or a flag gives it
+	frame    string // as the header gives it
+	said     said   // the unit or zone, once all that the file says has been weighed
+
+	isTime   bool
+	ownZone  bool // its first cell names a zone
+	zoneless bool // see Header
+	parts    *dateParts
+	angle    *angleParts
+	remark   *remark
+	dropped  bool // another column has taken in what it says
+	// fill stands for empty cells or, with overwrite, for all.
+	fill      string
+	overwrite bool
 
 	unit  *unit
 	dates *dateReader
@@ -99,7 +141,7 @@ type column struct {
 func newColumns(names []string, options codec.ReadOptions) ([]column, error) {
 	columns := make([]column, len(names))
 	for i, name := range names {
-		name = cmp.Or(strings.TrimSpace(name), "column_"+strconv.Itoa(i+1))
+		name = cmp.Or(strings.TrimSpace(name), nameless(i))
 		columns[i] = column{given: name, name: name, readings: readings(name)}
 	}
 	for _, pair := range options.Column {
@@ -112,6 +154,8 @@ func newColumns(names []string, options codec.ReadOptions) ([]column, error) {
 	}
 	return columns, nil
 }
+
+func nameless(position int) string { return "column_" + strconv.Itoa(position+1) }
 
 func isTimestampName(name string) bool {
 	return pipe.NewSchema(strings.ToLower(name)).Timestamp != ""
@@ -161,7 +205,11 @@ func rename(columns []column, pair string) error {
 	c := &columns[i]
 	c.name, c.fixed, c.readings = name, true, nil
 	if f := fieldNamed(name); f != nil {
-		c.readings = []reading{{f, f.unitIn(c.given), -1}}
+		r := reading{field: f, unit: f.unitIn(c.given), rank: -1}
+		if rest, frame := cutFrame(c.given); r.isComponent() {
+			r.unit, r.frame = f.unitIn(rest), frame
+		}
+		c.readings = []reading{r}
 	}
 	return nil
 }
@@ -185,7 +233,7 @@ func anyReading(columns []column, holds func(reading) bool) bool {
 }
 
 // kindOf tells what a header looks like.
-func kindOf(columns []column) kind {
+func kindOf(columns []column, expected codec.Expected) kind {
 	count := func(names ...string) (n int) {
 		for _, name := range names {
 			if anyReading(columns, func(r reading) bool { return r.field.name == name }) {
@@ -198,6 +246,8 @@ func kindOf(columns []column) kind {
 		return slices.ContainsFunc(columns, func(c column) bool { return strings.HasPrefix(strings.ToLower(c.name), name) })
 	}
 	switch {
+	case expected != 0 && (count("latitude", "longitude") == 2 || count("x", "y", "z") == 3 && count("station") == 1):
+		return stations
 	case count("azimuth", "elevation") == 2, count("range", "azimuth", "elevation") == 2 && spelt("range"):
 		return detections
 	case count(stateComponents[:]...) == len(stateComponents):
@@ -235,7 +285,7 @@ func assign(columns []column, k kind) error {
 		case c.column.field != nil:
 		case !taken:
 			granted[c.field.name] = c
-			c.column.name, c.column.field, c.column.stated = c.field.name, c.field, c.unit
+			c.column.name, c.column.field, c.column.stated, c.column.frame = c.field.name, c.field, c.unit, c.frame
 		case first.rank == c.rank && first.column.given != c.column.given:
 			return fmt.Errorf("both %q and %q could be %s; choose one with --column '%[3]s=%[1]s'",
 				first.column.given, c.column.given, c.field.name)
@@ -261,7 +311,7 @@ func lowerTimestamps(columns []column) {
 func Recognises(names []string, options codec.ReadOptions) bool {
 	options.Column = slices.DeleteFunc(slices.Clone(options.Column), IsByPosition) // these fit any row
 	columns, _ := newColumns(names[:min(len(names), codec.MaxColumns)], options)   // New reports faults
-	return kindOf(columns) != unrelated
+	return kindOf(columns, options.Expect) != unrelated
 }
 
 // IsByPosition tells whether a --column names its column by number.

@@ -2,8 +2,8 @@ package normal
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -153,6 +153,9 @@ func (s *numberStyle) pointMayGroup() bool {
 	return s.forced == ',' || s.forced == 0 && !s.point.decimal && (s.comma.decimal || s.point.grouping)
 }
 
+// onlyPoints tells whether the input has shown decimal points, and no decimal comma.
+func (s *numberStyle) onlyPoints() bool { return s.forced == 0 && s.point.decimal && !s.comma.decimal }
+
 // settle decides what an ambiguous mark means.
 func (s *numberStyle) settle(n *numeral) error {
 	use := s.use(n.decimal)
@@ -200,6 +203,9 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 	if cell = bytes.TrimSpace(cell); isNull(cell) {
 		return nil, nil, nil
 	}
+	if c.unit != nil && c.unit.name == inParts && isNumeral(cell) && c.angle == nil {
+		return nil, nil, errors.New("write degrees, minutes and seconds apart, as in 50 36 59.76")
+	}
 	if _, ok := pipe.ParseNumber(cell); ok && !t.numbers.pointMayGroup() {
 		return cell, c.unit, nil
 	}
@@ -207,16 +213,28 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 	own := c.unit
 	if ok && len(n.rest) > 0 {
 		key := nameKey(string(n.rest))
-		own = c.quantity().unit(key)
+		own = c.quantity().unit(string(bytes.TrimSpace(n.rest)))
+		if key == "deg" && c.unit.isSide() {
+			own = c.unit
+		}
 		// In 20°15 and 20E-, what follows the number is no unit.
 		ok = own != nil && !bytes.ContainsAny(n.rest, "-+'′") &&
 			(!n.negative || len(key) > 1 || c.quantity() < latitude || c.quantity() > longitude)
 	}
 	if !ok {
-		if q := c.quantity(); q == latitude || q == longitude {
-			return sexagesimal(cell, q), nil, nil
+		sided := false
+		if c.quantity().isAngle() {
+			cell, sided = sexagesimal(cell, c.quantity())
+		}
+		if !sided && c.unit.isSide() {
+			return cell, c.unit, nil
 		}
 		return cell, nil, nil
+	}
+	// Beside decimal points a comma parts thousands, but not in what is never as large as that.
+	if q := c.quantity(); n.ambiguous && n.decimal == ',' && t.numbers.onlyPoints() && !q.isAngle() && q != angleRate &&
+		q != level && (q != speed || own.converts()) {
+		n.decimal, n.ambiguous = 0, false
 	}
 	err := t.numbers.settle(&n)
 	t.scratch = n.appendPlain(t.scratch[:0])
@@ -233,28 +251,4 @@ func (t *Table) looseNumber(cell []byte) ([]byte, error) {
 	err := t.numbers.settle(&n)
 	t.scratch = n.appendPlain(t.scratch[:0])
 	return t.scratch, err
-}
-
-var degreesMinutesSeconds = regexp.MustCompile(`^(-?)(\d{1,3})[°:] *` +
-	`([0-5]?\d(?:\.\d+)?)(?:['′:] *(?:([0-5]?\d(?:\.\d+)?)(?:"|″|'')?)?)? *([NSEW]?)$`)
-
-// sexagesimal reads 50°37'00"N or -7:54:24 as degrees. It gives anything else as it is.
-func sexagesimal(cell []byte, q quantity) []byte {
-	parts := degreesMinutesSeconds.FindSubmatch(bytes.ReplaceAll(cell, []byte(","), []byte(".")))
-	if parts == nil {
-		return cell
-	}
-	negative, side := len(parts[1]) > 0, q.unit(strings.ToLower(string(parts[5])))
-	if len(parts[5]) > 0 && (negative || side == nil) {
-		return cell
-	}
-	var degrees float64
-	for i, size := range [...]float64{1, 60, 3600} {
-		part, _ := pipe.ParseNumber(parts[2+i]) // zero where absent
-		degrees += part / size
-	}
-	if negative || side.converts() {
-		degrees = -degrees
-	}
-	return pipe.AppendNumber(nil, degrees)
 }

@@ -2,9 +2,9 @@ package normal
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"orbpipe/formats/internal/codec"
@@ -45,48 +45,96 @@ func (c *column) numeric() bool {
 	return c.dates == nil && (c.field != nil && c.field.quantity >= plain || c.name == "mjd" || c.name == "ts")
 }
 
-func (t *Table) names() []string {
-	names := make([]string, len(t.columns))
-	for i, c := range t.columns {
-		names[i] = c.name
+// names gives the columns of the tuples.
+func (t *Table) names() (names []string) {
+	for _, c := range t.columns {
+		if !c.dropped {
+			names = append(names, c.name)
+		}
 	}
 	return names
 }
 
-// plan settles what the header and the flags say of each column.
+// plan settles what the file and the flags say of each column.
 func (t *Table) plan(h Header) (err error) {
 	if t.columns, err = newColumns(h.Names, t.options); err != nil {
 		return err
 	}
-	t.kind = kindOf(t.columns)
+	t.kind = kindOf(t.columns, t.options.Expect)
 	t.numbers.advice = "give the decimal mark with --decimal comma or --decimal point"
 	if t.kind == stations {
 		t.numbers.advice = "write it with a fourth decimal, or without the mark"
 	}
-	if err := assign(t.columns, t.kind); err != nil {
+	kinds := t.kind
+	if t.kind == stations {
+		kinds |= [...]kind{codec.Stations: earthFixed, codec.Sensors: earthFixed | sensors}[t.options.Expect]
+	}
+	if err := assign(t.columns, kinds); err != nil {
 		return err
 	}
 	for i, unit := range h.Units[:min(len(h.Units), len(t.columns))] {
-		if unit = strings.Trim(unit, "([{ }])"); nameKey(unit) != "" {
+		if unit = strings.Trim(unit, "([{ }])"); unitKey(unit) != "" {
 			t.columns[i].stated = unit
 		}
 	}
+	for _, i := range h.Zoneless {
+		t.columns[i].zoneless = true
+	}
+	if err := t.planAngles(h.Sample); err != nil {
+		return err
+	}
+	t.planParts(h.Sample)
+	t.findFrame(h.Sample)
+	statements := append(t.readHeader(), h.Notes.said...)
 	for _, pair := range t.options.Unit {
 		if err := t.stateUnit(pair); err != nil {
 			return err
 		}
 	}
+	if err := t.applyStatements(statements, h.Sample); err != nil {
+		return err
+	}
+	t.planFrame()
 	if err := t.planDates(h.Sample); err != nil {
 		return err
 	}
+	return t.planUnits()
+}
+
+// readHeader notes the unit or zone that each column's name states. It gives those stated by the parts of dates.
+func (t *Table) readHeader() (all []statement) {
 	for i := range t.columns {
 		c := &t.columns[i]
-		if q := c.quantity(); q > plain && c.dates == nil && nameKey(c.stated) != "" {
-			c.unit = q.unit(nameKey(c.stated))
-			if c.unit == nil {
-				return fmt.Errorf("column %q: the unit %q is not one of %s; %s",
-					c.given, c.stated, q.unitNames(), t.unitAdvice(c.name, "UNIT"))
+		value := c.stated
+		if c.isTime {
+			if _, value, _ = cutZone(c.given); isZone(c.stated) {
+				value = c.stated
 			}
+			if isZone(c.stated) || value != "" && strings.EqualFold(c.stated, value+" time") {
+				c.stated = ""
+			}
+			all = append(all, c.parts.statements()...)
+		}
+		if unitKey(value) != "" {
+			c.said = said{value, specific, fmt.Sprintf("column %q", c.given)}
+		}
+	}
+	return all
+}
+
+func (t *Table) planUnits() error {
+	for i := range t.columns {
+		c := &t.columns[i]
+		q := c.quantity()
+		if c.name == "ts" && c.dates == nil {
+			q = interval
+		}
+		if q <= dayNumber || c.said.value == "" {
+			continue
+		}
+		if c.unit = q.unit(c.said.value); c.unit == nil {
+			return fmt.Errorf("%s: the unit %q is not one of %s; %s",
+				c.said.source, c.said.value, q.unitNames(), t.unitAdvice(c.name, "UNIT"))
 		}
 	}
 	return nil
@@ -95,15 +143,26 @@ func (t *Table) plan(h Header) (err error) {
 // stateUnit applies one --unit NAME=UNIT.
 func (t *Table) stateUnit(pair string) error {
 	name, unit, _ := strings.Cut(pair, "=")
+	if name == "frame" && t.kind == orbits {
+		t.frame = said{cmp.Or(frameNamed(nameKey(unit)), unit), flagged, "--unit"}
+		return nil
+	}
 	named, found := find(t.columns, name), false
 	for i := range t.columns {
 		c := &t.columns[i]
-		if i != named && (c.field == nil || c.field.group() != name) {
+		// A zone for time holds for every column of times but those that name their own.
+		isTime := name == "time" && c.isTime && (c.said.weight == unstated || i == t.stampColumn())
+		if isTime || i == named && c.isTime {
+			c.stated, found = unit, true
+			if !new(dateReader).setUnit(unit) || isZone(unit) {
+				c.stated, c.said = "", said{unit, flagged, "--unit"}
+			}
 			continue
 		}
-		if c.field == nil && strings.EqualFold(c.name, t.options.Time) {
-			c.field = fieldNamed("time")
-		} else if c.field == nil {
+		if i != named && (c.field == nil || c.field.group() != name) || c.isTime {
+			continue
+		}
+		if c.field == nil {
 			c.field = fieldNamed(strings.ToLower(c.name))
 		}
 		switch {
@@ -111,10 +170,11 @@ func (t *Table) stateUnit(pair string) error {
 			return pipe.Usagef("--unit %s: only a standard column with a unit can be converted; "+
 				"name it with --column", pair)
 		case c.field.quantity == date || c.field.quantity == dayNumber:
+			c.isTime = true
 		case !c.field.takes(unit):
 			return pipe.Usagef("--unit %s: choose from %s", pair, c.field.quantity.unitNames())
 		}
-		c.stated, found = unit, true
+		c.said, found = said{unit, flagged, "--unit"}, true
 	}
 	if !found && fieldNamed(name) != nil {
 		t.in.Warn(fmt.Sprintf("--unit %s changes nothing in input that has no column %s", pair, name))
@@ -125,25 +185,28 @@ func (t *Table) stateUnit(pair string) error {
 	return nil
 }
 
+// stampColumn gives the position of the timestamp, or −1.
+func (t *Table) stampColumn() int {
+	return find(t.columns, cmp.Or(t.options.Time, pipe.NewSchema(t.names()...).Timestamp))
+}
+
 // planDates finds the columns that hold dates: the timestamp, unless it is a plain count, and the standard ones.
 func (t *Table) planDates(sample *pipe.Batch) error {
-	stamp := find(t.columns, pipe.NewSchema(t.names()...).Timestamp)
-	if t.options.Time != "" {
-		stamp = find(t.columns, t.options.Time)
-	}
-	day := slices.IndexFunc(t.columns, func(c column) bool { return c.field == nil && IsDayName(c.name) })
+	stamp := t.stampColumn()
 	for i := range t.columns {
 		c := &t.columns[i]
 		if i == stamp && !t.holdsDates(c, firstCell(sample, i)) || i != stamp && c.quantity() != date {
 			continue
 		}
-		c.dates = &dateReader{day: day, stamps: i == stamp}
+		c.dates = &dateReader{stamps: i == stamp, strict: c.parts.adds() || i >= t.width}
 		if key := nameKey(c.given); strings.Contains(key, "mjd") || strings.HasPrefix(key, "modifiedjulian") {
 			c.dates.count = "mjd"
 		}
-		if !c.dates.setUnit(c.stated) {
-			return fmt.Errorf("column %q: %q is no zone or time scale that is known; "+
-				"give --unit %s=ZONE, such as UTC, +01:00, TAI, GPS or TT", c.given, c.stated, c.name)
+		for _, s := range [...]said{{value: c.stated, source: fmt.Sprintf("column %q", c.given)}, c.said} {
+			if s.value != "" && !c.dates.setUnit(s.value) {
+				return fmt.Errorf("%s: %q is no zone or time scale that is known; "+
+					"give --unit time=ZONE, such as UTC, +01:00, TAI, GPS or TT", s.source, s.value)
+			}
 		}
 		if i != stamp {
 			continue
@@ -161,17 +224,13 @@ func (t *Table) planDates(sample *pipe.Batch) error {
 	return nil
 }
 
-// IsDayName tells the name of a column that may have the day, beside one with the time of day.
-func IsDayName(name string) bool {
-	return slices.Contains([]string{"date", "dateutc", "utcdate", "day", "datum"}, nameKey(name))
-}
-
 // holdsDates tells whether the timestamp is to be brought to ISO 8601, rather than kept as an MJD or as seconds.
 func (t *Table) holdsDates(c *column, first []byte) bool {
 	numeric := isNumeral(first)
 	switch format := strings.ToLower(t.options.TimeFormat); {
 	case c.name == "mjd":
-		return format != "" && format != "mjd" || nameKey(c.stated) != "" && dayNumber.unit(nameKey(c.stated)) == nil
+		return format != "" && format != "mjd" || nameKey(c.stated) != "" && dayNumber.unit(c.stated) == nil ||
+			!sameZone(c.said.value, "") || c.parts.adds()
 	case format != "":
 		return true
 	case c.name == "ts":
@@ -181,9 +240,17 @@ func (t *Table) holdsDates(c *column, first []byte) bool {
 	}
 }
 
+// cellOf gives nothing for a column that the table has added.
+func cellOf(row pipe.Row, column int) []byte {
+	if column >= row.Len() {
+		return nil
+	}
+	return row.Cell(column)
+}
+
 func firstCell(sample *pipe.Batch, column int) []byte {
 	for i := range sample.Len() {
-		if cell := bytes.TrimSpace(sample.Row(i).Cell(column)); len(cell) > 0 {
+		if cell := bytes.TrimSpace(cellOf(sample.Row(i), column)); len(cell) > 0 {
 			return cell
 		}
 	}
@@ -196,13 +263,13 @@ func (t *Table) study(sample *pipe.Batch) *pipe.DataError {
 	for i := range t.columns {
 		switch c := &t.columns[i]; {
 		case c.dates != nil:
-			t.studyDates(c.dates, sample, i)
+			t.studyDates(c, sample, i)
 		case c.numeric():
 			t.studyNumbers(sample, i)
 		case c.field != nil:
 			c.whole = strings.HasSuffix(c.name, "_id") && firstCell(sample, i) != nil &&
 				allCells(sample, i, func(cell []byte) bool { return len(wholeNumber(cell)) < len(cell) })
-		case t.localNumbers:
+		case t.localNumbers && !c.dropped:
 			c.loose = allCells(sample, i, isNumeral)
 			if c.loose {
 				t.studyNumbers(sample, i)
@@ -216,9 +283,6 @@ func (t *Table) study(sample *pipe.Batch) *pipe.DataError {
 			}
 		}
 	}
-	if fault := t.checkZoneColumn(sample); fault != nil {
-		return fault
-	}
 	t.planChecks()
 	return nil
 }
@@ -226,7 +290,7 @@ func (t *Table) study(sample *pipe.Batch) *pipe.DataError {
 // allCells tests the cells of a column that are not null.
 func allCells(sample *pipe.Batch, column int, holds func([]byte) bool) bool {
 	for i := range sample.Len() {
-		if cell := sample.Row(i).Cell(column); !isNull(cell) && !holds(cell) {
+		if cell := cellOf(sample.Row(i), column); !isNull(cell) && !holds(cell) {
 			return false
 		}
 	}
@@ -254,11 +318,10 @@ func (t *Table) studyNumbers(sample *pipe.Batch, column int) {
 	}
 }
 
-func (t *Table) studyDates(d *dateReader, sample *pipe.Batch, column int) {
+func (t *Table) studyDates(dated *column, sample *pipe.Batch, column int) {
 	previous, step := math.NaN(), math.Inf(1)
 	for i := range sample.Len() {
-		row := sample.Row(i)
-		text := d.dateText(row, row.Cell(column))
+		text := dated.parts.text(sample.Row(i), column)
 		if len(text) > 4 && text[4] == '-' {
 			continue // the year comes first
 		}
@@ -269,7 +332,7 @@ func (t *Table) studyDates(d *dateReader, sample *pipe.Batch, column int) {
 			}
 			previous = value
 		} else if c, ok := scanDate(string(text)); ok {
-			d.learnOrder(c)
+			dated.dates.learnOrder(c)
 		}
 	}
 	if !math.IsInf(step, 1) {

@@ -20,6 +20,10 @@ type Header struct {
 	Names []string
 	// Units are the cells of a row of units, if there is one.
 	Units []string
+	// Notes are what the titles and comments say.
+	Notes Notes
+	// Zoneless lists the columns of local times that the reader has written with a Z.
+	Zoneless []int
 	// Line is where the names are, or 0.
 	Line int
 	// Sample has the first rows, as they are in the input. They are to be read again.
@@ -37,7 +41,10 @@ type Table struct {
 	rows    *codec.Rows
 
 	kind         kind
-	columns      []column
+	columns      []column // those of the input, and then any that are added
+	width        int      // of the input
+	frame        said
+	noted        bool
 	verbatim     bool
 	localNumbers bool
 	studied      bool
@@ -46,8 +53,12 @@ type Table struct {
 	timeStep     float64 // the least gap between sampled times that are numbers
 
 	// A plain row is in the standard form if its numberColumns end in a digit and its dateColumns hold ISO dates.
+	// Its remarkColumns must also say what the first row's did, and it must not be the heading.
 	numberColumns, dateColumns []int
-	stamp                      int // the column that stamps such a row, or −1
+	remarkColumns              []int
+	heading                    *Heading // only where there is no stamp to tell
+	checksMore                 bool     // than numberColumns and the stamp
+	stamp                      int      // the column that stamps such a row, or −1
 	clock                      pipe.Clock
 	rewritesAll                bool
 
@@ -57,7 +68,7 @@ type Table struct {
 
 // New settles what is to become of each column.
 func New(in *codec.Input, h Header) (*Table, error) {
-	t := &Table{in: in, options: in.Options, verbatim: h.Verbatim, stamp: -1}
+	t := &Table{in: in, options: in.Options, verbatim: h.Verbatim, width: len(h.Names), stamp: -1}
 	t.numbers.forced = decimalMark(t.options)
 	t.localNumbers = h.LocalNumbers || t.numbers.forced != 0
 	names, first := h.Names, h.Sample
@@ -94,11 +105,13 @@ func (t *Table) planChecks() {
 		return
 	}
 	schema := t.Schema()
-	t.numberColumns, t.dateColumns, t.clock = nil, nil, schema.Clock
-	t.rewritesAll = !t.studied || t.unusual || t.kind == stations || t.numbers.pointMayGroup()
+	t.numberColumns, t.dateColumns, t.remarkColumns, t.clock = nil, nil, nil, schema.Clock
+	t.rewritesAll = !t.studied || t.unusual || t.kind == stations || t.numbers.pointMayGroup() ||
+		len(t.columns) > t.width
 	for i := range t.columns {
 		c := &t.columns[i]
-		t.rewritesAll = t.rewritesAll || c.unit.converts() || c.whole || c.dates != nil && c.dates.shifts()
+		t.rewritesAll = t.rewritesAll || c.unit.converts() || c.whole || c.dates != nil && c.dates.shifts() ||
+			c.dropped || c.fill != "" || c.parts.adds() || c.unit != nil && c.unit.name == inParts
 		switch {
 		case c.name == schema.Timestamp && !schema.Relation:
 			t.stamp = i
@@ -106,8 +119,14 @@ func (t *Table) planChecks() {
 			t.dateColumns = append(t.dateColumns, i)
 		case c.numeric():
 			t.numberColumns = append(t.numberColumns, i)
+		case c.remark != nil:
+			t.remarkColumns = append(t.remarkColumns, i)
 		}
 	}
+	if t.stamp < 0 {
+		t.heading = newHeading(givenNames(t.columns))
+	}
+	t.checksMore = t.dateColumns != nil || t.remarkColumns != nil
 }
 
 // Schema gives the schema of the tuples.
@@ -116,7 +135,7 @@ func (t *Table) Schema() pipe.Schema { return t.rows.Schema() }
 // EndCells is End for a reader that has not looked at the cells' bytes.
 func (t *Table) EndCells(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	row := batch.Pending()
-	plain := row.Len() == len(t.columns) && !t.localNumbers && !slices.ContainsFunc(t.numberColumns, func(i int) bool {
+	plain := row.Len() == t.width && !t.rewritesAll && !t.localNumbers && !slices.ContainsFunc(t.numberColumns, func(i int) bool {
 		return slices.ContainsFunc(row.Cell(i), func(c byte) bool { return c < '-' || c > '9' })
 	})
 	return t.End(batch, place, plain)
@@ -126,8 +145,12 @@ func (t *Table) EndCells(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 // and gives the fault. Plain is as for pipe.Batch.AppendLine, or false where that is not known.
 func (t *Table) End(batch *pipe.Batch, place pipe.Place, plain bool) *pipe.DataError {
 	row := batch.Pending()
-	if t.verbatim || row.Len() != len(t.columns) {
+	if t.verbatim {
 		return t.rows.End(batch, place)
+	}
+	if cells := row.Len(); cells != t.width {
+		batch.DropPending()
+		return codec.WidthFault(place, cells, t.width)
 	}
 	if plain && !t.rewritesAll {
 		if instant, standard := t.standardTime(row, false); standard && t.stamp < 0 {
@@ -149,17 +172,22 @@ func (t *Table) AppendLines(batch *pipe.Batch, text []byte, place pipe.Place) bo
 
 // standardTime gives the timestamp of a plain row, and false if the row is empty or not in the standard form.
 func (t *Table) standardTime(row pipe.Row, numeric bool) (pipe.Time, bool) {
-	if !numeric && !row.EndInDigits(t.numberColumns) || t.dateColumns != nil && !t.hasStandardDates(row) {
+	if !numeric && !row.EndInDigits(t.numberColumns) || t.checksMore && !t.hasStandardRest(row) {
 		return pipe.NoTime, false
 	}
 	if t.stamp < 0 {
-		return pipe.NoTime, row.Size() > row.Len()
+		return pipe.NoTime, row.Size() > row.Len() && !t.heading.Begins(row)
 	}
 	instant, err := t.clock.Parse(row.Cell(t.stamp))
 	return instant, err == nil
 }
 
-func (t *Table) hasStandardDates(row pipe.Row) bool {
+func (t *Table) hasStandardRest(row pipe.Row) bool {
+	for _, i := range t.remarkColumns {
+		if !bytes.Equal(row.Cell(i), t.columns[i].remark.first) {
+			return false
+		}
+	}
 	for _, i := range t.dateColumns {
 		if _, err := pipe.ISO.Parse(row.Cell(i)); err != nil {
 			return false
@@ -173,7 +201,7 @@ func (t *Table) endRewritten(batch *pipe.Batch, place pipe.Place) *pipe.DataErro
 	t.record.AppendRow(batch.Pending(), pipe.Stamp{Place: place})
 	batch.DropPending()
 	row := t.record.Row(0)
-	if t.kind != unrelated && t.isNotData(row, place) {
+	if t.kind != unrelated && t.isTotal(row, place) {
 		return nil
 	}
 	if !t.studied {
@@ -191,35 +219,39 @@ func (t *Table) endRewritten(batch *pipe.Batch, place pipe.Place) *pipe.DataErro
 	return t.rows.End(batch, place)
 }
 
-// isNotData finds a header that is repeated, as where files were joined, and a row of totals.
-func (t *Table) isNotData(row pipe.Row, place pipe.Place) bool {
+// isTotal finds a row of totals, and warns of it.
+func (t *Table) isTotal(row pipe.Row, place pipe.Place) bool {
 	first := row.Cell(0)
-	if len(first) > 0 && isDigit(first[0]) {
+	if len(first) == 0 || isDigit(first[0]) ||
+		!slices.Contains([]string{"total", "totals", "sum"}, strings.ToLower(string(first))) {
 		return false
 	}
-	if t.stamp >= 0 && slices.Contains([]string{"total", "totals", "sum"}, strings.ToLower(string(first))) {
-		_, err := t.clock.Parse(row.Cell(t.stamp))
-		if err != nil && (t.columns[t.stamp].dates == nil || !IsValue(string(row.Cell(t.stamp)))) {
-			t.in.Warn(fmt.Sprintf("%s: a row of totals is left out", place))
-			return true
-		}
-	}
-	for i, c := range t.columns {
-		if cell := row.Cell(i); len(cell) > 0 && string(cell) != c.given || len(cell) == 0 && c.field != nil {
+	if t.stamp >= 0 {
+		stamp := t.columns[t.stamp].parts.text(row, t.stamp)
+		if _, err := t.clock.Parse(stamp); err == nil || t.columns[t.stamp].dates != nil && IsValue(string(stamp)) {
 			return false
 		}
+	} else if t.kind != stations {
+		return false
 	}
+	t.in.Warn(fmt.Sprintf("%s: a row of totals is left out", place))
 	return true
 }
 
 // rewrite appends the cells of a row in their standard forms.
 func (t *Table) rewrite(batch *pipe.Batch, row pipe.Row) *pipe.DataError {
 	for i := range t.columns {
-		c, cell, dst := &t.columns[i], row.Cell(i), batch.BeginCell()
+		c, cell, dst := &t.columns[i], cellOf(row, i), batch.BeginCell()
 		var err error
 		switch {
+		case c.remark != nil:
+			dst, err = append(dst, cell...), t.checkRemark(c, cell)
 		case c.dates != nil:
-			dst, err = t.appendDate(dst, c, row, cell)
+			dst, err = t.appendDate(dst, c, row, i)
+		case c.angle != nil:
+			dst, err = t.appendAngle(dst, c, row, cell)
+		case c.overwrite || len(cell) == 0:
+			dst = append(dst, c.fill...)
 		case c.numeric():
 			var own *unit
 			cell, own, err = t.plainNumber(c, cell)
@@ -235,7 +267,9 @@ func (t *Table) rewrite(batch *pipe.Batch, row pipe.Row) *pipe.DataError {
 		if err != nil {
 			return &pipe.DataError{Column: c.given, Cause: err}
 		}
-		batch.EndCell(dst)
+		if !c.dropped {
+			batch.EndCell(dst)
+		}
 	}
 	return nil
 }
@@ -243,11 +277,11 @@ func (t *Table) rewrite(batch *pipe.Batch, row pipe.Row) *pipe.DataError {
 // IsMeasure tells whether a standard column holds real numbers, even where they happen to be whole.
 func IsMeasure(name string) bool {
 	f := fieldNamed(name)
-	return f != nil && f.quantity > plain
+	return f != nil && f.quantity > plain && f.kinds != sensors
 }
 
 // IsLabel tells whether a standard column holds names or identifiers, even where they look like numbers.
 func IsLabel(name string) bool {
 	f := fieldNamed(name)
-	return f != nil && f.quantity == label
+	return f != nil && f.quantity == label && f.kinds != sensors
 }

@@ -31,7 +31,7 @@ func ParseFrame(name string) (Frame, error) {
 		return EME2000, nil
 	case upper == "TEME":
 		return TEME, nil
-	case strings.TrimRight(upper, "0123456789-_ ") == "ITRF" || upper == "ITRS":
+	case strings.TrimRight(upper, "0123456789-_ ") == "ITRF" || upper == "ITRS" || upper == "ECEF":
 		return ITRF, nil
 	}
 	return GCRF, fmt.Errorf("unknown frame %q: expected GCRF, EME2000, TEME or ITRF", name)

@@ -41,8 +41,16 @@ func (r Record) Errorf(column, format string, args ...any) error {
 // ReadTable reads a small file, in any format that a stream can have, into a struct for each row. See Decode for
 // the struct. The records are the same rows as text. If checkHeader is not nil, it can refuse the file's columns.
 func ReadTable[T any](path string, checkHeader func(pipe.Schema) error) (rows []T, records []Record, err error) {
+	if records, err = ReadRecords(path, formats.ReadOptions{}, checkHeader); err == nil {
+		rows, err = Decode[T](records...)
+	}
+	return rows, records, err
+}
+
+// ReadRecords is ReadTable for rows that need more than one struct.
+func ReadRecords(path string, options formats.ReadOptions, checkHeader func(pipe.Schema) error) (records []Record, err error) {
 	var schema pipe.Schema
-	err = EachRow(path, formats.Origin{}, func(header pipe.Schema) error {
+	err = EachRow(path, formats.Origin{Options: options}, func(header pipe.Schema) error {
 		schema = header
 		if checkHeader == nil {
 			return nil
@@ -56,10 +64,7 @@ func ReadTable[T any](path string, checkHeader func(pipe.Schema) error) (rows []
 		records = append(records, Record{stamp.Place, schema, cells})
 		return nil
 	})
-	if err == nil {
-		rows, err = Decode[T](records...)
-	}
-	return rows, records, err
+	return records, err
 }
 
 // Decode fills a flat struct from each record, by gocsv's tags. A column that is absent counts as empty.
@@ -171,9 +176,9 @@ type Bool bool
 // UnmarshalCSV implements gocsv.TypeUnmarshaller.
 func (b *Bool) UnmarshalCSV(cell string) error {
 	switch strings.ToLower(cell) {
-	case "true", "yes", "1":
+	case "true", "yes", "y", "on", "1":
 		*b = true
-	case "false", "no", "0", "":
+	case "false", "no", "n", "off", "0", "":
 		*b = false
 	default:
 		return fmt.Errorf("%q is neither true nor false", cell)

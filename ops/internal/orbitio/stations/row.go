@@ -5,60 +5,54 @@ import (
 	"slices"
 	"strings"
 
-	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
 )
 
-// siteRow is a station's own columns. Each kind of measurement adds its sigma, and bias.go the biases.
+// siteRow is a station's own columns. Each kind of measurement adds its sigma, place.go the place and bias.go the biases.
 type siteRow struct {
-	Name       string       `csv:"station"`
-	Latitude   input.Number `csv:"latitude" range:"-90 90"`    // degrees, geodetic
-	Longitude  input.Number `csv:"longitude" range:"-360 360"` // degrees east
-	Height     input.Number `csv:"height_m" range:"-1000 10000"`
-	Refraction input.Bool   `csv:"refraction"`
+	Name       string     `csv:"station"`
+	Refraction input.Bool `csv:"refraction"`
 }
 
 func siteColumns() []string {
-	names := input.Columns[siteRow]()
+	names := slices.Concat(input.Columns[siteRow](), input.Columns[geodeticRow]())
 	for kind := range measure.Kinds {
 		names = append(names, "sigma_"+kind.String())
 	}
 	return append(names, biasColumns()...)
 }
 
-// checkColumns refuses an unknown column, unless isFree says that it cannot be a misspelling of a known one.
-func checkColumns(schema pipe.Schema, known []string, isFree func(lower string) bool) error {
-	for _, name := range [...]string{"station", "latitude", "longitude", "height_m"} {
-		if _, err := schema.Find(name); err != nil {
-			return err
-		}
-	}
-	for _, name := range schema.Names() {
-		if lower := strings.ToLower(name); !slices.Contains(known, lower) && !isFree(lower) {
-			return fmt.Errorf("column %q is not known; nearest: %s", name, strings.Join(pipe.Nearest(name, known), ", "))
-		}
-	}
-	return nil
-}
-
 // checkSiteHeader lets a file have columns of its own, but no misspelt sigma, bias or refraction, which would be ignored.
 func checkSiteHeader(schema pipe.Schema) error {
-	return checkColumns(schema, siteColumns(), func(name string) bool {
-		return !strings.Contains(name, "sigma") && !strings.Contains(name, "bias") && !strings.HasPrefix(name, "refr")
-	})
+	if _, err := schema.Find("station"); err != nil {
+		return err
+	}
+	known := siteColumns()
+	for _, name := range schema.Names() {
+		lower := strings.ToLower(name)
+		if !slices.Contains(known, lower) &&
+			(strings.Contains(lower, "sigma") || strings.Contains(lower, "bias") || strings.HasPrefix(lower, "refr")) {
+			return unknownColumn(name, known)
+		}
+	}
+	return checkPlaceHeader(schema)
+}
+
+func unknownColumn(name string, known []string) error {
+	return fmt.Errorf("column %q is not known; nearest: %s", name, strings.Join(pipe.Nearest(name, known), ", "))
 }
 
 func (row siteRow) station(record input.Record) (*measure.Station, error) {
 	if row.Name == "" {
 		return nil, record.Errorf("station", "the cell is empty")
 	}
-	s := measure.NewStation(row.Name, earth.Geodetic{
-		Latitude:  radians(row.Latitude),
-		Longitude: radians(row.Longitude),
-		Height:    float64(row.Height) / 1000,
-	})
+	place, err := readPlace(record)
+	if err != nil {
+		return nil, err
+	}
+	s := measure.NewStation(row.Name, place)
 	s.Refraction = bool(row.Refraction)
 	for kind := range measure.Kinds {
 		sigma := "sigma_" + kind.String()

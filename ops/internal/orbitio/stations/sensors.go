@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
+	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/io/input"
@@ -48,9 +50,12 @@ type scanRow struct {
 
 // ReadSensors reads a stations file that also describes each station's radar. The sensors are in the order of Table.All.
 func ReadSensors(path string) (*Table, []*radar.Sensor, error) {
-	table, err := read(path, checkSensorHeader)
+	table, err := read(path, formats.Sensors)
 	if err != nil {
 		return nil, nil, err
+	}
+	if err := checkSensorColumns(table.records); err != nil {
+		return nil, nil, &pipe.DataError{Place: pipe.Place{File: path}, Cause: err}
 	}
 	sensors := make([]*radar.Sensor, len(table.records))
 	for i, record := range table.records {
@@ -61,11 +66,45 @@ func ReadSensors(path string) (*Table, []*radar.Sensor, error) {
 	return table, sensors, nil
 }
 
-// checkSensorHeader refuses every unknown column, since most have a default that would hide a misspelling.
-func checkSensorHeader(schema pipe.Schema) error {
-	known := slices.Concat(siteColumns(), []string{"mode", "note"},
-		input.Columns[radarRow](), input.Columns[boresightRow](), input.Columns[scanRow]())
-	return checkColumns(schema, known, func(string) bool { return false })
+// checkSensorColumns lets a file have columns of its own. It refuses one of numbers whose name is like that of a column
+// which the file lacks, since a default would hide the misspelling.
+func checkSensorColumns(records []input.Record) error {
+	known := slices.Concat(input.Columns[radarRow](), input.Columns[boresightRow](), input.Columns[scanRow]())
+	names := records[0].Columns()
+	lacking := slices.DeleteFunc(slices.Clone(known), func(name string) bool { return slices.Contains(names, name) })
+	known = slices.Concat(known, siteColumns())
+	for _, name := range names {
+		numeric := slices.ContainsFunc(records, func(r input.Record) bool {
+			return strings.IndexFunc(strings.TrimLeft(r.Cell(name), "+-."), unicode.IsDigit) == 0
+		})
+		like := func(other string) bool { return resembles(strings.ToLower(name), other) }
+		if numeric && !slices.Contains(known, name) && slices.ContainsFunc(lacking, like) {
+			return unknownColumn(name, slices.DeleteFunc(lacking, func(other string) bool { return !like(other) }))
+		}
+	}
+	return nil
+}
+
+// resembles tells two names in lower case that have a word in common, but for one slip or the end of a long one.
+func resembles(a, b string) bool {
+	const shortest = 4
+	notLetter := func(c rune) bool { return !unicode.IsLetter(c) }
+	slips := func(word string) []string { // the word, and each way to leave a letter out
+		all := []string{word}
+		for i := range len(word) {
+			all = append(all, word[:i]+word[i+1:])
+		}
+		return all
+	}
+	for x := range strings.FieldsFuncSeq(a, notLetter) {
+		for y := range strings.FieldsFuncSeq(b, notLetter) {
+			if min(len(x), len(y)) >= shortest && (x[:shortest] == y[:shortest] || len(x) <= len(y)+1 &&
+				slices.ContainsFunc(slips(x), func(slip string) bool { return slices.Contains(slips(y), slip) })) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func newSensor(station *measure.Station, record input.Record) (*radar.Sensor, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/io/input"
 	"orbpipe/pipe"
@@ -13,7 +14,7 @@ import (
 
 // Flags is embedded in a command's options.
 type Flags struct {
-	Stations string `required:"" placeholder:"FILE" help:"Sites: station, latitude, longitude, height_m; optional sigma_*, bias_*, refraction."`
+	Stations string `required:"" placeholder:"FILE" help:"Sites: station, latitude, longitude, height_m or x, y, z; optional sigma_*, bias_*, refraction."`
 	Station  string `placeholder:"NAME" help:"The station of rows that name none."`
 }
 
@@ -43,11 +44,15 @@ func (f *Flags) Table() (*Table, error) {
 
 // Read reads a stations file, in any format that a stream can have.
 func Read(path string) (*Table, error) {
-	return read(path, checkSiteHeader)
+	return read(path, formats.Stations)
 }
 
-func read(path string, checkHeader func(pipe.Schema) error) (*Table, error) {
-	rows, records, err := input.ReadTable[siteRow](path, checkHeader)
+func read(path string, expected formats.Expected) (*Table, error) {
+	records, err := input.ReadRecords(path, formats.ReadOptions{Expect: expected}, checkSiteHeader)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := input.Decode[siteRow](records...)
 	if err != nil {
 		return nil, err
 	}
