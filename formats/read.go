@@ -23,8 +23,7 @@ const headBytes = 8 << 10
 
 // unreadable lists common kinds of file that cannot be read, with what to do about each.
 var unreadable = [...]struct{ magic, advice string }{
-	{"PK\x03\x04", "a zip archive or a workbook: unpack it, or save it as CSV"},
-	{"\xd0\xcf\x11\xe0", "an Excel workbook: save it as CSV"},
+	{"\xd0\xcf\x11\xe0", "an old or encrypted Excel workbook: save it as plain .xlsx or CSV"},
 	{"BZh91AY", "packed with bzip2: unpack it first"},
 	{"\xfd7zXZ", "packed with xz: unpack it first"},
 	{"SQLite format 3\x00", "an SQLite database, not a table"},

@@ -253,7 +253,7 @@ func TestShapes(t *testing.T) {
 		{"an open quote", "a,b\n1,\"2\n3,4\n", "", "f:2: a quote is opened and never closed"},
 		{"no header", "56618.5,3089.1,20.2\n", "", "f:1: there is no header"},
 		{"a name twice", "a,a\n", "", `the column "a" twice`},
-		{"a workbook", "PK\x03\x04", "", "save it as CSV"},
+		{"half a workbook", "PK\x03\x04", "", "damaged or cut short"},
 		{"not text", "\x7fELF\x02\x01\x01\x00\n", "", "not text"},
 		{"a web page", "<!DOCTYPE html>\n", "", "XML or HTML"},
 		{"damaged JSON", "{\"a\":1}\n{\"a\":1,\n{\"a\":2}\n", "", "f:2: the JSON ends where a key"},

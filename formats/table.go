@@ -12,11 +12,12 @@ import (
 	"orbpipe/formats/internal/tdm"
 	"orbpipe/formats/internal/ticks"
 	"orbpipe/formats/internal/tle"
+	"orbpipe/formats/internal/xlsx"
 )
 
 // table lists the formats in the order in which they are tried on input.
 var table = []codec.Format{
-	parquet.Format,
+	parquet.Format, xlsx.Format,
 	jsonl.Lines, jsonl.Array,
 	omm.KVN, omm.XML, omm.JSON, omm.CSV,
 	tdm.KVN, tdm.XML, odm.OPM, odm.OPMXML, odm.OEM, odm.OEMXML,

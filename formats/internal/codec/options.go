@@ -10,6 +10,7 @@ type ReadOptions struct {
 	Unit   []string `placeholder:"NAME=UNIT" help:"A unit, zone or frame: range=m, time=+01:00, frame=TEME. Repeatable."`
 
 	Decimal  string `placeholder:"MARK" help:"The decimal mark, comma or point, where numbers like 1,234 do not show it."`
+	Sheet    string `placeholder:"NAME" help:"The sheet of a workbook (default: all that hold the table)."`
 	Encoding string `placeholder:"NAME" help:"The input's encoding, such as windows-1252 (default: UTF-8)."`
 
 	// Expect is the table that a command knows its file to be, so that it need not be recognised by its columns.

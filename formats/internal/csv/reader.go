@@ -69,11 +69,12 @@ type record struct {
 	line int
 }
 
-func newReader(in *codec.Input) (codec.Reader, error) { return NewReader(in, 0) }
+func newReader(in *codec.Input) (codec.Reader, error) { return NewReader(in, 0, normal.Notes{}) }
 
 // NewReader reads a table with a separator that is known or, if that is 0, still to be found.
-func NewReader(in *codec.Input, separator byte) (codec.Reader, error) {
-	r := &reader{in: in, lines: codec.NewLines(in)}
+// The notes are what has been said of it elsewhere.
+func NewReader(in *codec.Input, separator byte, notes normal.Notes) (codec.Reader, error) {
+	r := &reader{in: in, lines: codec.NewLines(in), notes: notes}
 	s := &search{reader: r, given: separator}
 	found, err := s.find()
 	if err != nil {

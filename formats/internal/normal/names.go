@@ -309,9 +309,19 @@ func lowerTimestamps(columns []column) {
 
 // Recognises tells whether a header looks like that of detections, orbits, stations or element sets.
 func Recognises(names []string, options codec.ReadOptions) bool {
+	return KindName(names, options) != ""
+}
+
+// StationsKind is the KindName of stations.
+const StationsKind = "stations"
+
+var kindNames = map[kind]string{detections: "detections", orbits: "orbits", stations: StationsKind, elements: "element sets"}
+
+// KindName gives the kind of table that a header looks like, or nothing.
+func KindName(names []string, options codec.ReadOptions) string {
 	options.Column = slices.DeleteFunc(slices.Clone(options.Column), IsByPosition) // these fit any row
 	columns, _ := newColumns(names[:min(len(names), codec.MaxColumns)], options)   // New reports faults
-	return kindOf(columns, options.Expect) != unrelated
+	return kindNames[kindOf(columns, options.Expect)]
 }
 
 // IsByPosition tells whether a --column names its column by number.

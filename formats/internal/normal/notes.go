@@ -24,6 +24,7 @@ type statement struct {
 	refusal string // why no column of the subject can be read
 	line    int
 	column  string // where a column says it
+	aside   string // where it is said apart from the table
 }
 
 const (
@@ -43,9 +44,24 @@ const mostStatements, mostNoteBytes = 1000, 64 << 10
 // Add takes a line, without its comment mark.
 func (n *Notes) Add(text []byte, line int) {
 	for _, s := range parseNote(string(text[:min(len(text), mostNoteBytes)])) {
-		if s.line = line; len(n.said) < mostStatements && !slices.ContainsFunc(n.said, s.repeats) {
-			n.said = append(n.said, s)
+		s.line = line
+		n.add(s)
+	}
+}
+
+// AddAside takes a line from a place apart from the table, such as another sheet, whose units may be its own.
+func (n *Notes) AddAside(text, place string) {
+	for _, s := range parseNote(text[:min(len(text), mostNoteBytes)]) {
+		if s.aside = place; s.subject != aboutTime && s.subject != aboutFrame {
+			s.weight = min(s.weight, hinted)
 		}
+		n.add(s)
+	}
+}
+
+func (n *Notes) add(s statement) {
+	if len(n.said) < mostStatements && !slices.ContainsFunc(n.said, s.repeats) {
+		n.said = append(n.said, s)
 	}
 }
 

@@ -22,7 +22,7 @@ func (s statement) source() string {
 	if s.column != "" {
 		return fmt.Sprintf("column %q", s.column)
 	}
-	return fmt.Sprintf("line %d", s.line)
+	return cmp.Or(s.aside, fmt.Sprintf("line %d", s.line))
 }
 
 // remarkWords end the names of columns that speak of other columns, such as time_system and range_unit.

@@ -94,7 +94,9 @@ func (f *Folder) Join(name string) string { return filepath.Join(f.Path, name) }
 // Skips tells whether a file or sub-folder is hidden, is still being copied, or is the run's own.
 func (f *Folder) Skips(name string) bool {
 	unfinished := []string{".tmp", ".part", ".partial", ".filepart", ".crdownload"}
-	return path.Base(name)[0] == '.' || slices.Contains(unfinished, strings.ToLower(path.Ext(name))) || f.own[name]
+	base := path.Base(name)
+	return base[0] == '.' || strings.HasPrefix(base, "~$") || // Excel's lock on an open workbook
+		slices.Contains(unfinished, strings.ToLower(path.Ext(name))) || f.own[name]
 }
 
 // Matches tells whether a file's name is among those asked for.
