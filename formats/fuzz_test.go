@@ -55,3 +55,13 @@ func FuzzJSON(f *testing.F) {
 
 func FuzzParquet(f *testing.F) { fuzzFrom(f, "parquet") }
 func FuzzPacked(f *testing.F)  { fuzzFrom(f, "csv.gz", "jsonl.zst") }
+
+func FuzzNotes(f *testing.F) {
+	f.Add("time system: GPS; range (m), az/el in radians per second. TEME states", "year,doy,sod,unit,az,el", "2013,1,2,m,3,4")
+	f.Add("UTC + 1", "site,lat_deg,lat_min,ns,lon,h", "A,-0,3,S,1 2 3 W,40")
+	f.Add("frame: ECI", "gps_week,tow,x_teme,y,z,vx,vy,vz", "1767,1,2,3,4,5,6,7")
+	f.Fuzz(func(t *testing.T, note, header, row string) {
+		part := "# " + note + "\n" + header + "\n" + row + "\n"
+		checkAnyInput(t, []byte(part+part+"#"+row+"\n"+note), "", len(row)%2 == 0)
+	})
+}

@@ -70,6 +70,8 @@ func flags(typed string) (options formats.ReadOptions) {
 			options.TimeFormat = value
 		case "encoding":
 			options.Encoding = value
+		case "sheet":
+			options.Sheet = value
 		case "decimal":
 			options.Decimal = value
 		case "column":

@@ -95,7 +95,9 @@ func savedForms() map[string]string {
 		"metres":                replaced("range", "range_m", "3089.5", "3089500", "3082.25", "3.08225E6"),
 		"row of units": replaced("elevation\n", "elevation\nUTC,,[m],deg,deg\n", "3089.5", "3089500",
 			"3082.25", "3082250"),
-		"units in cells": replaced("3089.5", "3089500 m", "20.25", "20.25°", "-1.5", "−1.5"),
+		"full-width digits": replaced("3089.5", "３０８９．５"),
+		"trailing minus":    replaced("-1.5", "1.5-"),
+		"units in cells":    replaced("3089.5", "3089500 m", "20.25", "20.25°", "-1.5", "−1.5"),
 		"JSON Lines": `{"UTC":"2013-11-22 09:23:58","station":"\u00c9vora","range_m":3089500,"az":20.25,"el":-1.5}` +
 			"\n\n" +
 			`{"el":1.75, "az":"20.5", "range_m":3082250, "station":"Évora", "UTC":"2013-11-22T09:23:59.000Z"}`,

@@ -137,9 +137,15 @@ func MatchPart(part, first pipe.Schema) (*pipe.Match, error) {
 	if part.Equal(first) {
 		return nil, nil
 	}
-	for _, name := range part.Names() {
-		if first.Index(name) < 0 && (name != part.Timestamp || first.Timestamp == "") {
+	part.Columns = slices.Clone(part.Columns)
+	for i, name := range part.Names() {
+		at, err := first.Find(name)
+		switch {
+		case name == part.Timestamp && first.Timestamp != "":
+		case err != nil || first.Columns[at].Name != name && part.Index(first.Columns[at].Name) >= 0:
 			return nil, fmt.Errorf("its column %q is not in the first", name)
+		default:
+			part.Columns[i].Name = first.Columns[at].Name // which may differ in letter case
 		}
 	}
 	return pipe.NewMatch(part, first)

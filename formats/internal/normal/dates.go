@@ -265,9 +265,6 @@ func (d *dateReader) readCount(number []byte) (pipe.Time, error) {
 func (t *Table) appendDate(dst []byte, c *column, row pipe.Row, at int) ([]byte, error) {
 	d := c.dates
 	text, adds := c.parts.text(row, at), c.parts.adds()
-	if c.zoneless && d.shifts() {
-		text = bytes.TrimSuffix(text, []byte("Z"))
-	}
 	_, err := pipe.ISO.Parse(text)
 	saysUTC := d.scale == ccsds.UTC && d.pattern == "" && bytes.HasSuffix(text, []byte("Z"))
 	if len(text) == 0 || err == nil && !adds && (saysUTC || !d.shifts()) {

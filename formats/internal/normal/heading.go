@@ -78,6 +78,7 @@ func (h *Heading) Matches(cells []string) bool {
 
 // HoldsValues tells whether the column of this name has times or measurements, rather than what may be any text.
 func (h *Heading) HoldsValues(name string) bool {
-	return isTimestampName(name) ||
-		h.Recognised && slices.ContainsFunc(readings(name), func(r reading) bool { return r.field.quantity != label })
+	all := readings(name)
+	isLabel := func(r reading) bool { return r.field.quantity == label }
+	return isTimestampName(name) || h.Recognised && len(all) > 0 && !slices.ContainsFunc(all, isLabel)
 }

@@ -120,13 +120,12 @@ type column struct {
 	frame    string // as the header gives it
 	said     said   // the unit or zone, once all that the file says has been weighed
 
-	isTime   bool
-	ownZone  bool // its first cell names a zone
-	zoneless bool // see Header
-	parts    *dateParts
-	angle    *angleParts
-	remark   *remark
-	dropped  bool // another column has taken in what it says
+	isTime  bool
+	ownZone bool // its first cell names a zone
+	parts   *dateParts
+	angle   *angleParts
+	remark  *remark
+	dropped bool // another column has taken in what it says
 	// fill stands for empty cells or, with overwrite, for all.
 	fill      string
 	overwrite bool

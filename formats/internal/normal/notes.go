@@ -113,7 +113,7 @@ var (
 		"coordinate": {length, latitude, longitude}, "state": {length, speed}, "vector": {length, speed},
 		"covariance": {covariance},
 	}
-	fillers = setOf("is in are and & - ) all the of given expressed measured as name type reference standard base " +
+	fillers = setOf("is in are and & - ) all the of given expressed measured as name type ref reference standard base " +
 		"system scale value values column columns data tags stamps")
 	// qualifiers, before a subject, make it something other than the table's column.
 	qualifiers = setOf("station site sensor observer min minimum maximum std rms mean creation export exposure file")
@@ -285,9 +285,9 @@ func (p *noteParser) isSetting() bool {
 	return startsWithDigit(p.word(-1)) || p.word(next) == "is" && startsWithDigit(p.word(next+1))
 }
 
-// standsAlone tells a word that is a whole clause, or all that a bracket holds.
-func (p *noteParser) standsAlone() bool {
-	return (p.word(-1) == ";" || p.word(-1) == "in") && (p.word(1) == ";" || p.word(1) == ")")
+// standsAlone tells whether so many words are a whole clause, or all that a bracket holds.
+func (p *noteParser) standsAlone(size int) bool {
+	return p.word(-1) == ";" && p.word(size) == ";" || p.word(-1) == "in" && p.word(size) == ")"
 }
 
 // zone gives the word here with any offset that follows it. "UTC - 5" is only a hint, as the dash may part two remarks.
@@ -319,7 +319,7 @@ func (p *noteParser) takeZone() bool {
 	case timed && !p.loose && !p.isSetting():
 		p.say(aboutTime, zone, w)
 		p.bound = true
-	case timed && p.word(-1) == "in", singular(p.word(1)) == aboutTime, p.standsAlone(),
+	case timed && p.word(-1) == "in", singular(p.word(1)) == aboutTime, p.standsAlone(1),
 		atomic && (p.word(0) != "gps" && p.word(0) != "tt" || strings.Contains(p.word(-1), ":")):
 		p.say(aboutTime, zone, hinted)
 	}
@@ -347,7 +347,7 @@ func (p *noteParser) takeFrame() bool {
 		p.say(aboutCovarianceFrame, frame, general)
 	case frame == inertial:
 		p.say(aboutFrame, frame, hinted)
-	case frame == "GCRF" || frame == "EME2000", len(p.subjects) > 0 && !p.loose, p.standsAlone(),
+	case frame == "GCRF" || frame == "EME2000", len(p.subjects) > 0 && !p.loose, p.standsAlone(size),
 		!qualifiers[before] && (classes[singular(next)] != nil || next == "frame" && !p.loose):
 		p.say(aboutFrame, frame, general)
 	default:

@@ -209,7 +209,13 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 	if _, ok := pipe.ParseNumber(cell); ok && !t.numbers.pointMayGroup() {
 		return cell, c.unit, nil
 	}
+	if bytes.IndexByte(cell, fullWidthLead) >= 0 {
+		cell = bytes.Map(narrow, cell)
+	}
 	n, ok := scanNumeral(cell)
+	if ok && string(n.rest) == "-" && !n.negative { // as some databases export it
+		n.negative, n.rest = true, nil
+	}
 	own := c.unit
 	if ok && len(n.rest) > 0 {
 		key := nameKey(string(n.rest))
@@ -239,6 +245,16 @@ func (t *Table) plainNumber(c *column, cell []byte) ([]byte, *unit, error) {
 	err := t.numbers.settle(&n)
 	t.scratch = n.appendPlain(t.scratch[:0])
 	return t.scratch, own, err
+}
+
+// fullWidthLead is the first byte of the full-width forms of ASCII, which East Asian keyboards type.
+const fullWidthLead = 0xef
+
+func narrow(c rune) rune {
+	if c >= '！' && c <= '～' {
+		return c - '！' + '!'
+	}
+	return c
 }
 
 // looseNumber is plainNumber for a column of which nothing is known, where only the marks are changed.

@@ -77,9 +77,6 @@ func (t *Table) plan(h Header) (err error) {
 			t.columns[i].stated = unit
 		}
 	}
-	for _, i := range h.Zoneless {
-		t.columns[i].zoneless = true
-	}
 	if err := t.planAngles(h.Sample); err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func (s statement) source() string {
 
 // remarkWords end the names of columns that speak of other columns, such as time_system and range_unit.
 var remarkWords = setOf("unit units system sys timesystem timesys scale timescale zone timezone tz offset utcoffset " +
-	"standard reference base frame name type crs datum ellipsoid center centre body")
+	"standard ref reference base frame name type crs datum ellipsoid center centre body")
 
 // remark is a column that speaks of others.
 type remark struct {
@@ -77,7 +77,7 @@ func (t *Table) applyStatements(all []statement, sample *pipe.Batch) error {
 		for row := 0; c.isTime && row < sample.Len(); row++ {
 			if text := c.parts.text(sample.Row(row), i); len(text) > 0 {
 				own, _ := scanDate(string(text))
-				c.ownZone = own.hasZone && !c.zoneless
+				c.ownZone = own.hasZone
 				break
 			}
 		}

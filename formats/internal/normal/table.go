@@ -22,8 +22,6 @@ type Header struct {
 	Units []string
 	// Notes are what the titles and comments say.
 	Notes Notes
-	// Zoneless lists the columns of local times that the reader has written with a Z.
-	Zoneless []int
 	// Line is where the names are, or 0.
 	Line int
 	// Sample has the first rows, as they are in the input. They are to be read again.

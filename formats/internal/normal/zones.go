@@ -60,3 +60,6 @@ func cutZone(name string) (rest []string, zone, bracketed string) {
 		return rest, "", bracketed
 	}
 }
+
+// IsZoneColumn tells the name of a column that may give the zone of the others' times.
+func IsZoneColumn(name string) bool { return keys[nameKey(name)] == aboutTime }

@@ -87,6 +87,9 @@ func newReader(in *codec.Input) (codec.Reader, error) {
 
 func (r *reader) takeColumns(file *parquet.File) (names []string, err error) {
 	walk := schemaWalk{elements: file.Metadata().Schema, local: len(r.in.Options.Unit) > 0}
+	for _, element := range walk.elements {
+		walk.local = walk.local || normal.IsZoneColumn(element.Name)
+	}
 	root, err := walk.shapeOf(file.Root(), 0)
 	if err != nil {
 		return nil, err

@@ -201,12 +201,12 @@ func countSeparators(line []byte) int {
 
 // isData tells a row from a header or a comment: it is JSON, or has a cell that starts as a number or a date does.
 func isData(line []byte) bool {
-	if len(line) == 0 || line[0] == '#' {
+	if len(line) == 0 || line[0] == '#' && (len(line) == 1 || line[1] < '0' || line[1] > '9') { // #1 is an id
 		return false
 	}
 	cells := bytes.FieldsFunc(line, func(r rune) bool { return r == ',' || r == ';' || r == '\t' })
 	return line[0] == '{' || slices.ContainsFunc(cells, func(cell []byte) bool {
-		cell = bytes.TrimLeft(cell, ` "+-.`)
+		cell = bytes.TrimLeft(cell, ` "+-.#`)
 		return len(cell) > 0 && '0' <= cell[0] && cell[0] <= '9'
 	})
 }

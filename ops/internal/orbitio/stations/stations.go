@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/io/input"
@@ -65,14 +67,17 @@ func read(path string, expected formats.Expected) (*Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		lower := strings.ToLower(row.Name)
-		if t.byName[lower] != nil {
+		key := nameKey(row.Name)
+		if t.byName[key] != nil {
 			return nil, records[i].Errorf("station", "%q is listed twice", row.Name)
 		}
-		t.All, t.byName[row.Name], t.byName[lower] = append(t.All, station), station, station
+		t.All, t.byName[row.Name], t.byName[key] = append(t.All, station), station, station
 	}
 	return t, nil
 }
+
+// nameKey is the same for a name in any letter case, and however its accents are encoded.
+func nameKey(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
 var errUnnamed = errors.New("no station is named: give a station column, or --station NAME")
 
@@ -87,7 +92,7 @@ func (t *Table) Find(name []byte) (*measure.Station, error) {
 	if station := t.byName[string(name)]; station != nil {
 		return station, nil
 	}
-	if station := t.byName[strings.ToLower(string(name))]; station != nil {
+	if station := t.byName[nameKey(string(name))]; station != nil {
 		return station, nil
 	}
 	names := make([]string, len(t.All))
