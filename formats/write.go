@@ -102,10 +102,6 @@ func choose(name string, options WriteOptions) (choice, error) {
 				return c, pipe.Usagef("the format %s can be read, but not written", format.Name)
 			}
 			c.format = format
-			if format.NewWriter == nil {
-				return c, pipe.Usagef("the format %s can only be read; for a spreadsheet, write --format spreadsheet to a .csv file",
-					format.Name)
-			}
 			return c, nil
 		}
 	}

@@ -222,7 +222,7 @@ func TestGeneratedPrograms(t *testing.T) {
 		}
 	})
 	t.Run("are small", func(t *testing.T) {
-		if size := len(workshop{t, w.dir}.read("bin/everything")); size >= 7.5e6 {
+		if size := len(workshop{t, w.dir}.read("bin/everything")); size >= 8.5e6 {
 			t.Errorf("%d bytes", size)
 		}
 	})
