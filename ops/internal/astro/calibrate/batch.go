@@ -10,6 +10,7 @@ import (
 
 // batch is consecutive tracklets of one object. It is fitted by itself, so the work grows only as the tracklets do.
 type batch struct {
+	object    int
 	tracklets []Tracklet
 	// referenced is how many tracklets of the whole object have a reference.
 	referenced int
@@ -17,7 +18,7 @@ type batch struct {
 
 // batches cuts each object's tracklets into batches of equal size, and leaves out repeats.
 func batches(objects [][]Tracklet) (all []batch) {
-	for _, tracklets := range objects {
+	for object, tracklets := range objects {
 		slices.SortStableFunc(tracklets, byTime)
 		tracklets = slices.CompactFunc(tracklets, func(a, b Tracklet) bool { return byTime(a, b) == 0 })
 		referenced := 0
@@ -29,7 +30,7 @@ func batches(objects [][]Tracklet) (all []batch) {
 		n := len(tracklets)
 		parts := (n + tuning.CalibrationArc - 1) / tuning.CalibrationArc
 		for i := range parts {
-			all = append(all, batch{tracklets[i*n/parts : (i+1)*n/parts], referenced})
+			all = append(all, batch{object, tracklets[i*n/parts : (i+1)*n/parts], referenced})
 		}
 	}
 	return all

@@ -170,13 +170,13 @@ func (p *progress) improve(batches []batch, r *round) (converged bool, err error
 	if err := p.Each(len(batches), func(i int) { outcomes[i] = r.fit(batches[i]) }); err != nil {
 		return false, err
 	}
-	pieces := make([]*Evidence, len(outcomes))
+	pieces := make([][]*Evidence, len(p.Objects))
 	passes := make([][measure.MaxKinds][]scatter, len(p.results))
 	for i := range p.results {
 		p.results[i].Used = 0
 	}
 	for i, o := range outcomes {
-		pieces[i] = &o.Evidence
+		pieces[batches[i].object] = append(pieces[batches[i].object], &o.Evidence)
 		for _, station := range o.used {
 			p.results[station].Used++
 		}

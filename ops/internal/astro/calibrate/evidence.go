@@ -70,11 +70,12 @@ type Prior struct{ Mean, Sigma float64 }
 
 var errSingular = errors.New("the equations of the biases cannot be solved")
 
-// Solve gives the corrections and their sigmas. There is a prior for each bias of each station in turn.
+// Solve gives the corrections and their sigmas. The pieces of evidence are grouped by object, and there is a prior for
+// each bias of each station in turn.
 //
-// A sigma is the formal one or, if that is larger, what the scatter among the pieces of evidence shows (the
+// A sigma is the formal one or, if that is larger, what the scatter among the pieces or among the objects shows (the
 // cluster-robust estimate of Liang and Zeger, 1986). So it also covers errors that the noise model lacks.
-func Solve(pieces []*Evidence, priors []Prior) (corrections, sigmas []float64, err error) {
+func Solve(objects [][]*Evidence, priors []Prior) (corrections, sigmas []float64, err error) {
 	// The unknowns are in sigmas of their priors.
 	size := len(priors)
 	normal, right := mat.NewSymDense(size, nil), mat.NewVecDense(size, nil)
@@ -83,7 +84,7 @@ func Solve(pieces []*Evidence, priors []Prior) (corrections, sigmas []float64, e
 			right.SetVec(i, prior.Mean/prior.Sigma)
 		}
 	}
-	for _, e := range pieces {
+	for _, e := range slices.Concat(objects...) {
 		for j, row := range e.normal {
 			p := e.column(j)
 			right.SetVec(p, right.AtVec(p)+priors[p].Sigma*e.right[j])
@@ -108,22 +109,38 @@ func Solve(pieces []*Evidence, priors []Prior) (corrections, sigmas []float64, e
 	for i, prior := range priors {
 		corrections[i] = prior.Sigma * solution.AtVec(i)
 	}
-	scatter := make([]float64, size)
-	for _, e := range pieces {
-		score := e.score(corrections)
-		for i := range scatter {
-			var pull float64
-			for j, value := range score {
-				p := e.column(j)
-				pull += covariance.At(i, p) * priors[p].Sigma * value
-			}
-			scatter[i] += pull * pull
-		}
-	}
+	variances := scatterOf(objects, priors, &covariance, corrections)
 	for i, prior := range priors {
-		sigmas[i] = prior.Sigma * math.Sqrt(max(covariance.At(i, i), scatter[i]))
+		sigmas[i] = prior.Sigma * math.Sqrt(max(covariance.At(i, i), variances[i]))
 	}
 	return corrections, sigmas, nil
+}
+
+// scatterOf gives the cluster-robust variances of the unknowns: the sum of the squares of how far each cluster pulls.
+func scatterOf(objects [][]*Evidence, priors []Prior, covariance *mat.SymDense, corrections []float64) []float64 {
+	size := len(priors)
+	byPiece, byObject, together := make([]float64, size), make([]float64, size), make([]float64, size)
+	for _, pieces := range objects {
+		clear(together)
+		for _, e := range pieces {
+			score := e.score(corrections)
+			for i := range size {
+				var pull float64
+				for j, value := range score {
+					p := e.column(j)
+					pull += covariance.At(i, p) * priors[p].Sigma * value
+				}
+				byPiece[i], together[i] = byPiece[i]+pull*pull, together[i]+pull
+			}
+		}
+		for i, pull := range together {
+			byObject[i] += pull * pull
+		}
+	}
+	for i := range size {
+		byPiece[i] = max(byPiece[i], byObject[i])
+	}
+	return byPiece
 }
 
 // score gives what is left of the right side after the corrections.

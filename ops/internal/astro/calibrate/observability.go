@@ -21,7 +21,7 @@ func (p *progress) moved(i int) float64 {
 
 // solve decides which biases the evidence shows, and gives the corrections and sigmas. One that it does not show keeps
 // the first guess as a prior of typical size, so the others' sigmas allow for it.
-func (p *progress) solve(pieces []*Evidence) (corrections, sigmas []float64, err error) {
+func (p *progress) solve(pieces [][]*Evidence) (corrections, sigmas []float64, err error) {
 	const diffuse, held = 1e3, 1e-9 // typical sizes
 	priors := make([]Prior, stationSize*len(p.results))
 	for i := range priors {

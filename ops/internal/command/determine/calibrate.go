@@ -1,7 +1,10 @@
 package determine
 
 import (
+	"fmt"
+
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/ops/internal/orbitio/tracklet"
@@ -26,6 +29,8 @@ var Calibrate = stage.Command{
 type calibrateOptions struct {
 	Sites stations.Flags `embed:""`
 
+	Reference []string `sep:"none" placeholder:"FILE" help:"The objects' orbits from other data: SP3, OEM, orbit rows or element sets. Repeatable."`
+
 	Completion  tracklet.Flags   `embed:""`
 	Forces      forceflags.Flags `embed:""`
 	Orientation earthflags.Flags `embed:""`
@@ -42,6 +47,12 @@ func (o *calibrateOptions) Build(plan *stage.Plan) (err error) {
 	}
 	if op.forces, err = o.Forces.Forces(op.earth.Orientation); err != nil {
 		return err
+	}
+	if len(o.Reference) > 0 {
+		op.references, err = ephemerisrow.ReadReferences(o.Reference, op.forces, func(text string) { plan.Log.Warn(text) })
+		if err != nil {
+			return fmt.Errorf("--reference: %w", err)
+		}
 	}
 	if op.Assembler, err = o.Completion.Assembler(op.sites, op.take); err != nil {
 		return err

@@ -1,13 +1,16 @@
 package determine
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"orbpipe/ops/internal/astro/calibrate"
 	"orbpipe/ops/internal/command/parallel"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/ops/internal/orbitio/tracklet"
@@ -17,9 +20,10 @@ import (
 // calibrateOperator keeps the tracklets that its assembler hands over, and calibrates once they have ended.
 type calibrateOperator struct {
 	*tracklet.Assembler
-	sites  *stations.Table
-	earth  *earthflags.Earth
-	forces forceflags.Forces
+	sites      *stations.Table
+	earth      *earthflags.Earth
+	forces     forceflags.Forces
+	references *ephemerisrow.References // nil without --reference
 
 	tracklets []*tracklet.Tracklet
 }
@@ -59,14 +63,13 @@ func (o *calibrateOperator) Finish(out *pipe.Output) error {
 	if err := o.Assembler.Finish(out); err != nil {
 		return err
 	}
-	byObject := map[string][]calibrate.Tracklet{}
-	for _, t := range o.tracklets {
-		own := calibrate.Tracklet{Station: slices.Index(o.sites.All, t.Station), Detections: t.Detections}
-		byObject[t.ObjectID] = append(byObject[t.ObjectID], own)
-	}
 	c := calibrate.Calibration{Forces: o.forces.Model, Stations: o.sites.All, Each: parallel.On(out)}
-	for _, id := range slices.Sorted(maps.Keys(byObject)) {
-		c.Objects = append(c.Objects, byObject[id])
+	var ids []string
+	ids, c.Objects = o.byObject()
+	if o.references != nil {
+		if err := o.addReferences(ids, c.Objects, out); err != nil {
+			return err
+		}
 	}
 	results, err := c.Run()
 	if err != nil {
@@ -78,5 +81,49 @@ func (o *calibrateOperator) Finish(out *pipe.Output) error {
 	}
 	o.tracklets = nil
 	writeCalibrated(o.sites, results, out)
+	return nil
+}
+
+// byObject gives the objects' ids in order, and the tracklets of each.
+func (o *calibrateOperator) byObject() (ids []string, objects [][]calibrate.Tracklet) {
+	byID := map[string][]calibrate.Tracklet{}
+	for _, t := range o.tracklets {
+		own := calibrate.Tracklet{Station: slices.Index(o.sites.All, t.Station), Detections: t.Detections}
+		byID[t.ObjectID] = append(byID[t.ObjectID], own)
+	}
+	ids = slices.Sorted(maps.Keys(byID))
+	for _, id := range ids {
+		objects = append(objects, byID[id])
+	}
+	return ids, objects
+}
+
+// addReferences gives the tracklets their references. Where each side has one object, their names do not matter.
+func (o *calibrateOperator) addReferences(ids []string, objects [][]calibrate.Tracklet, out *pipe.Output) error {
+	if only, ok := o.references.Only(); ok && len(ids) == 1 {
+		ids = []string{only}
+	}
+	var covered atomic.Int64
+	err := parallel.On(out)(len(ids), func(i int) {
+		o.references.Use(ids[i], func(lookup ephemerisrow.Lookup) {
+			for j := range objects[i] {
+				t := &objects[i][j]
+				middle := o.sites.All[t.Station].Reception(t.Detections[len(t.Detections)/2].Time)
+				if state, covariance, ok := lookup(middle); ok {
+					t.Reference = &calibrate.Reference{State: state, Covariance: covariance}
+					covered.Add(1)
+				}
+			}
+		})
+	})
+	switch n := int(covered.Load()); {
+	case err != nil:
+		return err
+	case n == 0:
+		return errors.New("--reference covers none of the tracklets: it has other object_ids, or other times")
+	case n < len(o.tracklets):
+		out.Warn(fmt.Sprintf("--reference covers %d of the %d tracklets; the others are only fitted to each other",
+			n, len(o.tracklets)))
+	}
 	return nil
 }
