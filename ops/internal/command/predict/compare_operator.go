@@ -116,10 +116,11 @@ func (c *compareOperator) compare(o *orbitrow.Orbit, out *pipe.Output) (unknown 
 // referenceOf gives nil for an object that the reference lacks. A lone object will do if either side names none.
 func (c *compareOperator) referenceOf(name ephemerisrow.Name) *ephemerisrow.Trajectory {
 	first := c.references.All[0]
+	unnamed := first.Name == ephemerisrow.Name{} || name.ObjectID == "" && first.Name.ObjectID != ""
 	switch {
 	case c.only != nil:
 		return c.only
-	case len(c.references.All) == 1 && (name.ObjectID == "" && first.Name.TrackletID == "" || first.Name == ephemerisrow.Name{}):
+	case len(c.references.All) == 1 && unnamed:
 		return first
 	}
 	return c.references.Find(name)

@@ -13,7 +13,7 @@ import (
 
 // ephemerisOperator is propagate --ephemeris. It holds all rows until the stream ends, since they may come in any order.
 type ephemerisOperator struct {
-	// plain has the options. Its methods are not used.
+	// plain has the schedule, the Earth and the frame.
 	plain *propagateOperator
 	// whole says that the steps cover each object's own span.
 	whole bool

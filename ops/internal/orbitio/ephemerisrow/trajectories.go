@@ -53,9 +53,9 @@ type Trajectory struct {
 }
 
 // NewSampleReader gives the reader of the rows of trajectories.
-func NewSampleReader(schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter) (
-	*orbitrow.Reader, error,
-) {
+func NewSampleReader(
+	schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter,
+) (*orbitrow.Reader, error) {
 	if schema.Index("x") < 0 && schema.Index("mean_motion") >= 0 {
 		return nil, errors.New("element sets are no table of states: make one with propagate --step")
 	}

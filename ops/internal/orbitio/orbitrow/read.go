@@ -44,11 +44,15 @@ func NewReader(schema pipe.Schema, orientation *earth.Orientation, parameters ..
 }
 
 // NewPositionReader is NewReader for rows that may lack a velocity, which is then NaN.
-func NewPositionReader(schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter) (*Reader, error) {
+func NewPositionReader(
+	schema pipe.Schema, orientation *earth.Orientation, parameters ...parameter.Parameter,
+) (*Reader, error) {
 	return newReader(schema, orientation, parameters, len(components)/2)
 }
 
-func newReader(schema pipe.Schema, orientation *earth.Orientation, parameters parameter.List, required int) (*Reader, error) {
+func newReader(
+	schema pipe.Schema, orientation *earth.Orientation, parameters parameter.List, required int,
+) (*Reader, error) {
 	for _, name := range slices.Concat(components[:required], []string{"epoch"}) {
 		if _, err := schema.Find(name); err != nil && name == "epoch" && schema.Index("time") >= 0 {
 			return nil, errors.New(
