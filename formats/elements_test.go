@@ -125,7 +125,8 @@ func TestBStarMayHaveAnExponentOfTwoDigits(t *testing.T) {
 		text := first + strconv.Itoa(sum%10) + sampleTLE[strings.Index(sampleTLE, "\n2 "):]
 		written, _ := convertSets(text, "tle", ReadOptions{})
 		for _, text := range []string{text, written} {
-			if got, err := convertSets(text, "csv", ReadOptions{}); err != nil || !strings.Contains(got, ",325.0288,"+want+",") {
+			got, err := convertSets(text, "csv", ReadOptions{})
+			if err != nil || !strings.Contains(got, ",325.0288,"+want+",") {
 				t.Errorf("%q gives %s, error %v", field, got, err)
 			}
 		}

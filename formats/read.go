@@ -90,7 +90,8 @@ func recognise(in *codec.Input, r io.Reader) (codec.Format, error) {
 	if in.Options.Encoding == "" {
 		in.Options.Encoding = ccsds.DeclaredEncoding(raw)
 		if _, err := text.Decoder(in.Options.Encoding); err != nil {
-			return codec.Format{}, fmt.Errorf("the XML declares the encoding %.40q, which is not known", in.Options.Encoding)
+			return codec.Format{}, fmt.Errorf("the XML declares the encoding %.40q, which is not known",
+				in.Options.Encoding)
 		}
 	}
 	if in.Bytes, err = text.NewReader(raw, in.Options.Encoding); err != nil {

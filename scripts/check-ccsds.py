@@ -221,7 +221,8 @@ def main():
 
     check("tdm", "pass.csv", [save("pass.csv", "source", envisat)])
     check("tdm", "edge.csv", [save("edge.csv", "source", "edges.csv")])
-    check("opm", "fit.csv", [save("fit.csv", "iod", "--stations", f"{EXAMPLES}/stations.csv", "--station", "TIRA", envisat)])
+    station = ["--stations", f"{EXAMPLES}/stations.csv", "--station", "TIRA"]
+    check("opm", "fit.csv", [save("fit.csv", "iod", *station, envisat)])
     forces = ["--drag", "0.02", "--radiation", "0.013"]
     check("opm", "moved.csv", by_object(save("moved.csv", "propagate", "--for", "1h", *forces, "five.csv")))
     for frame in ["eme2000", "teme", "itrf"]:
@@ -236,6 +237,7 @@ def main():
     check_interpolation("a low orbit", "low.csv", "6h", 1)
     check_interpolation("a low orbit with a short last step", "low.csv", "3620s", 1)
     check_interpolation("an element set", elements, "6h", 10)  # SGP4's velocity is not quite the rate of its position
+    check_interpolation("an element set with a short last step", elements, "3620s", 15)
 
 
 with tempfile.TemporaryDirectory() as folder:

@@ -37,6 +37,15 @@ func OnePart[R Row](rows ...R) Parts[R] {
 	}
 }
 
+// Hold appends to a list that may get very long. It grows in a few large steps, since the many copies that append leaves
+// behind would take four times the memory of the list.
+func Hold[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, max(1, 4*len(list))), list...)
+	}
+	return append(list, item)
+}
+
 // Table says how the messages of some types become rows.
 type Table[R Row] struct {
 	Name           string // in messages, such as "a TDM"

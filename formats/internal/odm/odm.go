@@ -20,13 +20,15 @@ var (
 		Messages:   codec.OneMessage,
 	}
 	OPMXML = codec.Format{
-		Name: "opm-xml", Extensions: []string{".opm.xml"}, NewWriter: writerOf("OPM", ccsds.XML), Messages: codec.ManyMessages,
+		Name: "opm-xml", Extensions: []string{".opm.xml"},
+		NewWriter: writerOf("OPM", ccsds.XML), Messages: codec.ManyMessages,
 	}
 	OEM = codec.Format{
 		Name: "oem", Extensions: []string{".oem"}, NewWriter: writerOf("OEM", ccsds.KVN), Messages: codec.OneMessage,
 	}
 	OEMXML = codec.Format{
-		Name: "oem-xml", Extensions: []string{".oem.xml"}, NewWriter: writerOf("OEM", ccsds.XML), Messages: codec.ManyMessages,
+		Name: "oem-xml", Extensions: []string{".oem.xml"},
+		NewWriter: writerOf("OEM", ccsds.XML), Messages: codec.ManyMessages,
 	}
 )
 

@@ -94,8 +94,8 @@ func (w *oemWriter) writeSegment(l label, stored []int64) error {
 	beginMetadata(w.text, l, "META")
 	w.text.Field("START_TIME", ccsds.FormatTime(first.epoch), "")
 	w.text.Field("STOP_TIME", ccsds.FormatTime(last.epoch), "")
-	// Programs take from half as many states as the degree to one more than it. Degree 5 suits them all: with fewer states
-	// a low orbit is metres off, and with more the ends of the span swing. It must be odd, and less than the count.
+	// Programs take from half as many states as the degree to one more than it. Degree 5 suits them all: a
+	// lower one is far off in a low orbit, and a higher one swings at the ends. It must be odd, and below the count.
 	const bestDegree = 5
 	if degree := min(bestDegree, len(stored)/2*2-1); degree > 1 {
 		w.text.Field("INTERPOLATION", "HERMITE", "")

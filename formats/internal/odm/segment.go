@@ -68,7 +68,7 @@ func (s *segment) readMetadata() (err error) {
 
 func (s *segment) add(a state) {
 	s.sorted = len(s.states) == 0 || s.sorted && a.epoch >= s.states[len(s.states)-1].epoch
-	s.states = append(s.states, a)
+	s.states = ccsds.Hold(s.states, a)
 }
 
 func byEpoch(a, b state) int { return cmp.Compare(a.epoch, b.epoch) }

@@ -178,6 +178,6 @@ func (m *message) add(date string, e ccsds.Event) error {
 	if math.IsInf(value, 0) {
 		return e.Errorf("%s is too large", e.Name)
 	}
-	m.records = append(m.records, record{t.Add(r.shift), value, int32(e.Place.Line), r.kind, m.segment.legs})
+	m.records = ccsds.Hold(m.records, record{t.Add(r.shift), value, int32(e.Place.Line), r.kind, m.segment.legs})
 	return nil
 }
