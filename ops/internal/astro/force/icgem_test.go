@@ -28,8 +28,10 @@ func TestICGEMHoweverSaved(t *testing.T) {
 		degree int
 	}{
 		"plain": {plain, 6}, "truncated": {plain, 4}, "unnormalised": {unnormalised, 2},
-		"windows":  {strings.ReplaceAll(plain, "\n", "\r\n"), 6},
-		"comments": {"norm unnormalized\nbegin_of_head\n" + strings.ReplaceAll(plain, "0 0\n", "0 0 ! x\nend of 1 line\n"), 6},
+		"windows": {strings.ReplaceAll(plain, "\n", "\r\n"), 6},
+		"comments": {
+			"norm unnormalized\nbegin_of_head\n" + strings.ReplaceAll(plain, "0 0\n", "0 0 ! x\nend of 1 line\n"), 6,
+		},
 	} {
 		field, err := ParseICGEM(c.text, c.degree)
 		if err != nil {
