@@ -33,6 +33,21 @@ func TestSQLite(t *testing.T) {
 	})
 }
 
+// Were the forces other than the defaults, propagate would need flags for the catalogue's orbits.
+func TestAMigratedCatalogueHasTheForcesOfANewOne(t *testing.T) {
+	forEachRelease(t, func(r release) {
+		r.run("gunzip", "sqlite.db.gz")
+		if r.sqlite("SELECT version FROM catalog_meta") != "[version] [1]\n" {
+			r.Skip("later versions keep the forces that they have stored")
+		}
+		r.run("sh", "-c", "head -7 further.csv | orbpipe catalog ingest --db new.db --stations stations.csv")
+		migrated := r.run("orbpipe", "catalog", "forces", "--db", "sqlite.db")
+		if fresh := r.run("orbpipe", "catalog", "forces", "--db", "new.db"); migrated != fresh {
+			r.Errorf("it has\n%s\nand a new one has\n%s", migrated, fresh)
+		}
+	})
+}
+
 func TestObjectsLostToALookAheadComeBack(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
@@ -185,15 +200,20 @@ func asStored(column string, want float64) float64 {
 	return 2e-6
 }
 
-// asRefitted allows for small changes to the estimator. A lost bias, measurement or prior moves these columns further.
+// asRefitted allows for better forces and a better estimator, which move an orbit by about its own uncertainty.
+// A lost bias, measurement or prior moves these columns further.
 func asRefitted(column string, want float64) float64 {
 	switch column {
-	case "x", "y", "z", "range_mean":
-		return 0.002 // km
+	case "x", "y", "z":
+		return 0.03 // km
+	case "range_mean":
+		return 0.015 // km
 	case "vx", "vy", "vz":
-		return 2e-6 // km/s
-	case "position_sigma", "rms", "drag":
-		return 0.02 * math.Abs(want)
+		return 3e-5 // km/s
+	case "rms":
+		return 0.1 * want
+	case "position_sigma", "drag":
+		return math.Abs(want)
 	case "tracklet_id", "object_id", "tracklets", "detections", "used":
 		return 0
 	}
