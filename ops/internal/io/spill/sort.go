@@ -3,7 +3,6 @@ package spill
 import (
 	"bytes"
 	"cmp"
-	"container/heap"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -146,16 +145,12 @@ func (s *Sorter) Sorted() (Cursor, error) {
 	if len(s.runs) == 0 {
 		return s.held(), nil
 	}
-	if err := s.spill(); err != nil {
-		return nil, err
-	}
-	s.batches, s.entries = nil, nil
 	for s.mergeable(s.runs) < len(s.runs) {
 		if err := s.lengthenRuns(); err != nil {
 			return nil, err
 		}
 	}
-	return merge(s.disk, s.runs), nil
+	return merge(append(cursorsOf(s.disk, s.runs), s.held())), nil
 }
 
 // mergeable tells how many of the first runs can be read at once within the memory, which is at least two.
@@ -175,7 +170,7 @@ func (s *Sorter) lengthenRuns() error {
 	defer disk.Reset()
 	for s.disk, s.runs = nil, nil; len(runs) > 0; {
 		n := s.mergeable(runs)
-		if err := s.write(merge(disk, runs[:n])); err != nil {
+		if err := s.write(merge(cursorsOf(disk, runs[:n]))); err != nil {
 			return err
 		}
 		runs = runs[n:]
@@ -189,65 +184,6 @@ func (s *Sorter) Close() {
 		s.disk.Reset()
 	}
 	*s = Sorter{Memory: s.Memory}
-}
-
-// head stands at one tuple of a run.
-type head struct {
-	section   *Section
-	rank, row int
-	batch     pipe.Batch
-	key       []byte
-}
-
-func (h *head) advance() error {
-	if h.row++; h.row >= h.batch.Len() {
-		h.batch.Reset()
-		h.row = 0
-		if err := h.section.Next(&h.batch); err != nil {
-			return err
-		}
-	}
-	h.key = keyOf(h.batch.Row(h.row))
-	return nil
-}
-
-// merge reads several runs as one. Ties go to the earlier run.
-func merge(disk *Rows, runs []run) Cursor {
-	// A head without a key comes first, so each is read once before any tuple is given.
-	heads := make(headHeap, len(runs))
-	for i, r := range runs {
-		heads[i] = &head{section: disk.Section(r.from, r.to), rank: i}
-	}
-	return func() (pipe.Row, pipe.Stamp, error) {
-		for len(heads) > 0 {
-			switch err := heads[0].advance(); {
-			case err == nil:
-				heap.Fix(&heads, 0)
-			case errors.Is(err, io.EOF):
-				heap.Pop(&heads)
-			default:
-				return pipe.Row{}, pipe.Stamp{}, err
-			}
-			if len(heads) > 0 && heads[0].key != nil {
-				return heads[0].batch.Row(heads[0].row), heads[0].batch.Stamp(heads[0].row), nil
-			}
-		}
-		return pipe.Row{}, pipe.Stamp{}, io.EOF
-	}
-}
-
-type headHeap []*head
-
-func (h headHeap) Len() int      { return len(h) }
-func (h headHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h headHeap) Less(i, j int) bool {
-	return cmp.Or(bytes.Compare(h[i].key, h[j].key), h[i].rank-h[j].rank) < 0
-}
-func (h *headHeap) Push(x any) { *h = append(*h, x.(*head)) }
-func (h *headHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
 
 // Fill adds tuples without their keys to a batch until it is full, or gives io.EOF after the last.

@@ -31,14 +31,17 @@ func (r *Rows) End() int64 { return r.blocks.Len() }
 
 // Add copies a batch to the end of the list.
 func (r *Rows) Add(batch *pipe.Batch) error {
-	block := binary.LittleEndian.AppendUint64(r.block[:0], 0)
+	block, file := binary.LittleEndian.AppendUint64(r.block[:0], 0), 0
 	for i := range batch.Len() {
 		row, stamp, sign := batch.Row(i), batch.Stamp(i), 0
 		if stamp.Retract {
 			sign = 1
 		}
 		block = binary.AppendVarint(block, int64(stamp.Time))
-		for _, field := range [...]int{sign, r.numberOf(stamp.Place.File), stamp.Place.Line, row.Len()} {
+		if i == 0 || stamp.Place.File != r.files[file] {
+			file = r.numberOf(stamp.Place.File)
+		}
+		for _, field := range [...]int{sign, file, stamp.Place.Line, row.Len()} {
 			block = binary.AppendVarint(block, int64(field))
 		}
 		for column := range row.Len() {
@@ -105,7 +108,12 @@ func (s *Section) Next(batch *pipe.Batch) error {
 		stamp.Place.File = s.files[field()]
 		stamp.Place.Line = int(field())
 		for range field() {
-			n := field()
+			n := int64(rest[0] >> 1)
+			if rest[0] < 0x80 { // most cells are so short
+				rest = rest[1:]
+			} else {
+				n = field()
+			}
 			batch.Append(rest[:n])
 			rest = rest[n:]
 		}

@@ -86,10 +86,10 @@ func absolute(c *Compiler, args []*Expr) *Expr {
 
 // toPlaces builds round or trunc, which go to a whole number or to a number of decimals. Cut takes a number, and the
 // power of ten that shifts those decimals before the point.
-func toPlaces(cut func(x, scale float64) float64) builder {
+func toPlaces(whole func(float64) float64, cut func(x, scale float64) float64) builder {
 	return func(c *Compiler, args []*Expr) *Expr {
 		if len(args) == 1 {
-			return rounding(func(x float64) float64 { return cut(x, 1) })(c, args)
+			return rounding(whole)(c, args)
 		}
 		x, places := c.Number(args[0]), c.Number(args[1])
 		return numeric(func(t *Tuple) Number {
@@ -99,7 +99,7 @@ func toPlaces(cut func(x, scale float64) float64) builder {
 			case digits.IsNull():
 				return digits
 			case digits.Float < 0:
-				return Real(cut(n.Float/scale, 1)).Times(Real(scale))
+				return Real(whole(n.Float / scale)).Times(Real(scale))
 			case math.Abs(n.Float*scale) < exactBelow:
 				return Real(cut(n.Float, scale))
 			}
@@ -111,6 +111,10 @@ func toPlaces(cut func(x, scale float64) float64) builder {
 // rounded takes halves away from zero. It goes by the decimal that was written: 1.005 × 100 is under 100.5 in binary,
 // but 100.5 / 100 is the same float as 1.005.
 func rounded(x, scale float64) float64 {
+	// Most numbers are far from a half.
+	if whole := math.RoundToEven(x * scale); math.Abs(whole-x*scale) < 0.49 && math.Abs(whole) < 1e12 {
+		return whole / scale
+	}
 	size := math.Abs(x)
 	whole := math.Floor(size * scale)
 	if whole < exactBelow/2 && (whole+0.5)/scale <= size && whole/scale != size {
