@@ -21,6 +21,9 @@ type aligner struct {
 	spare       []*Batch
 }
 
+// maxSpare bounds the batches that an aligner keeps for reuse, so that a burst does not hold its memory for good.
+const maxSpare = 8
+
 // lane is the queue of one input port.
 type lane struct {
 	queue   []emission
@@ -137,6 +140,9 @@ func (a *aligner) release() {
 			if l := &a.lanes[port]; len(l.queue) > 0 && l.queue[0].batch == nil {
 				moved = a.takeMarks(port) || moved
 			}
+		}
+		if a.lastMark == NoTime {
+			a.sendTime() // so that the first mark tells the first instant, however the input is batched
 		}
 		moved = a.releaseRun() || moved
 	}
@@ -381,7 +387,7 @@ func (a *aligner) releaseRun() bool {
 		if l.table {
 			a.node.out.flush() // so that the table stays ahead in the operators that follow
 		}
-		if spent && !l.side {
+		if spent && !l.side && len(a.spare) < maxSpare {
 			batch.Reset()
 			a.spare = append(a.spare, batch)
 		}
