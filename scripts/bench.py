@@ -51,8 +51,9 @@ def best_of(count, command, output=os.devnull, **environment):
 
 
 def numbers(path):
+    """The rows of a file, but not those that end in a null, as the average of an empty window does."""
     with open(path) as f:
-        yield from ([float(cell) for cell in line.split(",")] for line in f if line[0].isdigit())
+        yield from ([float(cell) for cell in line.split(",")] for line in f if line[0].isdigit() and line[-2] != ",")
 
 
 def close(a, b):

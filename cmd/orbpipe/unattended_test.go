@@ -30,6 +30,10 @@ var rememberingChains = []string{
 	"query|--final|select k, count(*) as n, stddev(v) as spread from input group by k",
 	"join|names.csv|--on|k|then|window|--rows|4|then|aggregate|count(*)|--by|name",
 	"window|--rows|5|then|join|names.csv|--on|k",
+	"join|names.csv|--on|k|--kind|full",
+	"query|--table|n=names.csv|select v, lag(v) over (partition by k) from input where k not in (select k from n)",
+	"query|--input|m=more.csv|select input.v, m.v from input asof left join m",
+	"query|select k, v from input [range 15 seconds] order by v desc, k limit 2",
 	"union|more.csv|then|window|--range|8s",
 }
 

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"orbpipe/ops/internal/io/spill"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -30,7 +31,7 @@ type deltaOptions struct {
 }
 
 func (o *deltaOptions) Build(p *stage.Plan) error {
-	return toStream(p, o.Input, &relational.Delta{Deletions: o.deletions})
+	return toStream(p, o.Input, &relational.Delta{Deletions: o.deletions, Overflow: new(spill.Rows)})
 }
 
 // toStream adds a relation-to-stream operator, and writes the time of each result into its timestamp column.

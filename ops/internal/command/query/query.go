@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"orbpipe/formats"
@@ -22,7 +23,11 @@ var Query = stage.Command{
 			"'select tracklet_id, count(*), min(range), max(snr) from input group by tracklet_id'" + envisatFile},
 		{About: "A sliding average",
 			Shell: "orbpipe query 'istream(select avg(snr) from input [range 60 seconds])'" + envisatFile},
-		{About: "Look each row up in a table", Shell: "orbpipe query --input sites=testdata/examples/stations.csv " +
+		{About: "The three strongest detections",
+			Shell: "orbpipe query 'select range, snr from input order by snr desc limit 3'" + envisatFile},
+		{About: "The step in range within each tracklet",
+			Shell: "orbpipe query 'select range - lag(range) over (partition by tracklet_id) as step from input'" + envisatFile},
+		{About: "Look each row up in a table", Shell: "orbpipe query --table sites=testdata/examples/stations.csv " +
 			"\"select range, sigma_range from input, sites where station = 'TIRA'\"" + envisatFile},
 	},
 	New: func() stage.Stage { return new(queryOptions) },
@@ -31,6 +36,7 @@ var Query = stage.Command{
 type queryOptions struct {
 	Query   string   `arg:"" name:"cql" help:"The query."`
 	Inputs  []string `name:"input" sep:"none" placeholder:"NAME=FILE" help:"Another input; repeat a name for more files."`
+	Tables  []string `name:"table" sep:"none" placeholder:"NAME=FILE" help:"An input that is there from the start, whatever times it holds."`
 	NoDrain bool     `help:"Stop the clock at the last row."`
 	Final   bool     `help:"Stop the clock at the last row, and give only the relation as it stands then."`
 
@@ -47,7 +53,7 @@ func (o *queryOptions) Build(p *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	settings := cql.Options{NoDrain: o.NoDrain, Final: o.Final, Processing: o.Processing(p, false)}
+	settings := cql.Options{NoDrain: o.NoDrain, Final: o.Final, Ends: true, Processing: o.Processing(p, false)}
 	if o.Every != nil {
 		if settings.Every = o.Every.Duration; settings.Every <= 0 || !q.HasRstream() {
 			return pipe.Usagef("--every must be longer than zero, and needs a query with rstream")
@@ -60,20 +66,46 @@ func (o *queryOptions) Build(p *stage.Plan) error {
 	return plan.Then(p, q, inputs, settings)
 }
 
-// connect adds a source for each input that the query reads. The flags for reading apply to the stage's own input, or
-// to the files of --input if the query does not read that.
-func (o *queryOptions) connect(p *stage.Plan, q *cql.Query, settings cql.Options) ([]plan.Input, error) {
-	names, files := []string{mainInput}, map[string][]string{} // by name in lower case
-	for _, flag := range o.Inputs {
+// named lists the inputs of --input and --table, each with all its files.
+func (o *queryOptions) named() (inputs []plan.Input, err error) {
+	for i, flag := range slices.Concat(o.Inputs, o.Tables) {
 		name, file, _ := strings.Cut(flag, "=")
-		key := strings.ToLower(name)
-		if name == "" || file == "" || key == mainInput {
-			return nil, pipe.Usagef("--input takes NAME=FILE, with a name other than %s, not %q", mainInput, flag)
+		in := plan.Input{Name: name, Table: i >= len(o.Inputs)}
+		if name == "" || file == "" || strings.EqualFold(name, mainInput) {
+			return nil, pipe.Usagef("%s takes NAME=FILE, with a name other than %s, not %q", flagOf(in), mainInput, flag)
 		}
-		if files[key] == nil {
-			names = append(names, name)
+		at := slices.IndexFunc(inputs, func(other plan.Input) bool { return strings.EqualFold(other.Name, name) })
+		if at < 0 {
+			at, inputs = len(inputs), append(inputs, in)
 		}
-		files[key] = append(files[key], file)
+		if inputs[at].Table != in.Table {
+			return nil, pipe.Usagef("%s is named by both --input and --table", name)
+		}
+		if err := plan.CheckTable(file); err != nil && in.Table {
+			return nil, err
+		}
+		inputs[at].Files = append(inputs[at].Files, file)
+	}
+	return inputs, nil
+}
+
+func flagOf(in plan.Input) string {
+	if in.Table {
+		return "--table"
+	}
+	return "--input"
+}
+
+// connect adds a source for each input that the query reads. The flags for reading apply to the stage's own input, or
+// to the other files if the query does not read that.
+func (o *queryOptions) connect(p *stage.Plan, q *cql.Query, settings cql.Options) ([]plan.Input, error) {
+	others, err := o.named()
+	if err != nil {
+		return nil, err
+	}
+	names := []string{mainInput}
+	for _, in := range others {
+		names = append(names, in.Name)
 	}
 	if err := q.Check(names, settings); err != nil {
 		return nil, err
@@ -89,13 +121,13 @@ func (o *queryOptions) connect(p *stage.Plan, q *cql.Query, settings cql.Options
 	} else if !p.First() || len(o.Files) > 0 {
 		return nil, pipe.Usagef("the query does not read %s, which is what this stage is given", mainInput)
 	}
-	for _, name := range names[1:] {
-		if !q.Reads(name) {
-			p.Log.Warn("the query does not read --input " + name)
+	for _, in := range others {
+		if !q.Reads(in.Name) {
+			p.Log.Warn("the query does not read " + flagOf(in) + " " + in.Name)
 			continue
 		}
-		in := stage.Input{Files: files[strings.ToLower(name)], ReadOptions: reading}
-		inputs = append(inputs, plan.Input{Name: name, Stream: p.Read(in.Files, reading), Input: in})
+		in.ReadOptions, in.Stream = reading, p.Read(in.Files, reading)
+		inputs = append(inputs, in)
 	}
 	return inputs, nil
 }

@@ -10,7 +10,7 @@ import (
 var Rstream = stage.Command{
 	Name:    "rstream",
 	Summary: "Give all the rows of a relation each time it changes.",
-	Help:    toStreamHelp,
+	Help:    toStreamHelp + " After a window that slides, give the slide as --every, or equal results in a row are given once.",
 	Examples: []stage.Example{{About: "The count so far, each minute",
 		Shell: "orbpipe aggregate 'count(*)'" + envisatFile + " then rstream --every 1min"}},
 	New: func() stage.Stage { return new(rstreamOptions) },
@@ -22,11 +22,12 @@ type rstreamOptions struct {
 }
 
 func (o *rstreamOptions) Build(p *stage.Plan) error {
-	var rstream relational.Rstream
-	if o.Every != nil {
-		if rstream.Every = o.Every.Duration; rstream.Every <= 0 {
-			return pipe.Usagef("--every must be longer than zero")
-		}
+	switch {
+	case o.Every == nil:
+		return toStream(p, o.Input, new(relational.Rstream))
+	case o.Every.Duration <= 0:
+		return pipe.Usagef("--every must be longer than zero")
+	default:
+		return toStream(p, o.Input, relational.RstreamEvery(o.Every.Duration))
 	}
-	return toStream(p, o.Input, &rstream)
 }

@@ -36,7 +36,7 @@ type setOptions struct {
 
 func (o *setOptions) Build(p *stage.Plan) error {
 	p.Remembers()
-	return plan.ThenPair(p, o.Input, cql.Options{Final: o.Final}, o.query)
+	return plan.ThenPair(p, o.Input, false, cql.Options{Final: o.Final}, o.query)
 }
 
 // query selects the left's columns from both inputs. The timestamp is kept only in a union of inputs with one clock.

@@ -1,11 +1,8 @@
 package stream
 
 import (
-	"errors"
-	"io"
-
-	"orbpipe/ops/internal/io/spill"
 	"orbpipe/ops/internal/query/expr"
+	queryplan "orbpipe/ops/internal/query/plan"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
@@ -38,69 +35,19 @@ func (o *sortOptions) Build(plan *stage.Plan) error {
 		return pipe.Usagef("sort needs all its rows before it can give one, so it cannot follow a source that stays or " +
 			"keeps a state: keep the stream with sink --append, and sort that file")
 	}
-	op := &sortOperator{sorter: spill.Sorter{Memory: o.Memory << 20}}
+	var all []expr.Order
 	for _, keys := range o.By {
 		orders, err := expr.ParseWith(keys, func(p *expr.Parser) []expr.Order { return expr.CommaList(p, p.Order) })
 		if err != nil {
 			return err
 		}
-		op.orders = append(op.orders, orders...)
+		all = append(all, orders...)
 	}
-	for _, order := range op.orders {
+	for _, order := range all {
 		if order.Value.Find(expr.Column) == nil {
 			return order.Value.Pos.Usagef("this is the same for every row; a column's name goes bare or in backticks")
 		}
 	}
 	plan.Remembers()
-	return plan.Then(o.Input, op)
-}
-
-// sortOperator is not pipe.Stateful, since it never follows a source that keeps a state.
-type sortOperator struct {
-	orders []expr.Order
-	sorter spill.Sorter
-
-	keyOf expr.Key
-	key   []byte
-	tuple expr.Tuple
-}
-
-func (s *sortOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
-	if inputs[0].Relation {
-		return nil, errors.New("rows with op and op_time mean something only in their order, so sort takes none; " +
-			"give the stage before it --final, or add istream")
-	}
-	c := expr.NewCompiler(inputs[0], false)
-	s.keyOf = c.SortKey(s.orders)
-	return inputs, c.Err()
-}
-
-func (s *sortOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) (err error) {
-	for i := 0; i < batch.Len() && err == nil; i++ {
-		s.tuple.Load(batch, i)
-		s.key = s.keyOf(s.key[:0], &s.tuple)
-		if fault := s.tuple.Fault(); fault != nil {
-			err = out.Reject(s.tuple.Row, fault)
-		} else {
-			err = s.sorter.Add(s.tuple.Row, s.tuple.Stamp, s.key)
-		}
-	}
-	return err
-}
-
-// Advance drops time marks, since the rows still to be given are older than any of them.
-func (*sortOperator) Advance(pipe.Mark, *pipe.Output) error { return nil }
-
-func (s *sortOperator) Finish(out *pipe.Output) error {
-	defer s.sorter.Close()
-	sorted, err := s.sorter.Sorted()
-	for err == nil {
-		if err = sorted.Fill(out.Next()); err == nil {
-			err = out.Err()
-		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+	return plan.Then(o.Input, queryplan.NewSort(all, o.Memory<<20))
 }

@@ -79,6 +79,9 @@ func (r *Rows) Section(from, to int64) *Section {
 	return &Section{files: r.files, blocks: r.blocks.Section(from, to)}
 }
 
+// Load adds to a batch the tuples of the one that was added between two positions.
+func (r *Rows) Load(batch *pipe.Batch, from, to int64) error { return r.Section(from, to).Next(batch) }
+
 // Section is a run of the batches in a Rows.
 type Section struct {
 	files  []string

@@ -51,7 +51,11 @@ func Query(text string, streams Streams) (*document.Element, error) {
 			return nil, err
 		}
 	}
-	where, err := expr.Bind(q.Where, j)
+	var conditions []*expr.Node
+	for _, source := range q.From {
+		conditions = append(conditions, source.On.Conjuncts()...)
+	}
+	where, err := expr.Bind(expr.AllOf(append(conditions, q.Where.Conjuncts()...)), j)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func Query(text string, streams Streams) (*document.Element, error) {
 
 func plannable(q *cql.Query) error {
 	summed := slices.ContainsFunc(q.Items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil })
-	grouped := summed || len(q.GroupBy) > 0 || q.Having != nil
+	grouped := summed || len(q.GroupBy) > 0 || q.Having != nil || q.Qualify != nil
 	if q.Form != cql.Select || q.Distinct || grouped || q.Processing != nil || len(q.From) < 2 {
 		return q.Pos.Errorf("only a join of two or more streams can be planned: select … from … where …; " +
 			"do the rest in a later operation")
@@ -74,6 +78,9 @@ func plannable(q *cql.Query) error {
 	for _, source := range q.From {
 		if source.Query.Form != cql.Named {
 			return source.Query.Pos.Errorf("only streams can be joined here, and not queries")
+		}
+		if !source.Plain() {
+			return source.Query.Pos.Errorf("a network has only inner joins, with on or where")
 		}
 		if w := source.Window; w != nil && (w.Slide > 0 || len(w.Partition) > 0) {
 			return w.Pos.Errorf("the windows of a network have neither slide nor partition")

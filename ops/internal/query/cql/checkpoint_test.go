@@ -121,6 +121,19 @@ var largeQueries = []string{
 	"select a.y, b.x from b, a where a.y = b.y and b.x > 0",
 	"select y from a except select y from b",
 	"select y from a [range 300] union select y from b [range 50]",
+	"select a.y, b.x from a left join b on a.y = b.y",
+	"select a.y, b.x from b left join a on a.y = b.y",
+	"select a.y, b.x from a [range 300] full join b [range 500] on a.y = b.y and a.x < b.x",
+	"select x from a where y not in (select y from b where y > 0)",
+	"select x, y in (select y from a [rows 200] where y > 0) from a [range 300]",
+	"select a.y, b.y from a asof left join b on a.x = b.x and a.y >= b.y",
+	"select a.y, b.y from a asof join b [range unbounded] on a.y = b.y",
+	"select x, y from a [range 300] order by y desc limit 5 offset 2",
+	"select x, y from a order by y desc limit 200",
+	"select x, lag(x, 2) over (partition by y), row_number() over () from a limit 420",
+	"select x, rank() over (partition by y order by x) from a [range 300]",
+	"rstream(select count(*) from a [range 300 slide 7] where y > 150)",
+	"rstream(select max(x) from a [rows 300 slide 3])",
 }
 
 // randomLines makes rows that go on from a time, with ties and nulls.

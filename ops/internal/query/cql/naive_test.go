@@ -1,6 +1,7 @@
 package cql_test
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -111,7 +112,7 @@ func (g generator) query(depth int) model {
 	if depth == 0 {
 		return pick(g, g.inputs...)
 	}
-	return pick(g, g.selection, g.selection, g.join, g.grouping, g.grouping, g.setOperation, g.toStream)(depth - 1)
+	return pick(g, g.selection, g.selection, g.join, g.outerJoin, g.membership, g.ranks, g.grouping, g.grouping, g.setOperation, g.toStream)(depth - 1)
 }
 
 // side gives an entry of a from clause, with a window on most streams.
@@ -213,6 +214,79 @@ func (g generator) join(depth int) model {
 			}
 			if len(rows) > 2000 {
 				panic(errTooLarge)
+			}
+		}
+		return rows
+	})
+}
+
+func (g generator) outerJoin(depth int) model {
+	left, right, on := g.side(depth), g.side(min(depth, 1)), g.condition("l.x", "r.x")
+	kind, null := pick(g, "left", "right", "full", "semi", "anti"), math.NaN()
+	pairs := kind != "semi" && kind != "anti"
+	text := fmt.Sprintf("select l.x as x, %s.y as y from %s l %s join %s r on %s", map[bool]string{true: "r", false: "l"}[pairs],
+		left.text, kind, right.text, on.text)
+	return derived(text, false, func(t int) (rows []tuple) {
+		lefts, rights := left.contents(t), right.contents(t)
+		if len(lefts)*len(rights) > 2000 {
+			panic(errTooLarge)
+		}
+		for _, l := range lefts {
+			matches := keep(rights, func(r tuple) bool { return on.holds(tuple{l[0], r[0]}) })
+			for i := 0; pairs && i < len(matches); i++ {
+				rows = append(rows, tuple{l[0], matches[i][1]})
+			}
+			if alone := len(matches) == 0; kind == "semi" && !alone || kind == "anti" && alone {
+				rows = append(rows, l)
+			} else if alone && (kind == "left" || kind == "full") {
+				rows = append(rows, tuple{l[0], null})
+			}
+		}
+		for _, r := range rights {
+			matched := slices.ContainsFunc(lefts, func(l tuple) bool { return on.holds(tuple{l[0], r[0]}) })
+			if !matched && (kind == "right" || kind == "full") {
+				rows = append(rows, tuple{null, r[1]})
+			}
+		}
+		return rows
+	})
+}
+
+func (g generator) membership(depth int) model {
+	from, among := g.side(depth), g.side(min(depth, 1))
+	text := fmt.Sprintf("select x, y from %s where x not in (select y from %s)", from.text, among.text)
+	return derived(text, false, func(t int) []tuple {
+		return keep(from.contents(t), func(a tuple) bool {
+			return !slices.ContainsFunc(among.contents(t), func(b tuple) bool { return a[0] == b[1] || math.IsNaN(a[0]+b[1]) })
+		})
+	})
+}
+
+// ranks gives order by with a limit, a window function, or an as-of join.
+func (g generator) ranks(depth int) model {
+	from, limit := g.side(depth), 1+g.IntN(4)
+	ascending := func(a, b tuple) int { return cmp.Or(cmp.Compare(a[1], b[1]), cmp.Compare(a[0], b[0])) } // NaN is least
+	sorted := func(t int) []tuple { return slices.SortedFunc(slices.Values(from.contents(t)), ascending) }
+	const order = "order by y nulls first, x nulls first"
+	switch g.IntN(3) {
+	case 0:
+		text := fmt.Sprintf("(select x, y from %s %s limit %d)", from.text, order, limit)
+		return derived(text, false, func(t int) []tuple { return sorted(t)[:min(limit, len(from.contents(t)))] })
+	case 1:
+		return derived(fmt.Sprintf("select x, lag(y) over (%s) as y from %s", order, from.text), false, func(t int) []tuple {
+			rows, previous := sorted(t), math.NaN()
+			for i := range rows {
+				rows[i][1], previous = previous, rows[i][1]
+			}
+			return rows
+		})
+	}
+	left := g.side(min(depth, 1))
+	text := fmt.Sprintf("select l.y as x, r.y as y from %s l asof join %s r on l.x = r.x and l.y > r.y", left.text, from.text)
+	return derived(text, false, func(t int) (rows []tuple) {
+		for _, l := range left.contents(t) {
+			if below := keep(sorted(t), func(r tuple) bool { return l[0] == r[0] && l[1] > r[1] }); len(below) > 0 {
+				rows = append(rows, tuple{l[1], below[len(below)-1][1]})
 			}
 		}
 		return rows

@@ -28,6 +28,14 @@ type Options struct {
 	MaxState int
 	// AtEnd, if set, is called for each operator that emits only when its input ends.
 	AtEnd func()
+	// Ends says that the input will end. A query that needs all of it, as order by does, is then planned as under Final.
+	Ends bool
+	// Tables names the inputs that have been stripped of their timestamps, and come whole before any other.
+	Tables []string
+	// Overflow, if set, gives an operator a place outside memory.
+	Overflow func() relational.Overflow
+	// Sort, if set, gives an operator that sorts an input of any size.
+	Sort func([]expr.Order) pipe.Operator
 	// Processing adds the operator that a "select processing" names. If it is nil, such a query is refused.
 	Processing func(call Call, input Table) (Table, error)
 }
@@ -41,7 +49,10 @@ type Table struct {
 	Relation bool
 
 	headerless bool // it has no header, and so no tuples
+	timing
 }
+
+func (t Table) timed() bool { return t.Schema.Clock != pipe.NoClock }
 
 // A Builder makes a query, given the schemas of its inputs.
 type Builder func(schemas []pipe.Schema) (*Query, error)
@@ -87,8 +98,14 @@ type Planner struct {
 	inputs  []*named
 	budget  *relational.Budget
 	checks  []*relational.OrderCheck
-	timed   bool // the current query needs its inputs in timestamp order
 	err     error
+
+	// These are of the current query.
+	final      bool           // only its last state is wanted
+	timed      bool           // it may need its inputs in timestamp order
+	needsOrder bool           // one of its operators does
+	reads      map[*named]int // how often it names each table
+	subqueries int
 }
 
 type named struct {
@@ -108,7 +125,8 @@ func NewPlanner(graph *pipe.Graph, options Options) *Planner {
 
 // Input defines an input table. If there are several, they must be outputs of one operator, which aligns them in time.
 func (p *Planner) Input(name string, stream pipe.Stream, schema pipe.Schema) {
-	p.Define(name, Table{stream, schema, schema.Relation, len(schema.Columns) == 0})
+	first := slices.ContainsFunc(p.options.Tables, func(table string) bool { return strings.EqualFold(table, name) })
+	p.Define(name, Table{stream, schema, schema.Relation, len(schema.Columns) == 0, timing{first: first, afterFirst: !first}})
 	input := p.tables[strings.ToLower(name)]
 	input.unchecked, p.inputs = schema.Clock != pipe.NoClock, append(p.inputs, input)
 }
@@ -130,8 +148,24 @@ func (p *Planner) Plan(q *Query) (Table, error) {
 	if p.err = q.Check(names, p.options); p.err != nil {
 		return Table{}, p.err
 	}
+	p.assumeHeaders(q)
+	p.reads, p.needsOrder = map[*named]int{}, p.options.Script
+	q.Walk(func(inner *Query) { p.reads[p.input(inner)]++ })
+	p.final = p.options.Final || p.options.Ends && p.answeredAtEnd(q)
 	p.timed = p.options.Script || p.needsTime(q)
-	return p.standalone(q, p.options.Final), p.err
+	t := p.standalone(q, p.final)
+	for _, check := range p.checks {
+		check.Off = !p.needsOrder
+	}
+	return t, p.err
+}
+
+// input returns the table that a query names, or nil if it is of another form.
+func (p *Planner) input(q *Query) *named {
+	if q.Form != Named {
+		return nil
+	}
+	return p.tables[strings.ToLower(q.Name)]
 }
 
 // Result adds a query whose result leaves the plan. A relation is emitted with signs, or under Final once, at the end.
@@ -139,31 +173,16 @@ func (p *Planner) Result(q *Query) (Table, error) {
 	t, err := p.Plan(q)
 	switch {
 	case err != nil:
-	case t.headerless:
+	case t.headerless || len(t.Schema.Columns) == 0 && !t.Schema.Relation:
 		t.Stream = p.graph.Operator("", noOutput{}, t.Stream)
-	case p.options.Final && t.Schema.Relation:
+	case t.Schema.Relation && !p.options.Script && max(t.Schema.Index(pipe.OpColumn), t.Schema.Index(pipe.OpTimeColumn)) >= 0:
+		p.fail(q.Pos, pipe.Usagef("a relation has columns op and op_time of its own; choose other names"))
+	case p.final && t.Schema.Relation:
 		t = p.add(q.Pos, "final", &relational.Final{}, t)
-	case !p.options.Final && t.Relation && !t.Schema.Relation && t.Schema.Clock != pipe.NoClock:
+	case !p.final && t.Relation && !t.Schema.Relation && t.Schema.Clock != pipe.NoClock:
 		t = p.add(q.Pos, "window unbounded", &relational.Window{Typed: p.options.Script}, t)
 	}
 	return t, p.err
-}
-
-// needsTime reports whether the result depends on timestamp order. If not, the input may come in any order.
-func (p *Planner) needsTime(top *Query) bool {
-	needs, clocked := false, 0
-	top.Walk(func(q *Query) {
-		if q.Form == Named {
-			schema := p.tables[strings.ToLower(q.Name)].Schema
-			if schema.Clock != pipe.NoClock {
-				clocked++
-			}
-			needs = needs || schema.Relation && top.Stateful()
-		}
-		needs = needs || q.Form != Named && q.Form != Select || q.windowed() ||
-			q.aggregates() && (q != top || !p.options.Final || q.Distinct || q.Processing != nil)
-	})
-	return needs || clocked > 1
 }
 
 // add adds an operator, and opens it to learn its schema. After a fault it adds nothing.
@@ -187,7 +206,9 @@ func (p *Planner) add(pos expr.Pos, name string, operator pipe.Operator, inputs 
 	}
 	p.noteIfAtEnd(operator)
 	result.Stream, result.Schema = p.graph.Operator(name, operator, streams...), schemas[0]
-	result.Relation = result.Relation || result.Schema.Relation
+	result.Relation, result.timing = result.Relation || result.Schema.Relation, timingAfter(operator, inputs)
+	timed := slices.DeleteFunc(slices.Clone(inputs), func(t Table) bool { return !t.timed() })
+	p.needsOrder = p.needsOrder || result.Schema.Relation || len(timed) > 1
 	return result
 }
 
@@ -195,7 +216,7 @@ func (p *Planner) add(pos expr.Pos, name string, operator pipe.Operator, inputs 
 func (p *Planner) noteIfAtEnd(operator pipe.Operator) {
 	late, ok := operator.(interface{ EmitsOnlyAtEnd() bool })
 	clocked := slices.ContainsFunc(p.inputs, func(in *named) bool { return in.Schema.Clock != pipe.NoClock })
-	if ok && p.options.AtEnd != nil && late.EmitsOnlyAtEnd() && (p.options.Final || !clocked) {
+	if ok && p.options.AtEnd != nil && late.EmitsOnlyAtEnd() && (p.final || !clocked) {
 		p.options.AtEnd()
 	}
 }
@@ -212,7 +233,11 @@ func (p *Planner) fail(pos expr.Pos, err error) Table {
 // standalone plans a query at the top level or in a from clause, where a stream keeps a timestamp column. Final says
 // that only its last state is wanted.
 func (p *Planner) standalone(q *Query, final bool) Table {
-	t := p.plan(q, position{standalone: true, final: final})
+	return p.stamped(q.Pos, p.plan(q, position{standalone: true, final: final}))
+}
+
+// stamped gives a stream a timestamp column, if it has none.
+func (p *Planner) stamped(pos expr.Pos, t Table) Table {
 	if t.headerless || t.Relation || p.options.Script || t.Schema.Timestamp != "" || t.Schema.Clock == pipe.NoClock {
 		return t
 	}
@@ -223,7 +248,7 @@ func (p *Planner) standalone(q *Query, final bool) Table {
 			break
 		}
 	}
-	return p.add(q.Pos, "timestamp", timestamp, t)
+	return p.add(pos, "timestamp", timestamp, t)
 }
 
 // position describes how a query's result is used by the query around it.
@@ -231,6 +256,7 @@ type position struct {
 	standalone bool // at the top or in a from clause, not as an operand
 	final      bool // only its last state is wanted
 	inserted   bool // only its istream is wanted, which an aggregate can emit directly
+	reported   bool // only its rstream is wanted, which shows the order of its rows
 }
 
 func (p *Planner) plan(q *Query, at position) Table {
@@ -240,24 +266,33 @@ func (p *Planner) plan(q *Query, at position) Table {
 	case q.Form == Named && at.standalone:
 		return p.table(q)
 	case q.Form == Named:
-		star := []expr.Item{{Pos: q.Pos}}
-		return p.selection(&Query{Form: Select, Pos: q.Pos, Items: star, From: []Source{{Query: q}}}, at)
+		return p.selection(selectAll(q), at)
 	case q.Processing != nil:
 		return p.processing(q)
 	case q.Form == Select:
 		return p.selection(q, at)
+	case q.Form == Ordered:
+		return p.ordered(q, at)
 	case len(q.Operands) == 2:
-		return p.setOperation(q)
+		return p.setOperation(q, at.final)
 	default:
 		return p.toStream(q)
 	}
 }
 
+func selectAll(q *Query) *Query {
+	return &Query{Form: Select, Pos: q.Pos, Items: []expr.Item{{Pos: q.Pos}}, From: []Source{{Query: q}}}
+}
+
 func (p *Planner) table(q *Query) Table {
-	t := p.tables[strings.ToLower(q.Name)]
+	const fewReads, mostWaiting = 16, 1 << 15
+	t := p.input(q)
 	if t.unchecked && p.timed {
 		t.unchecked = false
 		check := &relational.OrderCheck{Aligned: len(p.inputs) > 1}
+		if reads := p.reads[t]; reads > fewReads {
+			check.Burst = max(mostWaiting/reads, 1)
+		}
 		t.Table, p.checks = p.add(q.Pos, "", check, t.Table), append(p.checks, check)
 	}
 	return t.Table
@@ -277,6 +312,7 @@ func (p *Planner) processing(q *Query) Table {
 	if input.headerless {
 		return input
 	}
+	p.needsOrder = true
 	result, err := p.options.Processing(*q.Processing, input)
 	if err != nil {
 		return p.fail(q.Processing.Pos, fmt.Errorf("processing %s: %w", q.Processing.Name, err))
@@ -285,74 +321,33 @@ func (p *Planner) processing(q *Query) Table {
 }
 
 func (p *Planner) toStream(q *Query) Table {
-	t := p.plan(q.Operands[0], position{inserted: q.Form == Istream})
+	t := p.plan(q.Operands[0], position{inserted: q.Form == Istream, reported: q.Form == Rstream})
+	p.needsOrder = true
 	switch {
 	case t.headerless || q.Form == Istream && !t.Schema.Relation:
 	case q.Form != Rstream:
-		t = p.add(q.Pos, q.Form.String(), &relational.Delta{Deletions: q.Form == Dstream}, t)
+		delta := &relational.Delta{Deletions: q.Form == Dstream}
+		if p.options.Overflow != nil {
+			delta.Overflow = p.options.Overflow()
+		}
+		t = p.add(q.Pos, q.Form.String(), delta, t)
 	case p.options.Script:
-		t = p.add(q.Pos, "rstream every tick", &relational.Rstream{Every: tick, Until: p.latest}, t)
+		rstream := relational.RstreamEvery(tick)
+		rstream.Until = p.latest
+		t = p.add(q.Pos, "rstream every tick", rstream, t)
 	case p.options.Every > 0:
 		name := "rstream every " + expr.Seconds(p.options.Every) + " s"
-		t = p.add(q.Pos, name, &relational.Rstream{Every: p.options.Every}, t)
+		t = p.add(q.Pos, name, relational.RstreamEvery(p.options.Every), t)
 	default:
-		t = p.add(q.Pos, "rstream", &relational.Rstream{}, t)
+		rstream := &relational.Rstream{Periods: t.slides, Periodic: t.onlySlides}
+		t = p.add(q.Pos, "rstream", rstream, append([]Table{t}, t.rowSlides...)...)
 	}
-	t.Relation = false
+	t.Relation, t.pace = false, pace{}
 	return t
 }
 
 // tick is the unit of time in a script.
 const tick = time.Second
-
-func (p *Planner) setOperation(q *Query) Table {
-	left, right := p.plan(q.Operands[0], position{}), p.plan(q.Operands[1], position{})
-	if q.Form == Except && q.Distinct {
-		left = p.distinct(q.Pos, left)
-	}
-	var t Table
-	switch {
-	case left.headerless && q.Form == Union || right.headerless && q.Form == Intersect:
-		t = right
-	case left.headerless || right.headerless:
-		t = left
-	case q.Form == Union:
-		t = p.add(q.Pos, "union", relational.Union{}, left, p.matched(q, left, right))
-	case q.Form == Except:
-		t = p.add(q.Pos, "except", &relational.Bag{Rule: relational.Except}, left, p.matched(q, left, right))
-	default:
-		t = p.add(q.Pos, "intersect", &relational.Bag{Rule: relational.Intersect}, left, p.matched(q, left, right))
-	}
-	t.Relation = t.Relation || q.Form == Except
-	if q.Distinct && q.Form != Except {
-		return p.distinct(q.Pos, t)
-	}
-	return t
-}
-
-func (p *Planner) distinct(pos expr.Pos, t Table) Table {
-	if t.headerless {
-		return t
-	}
-	return p.add(pos, "distinct", &relational.Bag{Rule: relational.Distinct}, t)
-}
-
-// matched reorders the right operand's columns to match the left's, if it selects * and has the same names, since that
-// order is only an accident of a file's header. Otherwise columns are matched by position, as in SQL.
-func (p *Planner) matched(q *Query, left, right Table) Table {
-	names, others := left.Schema.Names(), right.Schema.Names()
-	operand := q.Operands[1]
-	starred := operand.Form == Named || len(operand.Items) == 1 && operand.Items[0].Value == nil
-	sameNames := slices.Equal(slices.Sorted(slices.Values(names)), slices.Sorted(slices.Values(others)))
-	if p.options.Script || !starred || !sameNames || slices.Equal(names, others) {
-		return right
-	}
-	items := make([]expr.Item, len(names))
-	for i, name := range names {
-		items[i] = expr.Item{Value: expr.ColumnNamed(name), Name: name}
-	}
-	return p.project(q.Pos, items, false, right)
-}
 
 // noOutput ends the plan of a query whose input has no header. It has no output, not even a header.
 type noOutput struct{}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/query/expr"
-	"orbpipe/pipe"
+	"orbpipe/ops/internal/query/relational"
 )
 
 // Form says what a Query is.
@@ -23,10 +23,11 @@ const (
 	Istream // of Operands[0], as are the two that follow
 	Dstream
 	Rstream
+	Ordered // Operands[0], with order by, limit or offset
 )
 
 func (f Form) String() string {
-	return [...]string{"name", "select", "union", "except", "intersect", "istream", "dstream", "rstream"}[f]
+	return [...]string{"name", "select", "union", "except", "intersect", "istream", "dstream", "rstream", "order"}[f]
 }
 
 // Query is the syntax tree of a query. The fields from Items on belong to a Select.
@@ -37,20 +38,36 @@ type Query struct {
 	Operands []*Query
 	Distinct bool
 
+	// These belong to an Ordered.
+	OrderBy       []expr.Order
+	Offset, Limit int
+
 	Items   []expr.Item
 	From    []Source
-	Where   *expr.Node // with the conditions of every "on"
+	Where   *expr.Node
 	GroupBy []*expr.Node
 	Having  *expr.Node
+	Qualify *expr.Node
 	// Processing, if set, names an operator that reads the selected rows. Its output is the query's result.
 	Processing *Call
 }
 
-// Source is one entry of a from clause.
+// Source is one entry of a from clause, and says how it is joined with those before it.
 type Source struct {
 	Query  *Query
 	Alias  string // or the name of a Named query
 	Window *Window
+
+	Join    relational.JoinKind
+	AsOf    bool // with Inner or Left
+	On      *expr.Node
+	Using   []*expr.Node // columns
+	Natural bool
+}
+
+// Plain reports whether the source has an inner join, whose condition might as well stand in the where clause.
+func (s Source) Plain() bool {
+	return s.Join == relational.Inner && !s.AsOf && !s.Natural && len(s.Using) == 0
 }
 
 // Window is a window specification, in square brackets. With neither Range, Rows nor Now it is unbounded.
@@ -75,12 +92,20 @@ type Call struct {
 // Walk visits the query and every query within it.
 func (q *Query) Walk(visit func(*Query)) {
 	visit(q)
-	for _, operand := range q.Operands {
-		operand.Walk(visit)
+	for _, inner := range q.children() {
+		inner.Walk(visit)
 	}
+}
+
+func (q *Query) children() []*Query {
+	children := slices.Clone(q.Operands)
 	for _, source := range q.From {
-		source.Query.Walk(visit)
+		children = append(children, source.Query)
 	}
+	for _, n := range partsOf[*subquery](q.expressions()...) {
+		children = append(children, n.Part.(*subquery).query)
+	}
+	return children
 }
 
 // contains reports whether the query, or any query within it, matches.
@@ -94,18 +119,31 @@ func (q *Query) Reads(name string) bool {
 	return q.contains(func(inner *Query) bool { return inner.Form == Named && strings.EqualFold(inner.Name, name) })
 }
 
+// CountsRows reports whether an input is read under a window of rows.
+func (q *Query) CountsRows(name string) bool {
+	return q.contains(func(inner *Query) bool {
+		return slices.ContainsFunc(inner.From, func(s Source) bool {
+			return s.Window != nil && s.Window.Rows > 0 && s.Query.Reads(name)
+		})
+	})
+}
+
 // HasRstream reports whether the query uses rstream, to which Options.Every applies.
 func (q *Query) HasRstream() bool {
 	return q.contains(func(inner *Query) bool { return inner.Form == Rstream })
 }
 
-// expressions lists the expressions of one select, but not those of its subqueries.
+// expressions lists the expressions of one query, but not those of its subqueries.
 func (q *Query) expressions() []*expr.Node {
-	nodes := append(slices.Clone(q.GroupBy), q.Where, q.Having)
+	nodes := append(slices.Clone(q.GroupBy), q.Where, q.Having, q.Qualify)
+	for _, order := range q.OrderBy {
+		nodes = append(nodes, order.Value)
+	}
 	for _, item := range q.Items {
 		nodes = append(append(nodes, item.Value), item.Except...)
 	}
 	for _, source := range q.From {
+		nodes = append(append(nodes, source.On), source.Using...)
 		if source.Window != nil {
 			nodes = append(nodes, source.Window.Partition...)
 		}
@@ -135,61 +173,6 @@ func (q *Query) windowed() bool {
 func (q *Query) Stateful() bool {
 	return q.contains(func(inner *Query) bool {
 		return inner.Distinct || inner.aggregates() || inner.windowed() || len(inner.From) > 1 ||
-			inner.Form != Named && inner.Form != Select
+			inner.Form != Named && inner.Form != Select || slices.ContainsFunc(inner.expressions(), isExtended)
 	})
-}
-
-// AssumeSchemas invents a schema for each input that is missing from known, whose keys are names in lower case. It has
-// a timestamp and the columns that the query seems to read from that input. So explain works without data.
-func (q *Query) AssumeSchemas(known map[string]pipe.Schema) {
-	columns := map[string][]string{}
-	q.Walk(func(inner *Query) {
-		if name := strings.ToLower(inner.Name); inner.Form == Named && columns[name] == nil {
-			columns[name] = []string{}
-		}
-		for _, node := range inner.expressions() {
-			node.Walk(func(n *expr.Node) bool {
-				if owner := inner.likelyOwner(n, known); owner != "" && !slices.Contains(columns[owner], n.Text) {
-					columns[owner] = append(columns[owner], n.Text)
-				}
-				return true
-			})
-		}
-	})
-	timestamp := "time"
-	for _, schema := range known {
-		if schema.Clock == pipe.Seconds {
-			timestamp = "ts"
-		}
-	}
-	for name, names := range columns {
-		if pipe.NewSchema(names...).Timestamp == "" {
-			names = append([]string{timestamp}, names...)
-		}
-		if _, ok := known[name]; !ok {
-			known[name] = pipe.NewSchema(names...)
-		}
-	}
-}
-
-// likelyOwner guesses which input a column of this select comes from, and returns its name in lower case.
-func (q *Query) likelyOwner(n *expr.Node, known map[string]pipe.Schema) string {
-	if n.Op != expr.Column {
-		return ""
-	}
-	at := slices.IndexFunc(q.From, func(s Source) bool {
-		return n.Table != "" && strings.EqualFold(s.Alias, n.Table) ||
-			n.Table == "" && known[strings.ToLower(s.Query.Name)].Index(n.Text) >= 0
-	})
-	if at < 0 {
-		at = slices.IndexFunc(q.From, func(s Source) bool { return known[strings.ToLower(s.Query.Name)].Columns == nil })
-	}
-	owner := q.From[max(at, 0)].Query
-	for len(owner.Operands) > 0 {
-		owner = owner.Operands[0]
-	}
-	if owner.Form == Select && slices.ContainsFunc(owner.Items, func(item expr.Item) bool { return item.Value == nil }) {
-		return owner.likelyOwner(expr.ColumnNamed(n.Text), known)
-	}
-	return strings.ToLower(owner.Name)
 }

@@ -12,6 +12,22 @@ import (
 type side struct {
 	Source
 	Table
+	conditions []*expr.Node // of its join, bound and not yet applied
+	merged     []merger     // the columns of its using or natural join
+	hidden     bool         // its columns are out of reach, as after a semi join
+}
+
+// merger is a column that two sides of a join share, and which a name alone then means.
+type merger struct{ left, right, both *expr.Node }
+
+// header gives the side's columns. A table that was stripped of its timestamps still knows which column had them.
+func (s *side) header() expr.Header {
+	header := expr.Header(s.Schema)
+	if s.first {
+		named := pipe.NewSchema(s.Schema.Names()...)
+		header.Timestamp, header.Clock = named.Timestamp, named.Clock
+	}
+	return header
 }
 
 func (s *side) hasAlias(name string) bool { return strings.EqualFold(s.Alias, name) }
@@ -22,9 +38,11 @@ type scope []*side
 // owners returns the side that a qualifier names, or all sides if it is empty.
 func (s scope) owners(table string, pos expr.Pos) (scope, error) {
 	if table == "" {
-		return s, nil
+		return slices.DeleteFunc(slices.Clone(s), func(one *side) bool { return one.hidden }), nil
 	}
-	if i := slices.IndexFunc(s, func(one *side) bool { return one.hasAlias(table) }); i >= 0 {
+	if i := slices.IndexFunc(s, func(one *side) bool { return one.hasAlias(table) }); i >= 0 && s[i].hidden {
+		return nil, pos.Usagef("a %s gives no columns of %s, so only its on can use them", s[i].Join, table)
+	} else if i >= 0 {
 		return s[i : i+1], nil
 	}
 	var aliases []string
@@ -44,11 +62,15 @@ func (s scope) Resolve(column *expr.Node) (*expr.Node, error) {
 	var found *expr.Node
 	var all pipe.Schema
 	for _, owner := range owners {
-		header := expr.Header(owner.Schema)
+		header := owner.header()
 		header.Relation = len(s) == 1 && (owner.Schema.Relation || owner.Window.bounded())
 		resolved, err := header.Resolve(bare)
 		all.Columns = append(all.Columns, header.Columns...)
 		if err != nil {
+			continue
+		}
+		if both := owner.merging(resolved.Text); both != nil && found != nil {
+			found = both
 			continue
 		}
 		if found != nil {
@@ -61,6 +83,30 @@ func (s scope) Resolve(column *expr.Node) (*expr.Node, error) {
 		return expr.Header(all).Resolve(bare)
 	}
 	return found, nil
+}
+
+// merging returns what a name means after this side's join has merged that column, or nil.
+func (s *side) merging(name string) *expr.Node {
+	for _, m := range s.merged {
+		if m.right.Text == name {
+			return new(*m.both)
+		}
+	}
+	return nil
+}
+
+// knows reports whether a column is meant to be one of these sides', and not one of an outer query.
+func (s scope) knows(column *expr.Node) bool {
+	return slices.ContainsFunc(s, func(one *side) bool {
+		if column.Table != "" {
+			return one.hasAlias(column.Table)
+		}
+		return !one.hidden && one.has(column.Text)
+	})
+}
+
+func (s *side) has(name string) bool {
+	return slices.ContainsFunc(s.Schema.Columns, func(c pipe.Column) bool { return strings.EqualFold(c.Name, name) })
 }
 
 func (s scope) qualified(column *expr.Node, owner *side) *expr.Node {
@@ -76,7 +122,14 @@ func (s scope) Star(star expr.Item) ([]*expr.Node, error) {
 	var columns []*expr.Node
 	for _, owner := range owners {
 		for _, column := range owner.Schema.Columns {
-			columns = append(columns, s.qualified(&expr.Node{Op: expr.Column, Text: column.Name, Pos: star.Pos}, owner))
+			if star.Table != "" || owner.merging(column.Name) == nil {
+				columns = append(columns, s.qualified(&expr.Node{Op: expr.Column, Text: column.Name, Pos: star.Pos}, owner))
+			}
+		}
+		for _, m := range owner.merged {
+			if at := slices.IndexFunc(columns, m.left.Equal); at >= 0 {
+				columns[at] = m.both
+			}
 		}
 	}
 	return columns, err
@@ -91,8 +144,12 @@ func (s scope) within(n *expr.Node) bool {
 
 // owns reports whether a bound column is this side's. It is false of op and op_time, which exist only after a window.
 func (s *side) owns(column *expr.Node) bool {
-	return (column.Table == "" || column.Table == s.Alias) && s.Schema.Index(column.Text) >= 0
+	return (column.Table == "" || column.Table == s.Alias) && s.Schema.Index(column.Text) >= 0 ||
+		column.Table == s.mergedAlias()
 }
+
+// mergedAlias qualifies the columns that the side's full join merges. No query can spell it without backticks.
+func (s *side) mergedAlias() string { return "using " + s.Alias }
 
 // unqualified strips the aliases from a bound expression, so that it fits its side's own schema.
 func unqualified(n *expr.Node) *expr.Node {

@@ -2,7 +2,6 @@ package cql
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,41 +14,187 @@ import (
 // selection holds a select, with its names resolved, while its plan is built.
 type selection struct {
 	*Planner
-	query      *Query
-	sides      scope
+	query *Query
+	at    position
+	sides scope
+	// The first items are those of the select list. Any others are for an order by or an outer query.
 	items      []expr.Item
+	listed     int
 	conditions []*expr.Node // of the where clause, not yet applied
+	nested     []*expr.Node // those of them that have a subquery
 	keys       []*expr.Node
 	having     *expr.Node
+	qualify    *expr.Node
 	keepsTime  bool // the result keeps the timestamp column of the only side
+	extended   bool // it has a subquery or an over
+
+	subqueries map[expr.Part]*plannedSubquery
+	values     map[expr.Part]*expr.Node // what stands for each subquery and over that has been added to the plan
 }
 
 func (p *Planner) selection(q *Query, at position) Table {
-	s := &selection{Planner: p, query: q}
+	s := p.open(q, at)
+	if s.bind(q.Where) {
+		return s.build()
+	}
+	return s.nothing()
+}
+
+// open plans the entries of a from clause.
+func (p *Planner) open(q *Query, at position) *selection {
+	s := &selection{Planner: p, query: q, at: at, values: map[expr.Part]*expr.Node{}}
 	for i, source := range q.From {
 		source.Alias = cmp.Or(source.Alias, source.Query.Name, "query_"+strconv.Itoa(i+1))
 		if slices.ContainsFunc(s.sides, func(earlier *side) bool { return earlier.hasAlias(source.Alias) }) {
-			return p.fail(q.Pos, source.Query.Pos.Usagef("%s is in this from clause twice; give one an alias, with as",
-				source.Alias))
+			p.fail(q.Pos, source.Query.Pos.Usagef("%s is in this from clause twice; give one an alias, with as", source.Alias))
 		}
-		t := p.standalone(source.Query, false)
-		if t.headerless {
-			return t
+		t := p.standalone(source.Query, at.final && source.Window == nil)
+		s.sides = append(s.sides, &side{Source: source, Table: t})
+	}
+	return s
+}
+
+// nothing is the result of a select that has a fault, or a side without a header.
+func (s *selection) nothing() Table {
+	for _, one := range s.sides {
+		if one.headerless {
+			return one.Table
 		}
-		s.sides = append(s.sides, &side{source, t})
 	}
-	if err := s.bind(); err != nil {
-		return p.fail(q.Pos, err)
+	return Table{headerless: true}
+}
+
+// bind resolves the names in the select, with a where clause that may be only part of its own. It reports whether there
+// is anything to build.
+func (s *selection) bind(where *expr.Node) bool {
+	if s.err != nil || slices.ContainsFunc(s.sides, func(one *side) bool { return one.headerless }) {
+		return false
 	}
-	s.keepsTime = at.standalone && len(s.sides) == 1 && !q.aggregates() && s.canKeepTime()
-	t := s.join()
+	q := s.query
+	s.bindJoins()
+	relation := q.aggregates() ||
+		slices.ContainsFunc(s.sides, func(one *side) bool { return one.Relation || one.Window != nil })
+	var err error
+	if s.items, err = relational.BindItems(q.Items, s.sides, relation && !s.options.Script); err != nil {
+		s.fail(q.Pos, err)
+		return false
+	}
+	if s.listed = len(s.items); !relation {
+		s.spareOtherTimes()
+	}
+	s.conditions = append(s.conditions, s.bound(where, s.sides).Conjuncts()...)
+	names := s.aliases()
+	for _, key := range q.GroupBy {
+		if at := s.position(key, s.listed); at >= 0 {
+			key, err = names.reuse(at, key.Pos)
+			s.check(err)
+		} else {
+			key = s.bound(key, names)
+		}
+		s.keys = append(s.keys, key)
+	}
+	s.having, s.qualify = s.bound(q.Having, names), s.bound(q.Qualify, names)
+	return s.err == nil
+}
+
+// spareOtherTimes names the time of a table's row, or of an as-of partner, after its side. Under the name of the
+// stream's timestamp, it would be overwritten.
+func (s *selection) spareOtherTimes() {
+	for i, item := range s.items {
+		ofOther := func(one *side) bool { return (one.first || one.AsOf) && one.Alias == item.Value.Table }
+		isTimestamp := func(one *side) bool { return one.Schema.Timestamp == item.Name }
+		if item.Value.Equal(&expr.Node{Op: expr.Column, Table: item.Value.Table, Text: item.Name}) &&
+			slices.ContainsFunc(s.sides, ofOther) && slices.ContainsFunc(s.sides, isTimestamp) {
+			s.items[i].Name = item.Value.Table + "_" + item.Name
+		}
+	}
+}
+
+func (s *selection) aliases() *aliased { return &aliased{scope: s.sides, items: s.items[:s.listed]} }
+
+// check records a fault that has a place.
+func (p *Planner) check(err error) {
+	if err != nil {
+		p.fail(expr.Pos{}, err)
+	}
+}
+
+// bound resolves the columns of an expression. After a fault it gives nil.
+func (p *Planner) bound(n *expr.Node, names expr.Namespace) *expr.Node {
+	n, err := expr.Bind(n, names)
+	if p.check(err); err != nil {
+		return nil
+	}
+	return n
+}
+
+// position gives the index of the item that a whole number stands for, or −1.
+func (p *Planner) position(n *expr.Node, items int) int {
+	position, err := strconv.Atoi(n.Text)
+	if n.Op != expr.NumberLiteral || err != nil {
+		return -1
+	}
+	if position < 1 || position > items {
+		p.check(n.Pos.Usagef("the select list has no item %d", position))
+		return -1
+	}
+	return position - 1
+}
+
+// carry makes a bound expression part of the result, unless it is already, and returns its item's index.
+func (s *selection) carry(n *expr.Node) int {
+	at := slices.IndexFunc(s.items, func(item expr.Item) bool { return item.Value.Equal(n) })
+	if at < 0 {
+		at, s.items = len(s.items), append(s.items, expr.Item{Value: n, Name: "(" + n.String() + ")", Pos: n.Pos})
+	}
+	return at
+}
+
+// expressions lists what the operators after the joins will evaluate.
+func (s *selection) expressions() []*expr.Node {
+	return slices.Concat(s.conditions, s.nested, s.keys, s.results())
+}
+
+// results lists what is evaluated after any grouping.
+func (s *selection) results() []*expr.Node {
+	nodes := []*expr.Node{s.having, s.qualify}
+	for _, item := range s.items {
+		nodes = append(nodes, item.Value)
+	}
+	return nodes
+}
+
+// rewriteResults replaces each of the results.
+func (s *selection) rewriteResults(replace func(*expr.Node) *expr.Node) {
+	s.having, s.qualify = s.having.Rewrite(replace), s.qualify.Rewrite(replace)
+	for i := range s.items {
+		s.items[i].Value = s.items[i].Value.Rewrite(replace)
+	}
+}
+
+// build adds the operators of a bound select.
+func (s *selection) build() Table {
+	q := s.query
+	s.extended = slices.ContainsFunc(s.expressions(), isExtended)
+	s.nested = take(&s.conditions, isExtended)
+	s.keepsTime = s.at.standalone && len(s.sides) == 1 && !q.aggregates() && s.canKeepTime()
+	if s.planSubqueries(); s.err != nil {
+		return s.nothing()
+	}
+	t := s.filterBySubqueries(s.join())
 	if q.aggregates() {
-		t = s.aggregate(t, at)
-	} else {
-		t = p.project(q.Pos, s.items, s.keepsTime, t)
+		t = s.attachBeforeGroups(t)
+	}
+	switch {
+	case q.aggregates() && s.qualify == nil && !slices.ContainsFunc(s.results(), isExtended):
+		t = s.aggregate(t, s.items, s.having, s.at.inserted && !q.Distinct)
+	case q.aggregates():
+		t = s.finish(s.aggregateParts(t))
+	default:
+		t = s.finish(t)
 	}
 	if q.Distinct {
-		return p.distinct(q.Pos, t)
+		return s.distinct(q.Pos, t)
 	}
 	return t
 }
@@ -58,46 +203,26 @@ func (p *Planner) selection(q *Query, at position) Table {
 // names it, and so compares it, or if the input is a relation.
 func (s *selection) canKeepTime() bool {
 	only := s.sides[0]
-	isTimestamp := func(item expr.Item) bool { return strings.EqualFold(item.Name, only.Schema.Timestamp) }
-	return !s.query.Distinct || !slices.ContainsFunc(s.items, isTimestamp) && !only.Relation && only.Window == nil
+	return !s.query.Distinct || !s.selects(only.Schema.Timestamp) && !only.Relation && only.Window == nil
 }
 
-func (s *selection) bind() (err error) {
-	q := s.query
-	relation := q.aggregates() ||
-		slices.ContainsFunc(s.sides, func(one *side) bool { return one.Relation || one.Window != nil })
-	if s.items, err = relational.BindItems(q.Items, s.sides, relation && !s.options.Script); err != nil {
-		return err
-	}
-	where, err := expr.Bind(q.Where, s.sides)
-	if err != nil {
-		return err
-	}
-	s.conditions = where.Conjuncts()
-	names := &aliased{scope: s.sides, items: s.items}
-	for _, key := range q.GroupBy {
-		switch position, notWhole := strconv.Atoi(key.Text); {
-		case key.Op != expr.NumberLiteral || notWhole != nil:
-			key, err = expr.Bind(key, names)
-		case position < 1 || position > len(s.items):
-			err = key.Pos.Usagef("the select list has no item %d", position)
-		default:
-			key, err = names.reuse(position-1, key.Pos)
-		}
-		if err != nil {
-			return err
-		}
-		s.keys = append(s.keys, key)
-	}
-	s.having, err = expr.Bind(q.Having, names)
-	return err
+func (s *selection) selects(name string) bool {
+	return slices.ContainsFunc(s.items, func(item expr.Item) bool { return strings.EqualFold(item.Name, name) })
 }
 
-// takeConditions removes and returns the conditions that need only these sides, to push them down the plan.
-func (s *selection) takeConditions(sides scope) []*expr.Node {
-	taken := slices.DeleteFunc(slices.Clone(s.conditions), func(c *expr.Node) bool { return !sides.within(c) })
-	s.conditions = slices.DeleteFunc(s.conditions, sides.within)
-	return taken
+// finish adds what follows the joins and any grouping: subqueries, window functions, qualify and the select list.
+func (s *selection) finish(t Table) Table {
+	t = s.attachSubqueries(t, s.results()...)
+	t = s.attachOvers(s.filter(s.valued(s.having).Conjuncts(), t))
+	s.rewriteResults(s.valueOf)
+	t = s.filter(s.qualify.Conjuncts(), t)
+	s.keepsTime = s.keepsTime && !(s.query.Distinct && t.Relation)
+	items := s.items
+	// A result that waits for the end has no timestamps, but keeps the column all the same.
+	if name := s.sides[0].Schema.Timestamp; s.keepsTime && name != "" && !t.timed() && !s.selects(name) {
+		items = slices.Insert(slices.Clone(items), 0, expr.Item{Value: expr.ColumnNamed(name), Name: name})
+	}
+	return s.project(s.query.Pos, items, s.keepsTime, t)
 }
 
 func (s *selection) filter(conditions []*expr.Node, t Table) Table {
@@ -109,145 +234,11 @@ func (s *selection) filter(conditions []*expr.Node, t Table) Table {
 	return s.add(condition.Pos, "filter "+condition.String(), filter, t)
 }
 
-// join returns the rows of the from clause that meet the where clause.
-func (s *selection) join() Table {
-	joined, rest := s.sides[:1:1], slices.Clone(s.sides[1:])
-	t := s.prepare(joined[0])
-	for len(rest) > 0 {
-		// Prefer a side that has an equality with those joined so far, to avoid a needless cross product.
-		next := max(0, slices.IndexFunc(rest, func(one *side) bool { return s.hasEquijoin(joined, one) }))
-		right := s.prepare(rest[next])
-		joined, rest = append(joined, rest[next]), slices.Delete(rest, next, next+1)
-		condition, name := expr.AllOf(s.takeConditions(joined)), "join"
-		if condition != nil {
-			name += " on " + condition.String()
-		}
-		t = s.add(s.query.Pos, name, &relational.Join{Condition: condition, Typed: s.options.Script}, t, right)
-	}
-	return s.filter(s.conditions, t)
-}
-
-func (s *selection) hasEquijoin(joined scope, one *side) bool {
-	return slices.ContainsFunc(s.conditions, func(c *expr.Node) bool {
-		return c.Op == expr.Comparison && c.Text == "=" && !scope{one}.within(c) && append(scope{one}, joined...).within(c)
-	})
-}
-
-// prepare plans one side before the joins: its own filters, a projection to the columns still needed, and its window.
-func (s *selection) prepare(one *side) Table {
-	t := one.Table
-	if one.Window != nil && t.Relation {
-		return s.fail(one.Window.Pos, &pipe.UsageError{Cause: relational.ErrWindowOnRelation})
-	}
-	window, name := s.window(one)
-	// Which rows are the latest N depends on all of them, so a filter cannot go before such a window.
-	if window == nil || window.Rows == 0 {
-		own := s.takeConditions(scope{one})
-		for i := range own {
-			own[i] = unqualified(own[i])
-		}
-		t = s.filter(own, t)
-	}
-	if window != nil || len(s.sides) > 1 {
-		t = s.pruneColumns(one, window, t)
-	}
-	if window != nil {
-		t = s.add(one.Window.Pos, name, window, t)
-	}
-	t.Relation = t.Relation || one.Window != nil
-	return s.filter(s.takeConditions(scope{one}), t)
-}
-
-// window returns the operator of a side's window and its name in the plan, or nil if the window is unbounded.
-func (s *selection) window(one *side) (*relational.Window, string) {
-	w := one.Window
-	if !w.bounded() {
-		return nil, ""
-	}
-	window := &relational.Window{
-		Range: w.Range, Slide: w.Slide, Rows: w.Rows, RowSlide: w.RowSlide,
-		NoDrain: s.options.NoDrain || s.options.Final, Typed: s.options.Script,
-	}
-	for _, key := range w.Partition {
-		bound, err := expr.Bind(key, partitionScope{s.sides, one})
-		if err != nil {
-			s.fail(w.Pos, err)
-		}
-		window.Partition = append(window.Partition, bound)
-	}
-	switch {
-	case w.Rows > 0 && len(w.Partition) > 0:
-		return window, fmt.Sprintf("window partition by %s rows %d", expr.List(window.Partition), w.Rows)
-	case w.RowSlide > 0:
-		return window, fmt.Sprintf("window rows %d slide %d", w.Rows, w.RowSlide)
-	case w.Rows > 0:
-		return window, fmt.Sprintf("window rows %d", w.Rows)
-	}
-	window.Partition = nil // every partition has the same range
-	name := "window range " + expr.Seconds(w.Range) + " s"
-	if w.Slide > 0 {
-		name += " slide " + expr.Seconds(w.Slide) + " s"
-	}
-	if w.Now && s.options.Script {
-		name, window.Range = "window now", tick
-	} else if w.Now {
-		name, window.Range = "window now", relational.Instant
-	}
-	return window, name
-}
-
-// partitionScope is the namespace inside a window's brackets: its own side, by alias or by name.
-type partitionScope struct {
-	scope
-	own *side
-}
-
-// Resolve implements expr.Namespace.
-func (p partitionScope) Resolve(column *expr.Node) (*expr.Node, error) {
-	if column.Table != "" && !p.own.hasAlias(column.Table) && !strings.EqualFold(column.Table, p.own.Query.Name) {
-		return nil, column.Pos.Usagef("a window can be partitioned only by the columns of %s", p.own.Alias)
-	}
-	resolved, err := expr.Header(p.own.Schema).Resolve(unqualified(column))
-	if err != nil {
-		return nil, err
-	}
-	return p.qualified(resolved, p.own), nil
-}
-
-// pruneColumns adds a projection to the columns of a side that later operators use, under their qualified names.
-func (s *selection) pruneColumns(one *side, window *relational.Window, t Table) Table {
-	users := slices.Concat(s.conditions, s.keys, []*expr.Node{s.having})
-	for _, item := range s.items {
-		users = append(users, item.Value)
-	}
-	if window != nil {
-		users = append(users, window.Partition...)
-	}
-	fifo := window != nil && len(window.Partition) == 0 && len(s.sides) == 1
-	used, everything := map[string]bool{}, false
-	for _, user := range users {
-		user.Walk(func(n *expr.Node) bool {
-			if n.Op == expr.Column && one.owns(n) {
-				used[n.Text] = true
-			}
-			// If tuples can leave out of order, first and last need every column to tell which tuple has left.
-			everything = everything || n.Op == expr.Summary && (n.Text == "first" || n.Text == "last") && !fifo
-			return true
-		})
-	}
-	var items []expr.Item
-	var values []*expr.Node
-	for _, column := range one.Schema.Columns {
-		if everything || used[column.Name] || s.keepsTime && column.Name == one.Schema.Timestamp {
-			value, name := expr.ColumnNamed(column.Name), s.sides.qualified(expr.ColumnNamed(column.Name), one).ColumnName()
-			items, values = append(items, expr.Item{Value: value, Name: name}), append(values, value)
-		}
-	}
-	if len(s.sides) == 1 && len(items) == len(one.Schema.Columns) {
-		return t
-	}
-	project := &relational.Project{Items: items, Typed: s.options.Script, Bound: !s.keepsTime}
-	return s.add(one.Query.Pos, "project "+cmp.Or(expr.List(values), "no columns"), project, t)
+// take removes and returns the conditions that match.
+func take(conditions *[]*expr.Node, match func(*expr.Node) bool) []*expr.Node {
+	taken := slices.DeleteFunc(slices.Clone(*conditions), func(c *expr.Node) bool { return !match(c) })
+	*conditions = slices.DeleteFunc(*conditions, match)
+	return taken
 }
 
 // project adds a projection, unless that would change nothing.
@@ -262,27 +253,61 @@ func (p *Planner) project(pos expr.Pos, items []expr.Item, keepsTime bool, t Tab
 	return p.add(pos, "project "+expr.List(items), project, t)
 }
 
-func (s *selection) aggregate(t Table, at position) Table {
-	aggregate := &relational.Aggregate{Keys: s.keys, Items: s.items, Having: s.having, Typed: s.options.Script}
-	name := "aggregate " + expr.List(s.items)
+// aggregate groups the rows. Inserted says that only the istream of its result is wanted.
+func (s *selection) aggregate(t Table, items []expr.Item, having *expr.Node, inserted bool) Table {
+	aggregate := &relational.Aggregate{Keys: s.keys, Items: items, Having: having, Typed: s.options.Script}
+	name := "aggregate " + expr.List(items)
 	if len(s.keys) > 0 {
 		name += " by " + expr.List(s.keys)
 	}
-	if s.having != nil {
-		name += " having " + s.having.String()
+	if having != nil {
+		name += " having " + having.String()
 	}
 	// With every key among the items, no two groups have equal rows, so nothing is left for istream to cancel.
 	unique := !slices.ContainsFunc(s.keys, func(key *expr.Node) bool {
-		return !slices.ContainsFunc(s.items, func(item expr.Item) bool { return item.Value.Equal(key) })
+		return !slices.ContainsFunc(items, func(item expr.Item) bool { return item.Value.Equal(key) })
 	})
+	if aggregate.RowSlide = len(t.rowSlides) > 0; t.onlySlides && len(t.slides) == 1 {
+		aggregate.Slide = t.slides[0]
+	}
+	late := s.at.final && t.timed()
 	switch {
-	case s.query.Distinct:
-	case at.final:
+	case late:
 		aggregate.Emit, name = relational.LastState, "final of "+name
-	case at.inserted && unique:
+	case inserted && unique:
 		aggregate.Emit, name = relational.Insertions, "istream of "+name
 	}
 	t = s.add(s.query.Pos, name, aggregate, t)
-	t.Relation = true
+	t.Relation, t.late = true, t.late || late
 	return t
+}
+
+// aggregateParts groups the rows where the results have subqueries or window functions. It computes the parts that have
+// neither, and rewrites the results in terms of those.
+func (s *selection) aggregateParts(t Table) Table {
+	var parts []expr.Item
+	lift := func(n *expr.Node) *expr.Node {
+		if isExtended(n) || n.Find(expr.Column) == nil && n.Find(expr.Summary) == nil {
+			return nil
+		}
+		name := n.String()
+		if !slices.ContainsFunc(parts, func(part expr.Item) bool { return part.Name == name }) {
+			parts = append(parts, expr.Item{Value: n, Name: name})
+		}
+		return &expr.Node{Op: expr.Column, Text: name, Clock: clockOf(n), Pos: n.Pos}
+	}
+	for _, n := range partsOf[*subquery](s.results()...) {
+		s.subqueries[n.Part].rewriteOuter(lift)
+	}
+	s.rewriteResults(lift)
+	return s.aggregate(t, parts, nil, false)
+}
+
+// clockOf gives the form of an expression's times, if it is a column that is known to hold them or picks from one.
+func clockOf(n *expr.Node) pipe.Clock {
+	picks := []string{"min", "max", "first", "last", "lag", "lead", "first_value", "last_value"}
+	if (n.Op == expr.Summary || n.Op == expr.Call) && slices.Contains(picks, n.Text) {
+		return clockOf(n.Args[0])
+	}
+	return n.Clock
 }

@@ -198,6 +198,9 @@ func (c *Compiler) build(n *Node, args []*Expr) *Expr {
 		c.Failf(n, "%s sums up many rows, so it belongs in aggregate, or in a query's select or having, "+
 			"and not inside another such function", n.Text)
 		return &Expr{}
+	case Extension:
+		c.Failf(n, "%s cannot be used here; give it a name in the select list of a subquery, and use that", n)
+		return &Expr{}
 	default:
 		return literal(n)
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,10 +153,7 @@ func (p *Parser) filtered(n *Node) *Node {
 		n.Args[0] = onlyWhere(p.Expression(), n.Args[0])
 		p.Expect(")")
 	}
-	if p.At("over") && p.Peek(1).Is("(") {
-		p.Failf(p.Peek(0).Pos, "there is no over (…): a window goes on the input, as in from input [range 60 seconds]")
-	}
-	return n
+	return cmp.Or(p.Grammar.Over(n), n)
 }
 
 // refuseQuotedColumn refuses a test such as "k" = 'a'. In SQL that names a column, but here it would compare two

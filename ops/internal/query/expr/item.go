@@ -169,7 +169,7 @@ func defaultName(n *Node, qualified bool) string {
 	switch {
 	case n.Op == Column && qualified && n.Table != "":
 		return n.Table + "_" + n.Text
-	case n.Op == Column:
+	case n.Op == Column || n.Op == Extension:
 		return n.Text
 	case n.Op != Call && n.Op != Summary:
 		return ""

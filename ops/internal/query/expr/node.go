@@ -34,6 +34,8 @@ const (
 	Cast    // Text is integer, float, double, text, boolean or timestamp
 	Call    // Text is the function, in lower case
 	Summary // a call of an aggregate function; count(*) has no Args
+
+	Extension // of a Grammar, whose planner replaces it; Text is the default name of its column
 )
 
 // Node is one node of an expression's syntax tree. Trees share nodes, so change only a copy.
@@ -44,6 +46,7 @@ type Node struct {
 	Args     []*Node
 	Distinct bool       // of a Summary
 	Clock    pipe.Clock // of a Column that a planner knows to hold times
+	Part     Part       // of an Extension
 	Pos      Pos
 }
 
@@ -100,7 +103,7 @@ func (n *Node) Rewrite(replace func(*Node) *Node) *Node {
 // Equal tells whether two trees are the same, apart from their positions.
 func (n *Node) Equal(other *Node) bool {
 	return n.Op == other.Op && n.Text == other.Text && n.Table == other.Table && n.Distinct == other.Distinct &&
-		slices.EqualFunc(n.Args, other.Args, (*Node).Equal)
+		n.Part == other.Part && slices.EqualFunc(n.Args, other.Args, (*Node).Equal)
 }
 
 // Conjuncts splits a condition at its ands. Nil has none.

@@ -53,6 +53,21 @@ func (c *Compiler) SortKey(orders []Order) Key {
 	}
 }
 
+// AscendingBeside gives the key of e for the test e < other, where other may be of another compiler. It adds nothing
+// for null.
+func (c *Compiler) AscendingBeside(e, other *Expr) Key {
+	switch domainOf(e, other) {
+	case asNumbers:
+		return c.ascending(numeric(c.numberBeside(e, other)))
+	case asTimes:
+		return c.ascending(temporal(pipe.ISO, c.Time(e)))
+	case asText:
+		return c.ascending(textual(e.Text()))
+	default:
+		return c.ascending(&Expr{Kind: CellKind, text: e.Text()})
+	}
+}
+
 // directed places nulls, and inverts the bytes of a descending key.
 func directed(order Order, ascending Key) Key {
 	null := byte(math.MaxUint8)

@@ -12,6 +12,8 @@ import (
 // Parser is a recursive-descent parser of expressions, which the CQL grammar also builds on. After its first fault it
 // sees only the end of the text, so rules need not check for errors; End reports the fault.
 type Parser struct {
+	Grammar Grammar
+
 	tokens   []Token
 	next     int
 	depth    int
@@ -28,6 +30,7 @@ const deepest = 200
 func NewParser(source *Source, offset, end int) *Parser {
 	tokens, err := lex(source, offset, end)
 	p := &Parser{tokens: tokens, err: err}
+	p.Grammar = plain{p}
 	if len(tokens) > MostTokens {
 		p.Failf(tokens[MostTokens].Pos, "the text is too long: it has more than %d words and symbols", MostTokens)
 	}
@@ -213,6 +216,9 @@ func (p *Parser) membership(left *Node) *Node {
 		p.Expect("and")
 		n.Args = append(n.Args, p.concatenation())
 	case p.Accept("in"):
+		if among := p.Grammar.Among(left); among != nil {
+			return among
+		}
 		p.Expect("(")
 		n.Op, n.Args = In, append(n.Args, CommaList(p, p.Expression)...)
 		p.Expect(")")
@@ -268,6 +274,9 @@ func (p *Parser) power() *Node {
 // | "extract" "(" name "from" expression ")" | call | column.
 func (p *Parser) primary() *Node {
 	pos := p.Peek(0).Pos
+	if n := p.Grammar.Primary(); n != nil {
+		return n
+	}
 	if p.Accept("(") {
 		return p.closed(p.Expression())
 	}
@@ -288,9 +297,6 @@ func (p *Parser) primary() *Node {
 		n = p.call()
 	case p.AtName():
 		n = p.Column()
-	case p.At("select"):
-		p.Failf(pos, "a subquery can stand only in from; join with it instead")
-		return &Node{Pos: pos}
 	default:
 		p.Expected("a column or a value")
 		return &Node{Pos: pos}
@@ -375,7 +381,9 @@ func (p *Parser) call() *Node {
 		return p.filtered(&Node{Op: Summary, Text: "count"})
 	}
 	special := p.keywordCall(name)
-	if special != nil {
+	if special != nil && special.Op == Summary {
+		return p.filtered(p.closed(special))
+	} else if special != nil {
 		return p.closed(special)
 	}
 	distinct := p.Accept("distinct")

@@ -80,6 +80,8 @@ func (n *Node) String() string {
 			text += " when " + n.Args[i].String() + " then " + n.Args[i+1].String()
 		}
 		return text + " else " + n.Args[len(n.Args)-1].String() + " end"
+	case Extension:
+		return n.Part.Format(n)
 	case Cast:
 		return "cast(" + n.Args[0].String() + " as " + n.Text + ")"
 	case Call, Summary:

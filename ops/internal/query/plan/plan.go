@@ -3,12 +3,15 @@ package plan
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/io/input"
+	"orbpipe/ops/internal/io/spill"
 	"orbpipe/ops/internal/query/cql"
+	"orbpipe/ops/internal/query/expr"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -18,7 +21,47 @@ import (
 type Input struct {
 	Name   string
 	Stream pipe.Stream
+	Table  bool // it is there from the start, whatever times it holds
 	stage.Input
+}
+
+// arrange strips the tables of their timestamps, and returns the order in which inputs without timestamps are to be
+// read: tables first, and last those on which windows count rows, so that what they are joined with is complete.
+func arrange(p *stage.Plan, inputs []Input, countsRows func(name string) bool, options *cql.Options) []Input {
+	var turns [3][]Input
+	for _, in := range inputs {
+		switch {
+		case in.Table:
+			in.Stream = p.Graph.Operator("", &relational.Final{Untimed: true}, in.Stream)
+			turns[0], options.Tables = append(turns[0], in), append(options.Tables, in.Name)
+		case countsRows(in.Name):
+			turns[2] = append(turns[2], in)
+		default:
+			turns[1] = append(turns[1], in)
+		}
+	}
+	return slices.Concat(turns[:]...)
+}
+
+// expand makes a query the stage being built, once the inputs' columns are known.
+func expand(p *stage.Plan, inputs []Input, options cql.Options, build cql.Builder) {
+	names, streams := make([]string, len(inputs)), make([]pipe.Stream, len(inputs))
+	for i, in := range inputs {
+		names[i], streams[i] = in.Name, in.Stream
+	}
+	options.AtEnd, options.Overflow = AtEnd(p), func() relational.Overflow { return new(spill.Rows) }
+	if !p.Unattended {
+		options.Sort = func(order []expr.Order) pipe.Operator { return NewSort(order, 64<<20) }
+	}
+	p.Output(cql.Expand(p.Graph, names, streams, options, build))
+}
+
+// CheckTable refuses standard input as a table, since nothing in the stream would show where it ends.
+func CheckTable(file string) error {
+	if file == input.Stdin {
+		return pipe.Usagef("a table must be a file, and not standard input")
+	}
+	return nil
 }
 
 // Then makes a query the stage being built. The caller has checked it, and passes only the inputs that it reads.
@@ -29,15 +72,11 @@ func Then(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) erro
 	if remembers {
 		p.Remembers()
 	}
-	options.AtEnd = AtEnd(p)
+	inputs = arrange(p, inputs, q.CountsRows, &options)
 	if p.Explaining {
 		return explain(p, q, inputs, options)
 	}
-	names, streams := make([]string, len(inputs)), make([]pipe.Stream, len(inputs))
-	for i, in := range inputs {
-		names[i], streams[i] = in.Name, in.Stream
-	}
-	p.Output(cql.Expand(p.Graph, names, streams, options, func([]pipe.Schema) (*cql.Query, error) { return q, nil }))
+	expand(p, inputs, options, func([]pipe.Schema) (*cql.Query, error) { return q, nil })
 	return nil
 }
 
@@ -59,7 +98,11 @@ func explain(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) e
 	q.AssumeSchemas(schemas)
 	planner := cql.NewPlanner(p.Graph, options)
 	for _, in := range inputs {
-		planner.Input(in.Name, in.Stream, schemas[strings.ToLower(in.Name)])
+		schema := schemas[strings.ToLower(in.Name)]
+		if in.Table {
+			schema = pipe.Schema{Columns: schema.Columns}
+		}
+		planner.Input(in.Name, in.Stream, schema)
 	}
 	result, err := planner.Result(q)
 	p.Output(result.Stream)
@@ -67,8 +110,8 @@ func explain(p *stage.Plan, q *cql.Query, inputs []Input, options cql.Options) e
 }
 
 // ThenPair makes a query over the inputs "left" and "right" the stage being built. The last file is the right input.
-// The previous stage, or else the other files, are the left.
-func ThenPair(p *stage.Plan, in stage.Input, options cql.Options, build cql.Builder) error {
+// The previous stage, or else the other files, are the left. Table makes the right a table, whatever times it holds.
+func ThenPair(p *stage.Plan, in stage.Input, table bool, options cql.Options, build cql.Builder) error {
 	last := len(in.Files) - 1
 	if last < 0 {
 		return pipe.Usagef("name the file of the second input")
@@ -81,6 +124,9 @@ func ThenPair(p *stage.Plan, in stage.Input, options cql.Options, build cql.Buil
 	if other[0] == input.Stdin && p.First() && last == 0 {
 		return pipe.Usagef("standard input cannot be both inputs")
 	}
+	if err := CheckTable(other[0]); err != nil && table {
+		return err
+	}
 	left, err := p.Input(in)
 	if err != nil {
 		return err
@@ -90,8 +136,14 @@ func ThenPair(p *stage.Plan, in stage.Input, options cql.Options, build cql.Buil
 		p.Output(p.Graph.Operator(p.Name(), relational.Union{}, left, right))
 		return nil
 	}
-	options.AtEnd = AtEnd(p)
-	p.Output(cql.Expand(p.Graph, []string{"left", "right"}, []pipe.Stream{left, right}, options, build))
+	inputs := []Input{{Name: "left", Stream: left}, {Name: "right", Stream: right, Table: table}}
+	inputs = arrange(p, inputs, func(string) bool { return false }, &options)
+	expand(p, inputs, options, func(schemas []pipe.Schema) (*cql.Query, error) {
+		if table { // which has come first
+			schemas = []pipe.Schema{schemas[1], schemas[0]}
+		}
+		return build(schemas)
+	})
 	return nil
 }
 

@@ -2,6 +2,7 @@ package relational
 
 import (
 	"slices"
+	"time"
 
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/pipe"
@@ -19,15 +20,19 @@ const (
 	LastState
 )
 
-// Aggregate maintains one row for each non-empty group. A row changes at most once per instant. For input without
-// timestamps, it emits only the last state.
+// Aggregate maintains one row for each non-empty group, or without keys one row from the first instant on. A row changes
+// at most once per instant. For input without timestamps, it emits only the last state.
 type Aggregate struct {
 	// Keys, Items and Having are bound to the input's columns, and the items are named.
 	Keys   []*expr.Node
 	Items  []expr.Item
 	Having *expr.Node
 	Emit   Emission
-	Typed  bool // as for expr.NewCompiler
+	// A window has no result before it first slides. Slide says that the input changes only at multiples of it, and
+	// RowSlide that it begins with its first tuple.
+	Slide    time.Duration
+	RowSlide bool
+	Typed    bool // as for expr.NewCompiler; as in STREAM, there is then no row of no tuples
 
 	state
 	instants
@@ -41,6 +46,8 @@ type Aggregate struct {
 	cells  cells // nil where the items are the slots
 	width  int   // of the result
 	signed bool
+	clock  pipe.Clock
+	whole  bool // its only group has a row even when it is empty
 
 	groups     table[group]
 	changed    []*entry[group]
@@ -67,8 +74,8 @@ type group struct {
 // Open implements pipe.Operator.
 func (a *Aggregate) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	in := inputs[0]
-	a.instants, a.store.state = newInstants(in, a.emitChanged), &a.state
-	a.onlyLast, a.rejections.relation = a.Emit == LastState, in.Relation
+	a.instants, a.store.state, a.clock = newInstants(in, a.emitChanged), &a.state, in.Clock
+	a.onlyLast, a.rejections.relation, a.whole = a.Emit == LastState, in.Relation, len(a.Keys) == 0 && !a.Typed
 
 	slots := slotBinder{operator: a, compiler: expr.NewCompiler(in, a.Typed), input: in}
 	slots.addKeys()
@@ -244,7 +251,24 @@ func (a *Aggregate) holdGroup(sign int, g *group) {
 	a.hold(sign, 3*g.keys.Size()+overhead*len(a.summaries))
 }
 
+// Advance implements pipe.Advancer.
+func (a *Aggregate) Advance(mark pipe.Mark, out *pipe.Output) error {
+	if a.Slide > 0 && a.now == pipe.NoTime && !a.onlyLast {
+		a.now = a.clock.Ceil(mark.Time, a.Slide)
+	}
+	return a.instants.Advance(mark, out)
+}
+
+// begun tells whether an input that has had no tuple counts as empty by now.
+func (a *Aggregate) begun() bool {
+	return a.EmitsOnlyAtEnd() || !a.RowSlide && a.now != pipe.NoTime && a.now <= a.order.Now()
+}
+
 func (a *Aggregate) emitChanged(out *pipe.Output) error {
+	if a.whole && a.groups.count == 0 && a.begun() {
+		a.key = a.key[:0]
+		a.groupOf(&a.tuple)
+	}
 	for _, e := range a.changed {
 		g := &e.value
 		g.changed = false
@@ -257,9 +281,11 @@ func (a *Aggregate) emitChanged(out *pipe.Output) error {
 		for _, accumulator := range g.accumulators {
 			accumulator.reset()
 		}
-		a.holdGroup(-1, g)
-		a.groups.remove(e)
-		a.latest = nil
+		if !a.whole {
+			a.holdGroup(-1, g)
+			a.groups.remove(e)
+			a.latest = nil
+		}
 	}
 	a.changed = a.changed[:0]
 	return nil
@@ -291,7 +317,7 @@ func (a *Aggregate) emitGroup(g *group, out *pipe.Output) error {
 }
 
 func (a *Aggregate) rowOf(g *group) (row pipe.Row, visible bool) {
-	if g.count == 0 {
+	if g.count == 0 && !a.whole {
 		return row, false
 	}
 	a.slots.Reset()

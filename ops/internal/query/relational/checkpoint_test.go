@@ -31,10 +31,16 @@ func specimens(t testing.TB) []specimen {
 	keys, err := expr.ParseList("k")
 	items, itemsErr := expr.ParseItems("count(*) as a, count(distinct v) as b, sum(v) as c, stddev(v) as d, " +
 		"circular_mean(v) as e, max(v) as f, last(v) as g, median(v) as h")
-	condition, conditionErr := expr.Parse("k = j")
+	conditions, conditionErr := expr.ParseList("k = j, v >= w, v, sum(v)")
 	if err = errors.Join(err, itemsErr, conditionErr); err != nil {
 		t.Fatal(err)
 	}
+	condition, order := conditions[0], []expr.Order{{Value: conditions[2], Descending: true}}
+	calls := []Analytic{
+		{Call: &expr.Node{Op: expr.Call, Text: "lag", Args: conditions[2:3]}, Name: "a"},
+		{Call: conditions[3], Frame: Frame{Start: -1}, Name: "b"},
+	}
+	table, otherTable := pipe.NewSchema("n", "k", "v"), pipe.NewSchema("i", "j", "w")
 	of := func(operator statefulOperator, inputs ...pipe.Schema) specimen {
 		if limited, ok := operator.(interface{ Limit(*Budget) }); ok {
 			limited.Limit(&Budget{Bytes: 1 << 30})
@@ -49,11 +55,19 @@ func specimens(t testing.TB) []specimen {
 		of(&Aggregate{Keys: keys, Items: items}, stream),
 		of(&Aggregate{Keys: keys, Items: items}, relation),
 		of(&Join{Condition: condition}, relation, other),
+		of(&Join{Kind: Full, Condition: condition}, relation, other),
+		of(&Join{Kind: Mark, In: true, Condition: condition, Column: "m"}, relation, other),
+		of(&Join{Kind: Left, Condition: condition}, table, otherTable),
+		of(&AsOf{Equal: condition, Nearest: conditions[1], Outer: true}, relation, other),
+		of(&Top{Order: order, Offset: 1, Count: 3}, relation),
+		of(&Head{Count: 3}, stream),
+		of(&Over{Partition: keys, Order: order, Calls: calls}, relation),
+		of(&Trailing{Partition: keys, Calls: calls[:1]}, stream),
 		of(&Bag{Rule: Distinct}, stream),
 		of(&Bag{Rule: Except}, relation, relation),
 		of(new(Delta), relation),
 		of(new(Final), relation),
-		of(&Rstream{Every: time.Second}, relation),
+		of(RstreamEvery(time.Second), relation),
 	}
 }
 
@@ -106,7 +120,7 @@ func (s specimen) feed(from int) error {
 var notState = []string{
 	"key", "tuple", "pair", "slotted", "slots", "result", "scratch", "operand", "latest", "spare",
 	"buckets", "seed", "hash", "chain", "index", "nextEqual", "chunks", "head", "left", "candidates", "root",
-	"queue.first", "queue.last", "Batch.width",
+	"queue.first", "queue.last", "Batch.width", "sortKey", "standings.changed", "AsOf.changed", "visible", "analytics",
 }
 
 // differences lists the fields in which two values differ, following pointers.

@@ -1,22 +1,36 @@
 package relational
 
-import "orbpipe/pipe"
+import (
+	"cmp"
+	"hash/crc32"
+
+	"orbpipe/pipe"
+)
 
 // Delta is CQL's istream, which emits the tuples that enter a relation, or its dstream, which emits those that leave.
 // Equal tuples that enter and leave in the same instant cancel.
 type Delta struct {
 	Deletions bool // dstream
+	// Overflow, if set, takes the changes of a large instant, such as a join can make of a few tuples.
+	Overflow Overflow
 
 	state
 	instants
 	schema    pipe.Schema
 	types     []pipe.Type
 	timestamp int
-	wanted    pipe.Batch // this instant's tuples of the sign to emit
-	opposed   pipe.Batch // those of the other sign
+	wanted    pile       // this instant's tuples of the sign to emit
+	opposed   pile       // those of the other sign
 	counts    table[int] // how often each value occurs in opposed
 	key       []byte
 }
+
+// These bound the memory of a Delta that has an overflow.
+const (
+	pileBytes   = 4 << 20
+	partBytes   = 64 << 10
+	mostCounted = 200_000 // tuples whose values are in the table at once
+)
 
 // Open implements pipe.Operator.
 func (d *Delta) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
@@ -37,45 +51,108 @@ func (d *Delta) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	}
 	for i := range batch.Len() {
 		ok, err := d.admit(batch, i, out)
+		if ok {
+			err = d.add(batch.Row(i), batch.Stamp(i))
+		}
 		if err != nil {
 			return err
-		} else if !ok {
-			continue
 		}
-		to := &d.opposed
-		if batch.Stamp(i).Retract == d.Deletions {
-			to = &d.wanted
-		}
-		to.AppendRow(batch.Row(i), batch.Stamp(i))
-		d.holdRow(1, batch.Row(i))
 	}
 	return d.withinBudget(out)
 }
 
+func (d *Delta) add(row pipe.Row, stamp pipe.Stamp) error {
+	d.holdRow(1, row)
+	if stamp.Retract == d.Deletions {
+		return d.wanted.add(row, stamp, d.Overflow, pileBytes)
+	}
+	return d.opposed.add(row, stamp, d.Overflow, pileBytes)
+}
+
 func (d *Delta) emitNet(out *pipe.Output) error {
-	for i := range d.opposed.Len() {
-		row := d.opposed.Row(i)
-		d.holdRow(-1, row)
-		if d.wanted.Len() == 0 {
-			continue
-		}
-		e, _ := d.counts.obtain(d.keyOf(row))
-		e.value++
+	defer d.reset()
+	parts := min(d.wanted.count, d.opposed.count)/mostCounted + 1
+	if parts == 1 || d.Overflow == nil {
+		return d.emitUncancelled(&d.wanted, &d.opposed, out)
 	}
-	for i := range d.wanted.Len() {
-		row := d.wanted.Row(i)
-		d.holdRow(-1, row)
-		if !d.cancelled(row) {
-			out.Next().AppendRow(row, pipe.Stamp{Time: d.now, Place: d.wanted.Stamp(i).Place})
+	wanted, err := d.split(&d.wanted, parts)
+	opposed, opposedErr := d.split(&d.opposed, parts)
+	err = cmp.Or(err, opposedErr)
+	for i := 0; i < parts && err == nil; i++ {
+		err = d.emitUncancelled(&wanted[i], &opposed[i], out)
+	}
+	return err
+}
+
+func (d *Delta) reset() {
+	if len(d.wanted.spilled)+len(d.opposed.spilled) > 0 {
+		d.Overflow.Reset()
+	}
+	d.wanted.reset()
+	d.opposed.reset()
+	d.holdNothing()
+}
+
+// split deals tuples out so that equal ones land in the same part.
+func (d *Delta) split(whole *pile, count int) ([]pile, error) {
+	parts := make([]pile, count)
+	return parts, whole.each(d.Overflow, func(batch *pipe.Batch) (err error) {
+		for i := 0; i < batch.Len() && err == nil; i++ {
+			part := &parts[crc32.ChecksumIEEE(d.keyOf(batch.Row(i)))%uint32(count)]
+			err = part.add(batch.Row(i), batch.Stamp(i), d.Overflow, partBytes)
+		}
+		return err
+	})
+}
+
+func (d *Delta) emitUncancelled(wanted, opposed *pile, out *pipe.Output) error {
+	if wanted.count == 0 {
+		return nil
+	}
+	defer d.clearCounts()
+	if err := d.countOpposed(wanted, opposed); err != nil {
+		return err
+	}
+	return wanted.each(d.Overflow, func(batch *pipe.Batch) error {
+		for i := range batch.Len() {
+			if row := batch.Row(i); !d.cancelled(row) {
+				out.Next().AppendRow(row, pipe.Stamp{Time: d.now, Place: batch.Stamp(i).Place})
+			}
+		}
+		return nil
+	})
+}
+
+// countOpposed fills the table. If the opposed tuples are many, it counts only the values that are also wanted.
+func (d *Delta) countOpposed(wanted, opposed *pile) error {
+	selective := opposed.count > max(wanted.count, mostCounted)
+	if selective {
+		err := wanted.each(d.Overflow, func(batch *pipe.Batch) error {
+			for i := range batch.Len() {
+				d.counts.obtain(d.keyOf(batch.Row(i)))
+			}
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
+	return opposed.each(d.Overflow, func(batch *pipe.Batch) error {
+		for i := range batch.Len() {
+			if key := d.keyOf(batch.Row(i)); !selective || d.counts.find(key) != nil {
+				e, _ := d.counts.obtain(key)
+				e.value++
+			}
+		}
+		return nil
+	})
+}
+
+func (d *Delta) clearCounts() {
 	for d.counts.first != nil {
 		d.counts.first.value = 0 // the entry will be reused
 		d.counts.remove(d.counts.first)
 	}
-	d.wanted.Reset()
-	d.opposed.Reset()
-	return nil
 }
 
 func (d *Delta) keyOf(row pipe.Row) []byte {
@@ -89,7 +166,7 @@ func (d *Delta) cancelled(row pipe.Row) bool {
 		return false
 	}
 	e := d.counts.find(d.keyOf(row))
-	if e == nil {
+	if e == nil || e.value == 0 {
 		return false
 	}
 	if e.value--; e.value == 0 {
@@ -100,12 +177,26 @@ func (d *Delta) cancelled(row pipe.Row) bool {
 
 // Checkpoint implements pipe.Stateful.
 func (d *Delta) Checkpoint(c *pipe.Codec) {
-	d.begin(c)
 	d.checkpointInstants(c)
-	for _, batch := range []*pipe.Batch{&d.wanted, &d.opposed} {
-		codeBatch(c, batch, len(d.schema.Columns))
-		for i := 0; i < batch.Len() && c.Decoding(); i++ {
-			d.holdRow(1, batch.Row(i))
+	n := c.Count(d.wanted.count + d.opposed.count)
+	if c.Decoding() {
+		d.reset()
+		var row pipe.Row
+		var stamp pipe.Stamp
+		for ; n > 0 && codeRow(c, &row, len(d.schema.Columns)); n-- {
+			c.Stamp(&stamp)
+			c.Fail(d.add(row, stamp))
 		}
+		return
+	}
+	for _, p := range []*pile{&d.wanted, &d.opposed} {
+		// If the overflow cannot be read, the tuples fall short of their count, and decoding refuses them.
+		_ = p.each(d.Overflow, func(batch *pipe.Batch) error {
+			for i := range batch.Len() {
+				c.Row(new(batch.Row(i)))
+				c.Stamp(new(batch.Stamp(i)))
+			}
+			return nil
+		})
 	}
 }

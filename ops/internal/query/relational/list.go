@@ -17,7 +17,8 @@ type member struct {
 	row        pipe.Row
 	place      pipe.Place
 	prev, next *member
-	nextEqual  *member // the next with the same cells, once the list has an index
+	nextEqual  *member   // the next with the same cells, once the list has an index
+	standing   *standing // in a join that preserves the member's side
 }
 
 // duplicates are the oldest and the newest member with the same cells.
@@ -30,7 +31,7 @@ type store struct {
 	key   []byte
 }
 
-func (s *store) add(l *list, row pipe.Row, place pipe.Place) {
+func (s *store) add(l *list, row pipe.Row, place pipe.Place) *member {
 	m := s.spare
 	if m != nil {
 		s.spare = m.next
@@ -48,14 +49,20 @@ func (s *store) add(l *list, row pipe.Row, place pipe.Place) {
 		s.addToIndex(l.index, m)
 	}
 	s.state.holdRow(1, row)
+	return m
 }
 
 func (s *store) keyOf(row pipe.Row) []byte {
-	s.key = s.key[:0]
-	for i := range row.Len() {
-		s.key = expr.AppendCellKey(s.key, row.Cell(i), pipe.Text)
-	}
+	s.key = appendRowKey(s.key[:0], row)
 	return s.key
+}
+
+// appendRowKey appends a hash key that only rows with the same bytes share.
+func appendRowKey(key []byte, row pipe.Row) []byte {
+	for i := range row.Len() {
+		key = expr.AppendCellKey(key, row.Cell(i), pipe.Text)
+	}
+	return key
 }
 
 func (s *store) addToIndex(index *table[duplicates], m *member) {
@@ -71,9 +78,14 @@ func (s *store) addToIndex(index *table[duplicates], m *member) {
 // remove deletes the oldest member with these cells, or returns false if there is none.
 func (s *store) remove(l *list, row pipe.Row) bool {
 	m := s.take(l, row)
-	if m == nil {
-		return false
+	if m != nil {
+		s.unlink(l, m)
 	}
+	return m != nil
+}
+
+// unlink deletes a member that take has found.
+func (s *store) unlink(l *list, m *member) {
 	if m.prev != nil {
 		m.prev.next = m.next
 	} else {
@@ -85,8 +97,7 @@ func (s *store) remove(l *list, row pipe.Row) bool {
 		l.last = m.prev
 	}
 	m.next, s.spare, l.count = s.spare, m, l.count-1
-	s.state.holdRow(-1, row)
-	return true
+	s.state.holdRow(-1, m.row)
 }
 
 // take finds the oldest member with these cells, and drops it from the index.

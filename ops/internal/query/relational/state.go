@@ -50,9 +50,13 @@ func (s *state) grow(bytes int) {
 // begin starts an operator's Checkpoint. Decoding replaces all that it holds, so the counts start again from nothing.
 func (s *state) begin(c *pipe.Codec) {
 	if c.Decoding() {
-		s.count = 0
-		s.grow(-s.bytes)
+		s.holdNothing()
 	}
+}
+
+func (s *state) holdNothing() {
+	s.count = 0
+	s.grow(-s.bytes)
 }
 
 func (s *state) holdRow(sign int, row pipe.Row) { s.hold(sign, row.Size()+4*row.Len()) }

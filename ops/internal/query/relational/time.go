@@ -9,10 +9,16 @@ import (
 )
 
 // OrderCheck is the first operator of a plan that depends on time. It rejects tuples that are out of order, and sends a
-// quiet time mark (a heartbeat) after each batch, so that time advances even after a filter that drops every tuple.
+// quiet time mark (a heartbeat) before the first tuple and after each batch, so that time begins and advances even
+// after a filter that drops every tuple.
 type OrderCheck struct {
 	// Aligned says that the runner has merged the stream with others by time, and so already sends the heartbeats.
 	Aligned bool
+	// Burst, if not zero, cuts batches to so many tuples, each with a heartbeat. That bounds what waits in a plan which
+	// reads the stream many times.
+	Burst int
+	// Off passes everything on as it is. A planner sets it on finding that no operator needs the order after all.
+	Off bool
 
 	order pipe.Order
 }
@@ -25,21 +31,37 @@ func (s *OrderCheck) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 
 // Push implements pipe.Operator.
 func (s *OrderCheck) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
-	first := 0
+	if s.Off {
+		out.Forward(0, batch)
+		return nil
+	}
+	first, begun := 0, s.Now() != pipe.NoTime
 	for i := range batch.Len() {
-		if _, fault := s.order.Admit(batch, i); fault != nil {
+		switch _, fault := s.order.Admit(batch, i); {
+		case fault != nil:
 			out.Pass(0, batch, first, i)
 			first = i + 1
 			if err := out.Reject(batch.Row(i), fault); err != nil {
 				return err
 			}
+		case !begun:
+			begun = true
+			s.beat(out)
+		case s.Burst > 0 && i+1-first >= s.Burst:
+			out.Pass(0, batch, first, i+1)
+			first = i + 1
+			s.beat(out)
 		}
 	}
 	out.Pass(0, batch, first, batch.Len())
-	if now := s.order.Now(); now != pipe.NoTime && !s.Aligned {
-		out.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: now, Quiet: true})
+	if begun && !s.Aligned {
+		s.beat(out)
 	}
 	return nil
+}
+
+func (s *OrderCheck) beat(out *pipe.Output) {
+	out.Mark(pipe.Mark{Kind: pipe.TimeMark, Time: s.Now(), Quiet: true})
 }
 
 // Advance implements pipe.Advancer.
