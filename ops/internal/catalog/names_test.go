@@ -89,7 +89,7 @@ func TestParametersGoByName(t *testing.T) {
 	onBoth(t, func(t *testing.T, target Flags) {
 		state := orbit.State{Epoch: 1675987200e9, Position: vec.V3{X: 7000}, Velocity: vec.V3{Y: 5, Z: 5.6}}
 		seed := func(k *Keeper, id string, values parameter.Values) (o orbitrow.Orbit) {
-			e, err := k.model.Prior(state, values, nil)
+			e, err := k.model.ElementSet(state, values, 0)
 			must(t, err)
 			_, err = k.Seed([]Seed{{ObjectID: id, Estimate: e}})
 			must(t, err)

@@ -162,7 +162,7 @@ func TestAmbiguousWaitsAndIsTriedAgain(t *testing.T) {
 func TestUncertainObjectIsReacquiredByLinkedTracklets(t *testing.T) {
 	s := newScene(t)
 	state := s.circling(400, 0.001, 51.6)
-	prior, err := s.Prior(state, parameter.Values{}, nil)
+	prior, err := s.ElementSet(state, parameter.Values{}, 0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,11 +23,15 @@ type Arc struct {
 	// NIS is the normalised innovation squared of the observation that was added last: its part of ChiSquare, plus the
 	// cost of any rise in Noise that it caused. Its mean is that observation's DegreesOfFreedom.
 	NIS float64
+	// Cost is −2 ln of that observation's likelihood, but for a constant of its own. It is not stored.
+	Cost float64
 
 	prior      Estimate   // from all observations before the nodes
 	diffuse    bool       // there are none, and the prior is only a first guess
+	light      bool       // the guessed parameters of the prior are as uncertain as a foil's
 	noiseCosts noiseCosts // of the observations that are in the prior
 	nodes      []node
+	log        burnLog
 	fitted     Vector // the orbit at the observation that was added last; it is not stored
 }
 
@@ -168,11 +172,7 @@ func (a *Arc) neighbour(t pipe.Time) (at int, from Estimate) {
 		return at, a.Estimate
 	}
 	s.forward(a.Estimate.Noise)
-	from = a.Estimate
-	for i := len(a.nodes) - 1; i >= at && (i > 0 || !a.diffuse); i-- {
-		from = smooth(s.before(i), &s.predicted[i], &from, &a.nodes[i].leg)
-	}
-	return at, from
+	return at, s.smoothed(at)
 }
 
 // join gives the arc with an observation put in before node at.
@@ -202,11 +202,11 @@ func (m *Model) joinEarly(a *Arc, o *Observation, h *hypothesis) (*Arc, error) {
 	longer.prior = smooth(&a.prior, &s.predicted[0], &s.updated[0], &early.nodes[0].leg)
 	longer.noiseCosts = early.noiseCosts
 	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
-	longer.ChiSquare, longer.NIS, longer.fitted = a.ChiSquare+early.NIS, early.NIS, early.fitted
+	longer.ChiSquare, longer.NIS, longer.Cost, longer.fitted = a.ChiSquare+early.NIS, early.NIS, early.Cost, early.fitted
 	if len(a.nodes) == 0 {
 		longer.prior.Noise = early.Estimate.Noise
 		longer.Estimate = longer.prior
-		return &longer, nil
+		return &longer, m.considerAttitude(&longer.Estimate)
 	}
 	longer.nodes = slices.Clone(a.nodes)
 	_, err = longer.solve(m)
@@ -219,11 +219,12 @@ func (m *Model) insert(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, *sm
 	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
 	added := node{observation: o, state: h.end.Mean, leg: h.leg}
 	longer.nodes = slices.Concat(a.nodes[:at], []node{added}, a.nodes[at:])
-	if m.Method == UKF && len(a.nodes) == 0 {
+	if m.Method == UKF && len(a.nodes) == 0 && !hasBurn(added) {
 		m.unscentedLeg(&longer.nodes[0], &a.prior)
 	}
 	if at < len(a.nodes) {
-		// The next leg has a new beginning.
+		// The next leg has a new beginning, and its burn may lie on either side of that.
+		longer.nodes[at].leg.burn = a.nodes[at].leg.burn
 		if at == 0 && a.diffuse {
 			longer.prior.Epoch, *longer.prior.Mean.six() = o.State.Epoch, *added.state.six()
 			longer.nodes[0].leg = emptyLeg(&added.state, a.prior.size())
@@ -246,7 +247,8 @@ func (m *Model) insert(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, *sm
 	if longer.Estimate.Noise != a.Estimate.Noise {
 		now = before.forward(longer.Estimate.Noise)
 	}
-	longer.NIS = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost)
+	longer.NIS = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost) + max(0, longer.priorCost()-a.priorCost())
+	longer.Cost = s.total.cost - was.cost
 	longer.ChiSquare, longer.fitted = a.ChiSquare+longer.NIS, longer.nodes[at].state
 	return &longer, s, nil
 }

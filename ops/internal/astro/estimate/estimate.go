@@ -4,7 +4,7 @@
 // The state is six equinoctial elements and the parameters that the forces declare. In these elements a prediction
 // that is long and curved in space is still an ellipsoid. A tracklet is first reduced to an Observation, a set of at
 // most six equations in the state at its middle. An Arc joins observations into one orbit, and a Track follows one
-// object through misfits, loss and restart.
+// object through misfits, burns, loss and restart.
 //
 //	first := solver.Solve(iod.MethodFit, station, detections)
 //	observation, err := model.Observe(Tracklet{station, detections, first.Used}, first.State)
@@ -64,6 +64,9 @@ type Estimate struct {
 	Root Matrix
 	// Noise is the level of unmodelled errors that the object's tracklets have shown.
 	Noise Noise
+
+	// considered are errors that Root leaves out, since they do not weigh in the fit. Covariance has them too.
+	considered []considered
 }
 
 func (e *Estimate) size() int { return firstParameter + len(e.Parameters) }
@@ -90,6 +93,17 @@ func (e *Estimate) sigma(component int) float64 { return e.Root.columnNorm(compo
 // AlongTrack gives the sigma of the position along the orbit, in km.
 func (e *Estimate) AlongTrack() float64 { return e.sigma(longitude) * semiMajorAxis(e.Mean[motion]) }
 
+// spread gives about the sigma of the position anywhere on the orbit, in km.
+func (e *Estimate) spread() float64 {
+	sum := square(e.sigma(motion) / e.Mean[motion])
+	for i := range firstParameter {
+		if i != motion {
+			sum += square(e.sigma(i))
+		}
+	}
+	return math.Sqrt(sum) * semiMajorAxis(e.Mean[motion])
+}
+
 // periodKnown tells whether the semi-major axis is known to a few hundred metres, which takes more than one pass.
 func (e *Estimate) periodKnown() bool { return e.sigma(motion) < 1e-4*e.Mean[motion] }
 
@@ -101,9 +115,15 @@ func (e *Estimate) Covariance() (c Covariance, err error) {
 	if err != nil {
 		return c, err
 	}
-	for _, row := range e.Root.rows() {
-		*row.six() = byElements.Apply(row.six())
-		c.addOuter(&row, e.size())
+	add := func(rows []Vector) {
+		for _, row := range rows {
+			*row.six() = byElements.Apply(row.six())
+			c.addOuter(&row, e.size())
+		}
+	}
+	add(e.Root.rows())
+	for i := range e.considered {
+		add(e.considered[i].shifts[:])
 	}
 	for i, p := range e.Parameters {
 		if p.Off {

@@ -16,6 +16,7 @@ type Forecast struct {
 	from Estimate
 	path *path
 	err  error
+	burn float64 // that of its legs
 }
 
 // Forecast starts from an estimate. Close lets the next one reuse its memory.
@@ -36,11 +37,19 @@ func (f *Forecast) At(t pipe.Time) (Estimate, error) {
 	if f.err != nil {
 		return Estimate{}, f.err
 	}
-	l, err := f.path.leg(t, 0)
+	l, err := f.leg(t, 0)
 	if err != nil {
 		return Estimate{}, err
 	}
-	return l.predict(&f.from, t, f.from.Noise), nil
+	predicted := l.predict(&f.from, t, f.from.Noise)
+	predicted.considered = l.carried(f.from.considered)
+	return predicted, nil
+}
+
+func (f *Forecast) leg(t pipe.Time, lead float64) (leg, error) {
+	l, err := f.path.leg(t, lead)
+	l.burn = f.burn
+	return l, err
 }
 
 // Predict gives an estimate at one other time, with process noise.
@@ -115,7 +124,7 @@ func (f *Forecast) hypotheses(o *Observation) (found []hypothesis, err error) {
 }
 
 func (f *Forecast) hypothesize(o *Observation, lead float64) (h hypothesis, err error) {
-	if h.leg, err = f.path.leg(o.State.Epoch, lead); err != nil {
+	if h.leg, err = f.leg(o.State.Epoch, lead); err != nil {
 		return h, err
 	}
 	predicted := h.leg.predict(&f.from, o.State.Epoch, f.from.Noise)

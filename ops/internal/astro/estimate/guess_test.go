@@ -9,7 +9,7 @@ import (
 
 // fitFrom is a reference for Fit that counts no revolutions: a guess settles them.
 func (m *Model) fitFrom(sorted []*Observation, guess orbit.State) (*Arc, error) {
-	from, err := m.Prior(guess, parameter.Values{}, nil)
+	from, err := m.ElementSet(guess, parameter.Values{}, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -70,21 +70,24 @@ func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noi
 		jitter = math.Hypot(jitter, size*process.Jitter*l.motionRate[i]/(3*n))
 		l.addDrift(root, i, process, size*process.Drift)
 	}
-	along := math.Hypot(tuning.SecularScale[noise.Force]*tuning.SecularNoise/speed, jitter)
+	burn := l.burnNoise() / speed
+	along := norm(tuning.SecularScale[noise.Force]*tuning.SecularNoise/speed, jitter, burn)
 	for _, point := range quadrature {
 		impulse := 3 * n * along * math.Sqrt(point.weight*span)
 		root.addRow(Vector{motion: impulse, longitude: impulse * point.at * l.span})
 	}
 	growth, perSpeed := math.Sqrt(span), scale/speed
-	shape := growth * math.Sqrt2 * math.Hypot(perSpeed*tuning.InPlaneNoise, jitter)
-	tilt := growth * math.Hypot(perSpeed*tuning.CrossTrackNoise, jitter/10) *
+	shape := growth * math.Sqrt2 * norm(perSpeed*tuning.InPlaneNoise, jitter, burn)
+	tilt := growth * norm(perSpeed*tuning.CrossTrackNoise, jitter/10, burn) *
 		(1 + square(l.to[orbit.InclinationX]) + square(l.to[orbit.InclinationY])) / math.Sqrt(8)
 	root.addRow(Vector{orbit.EccentricityX: shape})
 	root.addRow(Vector{orbit.EccentricityY: shape})
 	root.addRow(Vector{orbit.InclinationX: tilt})
 	root.addRow(Vector{orbit.InclinationY: tilt})
-	root.addRow(Vector{longitude: 2 * perSpeed * tuning.SecularNoise * growth})
+	root.addRow(Vector{longitude: 2 * growth * math.Hypot(perSpeed*tuning.SecularNoise, burn)})
 }
+
+func norm(a, b, c float64) float64 { return math.Sqrt(a*a + b*b + c*c) }
 
 // addDrift adds the wandering of the i-th parameter, and its effect on the mean motion and the longitude.
 func (l *leg) addDrift(root *Matrix, i int, process parameter.Process, drift float64) {

@@ -48,8 +48,9 @@ type Observation struct {
 	// DegreesOfFreedom is how many components of a state it tests, at most six.
 	DegreesOfFreedom uint8
 
-	site   vec.V6                // the station's GCRF state
-	levels [biasLevels]equations // for each of tuning.PassBias
+	site   vec.V6                 // the station's GCRF state
+	levels [biasLevels]equations  // for each of tuning.PassBias
+	pulls  *[biasLevels]biasPulls // nil where the station's biases are known exactly
 }
 
 // equations give −2 ln of a tracklet's likelihood as |right − root·(state − State)|² + rest.
@@ -64,7 +65,7 @@ var ErrNoMeasurement = errors.New("no detection has a measurement that can be us
 
 // Observe reduces a tracklet about a state that is near the truth and within its span, such as its initial orbit.
 func (m *Model) Observe(t Tracklet, about orbit.State) (*Observation, error) {
-	rows, err := m.linearize(&t, about)
+	rows, err := m.linearize(&t, about, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -73,17 +74,20 @@ func (m *Model) Observe(t Tracklet, about orbit.State) (*Observation, error) {
 
 // row is the equation of one measurement of a tracklet.
 type row struct {
-	linearize.Row
-	detection int
-	time      float64 // s from the epoch
+	// partials are by the state and then by the lasting biases. They and the residual are divided by sigma.
+	partials        Vector
+	residual, sigma float64
+	detection       int
+	time            float64 // s from the epoch
 }
 
 type rowsByKind [measure.MaxKinds][]row
 
 var linearizers = sync.Pool{New: func() any { return new(linearize.Linearizer) }}
 
-// linearize gives the rows of every detection, used or not.
-func (m *Model) linearize(t *Tracklet, about orbit.State) (*rowsByKind, error) {
+// linearize gives the rows of every detection, used or not. Spread is how far off, in km, the orbit may still be once
+// it has taken them. Their sigmas allow for the square of that, since they are never linearised again.
+func (m *Model) linearize(t *Tracklet, about orbit.State, spread float64) (*rowsByKind, error) {
 	l := linearizers.Get().(*linearize.Linearizer)
 	defer linearizers.Put(l)
 	// A pass is too short for the estimated forces to show, and the state may be a trial one in thick air.
@@ -93,6 +97,10 @@ func (m *Model) linearize(t *Tracklet, about orbit.State) (*rowsByKind, error) {
 		ReferenceError: tuning.ReferenceError, IgnoreReentry: true,
 	})
 	var byKind rowsByKind
+	clock := linearize.ClockShift(m.Force.Earth, about)
+	distance := about.Position.Sub(t.Station.At(m.Force.Earth, about.Epoch).Position).Norm()
+	// The error of second order is smooth, so it does not average out over the detections.
+	bend := math.Sqrt(float64(len(t.Detections))) * spread * spread / (2 * distance)
 	for i := range t.Detections {
 		rows, err := l.Rows(&t.Detections[i])
 		if err != nil {
@@ -100,7 +108,15 @@ func (m *Model) linearize(t *Tracklet, about orbit.State) (*rowsByKind, error) {
 		}
 		for _, r := range rows {
 			since := t.Station.Reception(t.Detections[i].Time).Sub(about.Epoch)
-			byKind[r.Kind] = append(byKind[r.Kind], row{r, i, since.Seconds()})
+			partials := extend(r.Partials)
+			partials[firstParameter+clockBias] = t.Station.TimeBiasSigma * r.Partials.Dot(&clock)
+			if r.Kind < measure.PositionKinds {
+				partials[firstParameter+int(r.Kind)] = t.Station.BiasSigma[r.Kind] / r.Sigma
+			}
+			byPosition, _ := r.Partials.Split()
+			wider := math.Sqrt(1 + bend*bend*byPosition.Dot(byPosition))
+			byKind[r.Kind] = append(byKind[r.Kind],
+				row{partials.scaled(1 / wider), r.Residual / wider, r.Sigma * wider, i, since.Seconds()})
 		}
 	}
 	return &byKind, nil
@@ -109,6 +125,9 @@ func (m *Model) linearize(t *Tracklet, about orbit.State) (*rowsByKind, error) {
 // reduce compresses the used rows into an Observation. A bias in each kind is eliminated, at each of its levels.
 func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Observation, error) {
 	free := leastSquares{root: Matrix{size: firstParameter}} // the equations that no bias affects
+	if hasLastingBiases(t.Station) {
+		free.root.size += biasCount
+	}
 	var trends []trend
 	var count int
 	for kind := range rows {
@@ -118,7 +137,11 @@ func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Obser
 				used = append(used, r)
 			}
 		}
-		trends, count = append(trends, detrend(used, &free)...), count+len(used)
+		var rateBias float64 // that of a rate is taken to last only for the pass
+		if measure.Kind(kind) >= measure.PositionKinds && len(used) > 0 {
+			rateBias = t.Station.BiasSigma[kind] / used[0].sigma
+		}
+		trends, count = append(trends, detrend(used, rateBias, &free)...), count+len(used)
 	}
 	if count == 0 {
 		return nil, ErrNoMeasurement
@@ -126,6 +149,9 @@ func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Obser
 	site := t.Station.At(m.Force.Earth, about.Epoch)
 	o := &Observation{Station: t.Station.Name, State: about, DegreesOfFreedom: uint8(min(count, 6))}
 	o.site = vec.Join(site.Position, site.Velocity)
+	if hasLastingBiases(t.Station) {
+		o.pulls = new([biasLevels]biasPulls)
+	}
 	for level, bias := range tuning.PassBias {
 		all := free
 		for _, part := range trends {
@@ -133,6 +159,9 @@ func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Obser
 			weight := 1 / math.Sqrt(variance)
 			all.addEquation(part.partials.scaled(weight), part.residual*weight)
 			all.rest += math.Log(variance)
+		}
+		if o.pulls != nil {
+			all, o.pulls[level] = eliminateBiases(&all)
 		}
 		e := &o.levels[level]
 		e.right, e.rest = *all.right.six(), all.rest
@@ -155,7 +184,7 @@ type trend struct {
 }
 
 // detrend splits one kind's rows into their trends and the rest, which goes to free. It changes the rows.
-func detrend(rows []row, free *leastSquares) []trend {
+func detrend(rows []row, knownBias float64, free *leastSquares) []trend {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -177,12 +206,11 @@ func detrend(rows []row, free *leastSquares) []trend {
 	weight, leastBias := weigh(rows, count-float64(len(trends)))
 	free.rest -= 2 * count * math.Log(weight)
 	for i := range rows {
-		partials := extend(rows[i].Partials)
-		free.addEquation(partials.scaled(weight), rows[i].Residual*weight)
+		free.addEquation(rows[i].partials.scaled(weight), rows[i].residual*weight)
 	}
 	for i := range trends {
 		t := &trends[i]
-		t.partials, t.residual, t.leastBias = t.partials.scaled(weight), t.residual*weight, leastBias
+		t.partials, t.residual, t.leastBias = t.partials.scaled(weight), t.residual*weight, max(leastBias, knownBias*weight)
 	}
 	return trends
 }
@@ -191,13 +219,13 @@ func detrend(rows []row, free *leastSquares) []trend {
 func project(rows []row, pattern func(*row) float64) (t trend) {
 	for i := range rows {
 		k := pattern(&rows[i])
-		t.partials.six().Accumulate(k, &rows[i].Partials)
-		t.residual += k * rows[i].Residual
+		t.partials = t.partials.plus(k, &rows[i].partials)
+		t.residual += k * rows[i].residual
 	}
 	for i := range rows {
 		k := pattern(&rows[i])
-		rows[i].Partials.Accumulate(-k, t.partials.six())
-		rows[i].Residual -= k * t.residual
+		rows[i].partials = rows[i].partials.plus(-k, &t.partials)
+		rows[i].residual -= k * t.residual
 	}
 	return t
 }
@@ -210,7 +238,7 @@ func weigh(rows []row, degreesOfFreedom float64) (weight, leastBias float64) {
 	}
 	var variance float64
 	for i := range rows {
-		variance += square(rows[i].Residual) / degreesOfFreedom
+		variance += square(rows[i].residual) / degreesOfFreedom
 	}
 	// The cube root of a χ² is nearly normal (Wilson and Hilferty, 1931).
 	spread := 2 / (9 * degreesOfFreedom)
@@ -221,32 +249,4 @@ func weigh(rows []row, degreesOfFreedom float64) (weight, leastBias float64) {
 		return 1, math.Sqrt(1 - variance)
 	}
 	return 1, 0
-}
-
-// Residual is one measurement less what an orbit predicts, in the units of package measure.
-type Residual struct {
-	Time                   pipe.Time
-	Kind                   measure.Kind
-	Observed, Value, Sigma float64
-	Used                   bool
-}
-
-// Residuals gives those of a tracklet from a state within its span, in the order of its detections.
-func (m *Model) Residuals(t *Tracklet, about orbit.State) ([]Residual, error) {
-	rows, err := m.linearize(t, about)
-	if err != nil {
-		return nil, err
-	}
-	var residuals []Residual
-	for i := range t.Detections {
-		d := &t.Detections[i]
-		for kind := range t.Station.Kinds() {
-			if next := rows[kind]; len(next) > 0 && next[0].detection == i {
-				value, sigma := next[0].Residual*next[0].Sigma, next[0].Sigma
-				residuals = append(residuals, Residual{d.Time, kind, d.Values[kind], value, sigma, t.uses(i)})
-				rows[kind] = next[1:]
-			}
-		}
-	}
-	return residuals, nil
 }

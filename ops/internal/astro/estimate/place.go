@@ -40,7 +40,7 @@ func (m *Model) ObserveAlong(a *Arc, t *Tracklet) (*Observation, error) {
 	slices.SortFunc(found, func(a, b placement) int { return cmp.Compare(a.cost, b.cost) })
 	best := found[0].observation
 	// Over more than this share of the range, the tracklet's equations are no longer linear.
-	const widest = 0.01
+	const widest = 0.03
 	if found[0].along > widest*best.lineOfSight(&best.State).distance {
 		return nil, ErrTooUncertain
 	}
@@ -121,9 +121,10 @@ func (m *Model) place(f *Forecast, t Tracklet, lead float64) (placement, error) 
 	const convergedWithin = 0.01 // km
 	about, err := f.path.propagator.At(t.Epoch().Add(seconds(lead)))
 	about.Epoch, t.Used = t.Epoch(), nil
+	var spread float64
 	for round := 0; err == nil && round < rounds; round++ {
 		var rows *rowsByKind
-		if rows, err = m.linearize(&t, about); err != nil {
+		if rows, err = m.linearize(&t, about, spread); err != nil {
 			break
 		}
 		was := t.Used
@@ -142,7 +143,9 @@ func (m *Model) place(f *Forecast, t Tracklet, lead float64) (placement, error) 
 		if moved, err = h.end.State(); err != nil {
 			break
 		}
-		if moved.Position.Sub(about.Position).Norm() < convergedWithin && slices.Equal(was, t.Used) {
+		spread = h.end.spread()
+		near := moved.Position.Sub(about.Position).Norm() < max(convergedWithin, spread/20)
+		if round > 0 && near && slices.Equal(was, t.Used) {
 			// Each wild point costs as much as one at the gate, so that editing more does not look like a better fit.
 			p.cost = h.Cost + square(tuning.OutlierGate)*float64(len(t.Used)-t.usedCount())
 			p.along = h.end.AlongTrack()
@@ -169,7 +172,7 @@ func inliers(t *Tracklet, rows *rowsByKind) []bool {
 		}
 		sizes := make([]float64, len(kind))
 		for i := range kind {
-			sizes[i] = kind[i].Residual
+			sizes[i] = kind[i].residual
 		}
 		centre := numeric.Median(sizes)
 		for i := range sizes {
@@ -177,7 +180,7 @@ func inliers(t *Tracklet, rows *rowsByKind) []bool {
 		}
 		limit := tuning.OutlierGate * max(1, numeric.Median(sizes)/medianSize)
 		for _, r := range kind {
-			used[r.detection] = used[r.detection] && math.Abs(r.Residual-centre) <= limit
+			used[r.detection] = used[r.detection] && math.Abs(r.residual-centre) <= limit
 		}
 	}
 	return used

@@ -3,6 +3,7 @@ package estimate
 import (
 	"cmp"
 	"errors"
+	"math"
 	"time"
 
 	"orbpipe/ops/internal/astro/orbit"
@@ -13,20 +14,33 @@ import (
 
 var errIndefinite = errors.New("the covariance is not positive definite")
 
-// Prior gives the estimate that a GCRF state stands for. Where the covariance is nil the state is taken to be as good
-// as a fresh element set. A parameter without a variance is only a first guess, and zero then means the model's.
+// Guess gives the estimate of a GCRF state whose position is off by about so many km on each axis, and whose velocity
+// by the same share. The parameters are only first guesses, and zero means the model's.
+func (m *Model) Guess(state orbit.State, values parameter.Values, sigma float64) (Estimate, error) {
+	e, sigmas, err := m.firstGuess(state, values)
+	share := sigma / semiMajorAxis(e.Mean[motion])
+	*sigmas.six() = [...]float64{4 * share * e.Mean[motion], 2 * share, 2 * share, share, share, 2 * share}
+	e.Root = diagonal(e.size(), sigmas)
+	return e, err
+}
+
+// ElementSet is Guess for a state that SGP4 gave so long before or after its element set's epoch.
+func (m *Model) ElementSet(state orbit.State, values parameter.Values, age time.Duration) (Estimate, error) {
+	e, sigmas, err := m.firstGuess(state, values)
+	days := age.Abs().Hours() / 24
+	period := math.Hypot(tuning.ElementSetMotion, (tuning.AgeMotion+tuning.AgeMotionSquared*days)*days)
+	shape := math.Hypot(tuning.ElementSetShape, tuning.AgeShape*days)
+	along := math.Hypot(tuning.ElementSetLongitude, (tuning.AgeLongitude+tuning.AgeLongitudeSquared*days)*days)
+	*sigmas.six() = [...]float64{period * e.Mean[motion], shape, shape, shape, shape, along}
+	e.Root = diagonal(e.size(), sigmas)
+	return e, err
+}
+
+// Prior gives the estimate of a GCRF state with its covariance. A parameter without a variance is as for Guess.
 func (m *Model) Prior(state orbit.State, values parameter.Values, covariance *Covariance) (Estimate, error) {
 	e, sigmas, err := m.firstGuess(state, values)
 	if err != nil {
 		return e, err
-	}
-	if covariance == nil {
-		const shape = tuning.ElementSetShape
-		*sigmas.six() = [...]float64{
-			tuning.ElementSetMotion * e.Mean[motion], shape, shape, shape, shape, tuning.ElementSetLongitude,
-		}
-		e.Root = diagonal(e.size(), sigmas)
-		return e, nil
 	}
 	c := *covariance
 	e.Noise.Force = c.NoiseLevel
@@ -80,11 +94,36 @@ func (m *Model) diffusePrior(guess orbit.State) (Estimate, error) {
 	return e, err
 }
 
-// Age inflates the prior of a state that SGP4 gave so long before or after its element set's epoch.
-func (e *Estimate) Age(age time.Duration) {
-	days := age.Abs().Hours() / 24
-	period := (tuning.AgeMotion + tuning.AgeMotionSquared*days) * days * e.Mean[motion]
-	shape, along := tuning.AgeShape*days, (tuning.AgeLongitude+tuning.AgeLongitudeSquared*days)*days
-	more := diagonal(e.size(), Vector{period, shape, shape, shape, shape, along})
-	e.inflate(&more)
+// priorCost is −2 ln of the odds on the prior's kind.
+func (a *Arc) priorCost() float64 {
+	if a.light {
+		return tuning.LightCost
+	}
+	return 0
+}
+
+// likeliestPrior chooses between the usual sigmas of the guessed coefficients and those of a foil. One normal
+// distribution cannot serve both: it would refuse the foil, or leave every other orbit needlessly uncertain.
+func (s *smoother) likeliestPrior(noise Noise) {
+	a, was := s.arc, s.total.cost
+	if a.Count > len(a.nodes) {
+		return // the prior is no longer a guess
+	}
+	root, factor := a.prior.Root, float64(tuning.LightScale)
+	if a.light {
+		factor = 1 / factor
+	}
+	for i, p := range a.prior.Parameters {
+		if sigma := &a.prior.Root.row[firstParameter+i][firstParameter+i]; p.RelativeTo == p.Name && *sigma > 0.99*p.Sigma {
+			*sigma *= factor
+		}
+	}
+	if a.prior.Root == root {
+		return
+	}
+	a.light = !a.light
+	if !(s.forward(noise).cost < was) {
+		a.light, a.prior.Root = !a.light, root
+		s.forward(noise)
+	}
 }

@@ -64,7 +64,7 @@ func (s *smoother) step(i int, noise Noise) (fit goodnessOfFit) {
 
 // forward runs the filter over all nodes.
 func (s *smoother) forward(noise Noise) goodnessOfFit {
-	s.solved, s.total = true, goodnessOfFit{cost: s.arc.noiseCosts[noise.Force][noise.Bias]}
+	s.solved, s.total = true, goodnessOfFit{cost: s.arc.noiseCosts[noise.Force][noise.Bias] + s.arc.priorCost()}
 	for i := range s.linearizations {
 		fit := s.step(i, noise)
 		s.total.chiSquare, s.total.cost = s.total.chiSquare+fit.chiSquare, s.total.cost+fit.cost
@@ -82,6 +82,16 @@ func (s *smoother) backward() (state Vector, longest float64) {
 		state = s.before(i).Mean.plus(1, &change)
 	}
 	return state, longest
+}
+
+// smoothed gives the estimate from all nodes at the one before that index, or at the prior's epoch.
+func (s *smoother) smoothed(before int) Estimate {
+	a := s.arc
+	e := s.updated[len(a.nodes)-1]
+	for i := len(a.nodes) - 1; i >= before && (i > 0 || !a.diffuse); i-- {
+		e = smooth(s.before(i), &s.predicted[i], &e, &a.nodes[i].leg)
+	}
+	return e
 }
 
 // likeliestNoise searches from one level of noise for that of maximum likelihood, and leaves the filter run with it.
@@ -109,13 +119,15 @@ func (s *smoother) likeliestNoise(best Noise) Noise {
 // solve iterates the arc's nodes, legs and noise to the best fit, by the Gauss-Newton method.
 func (a *Arc) solve(m *Model) (*smoother, error) {
 	// A larger parameter allows more relative noise, which then calls for a smaller one. That may never converge, so
-	// the size of the noise is renewed only in the first rounds.
-	const maxRounds, sizingRounds = 30, 4
+	// the size of the noise is renewed only a few times.
+	const maxRounds, maxResizes = 30, 3
 	s, err := a.linearized()
-	noise, chosen := a.Estimate.Noise, false
+	noise, chosen, resizes := a.Estimate.Noise, false, 0
 	for round := 0; err == nil && round < maxRounds; round++ {
 		s.forward(noise)
 		if chosen {
+			s.likeliestPrior(noise)
+			s.likeliestBurns(noise)
 			noise = s.likeliestNoise(noise)
 		}
 		first, step := s.backward()
@@ -125,23 +137,45 @@ func (a *Arc) solve(m *Model) (*smoother, error) {
 		again := !(step < convergedStep)
 		if step < 100*convergedStep || round%4 == 3 {
 			var moved bool
-			moved, err = a.reintegrate(m, &first, noise, round < sizingRounds)
+			moved, err = a.reintegrate(m, &first, noise)
 			if err != nil {
 				break
 			}
 			again = again || moved
 		}
-		if !again && chosen {
-			a.Estimate = s.updated[len(s.updated)-1]
-			return s, nil
+		resized := !again && resizes < maxResizes && a.resizeNoise(&s.updated[len(s.updated)-1])
+		if resized {
+			resizes++
+		} else if !again && chosen {
+			a.Estimate = s.consider(len(a.nodes))
+			return s, m.considerAttitude(&a.Estimate)
 		}
 		chosen, err = !again, s.linearize()
 	}
 	return nil, cmp.Or(err, ErrDiverged)
 }
 
+// resizeNoise renews the legs' relative noise if the parameters have moved much, and tells whether they have.
+func (a *Arc) resizeNoise(latest *Estimate) (resized bool) {
+	const much = 1.3
+	values, sigmas := latest.Values()
+	for i := range a.nodes {
+		l := &a.nodes[i].leg
+		was := l.noiseSize
+		l.sizeNoise(latest.Parameters, values, sigmas, a.nodes[i].epoch())
+		for j, size := range l.noiseSize {
+			if l.span != 0 && max(size, was[j]) > much*min(size, was[j]) {
+				resized = true
+			} else {
+				l.noiseSize[j] = was[j]
+			}
+		}
+	}
+	return resized
+}
+
 // reintegrate renews the legs whose linearisation no longer holds, and tells whether there were any.
-func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise, resize bool) (moved bool, err error) {
+func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise) (moved bool, err error) {
 	// These are km of deviation. A transition matrix is good to a thousandth, so the errors that they allow are
 	// metres, or far less than the prediction's.
 	limit, far := 2*math.Sqrt(tuning.ForceScale[noise.Force]), 300.0
@@ -152,16 +186,8 @@ func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise, resize bool) (mo
 	for i := range a.nodes {
 		n := &a.nodes[i]
 		if deviation := n.leg.deviation(from); n.curvature == nil && (n.leg.coarse || !(deviation < limit)) {
-			sizes := n.leg.noiseSize
 			if err := a.integrate(m, i, from, deviation > far); err != nil {
 				return false, err
-			}
-			for j, old := range sizes {
-				if size := &n.leg.noiseSize[j]; old > 0 && resize {
-					*size = math.Sqrt(old * *size) // half way, to damp an oscillation
-				} else if old > 0 {
-					*size = old
-				}
 			}
 			moved = true
 		}
@@ -181,10 +207,22 @@ func (a *Arc) integrate(m *Model, i int, state *Vector, coarse bool) (err error)
 	if err := p.start(m, &from, coarse, true); err != nil {
 		return err
 	}
-	if n.leg, err = p.leg(n.epoch(), 0); err != nil {
+	var lead float64
+	if n.leg.burn > 0 {
+		// The object may be far along the orbit from where the path without the burn is.
+		near := math.Remainder(n.state[longitude]-n.leg.to[longitude], 2*math.Pi) / n.state[motion]
+		if lead, err = p.lead(n.epoch(), n.observation.State.Position, near); err != nil {
+			return err
+		}
+	}
+	was := n.leg
+	if n.leg, err = p.leg(n.epoch(), lead); err != nil {
 		return err
 	}
-	n.leg.to[longitude] = nearestTurn(n.leg.to[longitude], n.state[longitude])
+	if n.leg.burn = was.burn; was.span == n.leg.span {
+		n.leg.noiseSize = was.noiseSize // that is for resizeNoise to change
+	}
+	n.leg.to[longitude] = nearestTurn(n.leg.to[longitude], n.state[longitude]-lead*n.state[motion])
 	return nil
 }
 
@@ -200,6 +238,9 @@ func (a *Arc) slide(m *Model, s *smoother) {
 	if m.filters() && started || a.nodes[0].curvature != nil {
 		keep = 0
 	}
+	if slices.ContainsFunc(a.nodes[max(0, len(a.nodes)-burnNodes):], hasBurn) {
+		keep = max(keep, burnNodes)
+	}
 	gone := len(a.nodes) - keep
 	if gone <= 0 {
 		return
@@ -207,7 +248,7 @@ func (a *Arc) slide(m *Model, s *smoother) {
 	for i := range gone {
 		a.keepNoiseEvidence(s, i)
 	}
-	a.prior, a.diffuse, a.nodes = s.updated[gone-1], false, slices.Clone(a.nodes[gone:])
+	a.prior, a.diffuse, a.light, a.nodes = s.consider(gone), false, false, slices.Clone(a.nodes[gone:])
 }
 
 // keepNoiseEvidence keeps a node's evidence on the level of noise, before the node leaves the arc.

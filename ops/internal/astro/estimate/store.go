@@ -15,7 +15,7 @@ import (
 // arcVersion is the first byte of a stored arc or track. The methods of codec below define the format, field by field,
 // so a change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
 //
-// Version 2 names the arc's parameters, and each observation's station. Version 1 has neither, and drag alone.
+// Version 1 has drag alone, without its name, and no stations, biases or burns.
 const arcVersion = 2
 
 var errDamaged = errors.New("the stored estimate is damaged")
@@ -131,6 +131,15 @@ func (c *codec) track(k *Track) {
 			c.arc((*arcs)[i])
 		}
 	}
+	suspects := k.suspicion.arc != nil
+	if c.bool(&suspects); suspects {
+		if c.decoding {
+			k.suspicion.arc = new(Arc)
+		}
+		c.arc(k.suspicion.arc)
+		c.float(&k.suspicion.evidence)
+		integer(c, &k.suspicion.age)
+	}
 	recent := len(k.recent)
 	integer(c, &k.misses, &recent)
 	for i := 0; i < recent && !c.damaged; i++ {
@@ -153,6 +162,10 @@ func (c *codec) arc(a *Arc) {
 	integer(c, &a.Count, &a.DegreesOfFreedom, &nodes)
 	c.float(&a.ChiSquare, &a.NIS)
 	c.bool(&a.diffuse)
+	if c.version > 1 {
+		c.bool(&a.light)
+		c.log(&a.log)
+	}
 	for i := range a.noiseCosts {
 		c.floats(a.noiseCosts[i][:])
 	}
@@ -175,14 +188,55 @@ func (c *codec) estimate(e *Estimate) {
 	c.matrix(&e.Root, &c.sigmas)
 	c.uint8(&e.Noise.Force)
 	c.uint8(&e.Noise.Bias)
+	if c.version > 1 {
+		c.considered(&e.considered)
+	}
 	if c.decoding {
 		e.Parameters, c.damaged = c.parameters, c.damaged || !e.Noise.valid()
+	}
+}
+
+func (c *codec) considered(all *[]considered) {
+	count := len(*all)
+	integer(c, &count)
+	for i := 0; i < count && !c.damaged; i++ {
+		if c.decoding {
+			*all = append(*all, considered{})
+		}
+		one := &(*all)[i]
+		c.text(&one.station)
+		for k := range one.shifts {
+			c.vector(&one.shifts[k], new(Vector))
+		}
+	}
+}
+
+func (c *codec) log(g *burnLog) {
+	v := &g.open
+	integer(c, &g.sized, &v.Start, &v.End)
+	integer(c, &v.Legs)
+	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &v.chiSquare)
+}
+
+func (c *codec) pulls(o *Observation) {
+	present := o.pulls != nil
+	if c.bool(&present); !present {
+		return
+	}
+	if c.decoding {
+		o.pulls = new([biasLevels]biasPulls)
+	}
+	for i := range o.pulls {
+		for k := range o.pulls[i] {
+			c.floats(o.pulls[i][k][:])
+		}
 	}
 }
 
 func (c *codec) observation(o *Observation) {
 	if c.version > 1 {
 		c.text(&o.Station)
+		c.pulls(o)
 	}
 	integer(c, &o.State.Epoch)
 	for _, v := range [...]*vec.V3{&o.State.Position, &o.State.Velocity} {
@@ -212,6 +266,9 @@ func (c *codec) leg(l *leg) {
 	c.components(l.motionRate[:], firstParameter, &zeros)
 	c.components(l.noiseSize[:], firstParameter, &ones)
 	c.bool(&l.coarse)
+	if c.version > 1 {
+		c.float(&l.burn)
+	}
 }
 
 // matrix takes the diagonal's gained components from a vector.

@@ -10,6 +10,7 @@ import (
 
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/tuning"
 )
 
@@ -18,9 +19,10 @@ type Track struct {
 	// arcs has one arc, or one for each count of revolutions that still fits, the best first.
 	arcs []*Arc
 	// other is the orbit of the tracklets that did not fit or, after a restart, the one that was given up.
-	other  []*Arc
-	misses int         // sound tracklets in a row that did not fit
-	recent []signature // of the latest tracklets
+	other     []*Arc
+	suspicion suspicion
+	misses    int         // tracklets that did not fit, less those since that did
+	recent    []signature // of the latest tracklets
 }
 
 // Follow gives a track that begins with a prior.
@@ -38,6 +40,8 @@ type Report struct {
 	Used      int
 	RMS       float64
 	Residuals []Residual
+	// Manoeuvres are those that this tracklet has settled.
+	Manoeuvres []Manoeuvre
 }
 
 const (
@@ -56,6 +60,7 @@ type arrival struct {
 	Tracklet
 	initial *iod.Result
 	alone   *Observation // reduced about that orbit; nil where there is none
+	reduced *Observation // that which extend last tried, or nil
 }
 
 // Add takes a tracklet with its initial orbit, whatever the verdict on that. Detections that it has had are left out.
@@ -67,7 +72,7 @@ func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 	fresh := k.withoutRepeats(t.Detections, &signature)
 	if len(fresh) == 0 {
 		reason := cmp.Or(k.doubt(), k.unconfirmed(initial))
-		return Report{Estimate: &k.arcs[0].Estimate, Reason: reason, Repeat: true, RMS: math.NaN()}
+		return Report{Estimate: &k.likeliest().Estimate, Reason: reason, Repeat: true, RMS: math.NaN()}
 	}
 	if len(fresh) < len(t.Detections) {
 		rest := iod.NewSolver(m.Force).Solve(iod.MethodFit, t.Station, fresh)
@@ -79,6 +84,9 @@ func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 		in.alone, _ = m.Observe(in.Tracklet, initial.State) // without one it is placed by the prediction
 	}
 	report := k.add(m, in)
+	if len(k.arcs) == 1 {
+		report.Manoeuvres, k.arcs[0] = m.Manoeuvres(k.arcs[0])
+	}
 	if len(k.arcs) > 0 && (report.Used > 0 || initial.Verdict == iod.Good) {
 		k.recent = append(k.recent[max(0, len(k.recent)+1-remembered):], signature)
 	}
@@ -92,30 +100,87 @@ func (k *Track) add(m *Model, in *arrival) Report {
 			reason := cmp.Or(in.initial.Reason, "the tracklet alone gives no bound orbit")
 			return Report{Reason: reason, RMS: math.NaN()}
 		}
-		return k.taken(m, in, in.initial.Reason)
+		return k.taken(m, in, k.arcs[0], in.initial.Reason)
 	}
 	arcs, misfit := in.extend(m, k.arcs)
-	if misfit == nil {
-		k.arcs, k.other, k.misses = arcs, nil, 0
-		return k.taken(m, in, k.unconfirmed(in.initial))
+	k.weighBurn(m, in, arcs)
+	switch {
+	case k.suspicion.confirmed():
+		k.arcs, k.other, k.misses, k.suspicion = []*Arc{k.suspicion.arc}, nil, 0, suspicion{}
+		return k.taken(m, in, k.arcs[0], "")
+	case misfit == nil:
+		k.arcs, k.other, k.misses = arcs, nil, max(0, k.misses-1)
+		return k.taken(m, in, k.likeliest(), k.unconfirmed(in.initial))
 	}
+	return k.miss(m, in, misfit)
+}
+
+// weighBurn lets the tracklet speak for or against a burn. Arcs are the track's with it, or nil if it did not fit.
+func (k *Track) weighBurn(m *Model, in *arrival, arcs []*Arc) {
+	var plain *Arc
+	if len(arcs) > 0 {
+		plain = arcs[0]
+	}
+	if in.reduced == nil || len(k.arcs) > 1 {
+		k.suspicion = suspicion{}
+		return
+	}
+	k.suspicion.weigh(m, in.reduced, k.arcs[0], plain)
+}
+
+// likeliest gives the arc to report.
+func (k *Track) likeliest() *Arc {
+	if k.suspicion.likely() {
+		return k.suspicion.arc
+	}
+	return k.arcs[0]
+}
+
+// miss deals with a tracklet that does not fit the orbit. Either of the two may be at fault, so a rival orbit is begun
+// from the tracklet, and takes over if the next tracklet fits it instead.
+func (k *Track) miss(m *Model, in *arrival, misfit error) Report {
+	_, disagrees := errors.AsType[*MisfitError](misfit)
+	sound, used := in.initial.Verdict == iod.Good, in.Used
 	arcs, err := in.extend(m, k.other)
-	if err == nil && in.initial.Verdict == iod.Good {
-		k.arcs, k.other, k.misses = arcs, k.arcs, 0
-		return k.taken(m, in, fmt.Sprintf("lost: %v; started again from %d tracklets that agree", misfit, arcs[0].Count))
+	if err == nil && (sound || disagrees && k.misses > 0) {
+		k.arcs, k.other, k.misses, k.suspicion = arcs, k.arcs, 0, suspicion{}
+		const lost = "lost: %v; started again from %d tracklets that agree"
+		return k.taken(m, in, k.arcs[0], fmt.Sprintf(lost, misfit, arcs[0].Count))
 	}
-	predicted := k.predicted(m, in)
-	if in.initial.Verdict == iod.Good || predicted == nil || k.arcs[0].diffuse && k.arcs[0].Count == 1 {
-		alone := in.begin(m)
-		if alone != nil {
-			k.other, k.misses = alone, k.misses+1
-			if predicted == nil || k.arcs[0].Count <= 1 || k.misses >= maxMisses {
-				k.arcs, k.other, k.misses = alone, k.arcs, 0
-				return k.taken(m, in, fmt.Sprintf("lost: %v; started again from this tracklet", misfit))
-			}
-		}
+	predicted, weak := k.predicted(m, in), k.arcs[0].Count <= 1 && k.suspicion.arc == nil
+	var rival []*Arc
+	if sound || predicted == nil || k.arcs[0].diffuse && k.arcs[0].Count == 1 {
+		rival = in.begin(m)
+	}
+	if rival == nil && disagrees && predicted != nil {
+		rival = in.beginNear(m, predicted)
+	}
+	if rival != nil || disagrees {
+		k.other, k.misses = rival, min(k.misses+1, maxMisses)
+	}
+	if rival != nil && (predicted == nil || weak || k.misses == maxMisses) {
+		k.arcs, k.other, k.misses, k.suspicion = rival, k.arcs, 0, suspicion{}
+		return k.taken(m, in, k.arcs[0], fmt.Sprintf("lost: %v; started again from this tracklet", misfit))
+	}
+	if k.suspicion.likely() {
+		in.Used = used
+		return k.taken(m, in, k.suspicion.arc, "")
 	}
 	return leftOut(m, in, predicted, misfit)
+}
+
+// beginNear gives the arc of a tracklet that has no orbit of its own, with a prediction as only a rough guess, or nil.
+func (in *arrival) beginNear(m *Model, predicted *Estimate) []*Arc {
+	state, err := predicted.State()
+	if err != nil {
+		return nil
+	}
+	guess, err := m.Guess(state, parameter.Values{}, max(tuning.RoughPrior, predicted.AlongTrack()))
+	if err != nil {
+		return nil
+	}
+	arcs, _ := in.extend(m, []*Arc{Resume(&guess)})
+	return arcs
 }
 
 // begin gives the arc of this tracklet alone, or nil.
@@ -134,18 +199,19 @@ func (in *arrival) begin(m *Model) []*Arc {
 // extend adds the tracklet to arcs. It is linearised and edited about its initial orbit if that is good, and otherwise
 // about the prediction.
 func (in *arrival) extend(m *Model, arcs []*Arc) ([]*Arc, error) {
-	if len(arcs) == 0 || in.Epoch().Sub(arcs[0].Estimate.Epoch).Abs() > LongestGap {
+	if in.reduced = nil; len(arcs) == 0 || in.Epoch().Sub(arcs[0].Estimate.Epoch).Abs() > LongestGap {
 		return nil, errLongGap
 	}
 	if in.initial.Verdict != iod.Good || in.alone == nil {
 		o, err := m.ObserveAlong(arcs[0], &in.Tracklet)
 		if err == nil {
+			in.reduced = o
 			return m.branchAll(arcs, o)
 		} else if in.alone == nil {
 			return nil, err
 		}
 	}
-	in.Used = in.initial.Used
+	in.Used, in.reduced = in.initial.Used, in.alone
 	return m.branchAll(arcs, in.alone)
 }
 
@@ -181,9 +247,8 @@ func (m *Model) residualsAt(t *Tracklet, x *Vector, retrograde bool) []Residual 
 	return residuals
 }
 
-// taken reports on a tracklet that has just gone into the track's arc.
-func (k *Track) taken(m *Model, in *arrival, doubt string) Report {
-	a := k.arcs[0]
+// taken reports on a tracklet that has just gone into one of the track's arcs.
+func (k *Track) taken(m *Model, in *arrival, a *Arc, doubt string) Report {
 	r := Report{Estimate: &a.Estimate, Used: in.usedCount()}
 	r.Residuals = m.residualsAt(&in.Tracklet, &a.fitted, a.Estimate.Retrograde)
 	var all meanSquare
@@ -191,7 +256,7 @@ func (k *Track) taken(m *Model, in *arrival, doubt string) Report {
 	for _, residual := range r.Residuals {
 		if residual.Used {
 			all.add(residual.Value / residual.Sigma)
-			kinds[residual.Kind].add(residual.Value / residual.Sigma)
+			kinds[residual.Kind].add(residual.Value / math.Hypot(residual.Sigma, residual.BiasSigma))
 		}
 	}
 	r.RMS, r.Reason = all.rms(), cmp.Or(doubt, k.doubt())
@@ -222,8 +287,10 @@ func (s *meanSquare) rms() float64  { return math.Sqrt(s.squares / s.count) }
 // doubt gives a reason not to trust the track itself, whatever its latest tracklet is like.
 func (k *Track) doubt() string {
 	switch {
+	case k.suspicion.likely():
+		return "the object seems to have manoeuvred; the next tracklet must confirm it"
 	case k.misses > 0:
-		return "the latest tracklet did not fit the orbit"
+		return "recent tracklets did not fit the orbit"
 	case len(k.arcs) > 1:
 		return fmt.Sprintf("%d counts of revolutions fit the tracklets so far; this is the likeliest", len(k.arcs))
 	}

@@ -278,7 +278,7 @@ func TestAPriorIsUsedFromEitherSideAndGivenUpIfWrong(t *testing.T) {
 		for _, h := range []float64{-10, 30} {
 			state := must(s.truth.At(hour(h)))
 			state.Position.X += 0.2
-			prior := must(s.Prior(state, parameter.Values{}, nil))
+			prior := must(s.ElementSet(state, parameter.Values{}, 0))
 			k := Follow(&prior)
 			if r := s.track(&k, 0); !r.Estimate.periodKnown() || r.Estimate.Epoch != hour(0) {
 				t.Errorf("the prior of %g h did not count", h)

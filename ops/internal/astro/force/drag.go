@@ -45,20 +45,31 @@ type Place struct {
 func (d Drag) Parameters() parameter.List {
 	return parameter.List{{
 		Name: DragCoefficient, Unit: "m²/kg", Owner: parameter.Object, Prior: tuning.TypicalDrag, Sigma: tuning.DragSigma,
-		Process: parameter.Process{Drift: tuning.DragDrift}, RelativeTo: DragCoefficient,
+		Process: parameter.Process{Drift: tuning.DragDrift, Activity: unknownSun{d.Atmosphere}}, RelativeTo: DragCoefficient,
 	}, {
 		Name: DragAnomaly, Unit: "m²/kg", Owner: parameter.Object, Sigma: tuning.DensitySigma,
 		Process: parameter.Process{
 			TimeConstant: tuning.DensityMemory, Drift: tuning.DensitySigma * math.Sqrt(2.0/tuning.DensityMemory),
-			Jitter: tuning.DensityNoise, Activity: d,
+			Jitter: tuning.DensityNoise, Activity: storm{d.Atmosphere},
 		},
 		RelativeTo: DragCoefficient,
 	}}
 }
 
-// Activity gives the density's error as a multiple of that on a quiet day whose indices were observed.
-func (d Drag) Activity(t pipe.Time) float64 {
-	return 1
+// storm is the activity of the density's passing error. A day without indices may have had any magnetic activity.
+type storm struct{ Atmosphere }
+
+func (s storm) Activity(t pipe.Time) float64 {
+	w := s.Weather(t)
+	ap := math.Hypot(max(w.Ap, w.RecentAp), tuning.UnknownAp*min(w.DaysAhead, 1))
+	return min(math.Hypot(1, ap/tuning.StormAp), tuning.MaxStorm)
+}
+
+// unknownSun is the activity of the density's lasting error, which wanders faster while the solar flux is not known.
+type unknownSun struct{ Atmosphere }
+
+func (u unknownSun) Activity(t pipe.Time) float64 {
+	return math.Hypot(1, tuning.UnknownFluxDrift/tuning.DragDrift*min(u.Weather(t).DaysAhead, 1))
 }
 
 // Events implements Force.

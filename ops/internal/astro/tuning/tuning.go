@@ -109,16 +109,38 @@ const (
 // The errors of the air's density, as shares of it. They are those between two models of the air in years other than
 // those that are scored (scripts/tune-density.py).
 const (
-	// DensitySigma is that of the error on quiet days, and DensityMemory its time constant in s.
-	DensitySigma  = 0.1
+	// DensitySigma is that of the passing error on quiet days, and DensityMemory its time constant in s.
+	DensitySigma  = 0.06
 	DensityMemory = 86400
-	// DensityNoise is white noise on top of it, in s^0.5.
-	DensityNoise = 5
-	// DragDrift drives the coefficient's random walk, in s^−0.5.
-	DragDrift = 1e-4
+	// DensityNoise is white noise on top of it, in s^0.5: 7% in the mean of three hours.
+	DensityNoise = 7
+	// Both grow by √(1 + (ap/StormAp)²), up to MaxStorm times.
+	StormAp, MaxStorm = 17, 7
+	// UnknownAp stands for that of a day without indices. It is twice the index's RMS, as the model then also misses
+	// the storm's mean effect.
+	UnknownAp = 50
+	// DragDrift drives the coefficient's random walk, in s^−0.5: 8% in 27 days.
+	DragDrift = 5e-5
+	// UnknownFluxDrift does so on days without indices: 10% in a day, and 50% in a turn of the Sun. It is an estimate.
+	UnknownFluxDrift = 3.4e-4
 	// RadiationDrift does the same for the radiation coefficient, as the object turns: 3% in a day. It is an assumption.
 	RadiationDrift = 1e-4
 )
+
+// Burns. These are working assumptions, with no published source.
+const (
+	// LeastBurn and LargestBurn bound the sigma of a burn that is bridged, in km/s.
+	LeastBurn, LargestBurn = 6e-6, 2e-2
+	// BurnCost is −2 ln of the odds that an object burns between two tracklets, and by about that much: 1 in 8,000.
+	BurnCost = 18
+	// SuspicionGate is the NIS above which a burn is tried. 1 tracklet in 360 exceeds it by chance.
+	SuspicionGate = 20
+	// BurnGate is the chi-square of the jump in the orbit below which a bridged burn is not reported.
+	BurnGate = 32
+)
+
+// RoughPrior is the sigma, in km, of the position of a prior that has no covariance. It is a generous choice.
+const RoughPrior = 10
 
 // MaxPositionSigma bounds the sigma of a prediction that is ok, as a share of its distance from the Earth's centre.
 // That is 100 km in low orbit, or 14 s of a pass: a radar would have to search for the object. It is a choice.
@@ -163,7 +185,7 @@ const (
 	ReferenceError = 0.3
 )
 
-// The sigmas of a prior without a covariance, which is taken to be as good as a fresh element set. In low orbit they
+// The sigmas of a fresh element set. In low orbit they
 // are 300 m in the semi-major axis, 1 to 3 km across the track and 7 km along it. They are generous estimates.
 const (
 	ElementSetMotion    = 6e-5 // share of the mean motion

@@ -5,6 +5,7 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/stations"
 	"orbpipe/ops/internal/orbitio/tracklet"
@@ -16,6 +17,8 @@ type ingestOptions struct {
 	Sites  stations.Flags `embed:""`
 
 	Prior []string `placeholder:"FILE" sep:"none" help:"Element sets or orbits of new objects; known ones are skipped."`
+
+	Rough ephemerisrow.PriorFlags `embed:""`
 
 	Completion tracklet.Flags `embed:""`
 	Model      modelOptions   `embed:""`
@@ -33,7 +36,7 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 	if err := o.Model.load(); err != nil {
 		return err
 	}
-	op := &ingester{target: o.Target, options: &o.Model}
+	op := &ingester{target: o.Target, options: &o.Model, rough: o.Rough}
 	// A faulty prior is reported before the catalogue is opened. Reading one takes only the parameters' names from
 	// these forces; it is carried by the catalogue's own.
 	usual, err := forceflags.Default().Forces(o.Model.earth.Orientation)

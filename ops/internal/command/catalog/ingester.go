@@ -8,6 +8,7 @@ import (
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/tracklet"
 	"orbpipe/pipe"
 )
@@ -21,6 +22,7 @@ type ingester struct {
 	feed         func() bool // the input may never end, and does not acknowledge what was committed
 	acknowledged bool        // the source records each input as done, and reads it again if the run dies before that
 	committed    time.Time   // when the last commit was, by the wall clock
+	rough        ephemerisrow.PriorFlags
 	priors       []prior
 	seeded       bool // the priors are in the catalogue, if only in the open transaction
 
@@ -101,7 +103,7 @@ func (g *ingester) connect(at pipe.Time, out *pipe.Output) (err error) {
 		return nil
 	}
 	g.seeded = true
-	return seed(g.keeper, g.model, g.priors, at, out)
+	return g.seed(at, out)
 }
 
 // decide ingests the queued tracklets.

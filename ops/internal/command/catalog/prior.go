@@ -29,10 +29,10 @@ func readPriors(paths []string, model *correlate.Model) ([]prior, error) {
 }
 
 // seed gives the catalogue the priors. Element sets are carried to a time, unless that is pipe.NoTime.
-func seed(keeper *catalog.Keeper, model *correlate.Model, priors []prior, at pipe.Time, out *pipe.Output) error {
+func (g *ingester) seed(at pipe.Time, out *pipe.Output) error {
 	var seeds []catalog.Seed
 	var first error
-	for _, p := range priors {
+	for _, p := range g.priors {
 		s := catalog.Seed{ObjectID: p.Initial.ObjectID}
 		if p.Set != nil {
 			s.Name = p.Set.Name
@@ -40,7 +40,7 @@ func seed(keeper *catalog.Keeper, model *correlate.Model, priors []prior, at pip
 		var err error
 		if at.Sub(p.Initial.State.Epoch).Abs() > correlate.LongestGap && at != pipe.NoTime {
 			err = errors.New("its epoch is more than 30 days from the first tracklet")
-		} else if s.Estimate, err = p.Prior(&model.Model, at); err == nil {
+		} else if s.Estimate, err = p.Prior(&g.model.Model, at, g.rough); err == nil {
 			seeds = append(seeds, s)
 			continue
 		}
@@ -48,9 +48,9 @@ func seed(keeper *catalog.Keeper, model *correlate.Model, priors []prior, at pip
 	}
 	if first != nil {
 		out.Warn(fmt.Sprintf("--prior: %d of %d objects are left out; the first is %v",
-			len(priors)-len(seeds), len(priors), first))
+			len(g.priors)-len(seeds), len(g.priors), first))
 	}
-	taken, err := keeper.Seed(seeds)
+	taken, err := g.keeper.Seed(seeds)
 	if len(taken) > 0 {
 		out.Warn(fmt.Sprintf("--prior: %d objects are left out, as the catalogue has given their ids to objects of its "+
 			"own; the first is %s", len(taken), taken[0]))

@@ -5,6 +5,7 @@ import (
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/internal/orbitio/stations"
@@ -20,8 +21,8 @@ var OD = stage.Command{
 	Name:    "od",
 	Summary: "Refine each object's orbit with every tracklet that names it.",
 	Help: "Detections need a timestamp, object_id, and a range or angles. After each tracklet comes the " +
-		"object's orbit from that one and those before it, with its drag and covariance. Trust an orbit only where " +
-		"its status is ok. Drag is estimated: --drag only sets the value to start from.\n\n" +
+		"object's orbit from that one and those before it, with its covariance. Trust an orbit only where its status is " +
+		"ok. Burns are bridged. Drag and radiation are estimated: their flags only set the values to start from.\n\n" +
 		"The method wls (the default) is least squares on a sliding arc, whose older tracklets stay as a prior. " +
 		"The methods ekf and ukf are the extended and unscented Kalman filters.",
 	Examples: []stage.Example{
@@ -40,6 +41,9 @@ type odOptions struct {
 	Arc   int      `default:"12" placeholder:"N" help:"How many tracklets wls fits again each time (default 12)."`
 	Prior []string `sep:"none" placeholder:"FILE" help:"Orbits or element sets to start from, by object_id. Repeatable."`
 
+	Rough ephemerisrow.PriorFlags `embed:""`
+
+	Events      string           `placeholder:"FILE" help:"Write each burn's time span and size to this file."`
 	Residuals   string           `placeholder:"FILE" help:"Write every measurement's residual to this file."`
 	Completion  tracklet.Flags   `embed:""`
 	Forces      forceflags.Flags `embed:""`
@@ -59,10 +63,13 @@ func (o *odOptions) Build(plan *stage.Plan) error {
 	plan.Remembers()
 	orbits := plan.Graph.Operator(plan.Name(), op, detections)
 	plan.Output(orbits)
-	if o.Residuals == "" {
-		return nil
+	if o.Residuals != "" {
+		err = plan.SideFile("--residuals", o.Residuals, formats.WriteOptions{}, orbits.Output(op.residualPort))
 	}
-	return plan.SideFile("--residuals", o.Residuals, formats.WriteOptions{}, orbits.Output(residualPort))
+	if o.Events != "" && err == nil {
+		err = plan.SideFile("--events", o.Events, formats.WriteOptions{}, orbits.Output(op.eventPort))
+	}
+	return err
 }
 
 func (o *odOptions) operator() (*odOperator, error) {
@@ -74,7 +81,13 @@ func (o *odOptions) operator() (*odOperator, error) {
 	if err != nil {
 		return nil, err
 	}
-	op := &odOperator{residuals: o.Residuals != ""}
+	op := &odOperator{rough: o.Rough}
+	if o.Residuals != "" {
+		op.residualPort = 1
+	}
+	if o.Events != "" {
+		op.eventPort = op.residualPort + 1
+	}
 	if op.earth, err = o.Orientation.Earth(); err != nil {
 		return nil, err
 	}

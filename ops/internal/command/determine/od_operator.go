@@ -11,23 +11,25 @@ import (
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/orbitio/detectionrow"
 	"orbpipe/ops/internal/orbitio/earthflags"
+	"orbpipe/ops/internal/orbitio/ephemerisrow"
+	"orbpipe/ops/internal/orbitio/eventrow"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/internal/orbitio/tracklet"
 	"orbpipe/pipe"
 )
 
-const residualPort = 1
-
 // odOperator adds each tracklet that its assembler hands over to its object's track. The runner keeps the
 // tracks, under the objects' ids.
 type odOperator struct {
 	*tracklet.Assembler
-	model     estimate.Model
-	solver    *iod.Solver
-	earth     *earthflags.Earth
-	writer    orbitrow.Writer
-	priors    priors
-	residuals bool
+	model  estimate.Model
+	solver *iod.Solver
+	earth  *earthflags.Earth
+	writer orbitrow.Writer
+	priors priors
+	rough  ephemerisrow.PriorFlags
+	// The ports of the side files are zero where those are not wanted.
+	residualPort, eventPort int
 }
 
 // bindKnown finds the columns of detections that name their objects, and have any measurement.
@@ -48,9 +50,12 @@ func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 		return nil, err
 	}
 	outputs := []pipe.Schema{pipe.NewSchema(o.writer.Columns()...)}
-	if o.residuals {
+	if o.residualPort > 0 {
 		outputs = append(outputs, pipe.NewSchema(
 			"time", "tracklet_id", "station", "object_id", "measurement", "observed", "residual", "sigma", "used"))
+	}
+	if o.eventPort > 0 {
+		outputs = append(outputs, pipe.NewSchema(eventrow.Columns()...))
 	}
 	return outputs, nil
 }
@@ -81,7 +86,7 @@ func (o *odOperator) track(t *tracklet.Tracklet, epoch pipe.Time, out *pipe.Outp
 	if found || err != nil {
 		return track, err
 	}
-	prior, err := o.priors.estimate(&o.model, t, epoch)
+	prior, err := o.priors.estimate(&o.model, t, epoch, o.rough)
 	if err != nil {
 		out.Warn("--prior: " + err.Error())
 	} else if prior != nil {
@@ -114,6 +119,11 @@ func (o *odOperator) refine(
 	report := track.Add(&o.model, detections, initial)
 	out.Save(t.ObjectID, track.Encode())
 	o.writeResiduals(t, report.Residuals, out)
+	for i := 0; o.eventPort > 0 && i < len(report.Manoeuvres); i++ {
+		batch := out.NextOn(o.eventPort)
+		eventrow.Append(batch, eventrow.OfManoeuvre(t.ObjectID, &report.Manoeuvres[i]))
+		batch.EndRow(pipe.Stamp{Time: pipe.NoTime, Place: t.Place})
+	}
 	if report.Reason != "" {
 		report.Reason += tracklet.Advice(initial.UnitFault)
 	}
@@ -134,11 +144,11 @@ func (o *odOperator) refine(
 }
 
 func (o *odOperator) writeResiduals(t *tracklet.Tracklet, residuals []estimate.Residual, out *pipe.Output) {
-	if !o.residuals {
+	if o.residualPort == 0 {
 		return
 	}
 	for _, r := range residuals {
-		batch := out.NextOn(residualPort)
+		batch := out.NextOn(o.residualPort)
 		batch.AppendTime(pipe.ISO, r.Time)
 		for _, text := range [...]string{t.ID, t.Station.Name, t.ObjectID, r.Kind.String()} {
 			batch.AppendString(text)

@@ -51,7 +51,9 @@ func (all priors) choose(t *tracklet.Tracklet, epoch pipe.Time) (best *ephemeris
 }
 
 // estimate gives the prior of an object's first tracklet, or nil without --prior. The error is worth a warning.
-func (all priors) estimate(m *estimate.Model, t *tracklet.Tracklet, epoch pipe.Time) (*estimate.Estimate, error) {
+func (all priors) estimate(
+	m *estimate.Model, t *tracklet.Tracklet, epoch pipe.Time, flags ephemerisrow.PriorFlags,
+) (*estimate.Estimate, error) {
 	if all == nil {
 		return nil, nil
 	}
@@ -60,7 +62,7 @@ func (all priors) estimate(m *estimate.Model, t *tracklet.Tracklet, epoch pipe.T
 		return nil, errors.New("some objects have no ok row in it from other tracklets; " +
 			"they start from their first tracklet")
 	}
-	e, err := p.Prior(m, epoch)
+	e, err := p.Prior(m, epoch, flags)
 	if err != nil {
 		return nil, fmt.Errorf("object %s starts from its first tracklet instead: %w", t.ObjectID, err)
 	}

@@ -2,6 +2,7 @@ package ephemerisrow
 
 import (
 	"errors"
+	"fmt"
 
 	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/estimate"
@@ -13,6 +14,21 @@ import (
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
+
+// PriorFlags is embedded in the options of a command that has --prior.
+type PriorFlags struct {
+	PriorSigma priorSigma `default:"10" placeholder:"KM" help:"How far off a prior without a covariance may be (default 10)."`
+}
+
+type priorSigma float64
+
+// Validate is called by kong.
+func (s priorSigma) Validate() error {
+	if !(s >= 0.001 && s <= 1000) {
+		return fmt.Errorf("it is in km, from 0.001 to 1000, not %g", s)
+	}
+	return nil
+}
 
 // EachPrior hands over the rows of --prior files whose status is ok. Each must name its object.
 func EachPrior(paths []string, forces forceflags.Forces, take func(*Row, pipe.Place) error) error {
@@ -41,9 +57,11 @@ func EachPrior(paths []string, forces forceflags.Forces, take func(*Row, pipe.Pl
 
 // Prior gives the row as an estimate to refine. An orbit row stays at its epoch. An element set is good only under
 // its own theory, so SGP4 carries it to the time given, unless that is pipe.NoTime.
-func (r *Row) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) {
-	if r.Set == nil {
-		return m.Prior(r.Initial.State, r.Initial.Parameters, r.Initial.Covariance)
+func (r *Row) Prior(m *estimate.Model, at pipe.Time, flags PriorFlags) (estimate.Estimate, error) {
+	if o := &r.Initial; r.Set == nil && o.Covariance == nil {
+		return m.Guess(o.State, o.Parameters, float64(flags.PriorSigma))
+	} else if r.Set == nil {
+		return m.Prior(o.State, o.Parameters, o.Covariance)
 	}
 	if at == pipe.NoTime {
 		at = r.Initial.State.Epoch
@@ -58,7 +76,5 @@ func (r *Row) Prior(m *estimate.Model, at pipe.Time) (estimate.Estimate, error) 
 	drag := min(max(r.Set.Drag(), 0), mostDrag)
 	values[m.Force.Parameters.Index(force.DragCoefficient)] = drag
 	values[m.Force.Parameters.Index(force.RadiationCoefficient)] = tuning.RadiationPerDrag * drag
-	prior, err := m.Prior(state, values, nil)
-	prior.Age(at.Sub(r.Initial.State.Epoch))
-	return prior, err
+	return m.ElementSet(state, values, at.Sub(r.Initial.State.Epoch))
 }
