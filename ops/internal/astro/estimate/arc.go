@@ -28,7 +28,7 @@ type Arc struct {
 
 	prior      Estimate   // from all observations before the nodes
 	diffuse    bool       // there are none, and the prior is only a first guess
-	light      bool       // the guessed parameters of the prior are as uncertain as a foil's
+	tail       bool       // the prior has taken the sigmas of its parameters' tails
 	noiseCosts noiseCosts // of the observations that are in the prior
 	nodes      []node
 	log        burnLog

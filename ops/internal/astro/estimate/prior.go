@@ -70,6 +70,11 @@ func (m *Model) Prior(state orbit.State, values parameter.Values, covariance *Co
 func (m *Model) firstGuess(state orbit.State, values parameter.Values) (e Estimate, sigmas Vector, err error) {
 	elements, err := state.Equinoctial(state.Retrograde())
 	means, sigmas := m.parameterPriors(values)
+	for i, p := range m.Force.Parameters {
+		if state.PerigeeRadius()-orbit.EarthRadius > p.Tail.Above {
+			sigmas[firstParameter+i] = max(sigmas[firstParameter+i], p.Tail.Sigma)
+		}
+	}
 	e = Estimate{Epoch: state.Epoch, Retrograde: elements.Retrograde, Parameters: m.Force.Parameters}
 	e.Mean, e.Root.size = join(elements.Elements, *means.parameters()), e.size()
 	return e, sigmas, err
@@ -96,34 +101,35 @@ func (m *Model) diffusePrior(guess orbit.State) (Estimate, error) {
 
 // priorCost is −2 ln of the odds on the prior's kind.
 func (a *Arc) priorCost() float64 {
-	if a.light {
-		return tuning.LightCost
+	if a.tail {
+		return tuning.TailCost
 	}
 	return 0
 }
 
-// likeliestPrior chooses between the usual sigmas of the guessed coefficients and those of a foil. One normal
-// distribution cannot serve both: it would refuse the foil, or leave every other orbit needlessly uncertain.
+// likeliestPrior chooses between the usual sigmas of the guessed parameters and those of their tails. One normal
+// distribution cannot serve both: it would refuse a foil, or leave every other orbit needlessly uncertain.
 func (s *smoother) likeliestPrior(noise Noise) {
 	a, was := s.arc, s.total.cost
 	if a.Count > len(a.nodes) {
 		return // the prior is no longer a guess
 	}
-	root, factor := a.prior.Root, float64(tuning.LightScale)
-	if a.light {
-		factor = 1 / factor
-	}
+	root := a.prior.Root
 	for i, p := range a.prior.Parameters {
-		if sigma := &a.prior.Root.row[firstParameter+i][firstParameter+i]; p.RelativeTo == p.Name && *sigma > 0.99*p.Sigma {
-			*sigma *= factor
+		switch sigma := &a.prior.Root.row[firstParameter+i][firstParameter+i]; {
+		case p.Tail.Above == 0:
+		case a.tail && *sigma == p.Tail.Sigma:
+			*sigma = p.Sigma
+		case !a.tail && *sigma > 0.99*p.Sigma && *sigma < 0.99*p.Tail.Sigma: // it has not been measured
+			*sigma = p.Tail.Sigma
 		}
 	}
 	if a.prior.Root == root {
 		return
 	}
-	a.light = !a.light
+	a.tail = !a.tail
 	if !(s.forward(noise).cost < was) {
-		a.light, a.prior.Root = !a.light, root
+		a.tail, a.prior.Root = !a.tail, root
 		s.forward(noise)
 	}
 }

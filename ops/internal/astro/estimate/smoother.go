@@ -248,7 +248,7 @@ func (a *Arc) slide(m *Model, s *smoother) {
 	for i := range gone {
 		a.keepNoiseEvidence(s, i)
 	}
-	a.prior, a.diffuse, a.light, a.nodes = s.consider(gone), false, false, slices.Clone(a.nodes[gone:])
+	a.prior, a.diffuse, a.tail, a.nodes = s.consider(gone), false, false, slices.Clone(a.nodes[gone:])
 }
 
 // keepNoiseEvidence keeps a node's evidence on the level of noise, before the node leaves the arc.

@@ -163,7 +163,7 @@ func (c *codec) arc(a *Arc) {
 	c.float(&a.ChiSquare, &a.NIS)
 	c.bool(&a.diffuse)
 	if c.version > 1 {
-		c.bool(&a.light)
+		c.bool(&a.tail)
 		c.log(&a.log)
 	}
 	for i := range a.noiseCosts {

@@ -45,6 +45,7 @@ type Place struct {
 func (d Drag) Parameters() parameter.List {
 	return parameter.List{{
 		Name: DragCoefficient, Unit: "m²/kg", Owner: parameter.Object, Prior: tuning.TypicalDrag, Sigma: tuning.DragSigma,
+		Tail:    parameter.Tail{Sigma: tuning.FoilSigma, Above: tuning.FoilHeight},
 		Process: parameter.Process{Drift: tuning.DragDrift, Activity: unknownSun{d.Atmosphere}}, RelativeTo: DragCoefficient,
 	}, {
 		Name: DragAnomaly, Unit: "m²/kg", Owner: parameter.Object, Sigma: tuning.DensitySigma,

@@ -25,6 +25,7 @@ func (Radiation) Parameters() parameter.List {
 	return parameter.List{{
 		Name: RadiationCoefficient, Unit: "m²/kg", Owner: parameter.Object,
 		Prior: tuning.TypicalRadiation, Sigma: tuning.RadiationSigma,
+		Tail:    parameter.Tail{Sigma: tuning.RadiationPerDrag * tuning.FoilSigma},
 		Process: parameter.Process{Drift: tuning.RadiationDrift}, RelativeTo: RadiationCoefficient,
 	}}
 }

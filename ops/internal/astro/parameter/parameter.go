@@ -28,11 +28,19 @@ type Parameter struct {
 	Owner      Owner
 	// Prior and Sigma are the mean and the standard deviation before any measurement. Sigma is above zero.
 	Prior, Sigma float64
+	Tail         Tail
 	Process      Process
 	// RelativeTo names the parameter of whose size the process noise is a share. If that is another one, so is Sigma.
 	RelativeTo string
 	// Off says that its force is left out, so that it is zero and certain.
 	Off bool
+}
+
+// Tail describes the rare objects that lie far outside a parameter's Sigma. The zero value says that there are none.
+type Tail struct {
+	Sigma float64
+	// Above is the perigee height, in km, from which every fit starts with that sigma. Below, it takes evidence.
+	Above float64
 }
 
 // Process says how a parameter wanders. The zero value is a constant.
@@ -52,18 +60,19 @@ type Process struct {
 // Activity gives the factor on a process's noise at a time, such as that of a magnetic storm.
 type Activity interface{ Activity(t pipe.Time) float64 }
 
-// MeanActivity gives the root mean square of the activity over a span, or 1.
+// MeanActivity gives the activity of a span, or 1. It is the mean of fourth powers, as noise that is spread evenly
+// must also cover a burst at either end.
 func (p Process) MeanActivity(from, to pipe.Time) float64 {
 	if p.Activity == nil {
 		return 1
 	}
 	const step, most = 3, 64 // hours between samples, and their number
 	count := pipe.Time(min(1+int(to.Sub(from).Abs().Hours()/step), most))
-	var squares float64
+	var sum float64
 	for i := range count {
-		squares += math.Pow(p.Activity.Activity(from+(to-from)/(2*count)*(2*i+1)), 2)
+		sum += math.Pow(p.Activity.Activity(from+(to-from)/(2*count)*(2*i+1)), 4)
 	}
-	return math.Sqrt(squares / float64(count))
+	return math.Pow(sum/float64(count), 0.25)
 }
 
 // Memory gives the share of an offset from the prior that is left some seconds later or earlier.

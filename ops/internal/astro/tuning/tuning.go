@@ -100,10 +100,11 @@ const (
 	TypicalRadiation = 0.01
 	// RadiationSigma covers the same debris as DragSigma.
 	RadiationSigma = RadiationPerDrag * DragSigma
-	// LightScale widens those sigmas for foils and insulation, which reach several m²/kg.
-	LightScale = 20
-	// LightCost is −2 ln of the odds of such an object, 1 in 30. It is an assumption.
-	LightCost = 7
+	// FoilSigma covers the drag of foils and insulation. Their first few tracklets fit a wrong orbit as well as the
+	// right one, so a fit starts with it, except where it would cost other objects kilometres: below FoilHeight, in km.
+	FoilSigma, FoilHeight = 2, 850
+	// TailCost is −2 ln of the odds of such an object lower down, 1 in 30. It is an assumption.
+	TailCost = 7
 )
 
 // The errors of the air's density, as shares of it. They are those between two models of the air in years other than
@@ -115,7 +116,7 @@ const (
 	// DensityNoise is white noise on top of it, in s^0.5: 7% in the mean of three hours.
 	DensityNoise = 7
 	// Both grow by √(1 + (ap/StormAp)²), up to MaxStorm times.
-	StormAp, MaxStorm = 17, 7
+	StormAp, MaxStorm = 17, 12
 	// UnknownAp stands for that of a day without indices. It is twice the index's RMS, as the model then also misses
 	// the storm's mean effect.
 	UnknownAp = 50
@@ -153,7 +154,7 @@ const (
 	// InPlaneNoise turns once a revolution in the orbit's plane. It is the largest, as sunlight pushes the eccentricity.
 	InPlaneNoise = 1e-8
 	// CrossTrackNoise turns once a revolution across the plane.
-	CrossTrackNoise = 3e-9
+	CrossTrackNoise = 2e-8
 )
 
 // The levels of noise among which each arc chooses the likeliest. Tuned.
