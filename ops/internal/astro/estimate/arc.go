@@ -31,7 +31,7 @@ type Arc struct {
 	tail       bool       // the prior has taken the sigmas of its parameters' tails
 	noiseCosts noiseCosts // of the observations that are in the prior
 	nodes      []node
-	log        burnLog
+	log        logbook
 	fitted     Vector // the orbit at the observation that was added last; it is not stored
 }
 
@@ -219,12 +219,12 @@ func (m *Model) insert(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, *sm
 	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
 	added := node{observation: o, state: h.end.Mean, leg: h.leg}
 	longer.nodes = slices.Concat(a.nodes[:at], []node{added}, a.nodes[at:])
-	if m.Method == UKF && len(a.nodes) == 0 && !hasBurn(added) {
+	if m.Method == UKF && len(a.nodes) == 0 && !bridged(added) {
 		m.unscentedLeg(&longer.nodes[0], &a.prior)
 	}
 	if at < len(a.nodes) {
-		// The next leg has a new beginning, and its burn may lie on either side of that.
-		longer.nodes[at].leg.burn = a.nodes[at].leg.burn
+		// The next leg has a new beginning, and its manoeuvre may lie on either side of that.
+		longer.nodes[at].leg.bridge = a.nodes[at].leg.bridge
 		if at == 0 && a.diffuse {
 			longer.prior.Epoch, *longer.prior.Mean.six() = o.State.Epoch, *added.state.six()
 			longer.nodes[0].leg = emptyLeg(&added.state, a.prior.size())

@@ -83,9 +83,17 @@ func (e *Estimate) State() (orbit.State, error) {
 // Values gives the parameters' means and sigmas.
 func (e *Estimate) Values() (values, sigmas parameter.Values) {
 	for i := range e.Parameters {
-		sigmas[i] = e.sigma(firstParameter + i)
+		if !e.idle(i) {
+			values[i], sigmas[i] = e.Mean[firstParameter+i], e.sigma(firstParameter+i)
+		}
 	}
-	return *e.Mean.parameters(), sigmas
+	return values, sigmas
+}
+
+// idle tells whether the i-th parameter is off, or has not been switched on. It then counts as zero, and certain.
+func (e *Estimate) idle(i int) bool {
+	p := &e.Parameters[i]
+	return p.Off || p.Process.Switched && math.Hypot(e.Mean[firstParameter+i], e.sigma(firstParameter+i)) < 10*p.Sigma
 }
 
 func (e *Estimate) sigma(component int) float64 { return e.Root.columnNorm(component) }
@@ -125,8 +133,8 @@ func (e *Estimate) Covariance() (c Covariance, err error) {
 	for i := range e.considered {
 		add(e.considered[i].shifts[:])
 	}
-	for i, p := range e.Parameters {
-		if p.Off {
+	for i := range e.Parameters {
+		if e.idle(i) {
 			c.SetIndependent(i, 0)
 		}
 	}

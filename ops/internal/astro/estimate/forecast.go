@@ -13,10 +13,10 @@ import (
 // Forecast predicts one estimate to many times, earlier or later, and integrates only once.
 // It holds some 300 kB for each day that it spans, and is not safe for concurrent use.
 type Forecast struct {
-	from Estimate
-	path *path
-	err  error
-	burn float64 // that of its legs
+	from   Estimate
+	path   *path
+	err    error
+	bridge bridge // that of its legs
 }
 
 // Forecast starts from an estimate. Close lets the next one reuse its memory.
@@ -48,7 +48,7 @@ func (f *Forecast) At(t pipe.Time) (Estimate, error) {
 
 func (f *Forecast) leg(t pipe.Time, lead float64) (leg, error) {
 	l, err := f.path.leg(t, lead)
-	l.burn = f.burn
+	l.bridge = f.bridge
 	return l, err
 }
 

@@ -27,7 +27,7 @@ type Biased struct {
 // WithBiases gives the Biased of a tracklet's observation. Its equations are widened as if this tracklet alone had
 // biases with these sigmas, so that it fits an arc before they are known.
 func (m *Model) WithBiases(t *Tracklet, o *Observation, sigmas Biases) (*Biased, error) {
-	rows, err := m.linearize(t, o.State)
+	rows, err := m.linearize(t, o.State, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (m *Model) WithBiases(t *Tracklet, o *Observation, sigmas Biases) (*Biased,
 		step, moved := t.Station.Sigma[kind], *rows
 		moved[kind] = make([]row, len(own))
 		for i, r := range own {
-			r.Residual += step / r.Sigma
+			r.residual += step / r.sigma
 			moved[kind][i] = r
 		}
 		biased, err := m.reduce(t, o.State, &moved)

@@ -18,8 +18,8 @@ type leg struct {
 	motionRate parameter.Values
 	// noiseSize is the factor on each parameter's process noise.
 	noiseSize parameter.Values
-	burn      float64 // the sigma of one, in km/s, or zero
-	coarse    bool    // it was integrated only well enough to get near the answer
+	bridge    bridge
+	coarse    bool // it was integrated only well enough to get near the answer
 }
 
 // emptyLeg takes no time.

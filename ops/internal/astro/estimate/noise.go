@@ -68,9 +68,13 @@ func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noi
 	for i := range parameters {
 		process, size := parameters[i].Process, math.Sqrt(scale)*l.noiseSize[i]
 		jitter = math.Hypot(jitter, size*process.Jitter*l.motionRate[i]/(3*n))
-		l.addDrift(root, i, process, size*process.Drift)
+		drift := size * process.Drift
+		if process.Switched {
+			drift = math.Hypot(drift, l.bridge.thrust/math.Sqrt(span))
+		}
+		l.addDrift(root, i, process, drift)
 	}
-	burn := l.burnNoise() / speed
+	burn := l.bridge.burn / math.Sqrt(span) / speed
 	along := norm(tuning.SecularScale[noise.Force]*tuning.SecularNoise/speed, jitter, burn)
 	for _, point := range quadrature {
 		impulse := 3 * n * along * math.Sqrt(point.weight*span)

@@ -97,7 +97,8 @@ func (m *Model) linearize(t *Tracklet, about orbit.State, spread float64) (*rows
 		ReferenceError: tuning.ReferenceError, IgnoreReentry: true,
 	})
 	var byKind rowsByKind
-	clock := linearize.ClockShift(m.Force.Earth, about)
+	_, spin := m.Force.Earth.Attitude(about.Epoch)
+	clock := linearize.ClockShift(about, spin)
 	distance := about.Position.Sub(t.Station.At(m.Force.Earth, about.Epoch).Position).Norm()
 	// The error of second order is smooth, so it does not average out over the detections.
 	bend := math.Sqrt(float64(len(t.Detections))) * spread * spread / (2 * distance)

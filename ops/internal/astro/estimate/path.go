@@ -41,8 +41,8 @@ func (p *path) start(m *Model, e *Estimate, coarse, transition bool) error {
 		return err
 	}
 	forces, options := m.Force, propagator.Options{Transition: transition}
-	values, sigmas := e.Values()
-	forces.Values = values
+	_, sigmas := e.Values()
+	forces.Values = *e.Mean.parameters()
 	if coarse {
 		forces.Tolerance = coarseTolerance
 		// A short tracklet can put the perigee in thick air, or below the ground, by chance.

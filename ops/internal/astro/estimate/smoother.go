@@ -127,7 +127,7 @@ func (a *Arc) solve(m *Model) (*smoother, error) {
 		s.forward(noise)
 		if chosen {
 			s.likeliestPrior(noise)
-			s.likeliestBurns(noise)
+			s.likeliestBridges(noise)
 			noise = s.likeliestNoise(noise)
 		}
 		first, step := s.backward()
@@ -207,22 +207,22 @@ func (a *Arc) integrate(m *Model, i int, state *Vector, coarse bool) (err error)
 	if err := p.start(m, &from, coarse, true); err != nil {
 		return err
 	}
-	var lead float64
-	if n.leg.burn > 0 {
-		// The object may be far along the orbit from where the path without the burn is.
-		near := math.Remainder(n.state[longitude]-n.leg.to[longitude], 2*math.Pi) / n.state[motion]
-		if lead, err = p.lead(n.epoch(), n.observation.State.Position, near); err != nil {
+	was := n.leg
+	if n.leg, err = p.leg(n.epoch(), 0); err != nil {
+		return err
+	}
+	// Process noise may have taken the object far along the path.
+	const far = 1 // km
+	ahead := math.Remainder(n.state[longitude]-n.leg.to[longitude], 2*math.Pi)
+	if math.Abs(ahead)*semiMajorAxis(n.state[motion]) > far && n.leg.span != 0 {
+		if n.leg, err = p.leg(n.epoch(), ahead/n.state[motion]); err != nil {
 			return err
 		}
 	}
-	was := n.leg
-	if n.leg, err = p.leg(n.epoch(), lead); err != nil {
-		return err
-	}
-	if n.leg.burn = was.burn; was.span == n.leg.span {
+	if n.leg.bridge = was.bridge; was.span == n.leg.span {
 		n.leg.noiseSize = was.noiseSize // that is for resizeNoise to change
 	}
-	n.leg.to[longitude] = nearestTurn(n.leg.to[longitude], n.state[longitude]-lead*n.state[motion])
+	n.leg.to[longitude] = nearestTurn(n.leg.to[longitude], n.state[longitude])
 	return nil
 }
 
@@ -238,8 +238,8 @@ func (a *Arc) slide(m *Model, s *smoother) {
 	if m.filters() && started || a.nodes[0].curvature != nil {
 		keep = 0
 	}
-	if slices.ContainsFunc(a.nodes[max(0, len(a.nodes)-burnNodes):], hasBurn) {
-		keep = max(keep, burnNodes)
+	if a.log.open.Thrust || slices.ContainsFunc(a.nodes[max(0, len(a.nodes)-bridgeNodes):], bridged) {
+		keep = max(keep, bridgeNodes)
 	}
 	gone := len(a.nodes) - keep
 	if gone <= 0 {

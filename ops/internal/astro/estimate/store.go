@@ -15,7 +15,7 @@ import (
 // arcVersion is the first byte of a stored arc or track. The methods of codec below define the format, field by field,
 // so a change to a Go type does not change it. Numbers are little-endian, and vectors have as many as the state.
 //
-// Version 1 has drag alone, without its name, and no stations, biases or burns.
+// Version 1 has drag alone, without its name, and no stations, biases or manoeuvres.
 const arcVersion = 2
 
 var errDamaged = errors.New("the stored estimate is damaged")
@@ -211,11 +211,11 @@ func (c *codec) considered(all *[]considered) {
 	}
 }
 
-func (c *codec) log(g *burnLog) {
+func (c *codec) log(g *logbook) {
 	v := &g.open
-	integer(c, &g.sized, &v.Start, &v.End)
-	integer(c, &v.Legs)
-	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &v.chiSquare)
+	integer(c, &g.read, &v.Start, &v.End)
+	c.bool(&v.Thrust)
+	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &g.chiSquare, &g.thrust)
 }
 
 func (c *codec) pulls(o *Observation) {
@@ -267,7 +267,8 @@ func (c *codec) leg(l *leg) {
 	c.components(l.noiseSize[:], firstParameter, &ones)
 	c.bool(&l.coarse)
 	if c.version > 1 {
-		c.float(&l.burn)
+		c.bool(&l.bridge.open)
+		c.float(&l.bridge.burn, &l.bridge.thrust)
 	}
 }
 

@@ -31,7 +31,7 @@ func (s *suspicion) weigh(m *Model, o *Observation, before, plain *Arc) {
 	if s.arc != nil {
 		if next := m.extendOrBridge(s.arc, o); next != nil {
 			s.arc, s.evidence, s.age = next, s.evidence+plainCost-next.Cost, s.age+1
-			if s.confirmed() || s.evidence > -tuning.AssociationMargin && s.age < burnNodes-2 {
+			if s.confirmed() || s.evidence > -tuning.AssociationMargin && s.age < bridgeNodes-2 {
 				return
 			}
 		}

@@ -84,7 +84,7 @@ func (k *Track) Add(m *Model, t Tracklet, initial *iod.Result) Report {
 		in.alone, _ = m.Observe(in.Tracklet, initial.State) // without one it is placed by the prediction
 	}
 	report := k.add(m, in)
-	if len(k.arcs) == 1 {
+	if len(k.arcs) == 1 && k.suspicion.arc == nil {
 		report.Manoeuvres, k.arcs[0] = m.Manoeuvres(k.arcs[0])
 	}
 	if len(k.arcs) > 0 && (report.Used > 0 || initial.Verdict == iod.Good) {

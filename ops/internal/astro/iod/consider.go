@@ -34,16 +34,13 @@ func (s *system) biasCovariance() (covariance vec.M6) {
 // allowForClockAndEarth adds the errors that no residual shows, whatever the method. A wrong attitude of the Earth
 // turns the whole orbit.
 func (f *fitter) allowForClockAndEarth(state orbit.State, covariance *vec.M6) {
-	spinSigma, poleSigma := f.model.Earth.Uncertainty(state.Epoch)
-	if f.station.TimeBiasSigma+spinSigma+poleSigma == 0 {
-		return
-	}
-	rotation, spin := f.model.Earth.Attitude(state.Epoch)
-	for _, axis := range [...]vec.V3{{X: poleSigma}, {Y: poleSigma}, {Z: spinSigma}} {
-		axis = rotation.Apply(axis)
-		shift := vec.Join(axis.Cross(state.Position), axis.Cross(state.Velocity))
+	for _, shift := range linearize.AttitudeShifts(f.model.Earth, state) {
 		covariance.AccumulateOuter(&shift)
 	}
+	if f.station.TimeBiasSigma == 0 {
+		return
+	}
+	_, spin := f.model.Earth.Attitude(state.Epoch)
 	var shift vec.V6
 	shift.Accumulate(f.station.TimeBiasSigma, new(linearize.ClockShift(state, spin)))
 	covariance.AccumulateOuter(&shift)

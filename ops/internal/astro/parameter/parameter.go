@@ -53,6 +53,8 @@ type Process struct {
 	Drift float64
 	// Jitter is the same for white noise on the value itself, in its unit times s^0.5.
 	Jitter float64
+	// Switched makes it an acceleration along the track, in km/s², that is zero until a manoeuvre steps it.
+	Switched bool
 	// Activity may be nil.
 	Activity Activity
 }

@@ -10,7 +10,8 @@ package tuning
 const (
 	// PairGate: the catalogue does not try two pending tracklets as one orbit. 1 in 2,900; there are many other pairs.
 	PairGate = 25
-	// ManoeuvreGate: od takes the tracklet, but marks the orbit as poor. 1 in 61,000.
+	// ManoeuvreGate: od takes the tracklet, but marks the orbit as poor. It is also the least jump in an orbit that is
+	// reported as a burn. 1 in 61,000.
 	ManoeuvreGate = 32
 	// ThreePointGate: a three-point orbit disagrees with the fit of all detections. 1 in 890,000.
 	ThreePointGate = 38
@@ -128,16 +129,27 @@ const (
 	RadiationDrift = 1e-4
 )
 
-// Burns. These are working assumptions, with no published source.
+// Manoeuvres. These are working assumptions, with no published source.
 const (
 	// LeastBurn and LargestBurn bound the sigma of a burn that is bridged, in km/s.
-	LeastBurn, LargestBurn = 6e-6, 2e-2
-	// BurnCost is −2 ln of the odds that an object burns between two tracklets, and by about that much: 1 in 8,000.
-	BurnCost = 18
-	// SuspicionGate is the NIS above which a burn is tried. 1 tracklet in 360 exceeds it by chance.
+	LeastBurn, LargestBurn = 6e-6, 3e-2
+	// LeastThrust and LargestThrust do so for a step in the thrust, in km/s². Electric engines give 1e-8 to 5e-7.
+	LeastThrust, LargestThrust = 5e-10, 1e-6
+	// IdleThrust is the sigma of the thrust of an object that coasts: a metre along the track after a day.
+	IdleThrust = 1e-13
+	// ThrustDrift drives the thrust's random walk, as a share of it in s^−0.5: 30% in a day, for it may stop at any time.
+	ThrustDrift = 1e-3
+	// ThrustJitter is white noise on it, as a share in s^0.5, for an engine that rests in the Earth's shadow.
+	ThrustJitter = 5
+	// ManoeuvreCost is −2 ln of the odds on one between two tracklets, of about the size that is seen: 1 in 8,000.
+	ManoeuvreCost = 18
+	// ThrustCost is the same for its being thrust: 1 in 20.
+	ThrustCost = 6
+	// SuspicionGate is the NIS above which a manoeuvre is tried. 1 tracklet in 360 exceeds it by chance.
 	SuspicionGate = 20
-	// BurnGate is the chi-square of the jump in the orbit below which a bridged burn is not reported.
-	BurnGate = 32
+	// An engine is taken to run while its thrust is above ThrustSigmas sigmas, ThrustShare of what it was, and
+	// LeastReportedThrust, in km/s².
+	ThrustSigmas, ThrustShare, LeastReportedThrust = 3, 0.2, 2e-9
 )
 
 // RoughPrior is the sigma, in km, of the position of a prior that has no covariance. It is a generous choice.

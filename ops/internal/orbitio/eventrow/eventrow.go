@@ -32,7 +32,7 @@ type Event struct {
 func OfManoeuvre(objectID string, v *estimate.Manoeuvre) Event {
 	e := Event{ObjectID: objectID, Kind: Burn, Change: v.Change}
 	e.Start, e.End = pipe.ISO.Ceil(v.Start.Add(1-time.Second), time.Second), pipe.ISO.Ceil(v.End, time.Second)
-	if v.Thrust() {
+	if v.Thrust {
 		e.Kind = Thrust
 	}
 	return e

@@ -75,7 +75,7 @@ func (f *Forces) Apply(o *orbitrow.Orbit) force.Model {
 	}
 	for i := range f.Parameters {
 		certain := o.Covariance == nil || o.Covariance.Variance(i) == 0
-		if o.Given[i] && o.Parameters[i] == 0 && certain && f.Parameters.Scale(i) == i {
+		if model.Values[i] == 0 && certain && f.Parameters.Scale(i) == i {
 			model = model.Without(i)
 		}
 	}
@@ -91,7 +91,7 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	if err != nil {
 		return Forces{}, err
 	}
-	perturbations := append(f.bodiesAndTides(field), force.Drag{Atmosphere: f.atmosphere()}, force.Radiation{})
+	perturbations := append(f.bodiesAndTides(field), force.Drag{Atmosphere: f.atmosphere()}, force.Radiation{}, force.Thrust{})
 	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
 	forces := Forces{Model: model.With(perturbations...)}
 	forces.give(force.DragCoefficient, f.Drag)

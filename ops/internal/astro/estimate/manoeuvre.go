@@ -1,0 +1,136 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"orbpipe/ops/internal/astro/parameter"
+	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/vec"
+	"orbpipe/pipe"
+)
+
+// Manoeuvre is a burn, or a spell of thrust.
+type Manoeuvre struct {
+	// Start and End are those of the thrust, or bound the time of the burn.
+	Start, End pipe.Time
+	// Change is that of the velocity: radial, along and across the track, in km/s.
+	Change vec.V3
+	Thrust bool
+}
+
+// logbook gathers an arc's bridged legs into manoeuvres as it grows. The zero value has seen none.
+type logbook struct {
+	read pipe.Time // the end of the last leg that has been counted
+	// open is the manoeuvre that may still go on, and chiSquare that of its jumps in the orbit.
+	open      Manoeuvre
+	chiSquare float64
+	thrust    float64 // the last that was seen in it, in km/s²
+}
+
+// Thrusting gives the spell of thrust that had not ended when last seen, if there is one.
+func (a *Arc) Thrusting() (Manoeuvre, bool) { return a.log.open, a.log.open.Thrust }
+
+// Manoeuvres gives those that have ended and that later tracklets have settled, and an arc that will not give them
+// again. Call it after each new observation, before their legs slide out of the arc.
+func (m *Model) Manoeuvres(a *Arc) (ended []Manoeuvre, rest *Arc) {
+	g, coasts := a.log, false
+	var s *smoother
+	for i, n := range a.nodes {
+		if !bridged(n) && !g.open.Thrust || g.read != 0 && n.epoch() <= g.read {
+			continue
+		}
+		if !a.settled(i) {
+			break
+		}
+		if s == nil {
+			var err error
+			if s, err = a.linearized(); err != nil {
+				break
+			}
+			s.forward(a.Estimate.Noise)
+		}
+		g.read = n.epoch()
+		if coasts = g.count(m, s, i); coasts {
+			if g.chiSquare > tuning.ManoeuvreGate {
+				ended = append(ended, g.open)
+			}
+			g = logbook{read: g.read}
+		}
+	}
+	if g == a.log {
+		return nil, a
+	}
+	rest = new(*a)
+	rest.log = g
+	if coasts && !slices.ContainsFunc(a.nodes, func(n node) bool { return bridged(n) && n.epoch() > g.read }) {
+		rest.switchOff()
+	}
+	return ended, rest
+}
+
+// switched gives the place in the state of the parameter that a manoeuvre switches, or −1.
+func (e *Estimate) switched() int {
+	i := slices.IndexFunc(e.Parameters, func(p parameter.Parameter) bool { return p.Process.Switched })
+	if i < 0 {
+		return i
+	}
+	return firstParameter + i
+}
+
+// count adds a node's leg to the open manoeuvre, and tells whether that has ended with it.
+func (g *logbook) count(m *Model, s *smoother, i int) (ended bool) {
+	n, after := &s.arc.nodes[i], s.smoothed(i+1)
+	var thrust float64
+	if at := after.switched(); at >= 0 && math.Abs(after.Mean[at]) > max(
+		tuning.ThrustSigmas*after.sigma(at), tuning.ThrustShare*math.Abs(g.thrust), tuning.LeastReportedThrust) {
+		thrust = after.Mean[at]
+	}
+	if thrust == 0 && !g.open.Thrust {
+		burn, chiSquare := m.findBurn(s.before(i), &after)
+		if g.chiSquare == 0 {
+			g.open.Start = burn.Start
+		}
+		g.open.End, g.open.Change, g.chiSquare = burn.End, g.open.Change.Add(burn.Change), g.chiSquare+chiSquare
+		return !bridged(s.arc.nodes[i+1])
+	}
+	// Thrust changes the period at a known rate, so the change over the leg tells for how much of it the engine ran.
+	before := s.smoothed(i)
+	offset := n.leg.offsetAtEnd(&before.Mean)
+	unexplained := after.Mean[motion] - n.leg.to[motion] - offset[motion]
+	change := before.Mean[after.switched()]*n.leg.span - unexplained*semiMajorAxis(after.Mean[motion])/3
+	running := func(thrust float64) float64 { return min(max(change/thrust, 0), n.leg.span) }
+	if !g.open.Thrust && g.chiSquare == 0 {
+		g.open.Start = n.epoch().Add(-seconds(running(thrust)))
+	}
+	if g.open.End = n.epoch(); thrust == 0 {
+		g.open.End = n.epoch().Add(seconds(running(g.thrust) - n.leg.span))
+	}
+	g.open.Thrust, g.open.Change.Y, g.thrust, g.chiSquare = true, g.open.Change.Y+change, thrust, math.MaxFloat32
+	return thrust == 0
+}
+
+// switchOff takes the thrust to be zero from now on, where it may be. Otherwise it would stay confused with the drag.
+// The arc keeps no nodes from before.
+func (a *Arc) switchOff() {
+	e, at := a.Estimate, a.Estimate.switched()
+	if at < 0 || e.idle(at-firstParameter) || math.Abs(e.Mean[at]) > 2*tuning.ThrustSigmas*e.sigma(at) {
+		return
+	}
+	// With the thrust first in the triangle, its row is all that the rest have in common with it.
+	swapped := Matrix{size: e.size()}
+	swap := func(v Vector) Vector { v[0], v[at] = v[at], v[0]; return v }
+	for _, row := range e.Root.rows() {
+		swapped.addRow(swap(row))
+	}
+	common := swap(swapped.row[0])
+	e.Mean, e.Root = e.Mean.plus(-e.Mean[at]/common[at], &common), Matrix{size: e.size()}
+	for _, row := range swapped.rows()[1:] {
+		e.Root.addRow(swap(row))
+	}
+	var idle Vector
+	idle[at] = e.Parameters[at-firstParameter].Sigma
+	e.Root.addRow(idle)
+	a.Estimate, a.prior, a.nodes, a.diffuse, a.tail = e, e, nil, false, false
+	a.prior.considered = slices.DeleteFunc(slices.Clone(e.considered), func(c considered) bool { return c.station == "" })
+}
