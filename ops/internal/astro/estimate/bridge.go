@@ -15,6 +15,8 @@ type bridge struct {
 	open bool // the leg may have a manoeuvre
 	// burn and thrust are the sigmas of the two, in km/s and km/s².
 	burn, thrust float64
+	// across is that of a further impulse across the track, which turns the plane and shows least.
+	across float64
 }
 
 func bridged(n node) bool { return n.leg.bridge.open }
@@ -37,8 +39,9 @@ func (m *Model) Bridge(a *Arc, o *Observation) (*Arc, error) {
 	defer f.Close()
 	var best *hypothesis
 	for burn := tuning.LeastBurn; burn < tuning.LargestBurn; burn *= sizeStep {
-		// One tracklet cannot tell a burn from thrust, so both are allowed for.
+		// One tracklet cannot tell a burn from thrust, and may not show a turn of the plane, so all are allowed for.
 		f.bridge = bridge{open: true, burn: burn, thrust: min(2*burn/span, tuning.LargestThrust)}
+		f.bridge.across = min(tuning.AcrossRatio*burn, tuning.UsualAcross)
 		found, _ := f.hypotheses(o) // without any, the next size is tried
 		if len(found) > 0 && found[0].ChiSquare < tuning.TrackGate && (best == nil || found[0].Cost < best.Cost) {
 			best = &found[0]
@@ -70,6 +73,7 @@ func (s *smoother) likeliestBridges(noise Noise) {
 	for i := range nodes {
 		if b := &nodes[i].leg.bridge; b.open && s.arc.settled(i) {
 			s.likeliestSigma(&b.thrust, tuning.LeastThrust, tuning.LargestThrust, tuning.ThrustCost, noise)
+			s.likeliestSigma(&b.across, tuning.LeastBurn, tuning.LargestBurn, 0, noise)
 			s.likeliestSigma(&b.burn, tuning.LeastBurn, tuning.LargestBurn, 0, noise)
 		}
 	}
@@ -92,5 +96,5 @@ func (s *smoother) likeliestSigma(sigma *float64, least, largest, cost float64, 
 func (a *Arc) settled(i int) bool {
 	later := len(a.nodes) - 1 - i
 	revolutions := a.nodes[len(a.nodes)-1].epoch().Sub(a.nodes[i].epoch()).Seconds() * a.nodes[i].state[motion] / (2 * math.Pi)
-	return later >= 2 && revolutions > 1.5 || later >= bridgeNodes-2
+	return later >= 3 && revolutions > 1.5 || later >= bridgeNodes-1
 }

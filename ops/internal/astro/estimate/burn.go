@@ -12,10 +12,10 @@ import (
 )
 
 // findBurn carries the orbit from before a burn forward, and the one after it back, and finds where they cross.
-// It also gives the chi-square of their difference there, which is zero if either cannot be carried so far.
-func (m *Model) findBurn(from, to *Estimate) (burn Manoeuvre, chiSquare float64) {
+// The change is zero if either cannot be carried so far.
+func (m *Model) findBurn(from, to *Estimate) Manoeuvre {
 	const samples, threeSigma = 720, 9
-	burn = Manoeuvre{Start: from.Epoch, End: to.Epoch}
+	burn := Manoeuvre{Start: from.Epoch, End: to.Epoch}
 	before, after := m.Forecast(from), m.Forecast(to)
 	defer before.Close()
 	defer after.Close()
@@ -25,7 +25,7 @@ func (m *Model) findBurn(from, to *Estimate) (burn Manoeuvre, chiSquare float64)
 	for k := range costs {
 		j, err := jumpAt(before, after, at(k), at(k))
 		if err != nil {
-			return burn, 0
+			return burn
 		}
 		// A small burn is likelier than a large one, by the cube of their sizes.
 		misses[k] = j.miss(step.Seconds())
@@ -34,7 +34,6 @@ func (m *Model) findBurn(from, to *Estimate) (burn Manoeuvre, chiSquare float64)
 	least := slices.Min(costs[:])
 	best := slices.Index(costs[:], least)
 	j, _ := jumpAt(before, after, at(best), at(best)) // it has been made before
-	chiSquare = j.covariance.Mahalanobis(new(j.difference()))
 	// The energy also depends on the place, through the Earth's flattening, so the orbits are compared side by side.
 	ahead := j.after.Position.Sub(j.before.Position).Dot(j.before.Velocity) / j.before.Velocity.Dot(j.before.Velocity)
 	if beside, err := jumpAt(before, after, at(best), at(best).Add(-seconds(ahead))); err == nil {
@@ -48,7 +47,7 @@ func (m *Model) findBurn(from, to *Estimate) (burn Manoeuvre, chiSquare float64)
 		slices.Reverse(costs[:])
 		burn.End = at(samples - slices.IndexFunc(costs[:], possible) + 1)
 	}
-	return burn, chiSquare
+	return burn
 }
 
 // jump is how two orbits differ.

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -21,11 +22,9 @@ type Manoeuvre struct {
 
 // logbook gathers an arc's bridged legs into manoeuvres as it grows. The zero value has seen none.
 type logbook struct {
-	read pipe.Time // the end of the last leg that has been counted
-	// open is the manoeuvre that may still go on, and chiSquare that of its jumps in the orbit.
-	open      Manoeuvre
-	chiSquare float64
-	thrust    float64 // the last that was seen in it, in km/s²
+	read   pipe.Time // the end of the last leg that has been counted
+	open   Manoeuvre // that which may still go on
+	thrust float64   // the last that was seen in it, in km/s²
 }
 
 // Thrusting gives the spell of thrust that had not ended when last seen, if there is one.
@@ -52,7 +51,8 @@ func (m *Model) Manoeuvres(a *Arc) (ended []Manoeuvre, rest *Arc) {
 		}
 		g.read = n.epoch()
 		if coasts = g.count(m, s, i); coasts {
-			if g.chiSquare > tuning.ManoeuvreGate {
+			// Two burns that undo each other were one faulty tracklet.
+			if g.open.Change.Norm() > tuning.LeastBurn {
 				ended = append(ended, g.open)
 			}
 			g = logbook{read: g.read}
@@ -87,11 +87,9 @@ func (g *logbook) count(m *Model, s *smoother, i int) (ended bool) {
 		thrust = after.Mean[at]
 	}
 	if thrust == 0 && !g.open.Thrust {
-		burn, chiSquare := m.findBurn(s.before(i), &after)
-		if g.chiSquare == 0 {
-			g.open.Start = burn.Start
-		}
-		g.open.End, g.open.Change, g.chiSquare = burn.End, g.open.Change.Add(burn.Change), g.chiSquare+chiSquare
+		burn := m.findBurn(s.before(i), new(after.coasting()))
+		g.open.Start, g.open.End = cmp.Or(g.open.Start, burn.Start), burn.End
+		g.open.Change = g.open.Change.Add(burn.Change)
 		return !bridged(s.arc.nodes[i+1])
 	}
 	// Thrust changes the period at a known rate, so the change over the leg tells for how much of it the engine ran.
@@ -100,22 +98,33 @@ func (g *logbook) count(m *Model, s *smoother, i int) (ended bool) {
 	unexplained := after.Mean[motion] - n.leg.to[motion] - offset[motion]
 	change := before.Mean[after.switched()]*n.leg.span - unexplained*semiMajorAxis(after.Mean[motion])/3
 	running := func(thrust float64) float64 { return min(max(change/thrust, 0), n.leg.span) }
-	if !g.open.Thrust && g.chiSquare == 0 {
+	if g.open.Start == 0 {
 		g.open.Start = n.epoch().Add(-seconds(running(thrust)))
 	}
 	if g.open.End = n.epoch(); thrust == 0 {
 		g.open.End = n.epoch().Add(seconds(running(g.thrust) - n.leg.span))
 	}
-	g.open.Thrust, g.open.Change.Y, g.thrust, g.chiSquare = true, g.open.Change.Y+change, thrust, math.MaxFloat32
+	g.open.Thrust, g.open.Change.Y, g.thrust = true, g.open.Change.Y+change, thrust
 	return thrust == 0
 }
 
 // switchOff takes the thrust to be zero from now on, where it may be. Otherwise it would stay confused with the drag.
 // The arc keeps no nodes from before.
 func (a *Arc) switchOff() {
-	e, at := a.Estimate, a.Estimate.switched()
+	e, at := &a.Estimate, a.Estimate.switched()
 	if at < 0 || e.idle(at-firstParameter) || math.Abs(e.Mean[at]) > 2*tuning.ThrustSigmas*e.sigma(at) {
 		return
+	}
+	*e = e.coasting()
+	a.prior, a.nodes, a.diffuse, a.tail = *e, nil, false, false
+	a.prior.considered = slices.DeleteFunc(slices.Clone(e.considered), func(c considered) bool { return c.station == "" })
+}
+
+// coasting gives the estimate on condition that the thrust is zero.
+func (e *Estimate) coasting() Estimate {
+	at := e.switched()
+	if at < 0 || e.idle(at-firstParameter) {
+		return *e
 	}
 	// With the thrust first in the triangle, its row is all that the rest have in common with it.
 	swapped := Matrix{size: e.size()}
@@ -124,13 +133,20 @@ func (a *Arc) switchOff() {
 		swapped.addRow(swap(row))
 	}
 	common := swap(swapped.row[0])
-	e.Mean, e.Root = e.Mean.plus(-e.Mean[at]/common[at], &common), Matrix{size: e.size()}
+	given := *e
+	given.Mean, given.Root = e.Mean.plus(-e.Mean[at]/common[at], &common), Matrix{size: e.size()}
 	for _, row := range swapped.rows()[1:] {
-		e.Root.addRow(swap(row))
+		given.Root.addRow(swap(row))
 	}
 	var idle Vector
 	idle[at] = e.Parameters[at-firstParameter].Sigma
-	e.Root.addRow(idle)
-	a.Estimate, a.prior, a.nodes, a.diffuse, a.tail = e, e, nil, false, false
-	a.prior.considered = slices.DeleteFunc(slices.Clone(e.considered), func(c considered) bool { return c.station == "" })
+	given.Root.addRow(idle)
+	given.considered = slices.Clone(e.considered)
+	for i := range given.considered {
+		for k := range given.considered[i].shifts {
+			shift := &given.considered[i].shifts[k]
+			*shift = shift.plus(-shift[at]/common[at], &common)
+		}
+	}
+	return given
 }

@@ -82,7 +82,7 @@ func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noi
 	}
 	growth, perSpeed := math.Sqrt(span), scale/speed
 	shape := growth * math.Sqrt2 * norm(perSpeed*tuning.InPlaneNoise, jitter, burn)
-	tilt := growth * norm(perSpeed*tuning.CrossTrackNoise, jitter/10, burn) *
+	tilt := growth * norm(perSpeed*tuning.CrossTrackNoise, jitter/10, math.Hypot(burn, l.bridge.across/math.Sqrt(span)/speed)) *
 		(1 + square(l.to[orbit.InclinationX]) + square(l.to[orbit.InclinationY])) / math.Sqrt(8)
 	root.addRow(Vector{orbit.EccentricityX: shape})
 	root.addRow(Vector{orbit.EccentricityY: shape})

@@ -215,7 +215,7 @@ func (c *codec) log(g *logbook) {
 	v := &g.open
 	integer(c, &g.read, &v.Start, &v.End)
 	c.bool(&v.Thrust)
-	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &g.chiSquare, &g.thrust)
+	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &g.thrust)
 }
 
 func (c *codec) pulls(o *Observation) {
@@ -268,7 +268,7 @@ func (c *codec) leg(l *leg) {
 	c.bool(&l.coarse)
 	if c.version > 1 {
 		c.bool(&l.bridge.open)
-		c.float(&l.bridge.burn, &l.bridge.thrust)
+		c.float(&l.bridge.burn, &l.bridge.thrust, &l.bridge.across)
 	}
 }
 

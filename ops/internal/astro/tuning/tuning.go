@@ -10,8 +10,7 @@ package tuning
 const (
 	// PairGate: the catalogue does not try two pending tracklets as one orbit. 1 in 2,900; there are many other pairs.
 	PairGate = 25
-	// ManoeuvreGate: od takes the tracklet, but marks the orbit as poor. It is also the least jump in an orbit that is
-	// reported as a burn. 1 in 61,000.
+	// ManoeuvreGate: od takes the tracklet, but marks the orbit as poor. 1 in 61,000.
 	ManoeuvreGate = 32
 	// ThreePointGate: a three-point orbit disagrees with the fit of all detections. 1 in 890,000.
 	ThreePointGate = 38
@@ -133,6 +132,8 @@ const (
 const (
 	// LeastBurn and LargestBurn bound the sigma of a burn that is bridged, in km/s.
 	LeastBurn, LargestBurn = 6e-6, 3e-2
+	// A burn that is seen along the track may be AcrossRatio times that across it, up to UsualAcross in km/s.
+	AcrossRatio, UsualAcross = 10, 1e-3
 	// LeastThrust and LargestThrust do so for a step in the thrust, in km/s². Electric engines give 1e-8 to 5e-7.
 	LeastThrust, LargestThrust = 5e-10, 1e-6
 	// IdleThrust is the sigma of the thrust of an object that coasts: a metre along the track after a day.
