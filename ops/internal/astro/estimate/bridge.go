@@ -31,6 +31,7 @@ var errNoManoeuvre = errors.New("no manoeuvre since the last tracklet explains i
 
 // Bridge is Extend for a later observation, with a manoeuvre of the likeliest size since the arc's epoch.
 func (m *Model) Bridge(a *Arc, o *Observation) (*Arc, error) {
+	const margin = 9 // in −2 ln of the odds
 	span := o.State.Epoch.Sub(a.Estimate.Epoch).Seconds()
 	if span <= 0 {
 		return nil, errNoManoeuvre
@@ -38,13 +39,15 @@ func (m *Model) Bridge(a *Arc, o *Observation) (*Arc, error) {
 	f := m.Forecast(&a.Estimate)
 	defer f.Close()
 	var best *hypothesis
+	least := math.Inf(1)
 	for burn := tuning.LeastBurn; burn < tuning.LargestBurn; burn *= sizeStep {
 		// One tracklet cannot tell a burn from thrust, and may not show a turn of the plane, so all are allowed for.
 		f.bridge = bridge{open: true, burn: burn, thrust: min(2*burn/span, tuning.LargestThrust)}
 		f.bridge.across = min(tuning.AcrossRatio*burn, tuning.UsualAcross)
 		found, _ := f.hypotheses(o) // without any, the next size is tried
-		if len(found) > 0 && found[0].ChiSquare < tuning.TrackGate && (best == nil || found[0].Cost < best.Cost) {
-			best = &found[0]
+		// A late burn has had no time to show its size, so the largest that is about as likely is taken.
+		if len(found) > 0 && found[0].ChiSquare < tuning.TrackGate && found[0].Cost < least+margin {
+			best, least = &found[0], min(least, found[0].Cost)
 		}
 	}
 	if best == nil {
@@ -54,7 +57,7 @@ func (m *Model) Bridge(a *Arc, o *Observation) (*Arc, error) {
 	if err != nil || longer.NIS > tuning.TrackGate {
 		return nil, errNoManoeuvre
 	}
-	longer.Cost += tuning.ManoeuvreCost
+	longer.Cost += tuning.ManoeuvreCost + least - best.Cost
 	return longer, nil
 }
 

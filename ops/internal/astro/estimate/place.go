@@ -40,7 +40,7 @@ func (m *Model) ObserveAlong(a *Arc, t *Tracklet) (*Observation, error) {
 	slices.SortFunc(found, func(a, b placement) int { return cmp.Compare(a.cost, b.cost) })
 	best := found[0].observation
 	// Over more than this share of the range, the tracklet's equations are no longer linear.
-	const widest = 0.03
+	const widest = 0.01
 	if found[0].along > widest*best.lineOfSight(&best.State).distance {
 		return nil, ErrTooUncertain
 	}

@@ -180,7 +180,7 @@ func readCovarianceRow(c *cells.Reader, columns []int, cov *estimate.Covariance,
 	const rounding = 1.001
 	i := len(columns) - 1
 	for j, column := range columns {
-		if wanted(column) {
+		if wanted(column) || j == i {
 			cov.Set(i, j, c.Number(column))
 		}
 	}
