@@ -98,11 +98,12 @@ func TestParametersGoByName(t *testing.T) {
 			return o
 		}
 		older, newer := newKeeper(t, target), newKeeper(t, target)
+		older.model.Force.Parameters = older.model.Force.Parameters[:1]
 		first := seed(older, "first", parameter.Values{0.02})
 
 		// The newer program declares another parameter, before drag. It goes on with an arc that lacks it.
 		added := parameter.Parameter{Name: "made_up", Unit: "m", Owner: parameter.Object, Sigma: 7}
-		newer.model.Force.Parameters = slices.Insert(newer.model.Force.Parameters, 0, added)
+		newer.model.Force.Parameters = parameter.List{added, newer.model.Force.Parameters[0]}
 		second := seed(newer, "second", parameter.Values{5, 0.03})
 
 		var got []*Object

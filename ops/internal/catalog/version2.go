@@ -22,7 +22,7 @@ var version2 string
 //go:embed version2_grants.sql
 var copyGrants string
 
-// toVersion2 names the kinds and the parameters, and stores the forces that version 1 always used. Their ids are
+// toVersion2 names the kinds and the parameters, and stores today's default forces. Their ids are
 // version 1's positions, so packed detections and covariances stay as they are. Views keep the columns that users
 // query. It also adds the receipts, and the longest span of a tracklet.
 func toVersion2(tx *transaction) error {
@@ -115,6 +115,7 @@ func nameArcStations(tx *transaction, object int64) error {
 		if err != nil {
 			return err
 		}
+		arc.ChangeForces()
 		for _, o := range arc.Observations() {
 			err = errors.Join(err, tx.each(into(&o.Station), `SELECT min(station) FROM catalog_decisions
 				WHERE object = $1 AND epoch = $2 HAVING min(station) = max(station)`, object, o.State.Epoch))

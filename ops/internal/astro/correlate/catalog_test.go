@@ -43,10 +43,10 @@ func TestTrackletOutsideTheGateNeedsConfirmation(t *testing.T) {
 	s := newScene(t)
 	path, l := s.path(s.circling(900, 0.001, 74), 0.01), s.ledger()
 	l.add(s.tracklets(path, 0, 1.7, 3.4, 5.1)...)
-	// A push of 0.4 m/s across the track moves it by 400 m.
+	// A push of 0.6 m/s across the track moves it by 600 m.
 	pushed := s.at(path, hours(6))
 	across := pushed.Position.Cross(pushed.Velocity).Unit()
-	pushed.Velocity = pushed.Velocity.AddScaled(0.0004, across).AddScaled(0.0004, pushed.Position.Unit())
+	pushed.Velocity = pushed.Velocity.AddScaled(0.0006, across).AddScaled(0.0006, pushed.Position.Unit())
 	later := s.tracklets(s.path(pushed, 0.01), 12.4, 14.1)
 	if first, second := l.add(later[0]), l.add(later[1]); first != Pending || second != Correlated ||
 		len(l.pending) != 0 {

@@ -64,6 +64,19 @@ func Resume(prior *Estimate) *Arc {
 	return &Arc{Estimate: *prior, prior: *prior, noiseCosts: priorNoiseCosts()}
 }
 
+// ChangeForces readies a decoded arc for other forces than those that fitted it. Its legs are integrated again with
+// the next observation, and its parameters, which had absorbed the old forces' errors, are no better than their size.
+func (a *Arc) ChangeForces() {
+	for i := range a.nodes {
+		a.nodes[i].leg.coarse = true
+	}
+	var sizes Vector
+	*sizes.parameters() = *a.Estimate.Mean.parameters()
+	more := diagonal(a.Estimate.size(), sizes)
+	a.Estimate.inflate(&more)
+	a.prior.inflate(&more)
+}
+
 // Observations gives those that the arc still keeps, in time order.
 func (a *Arc) Observations() []*Observation {
 	kept := make([]*Observation, len(a.nodes))
@@ -241,14 +254,31 @@ func (m *Model) insert(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, *sm
 	if err != nil {
 		return nil, nil, err
 	}
-	// The old arc is solved at both levels of noise, to part the misfit of the observation from the change of level.
+	// The old arc is solved with both its own noise and the new, to part the misfit of the observation from the change.
 	was := before.forward(a.Estimate.Noise)
 	now := was
-	if longer.Estimate.Noise != a.Estimate.Noise {
+	if retuned, changed := a.withNoiseOf(&longer, at); changed {
+		before.arc = retuned
 		now = before.forward(longer.Estimate.Noise)
 	}
-	longer.NIS = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost) + max(0, longer.priorCost()-a.priorCost())
+	longer.NIS = s.total.chiSquare - now.chiSquare + max(0, now.cost-was.cost)
 	longer.Cost = s.total.cost - was.cost
 	longer.ChiSquare, longer.fitted = a.ChiSquare+longer.NIS, longer.nodes[at].state
 	return &longer, s, nil
+}
+
+// withNoiseOf gives the arc with the process noise and the prior of one that has a further node at an index.
+func (a *Arc) withNoiseOf(longer *Arc, at int) (retuned *Arc, changed bool) {
+	retuned, changed = new(*a), a.tail != longer.tail || a.Estimate.Noise != longer.Estimate.Noise
+	retuned.tail, retuned.prior.Root, retuned.nodes = longer.tail, longer.prior.Root, slices.Clone(a.nodes)
+	for i := range retuned.nodes {
+		l, other := &retuned.nodes[i].leg, &longer.nodes[i].leg
+		if i >= at {
+			other = &longer.nodes[i+1].leg
+		}
+		if l.span == other.span && (l.noiseSize != other.noiseSize || l.bridge != other.bridge) {
+			l.noiseSize, l.bridge, changed = other.noiseSize, other.bridge, true
+		}
+	}
+	return retuned, changed
 }

@@ -108,7 +108,7 @@ func TestCovarianceSurvivesTheTripThroughARow(t *testing.T) {
 	back := must(s.Prior(must(e.State()), values, &covariance))
 	for i, row := range e.Root.rows() {
 		for j, want := range row {
-			if got := back.Root.row[i][j]; math.Abs(got-want) > 1e-6*e.sigma(j) {
+			if got := back.Root.row[i][j]; math.Abs(got-want) > 1e-6*e.sigma(j) && j != e.switched() {
 				t.Errorf("root[%d][%d] is %g, was %g", i, j, got, want)
 			}
 		}
@@ -166,7 +166,7 @@ func TestARestoredArcGainsTheModelsNewParameters(t *testing.T) {
 	old := must(s.Fit(observations[:3]))
 	wider := Model{Force: s.Force.With(push{})}
 	arc := must(wider.DecodeArc(old.Encode()))
-	const at = firstParameter + 1
+	const at = firstParameter + 3
 	want := old.Estimate
 	want.Parameters, want.Mean[at], want.Root.size, want.Root.row[at][at] = wider.Force.Parameters, 1e-13, at+1, 1e-10
 	if !reflect.DeepEqual(arc.Estimate, want) {

@@ -103,7 +103,7 @@ func follow(t *testing.T, model *estimate.Model, truth parameter.Values, withCos
 }
 
 func TestAMadeUpForceIsEstimatedFromAMadeUpMeasurement(t *testing.T) {
-	truth := parameter.Values{0.02, 3e-8}
+	truth := parameter.Values{0.02, 0, 3e-8}
 	for _, method := range []estimate.Method{estimate.WLS, estimate.EKF, estimate.UKF} {
 		t.Run(string(method), func(t *testing.T) {
 			t.Parallel()
@@ -112,13 +112,13 @@ func TestAMadeUpForceIsEstimatedFromAMadeUpMeasurement(t *testing.T) {
 			values, sigmas := report.Estimate.Values()
 			for i, p := range model.Force.Parameters {
 				t.Logf("%s is %.4g ± %.2g", p.Name, values[i], sigmas[i])
-				if math.Abs(values[i]-truth[i]) > 3*sigmas[i] || sigmas[i] > truth[i]/10 {
+				if math.Abs(values[i]-truth[i]) > 3*sigmas[i] || truth[i] > 0 && sigmas[i] > truth[i]/10 {
 					t.Errorf("%s is %g ± %g, want %g to a tenth", p.Name, values[i], sigmas[i], truth[i])
 				}
 			}
 			_, without := follow(t, model, truth, false).Estimate.Values()
-			if without[1] < 2*sigmas[1] {
-				t.Errorf("the new measurement takes the sigma only from %g to %g", without[1], sigmas[1])
+			if without[2] < 2*sigmas[2] {
+				t.Errorf("the new measurement takes the sigma only from %g to %g", without[2], sigmas[2])
 			}
 			var count, squares float64
 			for _, r := range report.Residuals {
@@ -139,10 +139,10 @@ func TestAGaussMarkovParameterRelaxesToItsPrior(t *testing.T) {
 	process := parameter.Process{TimeConstant: tau, Drift: leakSigma * math.Sqrt(2/tau)}
 	model := &estimate.Model{Force: forcesWith(t, leak{process})}
 	var covariance estimate.Covariance
-	for i, sigma := range []float64{1e-3, 1e-3, 1e-3, 1e-6, 1e-6, 1e-6, 1e-3, firstSigma} {
+	for i, sigma := range []float64{1e-3, 1e-3, 1e-3, 1e-6, 1e-6, 1e-6, 1e-3, 1e-3, firstSigma} {
 		covariance.Set(i, i, sigma*sigma)
 	}
-	prior, err := model.Prior(launched, parameter.Values{0.02, first}, &covariance)
+	prior, err := model.Prior(launched, parameter.Values{0.02, 0, first}, &covariance)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -154,8 +154,8 @@ func TestAGaussMarkovParameterRelaxesToItsPrior(t *testing.T) {
 		values, sigmas := predicted.Values()
 		left := math.Exp(-span.Abs().Seconds() / tau)
 		want := math.Hypot(firstSigma*left, leakSigma*math.Sqrt(1-left*left))
-		if math.Abs(values[1]-first*left) > 1e-9*first || math.Abs(sigmas[1]/want-1) > 1e-3 {
-			t.Errorf("after %s it is %g ± %g, want %g ± %g", span, values[1], sigmas[1], first*left, want)
+		if math.Abs(values[2]-first*left) > 1e-9*first || math.Abs(sigmas[2]/want-1) > 1e-3 {
+			t.Errorf("after %s it is %g ± %g, want %g ± %g", span, values[2], sigmas[2], first*left, want)
 		}
 	}
 }
@@ -166,12 +166,12 @@ func TestTheTransitionFollowsARelaxingParameter(t *testing.T) {
 	forces.Tolerance = 1e-6
 	var transition propagator.Transition
 	plain, err := propagator.New(forces, launched, propagator.Options{Transition: true}).Transition(end, &transition)
-	forces.Values[1] = step
+	forces.Values[2] = step
 	pushed, pushedErr := propagator.New(forces, launched, propagator.Options{}).At(end)
 	if err != nil || pushedErr != nil {
 		t.Fatal(err, pushedErr)
 	}
-	partial, _ := transition.Parameters[1].Split()
+	partial, _ := transition.Parameters[2].Split()
 	moved := pushed.Position.Sub(plain.Position)
 	// A push that did not relax would move it some 100 m.
 	if moved.Norm() > 0.03 || moved.AddScaled(-step, partial).Norm() > 0.005*moved.Norm() {

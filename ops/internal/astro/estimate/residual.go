@@ -20,7 +20,12 @@ type Residual struct {
 
 // Residuals gives those of a tracklet from a state within its span, in the order of its detections.
 func (m *Model) Residuals(t *Tracklet, about orbit.State) ([]Residual, error) {
-	rows, err := m.linearize(t, about, 0)
+	return m.residuals(t, about, 0)
+}
+
+// residuals widens the sigmas by a spread, as linearize does.
+func (m *Model) residuals(t *Tracklet, about orbit.State, spread float64) ([]Residual, error) {
+	rows, err := m.linearize(t, about, spread)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -24,13 +25,16 @@ func hour(h float64) pipe.Time { return dawn.Add(seconds(h * 3600)) }
 // scene makes noisy tracklets of one object, which feels a radiation pressure that the model lacks.
 type scene struct {
 	Model
-	tb     testing.TB
-	random *rand.Rand
-	solver *iod.Solver
-	forces force.Model
-	truth  *propagator.Propagator
-	count  int // detections in a tracklet, 3 s apart
-	sigma  measure.Values
+	tb       testing.TB
+	random   *rand.Rand
+	solver   *iod.Solver
+	forces   force.Model
+	truth    *propagator.Propagator
+	count    int           // detections in a tracklet
+	interval time.Duration // between them; zero is 3 s
+	sigma    measure.Values
+	// prepare may change each station before it measures.
+	prepare func(*measure.Station)
 }
 
 func must[T any](value T, err error) T {
@@ -44,11 +48,11 @@ func newScene(tb testing.TB, method Method) *scene {
 	tb.Helper()
 	orientation := earth.NewOrientation(earth.EmbeddedEOP())
 	forces := force.Model{Gravity: must(force.EGM2008(8)), Earth: orientation, Tolerance: 1e-3}
-	forces = forces.With(force.Drag{Atmosphere: force.HarrisPriester{}})
+	forces = forces.With(force.Drag{Atmosphere: force.HarrisPriester{}}, force.Thrust{})
 	s := &scene{Model: Model{Force: forces, Method: method}, tb: tb, random: rand.New(rand.NewPCG(5, 6)), count: 11}
 	s.solver, s.forces = iod.NewSolver(forces), forces.With(force.Radiation{})
 	s.sigma = measure.Values{0.02, 0.02 * measure.Degree, 0.02 * measure.Degree, 0.001}
-	s.forces.Values[0], s.forces.Values[2] = 0.03, 0.01
+	s.forces.Values[0], s.forces.Values[3] = 0.03, 0.01
 	s.launch(700, 0.005, 98)
 	return s
 }
@@ -79,9 +83,12 @@ func (s *scene) tracklet(t pipe.Time) Tracklet {
 	aside := func() float64 { return 0.2 * (s.random.Float64() - 0.5) }
 	station := measure.NewStation("S", earth.Geodetic{Latitude: below.Latitude + aside(), Longitude: below.Longitude + aside()})
 	station.Sigma = s.sigma
+	if s.prepare != nil {
+		s.prepare(station)
+	}
 	made := Tracklet{Station: station}
 	for i := range s.count {
-		at := must(s.truth.At(t.Add(time.Duration(i-s.count/2) * 3 * time.Second)))
+		at := must(s.truth.At(t.Add(time.Duration(i-s.count/2) * cmp.Or(s.interval, 3*time.Second))))
 		from := station.At(s.Force.Earth, at.Epoch)
 		values := from.Measure(at.Position, at.Velocity)
 		for kind := range station.Kinds() {

@@ -158,13 +158,16 @@ func (a *Arc) solve(m *Model) (*smoother, error) {
 // resizeNoise renews the legs' relative noise if the parameters have moved much, and tells whether they have.
 func (a *Arc) resizeNoise(latest *Estimate) (resized bool) {
 	const much = 1.3
-	values, sigmas := latest.Values()
+	_, sigmas := latest.Values()
 	for i := range a.nodes {
 		l := &a.nodes[i].leg
-		was := l.noiseSize
+		was, values := l.noiseSize, *a.nodes[i].state.parameters()
+		for j, earlier := range a.nodes[max(i-1, 0)].state.parameters() {
+			values[j] = max(math.Abs(values[j]), math.Abs(earlier))
+		}
 		l.sizeNoise(latest.Parameters, values, sigmas, a.nodes[i].epoch())
-		for j, size := range l.noiseSize {
-			if l.span != 0 && max(size, was[j]) > much*min(size, was[j]) {
+		for j, size := range l.noiseSize[:len(latest.Parameters)] {
+			if l.span != 0 && !latest.idle(j) && max(size, was[j]) > much*min(size, was[j]) {
 				resized = true
 			} else {
 				l.noiseSize[j] = was[j]

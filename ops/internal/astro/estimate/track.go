@@ -232,25 +232,29 @@ func leftOut(m *Model, in *arrival, predicted *Estimate, why error) Report {
 	r := Report{Estimate: predicted, Reason: fmt.Sprintf("left out: %v", why), RMS: math.NaN()}
 	if predicted != nil {
 		in.Used = make([]bool, len(in.Detections))
-		r.Residuals = m.residualsAt(&in.Tracklet, &predicted.Mean, predicted.Retrograde)
+		r.Residuals = m.residualsAt(&in.Tracklet, &predicted.Mean, predicted.Retrograde, 0)
 	}
 	return r
 }
 
 // residualsAt gives none where the orbit cannot be followed through the tracklet.
-func (m *Model) residualsAt(t *Tracklet, x *Vector, retrograde bool) []Residual {
+func (m *Model) residualsAt(t *Tracklet, x *Vector, retrograde bool, spread float64) []Residual {
 	state, err := elementsOf(x, retrograde).State(t.Epoch())
 	if err != nil {
 		return nil
 	}
-	residuals, _ := m.Residuals(t, state)
+	residuals, _ := m.residuals(t, state, spread)
 	return residuals
 }
 
 // taken reports on a tracklet that has just gone into one of the track's arcs.
 func (k *Track) taken(m *Model, in *arrival, a *Arc, doubt string) Report {
 	r := Report{Estimate: &a.Estimate, Used: in.usedCount()}
-	r.Residuals = m.residualsAt(&in.Tracklet, &a.fitted, a.Estimate.Retrograde)
+	var spread float64
+	if in.initial.Verdict != iod.Good {
+		spread = a.Estimate.spread() // as ObserveAlong has weighed it
+	}
+	r.Residuals = m.residualsAt(&in.Tracklet, &a.fitted, a.Estimate.Retrograde, spread)
 	var all meanSquare
 	var kinds [measure.MaxKinds]meanSquare
 	for _, residual := range r.Residuals {

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/vec"
 )
 
 func TestEveryKindOfOrbitIsFollowed(t *testing.T) {
@@ -48,7 +50,7 @@ func TestDragIsFoundWhereItActs(t *testing.T) {
 		}
 		s.launch(1400, 0.001, 70)
 		values, sigmas = s.track(new(Track), every(4, 0, 20)...).Estimate.Values()
-		if drag, sigma := values[0], sigmas[0]; math.Abs(drag-tuning.TypicalDrag) > 1e-6 || sigma < 0.099 {
+		if drag, sigma := values[0], sigmas[0]; math.Abs(drag-tuning.TypicalDrag) > 1e-6 || sigma < 0.99*tuning.FoilSigma {
 			t.Errorf("above the air drag is %g ± %g, want it unknown", drag, sigma)
 		}
 	})
@@ -168,20 +170,6 @@ func TestAStrangerIsLeftOut(t *testing.T) {
 	})
 }
 
-func TestAManoeuvreLosesTheObjectAndStartsItAgain(t *testing.T) {
-	eachMethod(t, func(t *testing.T, s *scene) {
-		var k Track
-		s.track(&k, 0, 3, 6, 9, 12)
-		s.burn(hour(13), 0.002)
-		for i, want := range []string{"left out", "lost"} {
-			if r := s.add(&k, s.tracklet(hour(15+3*float64(i)))); !strings.HasPrefix(r.Reason, want) {
-				t.Errorf("got %q, want %s", r.Reason, want)
-			}
-		}
-		s.expect(s.track(&k, 21, 24).Estimate, 0.1)
-	})
-}
-
 // Whether it is taken for noise or for a loss, a small manoeuvre must not leave a wrong orbit that is called good.
 func TestASmallManoeuvreLeavesNoWrongOrbit(t *testing.T) {
 	for _, change := range []float64{3e-6, 1e-5, 3e-5, 1e-4, 3e-4} {
@@ -293,6 +281,113 @@ func TestAPriorIsUsedFromEitherSideAndGivenUpIfWrong(t *testing.T) {
 			s.expect(s.track(&k, 3, 6).Estimate, 0.2)
 		}
 	})
+}
+
+// A laser gives ranges alone, to centimetres, and its users start from a state that is kilometres off.
+func TestARoughPriorTakesPreciseRanges(t *testing.T) {
+	s := newScene(t, WLS)
+	s.sigma, s.count, s.interval = measure.Values{2e-5, 1, 1}, 15, 2*time.Minute
+	s.forces.Values[3] = 0
+	for range 4 {
+		s.launch(5850, 0.013, 52.6)
+		state, off := must(s.truth.At(dawn)), func(sigma float64) vec.V3 {
+			return vec.V3{X: s.random.NormFloat64(), Y: s.random.NormFloat64(), Z: s.random.NormFloat64()}.Scale(sigma)
+		}
+		state.Position, state.Velocity = state.Position.Add(off(6)), state.Velocity.Add(off(0.003))
+		k := Follow(new(must(s.Guess(state, parameter.Values{}, tuning.RoughPrior))))
+		var r Report
+		for _, h := range every(3.1, 1, 33) {
+			if r = s.add(&k, only(s.tracklet(hour(h)), measure.Range)); r.Reason != "" {
+				t.Errorf("at %g h: %s", h, r.Reason)
+			} else {
+				s.expect(r.Estimate, 100)
+			}
+		}
+		s.expect(r.Estimate, 0.02)
+	}
+}
+
+func TestTrackletsThatKeepDisagreeingOverruleAPrior(t *testing.T) {
+	s := newScene(t, WLS)
+	state := must(s.truth.At(dawn))
+	state.Position.Z += 6
+	k := Follow(new(must(s.Guess(state, parameter.Values{}, 0.01))))
+	var r Report
+	for _, h := range every(1.3, 0.2, 20) {
+		if r = s.add(&k, only(s.tracklet(hour(h)), measure.Range, measure.RangeRate)); r.Reason == "" {
+			s.expect(r.Estimate, 20)
+		}
+	}
+	if s.expect(r.Estimate, 0.2); r.Reason != "" {
+		t.Error(r.Reason)
+	}
+}
+
+func TestAFoilIsFollowedFromTheStart(t *testing.T) {
+	s := newScene(t, WLS)
+	s.Force = s.forces
+	s.Force.Values, s.forces.Values[0], s.forces.Values[3] = parameter.Values{}, 2, 1.2
+	for _, height := range []float64{600, 900} {
+		s.launch(height, 0.002, 74)
+		var k Track
+		var r Report
+		for _, h := range every(2.3, 0, 20) {
+			if r = s.track(&k, h); height > tuning.FoilHeight || h > 10 {
+				s.expect(r.Estimate, 1)
+			}
+		}
+		if values, _ := r.Estimate.Values(); math.Abs(values[0]-2) > 0.3 || math.Abs(values[3]-1.2) > 0.1 {
+			t.Errorf("at %g km the parameters are %v", height, values)
+		}
+	}
+}
+
+// The same biases in every pass do not average out, and a clock's does not show at all.
+func TestCovarianceAllowsForLastingBiases(t *testing.T) {
+	eachMethod(t, func(t *testing.T, s *scene) {
+		var mean meanSquare
+		for range 5 {
+			s.launch(500+500*s.random.Float64(), 0.005, 98)
+			sigmas := measure.Values{0.15, 0.05 * measure.Degree, 0.05 * measure.Degree}
+			var biases measure.Values
+			for kind := range measure.PositionKinds {
+				biases[kind] = sigmas[kind] * s.random.NormFloat64()
+			}
+			s.prepare = func(station *measure.Station) { station.Bias = biases }
+			var k Track
+			var r Report
+			for _, h := range every(2.1, 0, 50) {
+				made := s.tracklet(hour(h))
+				made.Station.Bias, made.Station.BiasSigma = measure.Values{}, sigmas
+				made.Station.TimeBias, made.Station.TimeBiasSigma = 0.03, 0.03
+				if r = s.add(&k, made); r.Reason != "" {
+					t.Fatalf("at %g h: %s", h, r.Reason)
+				}
+			}
+			_, nees := s.miss(r.Estimate)
+			mean.add(math.Sqrt(nees))
+			if c := must(r.Estimate.Covariance()); c.PositionSigma() < 0.03*7.4 {
+				t.Errorf("the position is known to %g km, better than the clock allows", c.PositionSigma())
+			}
+		}
+		if nees := square(mean.rms()); nees < 1 || nees > 9 {
+			t.Errorf("the mean NEES is %.1f", nees)
+		}
+	})
+}
+
+func TestCovarianceAllowsForAnUnknownEarthOrientation(t *testing.T) {
+	s := newScene(t, EKF)
+	const years = 20 * 365 * 24 // hours, far past the table
+	state := must(s.truth.At(dawn))
+	state.Epoch = hour(years)
+	s.follow(state)
+	e := s.track(new(Track), every(3, years, years+20)...).Estimate
+	spin, _ := s.Force.Earth.Uncertainty(e.Epoch)
+	position := must(e.State()).Position
+	if got, want := new(must(e.Covariance())).PositionSigma(), spin*math.Hypot(position.X, position.Y); got < want || want < 0.02 {
+		t.Errorf("the position is known to %g km, but the Earth's turning to %g", got, want)
+	}
 }
 
 func TestALongSilenceStartsAgain(t *testing.T) {

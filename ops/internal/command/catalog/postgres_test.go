@@ -78,7 +78,7 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"},
 		{"list --all", "merged into known"},
 		{"tracklets", ",correlated,"}, {"tracklets --pending", ",unlinked,"}, {"history", ",seeded,"},
-		{"forces", "gravity,20"},
+		{"forces", "tides,solid"},
 	} {
 		want, err := run(t, file, step[0])
 		if err != nil || !strings.Contains(want, step[1]) {
