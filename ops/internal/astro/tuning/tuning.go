@@ -141,7 +141,7 @@ const (
 	// ThrustDrift drives the thrust's random walk, as a share of it in s^−0.5: 30% in a day, for it may stop at any time.
 	ThrustDrift = 1e-3
 	// ThrustJitter is white noise on it, as a share in s^0.5, for an engine that rests in the Earth's shadow.
-	ThrustJitter = 5
+	ThrustJitter = 8
 	// ManoeuvreCost is −2 ln of the odds on one between two tracklets, of about the size that is seen: 1 in 8,000.
 	ManoeuvreCost = 18
 	// ThrustCost is the same for its being thrust: 1 in 20.
