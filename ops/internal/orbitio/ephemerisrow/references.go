@@ -171,7 +171,7 @@ func trusted(e ephemeris.Ephemeris, t pipe.Time) (state orbit.State, covariance 
 }
 
 func (r *References) ofSet(set *Row, t pipe.Time) (state orbit.State, covariance vec.M6, ok bool) {
-	prior, err := set.Prior(&estimate.Model{Force: r.forces.Model}, t)
+	prior, err := set.Prior(&estimate.Model{Force: r.forces.Model}, t, PriorFlags{})
 	if err != nil {
 		return state, covariance, false
 	}
