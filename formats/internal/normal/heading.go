@@ -3,7 +3,6 @@ package normal
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"orbpipe/formats/internal/codec"
 	"orbpipe/pipe"
@@ -20,7 +19,7 @@ type Heading struct {
 	Valued bool
 
 	names   map[string]bool // in lower case
-	starts  [256]bool       // their first bytes, in either case
+	lengths [256]uint32     // by first byte, in either case: a bit for each length, modulo 32
 	options codec.ReadOptions
 }
 
@@ -36,15 +35,16 @@ func newHeading(names []string) *Heading {
 	for _, name := range names {
 		if name != "" {
 			h.names[strings.ToLower(name)], h.Numbered = true, h.Numbered || isDigit(name[0])
-			first := rune(name[0])
-			h.starts[first], h.starts[byte(unicode.ToLower(first))], h.starts[byte(unicode.ToUpper(first))] = true, true, true
+			for _, form := range [...]string{name, strings.ToLower(name), strings.ToUpper(name)} {
+				h.lengths[form[0]] |= 1 << (len(name) % 32)
+			}
 		}
 	}
 	return h
 }
 
 func (h *Heading) has(cell []byte) bool {
-	return len(cell) > 0 && h.starts[cell[0]] && h.names[strings.ToLower(string(cell))]
+	return len(cell) > 0 && h.lengths[cell[0]]>>(len(cell)%32)&1 != 0 && h.names[strings.ToLower(string(cell))]
 }
 
 // Begins tells whether one of a row's first two cells is a name of the header. It is quick.

@@ -1,8 +1,11 @@
 package normal
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // weight says how far a statement can be relied on. The heavier of two wins, and equals must agree.
@@ -123,6 +126,21 @@ var (
 	plainUnits = setOf(metres + " radians feet miles m/s si")
 )
 
+// beginnings has every start of a phrase that notes are searched for, which rules out most words at once.
+var beginnings = sync.OnceValue(func() map[string]bool {
+	all := map[string]bool{}
+	for _, phrases := range [...]iter.Seq[string]{
+		maps.Keys(keys), maps.Keys(timeWords), maps.Keys(classes), maps.Keys(meanings), maps.Keys(frameNames),
+	} {
+		for phrase := range phrases {
+			for end := range len(phrase) + 1 {
+				all[(phrase + "s")[:end+1]] = true
+			}
+		}
+	}
+	return all
+})
+
 // tokens splits a note into words. An opening bracket gives "in", a colon or = gives "is", and a clause ends in ";".
 func tokens(text string) []string {
 	spaced := make([]byte, 0, len(text)+16)
@@ -189,8 +207,8 @@ func (p *noteParser) word(offset int) string {
 // phrase gives the longest run of up to three words that starts here and is known, and the number of its words.
 func (p *noteParser) phrase(known func(key string) bool) (found string, size int) {
 	key := ""
-	for n := range 3 {
-		if key += strings.ReplaceAll(p.word(n), "-", ""); known(key) && p.word(n) != "-" {
+	for n := 0; n < 3 && (n == 0 || beginnings()[key]); n++ {
+		if key += strings.ReplaceAll(p.word(n), "-", ""); beginnings()[key[:min(len(key), 4)]] && known(key) && p.word(n) != "-" {
 			found, size = key, n+1
 		}
 	}
@@ -253,8 +271,11 @@ func (p *noteParser) takeSubject() bool {
 	key, size := p.phrase(func(key string) bool { return singular(key) != "" })
 	names := []string{key}
 	if size == 0 {
-		names, size = strings.Split(p.word(0), "/"), 1 // az/el
-		if len(names) == 1 || slices.ContainsFunc(names, func(name string) bool { return singular(name) == "" }) {
+		if !strings.Contains(p.word(0), "/") { // as in az/el
+			return false
+		}
+		names, size = strings.Split(p.word(0), "/"), 1
+		if slices.ContainsFunc(names, func(name string) bool { return singular(name) == "" }) {
 			return false
 		}
 	}
