@@ -37,10 +37,11 @@ func TestNotesOnTimeAreUsedOrRefused(t *testing.T) {
 		"# timezone: UTC+1", "# times are UTC +01:00", "# utc_offset = +01:00", "# Time zone: GMT+1"))
 	checkReadings(t, under(seenInGPS, "--unit time=ZONE", "# time system: UT1", "# times are local", "# Timezone: Europe/Berlin",
 		"# all times CET", "# Envisat pass, GPS time", "# TAI", "# time system: GPS\n# time scale: TAI", "# time system: BeiDou",
-		"# start 2013-11-22 09:24:14 GPS", "# times UTC - 5"))
+		"# start 2013-11-22 09:24:14 GPS", "# times UTC - 5", "# Zeitsystem: GPS", "# clock: GPS",
+		"# time format: ISO 8601, GPS", "# epochs in Terrestrial Time", "# times are 1 hour ahead of UTC"))
 	checkReadings(t, under(seenInGPS, seenInGPS, "# time system: UTC", "# orbit of GPS BIIR-2", "# created 2024-01-01 10:00 CET",
 		"# TAI-UTC = 35 s", "# Start time: 2013-11-22 09:24:14", "# times converted from GPS to UTC", "# Smith et al. 2013",
-		"# time step: 10 s", "# local copy", "# Time system: Coordinated Universal Time"))
+		"# time step: 10 s", "# local copy", "# time est. by a fit", "# Time system: Coordinated Universal Time"))
 	beside := func(column, cell string) string {
 		return "time,range,azimuth,elevation," + column + "\n2013-11-22T09:24:14,3089.5,20,1," + cell + "\n"
 	}
@@ -50,6 +51,7 @@ func TestNotesOnTimeAreUsedOrRefused(t *testing.T) {
 		{"another column", beside("Time Ref", "GPST"), "", seen},
 		{"a column that changes", beside("timescale", "UTC") + "2013-11-22T09:24:15,1,2,3,TAI\n", "", "f:3: column timescale: says TAI"},
 		{"a column of offsets", beside("utc_offset", "1"), "", "--unit time=ZONE"},
+		{"a column of another scale", beside("scale", "-3"), "", beside("scale", "-3")},
 		{"the scale first", named("gps_time"), "", seen},
 		{"the scale alone", named("GPST"), "", seen},
 		{"the scale in brackets", named("Time (GPS time)"), "", seen},
@@ -80,7 +82,8 @@ func TestNotesOnUnitsAreUsedOrRefused(t *testing.T) {
 	checkReadings(t, under(seenHead+"2013-11-22T09:23:58.000Z,1,3.141592653589793,0\n", seenHead+"2013-11-22T09:23:58.000Z,1,180,0\n",
 		"# angles in radians", "# az/el in rad", "# azimuth and elevation are given in radians", "# units: km, rad"))
 	checkReadings(t, under(seen, seen, "# range resolution: 15 m", "# max range 4000 km", "# site height 293 m", "# dish of 34 metres",
-		"# wavelength in m", "# Range [m]: 3089500", "# range bias in m", "# range in km", "# elevation mask 5 deg", "# site elevation in m"))
+		"# wavelength in m", "# Range [m]: 3089500", "# range bias in m", "# range in km", "# elevation mask 5 deg", "# site elevation in m",
+		"Rad Lab export", "# radar unit M"))
 	checkReadings(t, under(seen, "--unit", "# range unit: furlongs", "# angles in mils", "# range as the radar gives it, in metres",
 		"# range in m\n# range in km", "# units: SI"))
 	checkReadings(t, under(seen, "true north", "# azimuth is measured from south"))
@@ -105,8 +108,10 @@ func TestNotesOnUnitsAreUsedOrRefused(t *testing.T) {
 func TestFramesAreUsedOrRefused(t *testing.T) {
 	checkReadings(t, under(state, stateInTEME, "# frame: TEME", "# REF_FRAME = TEME", "# TEME state vectors", "# states in TEME",
 		"Envisat (TEME)", "# Coordinate system: ECI (TEME)", "# converted from GCRF\n# reference frame is teme"))
-	checkReadings(t, under(state, state, "# frame: GCRF", "# seconds since J2000", "# converted from TEME to GCRF", "# mod by hand"))
-	checkReadings(t, under(state, "--unit frame=NAME", "# ECI", "# frame: ECI", "# station coordinates in ITRF2014", "# frame: TEME\n# frame: ITRF"))
+	checkReadings(t, under(state, state, "# frame: GCRF", "# seconds since J2000", "# converted from TEME to GCRF", "# mod by hand",
+		"# control centre: ESOC"))
+	checkReadings(t, under(state, "--unit frame=NAME", "# ECI", "# frame: ECI", "Fixed Position & Velocity\n",
+		"# station coordinates in ITRF2014", "# frame: TEME\n# frame: ITRF"))
 	checkReadings(t, under(state, "only orbits about the Earth", "# center: Moon"))
 	checkReadings(t, []reading{
 		{"a column", strings.Replace(stateInTEME, "frame", "frame_name", 1), "", stateInTEME},
@@ -130,6 +135,8 @@ func TestDatesInSeveralColumns(t *testing.T) {
 		{"date,sod", "2013-11-22,33838.5"},
 		{"date,sod [ms]", "20131122,33838500"},
 		{"date,hour,min,sec", "22.11.2013 00:00:00,9,23,58.5"},
+		{"year,doy,hh,mm,ss", "2013,326,9,23,58.5"},
+		{"jd,fr", "2456618.5,0.3916493055555556"},
 		{"date,clock", "2013-11-22,09:23:58.5"},
 		{"date,time", "2013-11-22T00:00:00Z,09:23:58.5"},
 		{"date,Time (hhmmss)", "20131122,92358.5"},
@@ -158,6 +165,7 @@ func TestDatesInSeveralColumns(t *testing.T) {
 		{"an epoch", "year,doy,sod,x,y,z,vx,vy,vz\n2013,1,1,1,2,3,4,5,6\n", "",
 			"year,doy,sod,x,y,z,vx,vy,vz,epoch\n2013,1,1,1,2,3,4,5,6,2013-01-01T00:00:01.000Z\n"},
 		{"a missing part", "date,hour,minute,az,el\n2013-11-22,9,,1,2\n", "", `column "minute" has ""`},
+		{"an unknown part", "date,hour,mnt,sec,az,el\n2013-11-22,9,5,1,1,2\n", "", "must be named hour, minute and second"},
 		{"too many minutes", "date,hour,minute,az,el\n2013-11-22,9,75,1,2\n", "", `column "minute" has "75"`},
 		{"a short row", "year,doy,az,el\n2013,1,1,2\n2013,1,1,2,3\n", "", "f:3: the row has 5 cells, but the header has 4"},
 		{"a packed day of the year", "time,az,el\n2013326092358,1,2\n", "", "'%Y%j%H%M%S'"},
@@ -208,6 +216,7 @@ func TestJoinedFiles(t *testing.T) {
 		{"years", "site,2019,2020\nA,1,2\nsite,2020,2019\nB,4,3\n", "", "site,2019,2020\nA,1,2\nB,3,4\n"},
 		{"one column of numbers", "n\n1\nn\n2\n", "", "n\n1\n2\n"},
 		{"a name as a text", "name\nISS\nname\n", "", "name\nISS\nname\n"},
+		{"keys and values", "name,value\nmass,12\nname,ISS\n", "", "name,value\nmass,12\nname,ISS\n"},
 		{"a name among texts", "a,b\nx,y\na,z\n", "", "a,b\nx,y\na,z\n"},
 		{"what the first has shown", "time,n\n13/04/2013,1\ntime,n\n03/04/2013,2\n", "",
 			"time,n\n2013-04-13T00:00:00.000Z,1\n2013-04-03T00:00:00.000Z,2\n"},

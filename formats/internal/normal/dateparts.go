@@ -14,7 +14,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// role is the part of a date that a column holds. From hour on they are ever finer.
+// role is the part of a date that a column holds. From dayFraction on they are ever finer.
 type role uint8
 
 const (
@@ -26,6 +26,7 @@ const (
 	dayOfYear
 	gpsWeek
 	timeOfDay
+	dayFraction
 	hour
 	minute
 	second
@@ -36,24 +37,25 @@ const (
 )
 
 var roleNames = [roles]map[string]bool{
-	wholeDay:   setOf("date datum obsdate"),
-	year:       setOf("year yr yyyy yy jahr"),
-	month:      setOf("month mon mo mm monat"),
-	dayOfMonth: setOf("day dd dy dayofmonth tag"),
-	dayOfYear:  setOf("doy dayofyear yday ddd"),
-	gpsWeek:    setOf("week wn weeknumber"),
-	timeOfDay:  setOf("time timeofday tod clock hms hhmmss zeit uhrzeit"),
-	hour:       setOf("hour hours hr hh h stunde"),
-	minute:     setOf("minute minutes min mi mn mm m"),
+	wholeDay:    setOf("date datum obsdate"),
+	year:        setOf("year yr yyyy yy jahr"),
+	month:       setOf("month mon mo mm monat"),
+	dayOfMonth:  setOf("day dd dy dayofmonth tag"),
+	dayOfYear:   setOf("doy dayofyear yday ddd"),
+	gpsWeek:     setOf("week wn weeknumber"),
+	timeOfDay:   setOf("time timeofday tod clock hms hhmmss zeit uhrzeit"),
+	dayFraction: setOf("fr frac fraction dayfraction fractionofday jdfrac jdfraction"),
+	hour:        setOf("hour hours hr hrs hh h stunde"),
+	minute:      setOf("minute minutes min mins mi mn mm m"),
 	second: setOf("second seconds sec secs ss s sekunde sod secofday secondofday secondsofday " +
-		"tow sow timeofweek secondsofweek"),
+		"secondssincemidnight secondsfrommidnight ssm tow sow timeofweek secondsofweek"),
 	millisecond: setOf("millisecond milliseconds millis millisec msec ms"),
 	microsecond: setOf("microsecond microseconds micros microsec usec"),
 	nanosecond:  setOf("nanosecond nanoseconds nanos nanosec nsec"),
 }
 
 var roleSizes = [roles]time.Duration{
-	hour: time.Hour, minute: time.Minute, second: time.Second,
+	dayFraction: 24 * time.Hour, hour: time.Hour, minute: time.Minute, second: time.Second,
 	millisecond: time.Millisecond, microsecond: time.Microsecond, nanosecond: time.Nanosecond,
 }
 
@@ -69,6 +71,7 @@ type part struct {
 // dateParts are the other columns that complete a column of dates, by role. A nil one has none.
 type dateParts struct {
 	of     [roles]*part
+	gapped bool // the hours or minutes are in a column whose name is not known
 	packed bool // the column's own cells are times of day such as 092358
 }
 
@@ -78,8 +81,11 @@ func (t *Table) findParts(sample *pipe.Batch) (found dateParts) {
 		c := &t.columns[i]
 		rest, zone, bracketed := cutZone(c.given)
 		key, p := strings.Join(rest, ""), &part{at: i, given: c.given, zone: zone, isMJD: c.name == "mjd"}
-		r := role(0)
-		for r < roles && (!roleNames[r][key] || found.of[r] != nil) { // MM is the month, and then the minute
+		r := noRole
+		if found.of[hour] != nil && found.of[hour].at == i-1 && key == "mm" {
+			r = minute // and not the month
+		}
+		for r < roles && (!roleNames[r][key] || found.of[r] != nil) {
 			r++
 		}
 		switch first := firstCell(sample, i); {
@@ -122,7 +128,8 @@ func finest(sample *pipe.Batch, column int) role {
 		_, clock, _ := bytes.Cut(cell, []byte(":"))
 		switch digits := leadingDigits(cell); {
 		case len(cell) == 0:
-		case digits == len(cell) && digits <= len("20131122"), isDate && c.hour|c.minute|c.second|c.nanosecond == 0:
+		case digits == len(cell) && digits <= len("20131122"), digits == len("2456618") && string(cell[digits:]) == ".5",
+			isDate && c.hour|c.minute|c.second|c.nanosecond == 0:
 			found = max(found, wholeDay)
 		case bytes.ContainsAny(clock, ".,") || len(clock) == 0 && digits != len("1385112238"):
 			found = nanosecond
@@ -157,7 +164,8 @@ func (t *Table) planParts(sample *pipe.Batch) {
 	stamp := t.stampColumn()
 	for i := range t.columns {
 		c := &t.columns[i]
-		c.isTime = c.quantity() == date || c.quantity() == dayNumber || i == stamp && (c.name != "ts" || t.options.TimeFormat != "")
+		c.isTime = c.quantity() == date || c.quantity() == dayNumber ||
+			i == stamp && (c.name != "ts" || t.options.TimeFormat != "")
 		if c.isTime && (i == stamp || c.name != "mjd") {
 			c.parts = t.partsOf(i, found, sample)
 		}
@@ -189,7 +197,8 @@ func (t *Table) partsOf(i int, p dateParts, sample *pipe.Batch) *dateParts {
 	if t.kind == unrelated {
 		own, p.of[timeOfDay] = nanosecond, nil
 	}
-	clear(p.of[hour:max(hour, own+1)])
+	clear(p.of[dayFraction:max(dayFraction, own+1)])
+	p.gapped = p.of[minute] != nil && p.of[hour] == nil || p.of[hour] != nil && p.of[minute] == nil && p.of[second] != nil
 	if p.of == [roles]*part{} {
 		return nil
 	}
@@ -297,7 +306,10 @@ func (d *dateReader) addCounts(instant pipe.Time, p *dateParts, row pipe.Row) (p
 	if p.of[gpsWeek] != nil {
 		most = 8 * 24 * time.Hour
 	}
-	for r := hour; r < roles; r++ {
+	if p.gapped {
+		return instant, errors.New("the columns of its time of day must be named hour, minute and second")
+	}
+	for r := dayFraction; r < roles; r++ {
 		part := p.of[r]
 		if part == nil {
 			continue

@@ -81,6 +81,8 @@ func (t *Table) planFrame() {
 	}
 }
 
+var otherCentres = setOf("moon luna sun solar ssb emb barycenter barycentre mercury venus mars jupiter saturn")
+
 // terrestrial start the names of the frames and datums that are within a metre or two of WGS-84.
 var terrestrial = strings.Fields("wgs itrf igs igb grs80 etrs etrf epsg4326 epsg4978 epsg4979 geodetic earth")
 
@@ -93,7 +95,7 @@ func (t *Table) applyFrame(s statement, late bool) (converts bool, err error) {
 		}
 	case t.kind != orbits:
 	case s.subject == aboutCentre:
-		if !strings.HasPrefix(key, "earth") && !strings.HasPrefix(key, "geocent") && find(t.columns, "center_name") < 0 {
+		if otherCentres[key] && find(t.columns, "center_name") < 0 {
 			err = fmt.Errorf("%s says that the centre is %s, but only orbits about the Earth can be read", s.source(), s.value)
 		}
 	case s.subject == aboutCovarianceFrame:

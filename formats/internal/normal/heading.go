@@ -68,7 +68,7 @@ func (h *Heading) Matches(cells []string) bool {
 	switch {
 	case worded && len(known) > 1 && (len(known) == filled && filled == len(cells) || len(known) == len(h.names)):
 		return true
-	case worded && h.Valued && 2*len(known) >= len(cells) &&
+	case worded && h.Valued && 2*len(known) > len(cells) &&
 		!slices.ContainsFunc(cells, func(cell string) bool { return isNull([]byte(cell)) }):
 		return true
 	default:

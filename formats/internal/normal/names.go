@@ -314,7 +314,9 @@ func Recognises(names []string, options codec.ReadOptions) bool {
 // StationsKind is the KindName of stations.
 const StationsKind = "stations"
 
-var kindNames = map[kind]string{detections: "detections", orbits: "orbits", stations: StationsKind, elements: "element sets"}
+var kindNames = map[kind]string{
+	detections: "detections", orbits: "orbits", stations: StationsKind, elements: "element sets",
+}
 
 // KindName gives the kind of table that a header looks like, or nothing.
 func KindName(names []string, options codec.ReadOptions) string {

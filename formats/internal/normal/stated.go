@@ -27,9 +27,9 @@ func (s statement) source() string {
 
 // remarkWords end the names of columns that speak of other columns, such as time_system and range_unit.
 var remarkWords = setOf("unit units system sys timesystem timesys scale timescale zone timezone tz offset utcoffset " +
-	"standard ref reference base frame name type crs datum ellipsoid center centre body")
+	"clock origin standard ref reference base frame name type crs datum ellipsoid center centre body")
 
-// remark is a column that speaks of others.
+// remark is a column that speaks of others, as its name shows.
 type remark struct {
 	first []byte // the cell by which the table was planned
 }
@@ -44,7 +44,7 @@ func (t *Table) statementsIn(c *column, cell []byte) []statement {
 	for i := range all {
 		all[i].column = c.given
 	}
-	return slices.DeleteFunc(all, func(s statement) bool { return s.weight == hinted && s.subject != aboutFrame })
+	return all
 }
 
 // isRemark tells a column whose name promises a statement. In a table that is not recognised, only a time scale counts.
@@ -56,7 +56,8 @@ func (t *Table) isRemark(c *column) bool {
 	case t.kind == unrelated:
 		return key == "timesystem" || key == "timescale"
 	case parts[len(parts)-1] == "name" || parts[len(parts)-1] == "type":
-		return len(parts) > 1 && (keys[key] != "" || keys[parts[len(parts)-2]] != "" || timeWords[parts[0]])
+		of := parts[:len(parts)-1]
+		return len(of) > 0 && (keys[strings.Join(of, "")] != "" || keys[of[len(of)-1]] != "" || timeWords[of[0]])
 	default:
 		return remarkWords[parts[len(parts)-1]] || parts[0] == "unit" || parts[0] == "units"
 	}
@@ -71,16 +72,12 @@ func (t *Table) applyStatements(all []statement, sample *pipe.Batch) error {
 			all = append(all, statement{subject: aboutFrame, value: c.frame, weight: specific, column: c.given})
 		}
 		if t.isRemark(c) {
-			c.remark = &remark{bytes.Clone(firstCell(sample, i))}
-			all = append(all, t.statementsIn(c, c.remark.first)...)
-		}
-		for row := 0; c.isTime && row < sample.Len(); row++ {
-			if text := c.parts.text(sample.Row(row), i); len(text) > 0 {
-				own, _ := scanDate(string(text))
-				c.ownZone = own.hasZone
-				break
+			first := bytes.Clone(firstCell(sample, i))
+			if said := t.statementsIn(c, first); len(said) > 0 || !isNumeral(first) {
+				c.remark, all = &remark{first}, append(all, said...)
 			}
 		}
+		c.ownZone = c.isTime && c.namesZone(sample, i)
 	}
 	slices.SortStableFunc(all, func(a, b statement) int { return cmp.Compare(b.weight, a.weight) })
 	for _, s := range all {
@@ -89,11 +86,23 @@ func (t *Table) applyStatements(all []statement, sample *pipe.Batch) error {
 			return err
 		}
 		t.noted = t.noted || converts && s.column == ""
-		if i := slices.Index(givenNames(t.columns), s.column); converts && i >= 0 && t.columns[i].remark != nil {
-			t.columns[i].dropped = true
+		for i := 0; converts && i < t.width; i++ {
+			c := &t.columns[i]
+			c.dropped = c.dropped || c.remark != nil && c.given == s.column
 		}
 	}
 	return nil
+}
+
+// namesZone tells whether the first date of a column has a zone of its own.
+func (c *column) namesZone(sample *pipe.Batch, at int) bool {
+	for i := range sample.Len() {
+		if text := c.parts.text(sample.Row(i), at); len(text) > 0 {
+			own, _ := scanDate(string(text))
+			return own.hasZone
+		}
+	}
+	return false
 }
 
 // apply follows a statement, and tells whether it names other than the standard unit, zone or frame of some column.
@@ -123,7 +132,7 @@ func (t *Table) apply(s statement, late bool) (converts bool, err error) {
 		if err := c.said.take(s, same, late); err != nil {
 			return false, fmt.Errorf("%w for %s; %s", err, c.name, advice)
 		}
-		converts = converts || !same(s.value, "") && (s.weight > hinted && c.said.weight != specific || same(s.value, c.said.value))
+		converts = converts || s.weight > hinted && !same(s.value, "")
 	}
 	return converts, nil
 }

@@ -133,7 +133,8 @@ func (t *Table) Schema() pipe.Schema { return t.rows.Schema() }
 // EndCells is End for a reader that has not looked at the cells' bytes.
 func (t *Table) EndCells(batch *pipe.Batch, place pipe.Place) *pipe.DataError {
 	row := batch.Pending()
-	plain := row.Len() == t.width && !t.rewritesAll && !t.localNumbers && !slices.ContainsFunc(t.numberColumns, func(i int) bool {
+	plain := row.Len() == t.width && !t.rewritesAll && !t.localNumbers
+	plain = plain && !slices.ContainsFunc(t.numberColumns, func(i int) bool {
 		return slices.ContainsFunc(row.Cell(i), func(c byte) bool { return c < '-' || c > '9' })
 	})
 	return t.End(batch, place, plain)

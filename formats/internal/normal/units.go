@@ -72,7 +72,8 @@ const (
 )
 
 var angleUnits = []unit{
-	decimal("deg", "degs degree degrees d dd decimaldegrees", 0), decimal(inParts, "", 0), converted("rad", "rads radian radians", times(radian)),
+	decimal("deg", "degs degree degrees d dd decimaldegrees", 0), decimal(inParts, "", 0),
+	converted("rad", "rads radian radians", times(radian)),
 	converted("mrad", "", times(radian/1e3)), converted("urad", "", times(radian/1e6)), decimal("mdeg", "", -3),
 	converted("arcmin", "", times(1.0/60)), converted("arcsec", "", times(1.0/3600)),
 }

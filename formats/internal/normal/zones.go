@@ -14,16 +14,16 @@ var scaleNames = map[string]ccsds.TimeSystem{
 }
 
 // foreignZones are known to be zones or scales, but fix no offset from UTC: CST alone has three meanings.
-var foreignZones = setOf("local ut1 tcb bdt gst glonass sidereal ephemeris et cet cest eet eest wet west bst msk mez mesz " +
-	"ist jst kst est edt cst cdt mst mdt pst pdt hst akst aest aedt acst awst nzst nzdt sast sgt hkt brt")
+var foreignZones = setOf("local ut1 tcb bdt gst glonass sidereal et cet cest eet eest wet west bst msk mez " +
+	"mesz ist jst kst est edt cst cdt mst mdt pst pdt hst akst aest aedt acst awst nzst nzdt sast sgt hkt brt")
 
 var zoneOfPlace = regexp.MustCompile(`^(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)/`)
 
 // isZone tells the name of a zone or a time scale, even of one that cannot be converted.
 func isZone(word string) bool {
 	lower := strings.ToLower(word)
-	if foreignZones[lower] { // west and wet are also words
-		return lower == "local" || len(word) < 5 && word == strings.ToUpper(word) || len(lower) == 3 && lower != "wet"
+	if foreignZones[lower] {
+		return word == strings.ToUpper(word) || lower != "et" && lower != "wet" && lower != "west"
 	}
 	s := scanner{rest: word}
 	s.zone(new(calendar))

@@ -40,7 +40,8 @@ func surveyArchive(content []byte) (s survey, err error) {
 	if err != nil {
 		return s, errors.New("the workbook or zip archive is damaged or cut short")
 	}
-	if !slices.ContainsFunc(archive.File, func(part *zip.File) bool { return strings.EqualFold(part.Name, "xl/workbook.xml") }) {
+	isWorkbook := func(part *zip.File) bool { return strings.EqualFold(part.Name, "xl/workbook.xml") }
+	if !slices.ContainsFunc(archive.File, isWorkbook) {
 		return s, errors.New("this is a zip archive, or a workbook other than .xlsx: unpack it, or save it as .xlsx or CSV")
 	}
 	var held, all uint64

@@ -94,7 +94,8 @@ func openSheets(in *codec.Input) (sheets []*sheet, err error) {
 	case len(names) > mostSheets:
 		return nil, fmt.Errorf("the workbook has more than the limit of %d sheets", mostSheets)
 	case wanted != "" && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) }):
-		return nil, fmt.Errorf("--sheet: there is no sheet %q; nearest: %s", wanted, strings.Join(pipe.Nearest(wanted, names), ", "))
+		return nil, fmt.Errorf("--sheet: there is no sheet %q; nearest: %s",
+			wanted, strings.Join(pipe.Nearest(wanted, names), ", "))
 	}
 	for _, name := range names {
 		visible, _ := file.GetSheetVisible(name) // a bad name is reported below

@@ -109,7 +109,7 @@ func (s *sheet) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// appendLine quotes no more than a spreadsheet would, so that a row may be a comment and spaces around a cell are dropped.
+// appendLine quotes no more than a spreadsheet would, so that a row may be a comment.
 func appendLine(dst []byte, row []string, width int) []byte {
 	for i, cell := range row {
 		if i > 0 {

@@ -76,7 +76,7 @@ func (g *ingester) take(t *tracklet.Tracklet, out *pipe.Output) error {
 	}
 	g.options.earth.Check(t.Last, out)
 	g.queue = append(g.queue, t)
-	if len(g.queue) == longestQueue || g.marking {
+	if len(g.queue) == longestQueue || g.marking || t.IsLong() {
 		return g.decide(out)
 	}
 	return nil

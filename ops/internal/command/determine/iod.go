@@ -98,7 +98,12 @@ func (o *iodOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 
 func (o *iodOperator) solve(t *tracklet.Tracklet, out *pipe.Output) error {
 	o.earth.Check(t.Last, out)
-	out.Go("", func(out *pipe.Output) error {
+	// Long fits take turns, so that their memory does not grow with the number of cores.
+	key := ""
+	if t.IsLong() {
+		key = "long"
+	}
+	out.Go(key, func(out *pipe.Output) error {
 		result := o.solver.Solve(o.method, t.Station, t.Detections)
 		fit := orbitrow.Fit{Time: t.Last, Method: string(o.method), Detections: t.Count}
 		fit.Used, fit.RMS = result.UsedCount(), result.RMS

@@ -48,7 +48,9 @@ func ReadTable[T any](path string, checkHeader func(pipe.Schema) error) (rows []
 }
 
 // ReadRecords is ReadTable for rows that need more than one struct.
-func ReadRecords(path string, options formats.ReadOptions, checkHeader func(pipe.Schema) error) (records []Record, err error) {
+func ReadRecords(
+	path string, options formats.ReadOptions, checkHeader func(pipe.Schema) error,
+) (records []Record, err error) {
 	var schema pipe.Schema
 	err = EachRow(path, formats.Origin{Options: options}, func(header pipe.Schema) error {
 		schema = header

@@ -26,6 +26,9 @@ type Tracklet struct {
 	Provisional bool
 }
 
+// IsLong tells a tracklet whose fit takes tens of megabytes, so that it should not run beside many others.
+func (t *Tracklet) IsLong() bool { return len(t.Detections) >= 20_000 }
+
 // defaultID names a pass whose rows have no id by its station, object and start, so that every run names it alike.
 func (t *Tracklet) defaultID() string {
 	id := t.Station.Name + "-"
