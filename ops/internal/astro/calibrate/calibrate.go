@@ -189,7 +189,7 @@ func (p *progress) improve(batches []batch, r *round) (converged bool, err error
 			p.results[i].Noise[kind] = noise(passes[i][kind])
 		}
 	}
-	corrections, sigmas, err := p.solve(pieces)
+	corrections, sigmas, err := p.solve(pieces, r.widths)
 	if err != nil {
 		return false, err
 	}

@@ -21,9 +21,17 @@ func (p *progress) moved(i int) float64 {
 
 // solve decides which biases the evidence shows, and gives the corrections and sigmas. One that it does not show keeps
 // the first guess as a prior of typical size, so the others' sigmas allow for it.
-func (p *progress) solve(pieces [][]*Evidence) (corrections, sigmas []float64, err error) {
+//
+// A round with widths is too coarse to decide that. It only keeps each step within a few of them.
+func (p *progress) solve(pieces [][]*Evidence, widths []estimate.Biases) (corrections, sigmas []float64, err error) {
 	const diffuse, held = 1e3, 1e-9 // typical sizes
 	priors := make([]Prior, stationSize*len(p.results))
+	if widths != nil {
+		for i := range priors {
+			priors[i].Sigma = 3 * widths[i/stationSize][i%stationSize]
+		}
+		return Solve(pieces, priors)
+	}
 	for i := range priors {
 		if b := p.bias(i); b.Knowledge != Unmeasured {
 			b.Knowledge, priors[i] = Found, Prior{-p.moved(i), diffuse * p.typical(i)}
