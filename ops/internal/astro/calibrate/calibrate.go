@@ -140,31 +140,23 @@ func typical(s *measure.Station) (b estimate.Biases) {
 // round sets up the stations as they are now known. A stated sigma gives way to a smaller one only at last, since
 // until then the scatter from pass to pass has not been seen.
 func (p *progress) round(s stage, last bool) *round {
-	r := &round{model: p.model, solver: p.solver}
+	r := &round{model: p.model, solver: p.solver, wide: s != stage{}}
 	for i, given := range p.Stations {
-		station, found := *given, &p.results[i]
-		station.BiasSigma, station.TimeBiasSigma = measure.Values{}, 0
-		station.TimeBias = found.Biases[estimate.Clock].Value
+		station, found, sizes := *given, &p.results[i], typical(given)
+		station.TimeBias, station.TimeBiasSigma = found.Biases[estimate.Clock].Value, s.clocks*sizes[estimate.Clock]
 		for kind, sigma := range given.Sigma {
 			if last && found.Noise[kind] > 0 {
 				sigma /= tuning.MaxNoiseGain
 			}
 			station.Bias[kind], station.Sigma[kind] = found.Biases[kind].Value, max(sigma, found.Noise[kind])
+			station.BiasSigma[kind] = s.biases * sizes[kind]
 		}
 		r.stations = append(r.stations, &station)
-		if s != (stage{}) {
-			widths := typical(given)
-			for kind := range estimate.Clock {
-				widths[kind] *= s.biases
-			}
-			widths[estimate.Clock] *= s.clocks
-			r.widths = append(r.widths, widths)
-		}
 	}
 	return r
 }
 
-// improve runs a round and updates the results. It has converged if no bias moved by enough to change the fits.
+// improve runs a round and updates the results. It has converged if nothing moved by enough to change the fits.
 func (p *progress) improve(batches []batch, r *round) (converged bool, err error) {
 	outcomes := make([]*outcome, len(batches))
 	if err := p.Each(len(batches), func(i int) { outcomes[i] = r.fit(batches[i]) }); err != nil {
@@ -184,16 +176,17 @@ func (p *progress) improve(batches []batch, r *round) (converged bool, err error
 			passes[s.station][s.kind] = append(passes[s.station][s.kind], s)
 		}
 	}
+	converged = true
 	for i := range passes {
-		for kind := range passes[i] {
-			p.results[i].Noise[kind] = noise(passes[i][kind])
+		for kind, was := range p.results[i].Noise {
+			now := noise(passes[i][kind])
+			p.results[i].Noise[kind], converged = now, converged && math.Abs(now-was) <= now/4
 		}
 	}
-	corrections, sigmas, err := p.solve(pieces, r.widths)
+	corrections, sigmas, err := p.solve(pieces, r)
 	if err != nil {
 		return false, err
 	}
-	converged = true
 	for i, correction := range corrections {
 		b, size := p.bias(i), p.typical(i)
 		b.Value, b.Sigma = b.Value+correction, sigmas[i]

@@ -23,8 +23,8 @@ type round struct {
 	model    estimate.Model
 	solver   *iod.Solver
 	stations []*measure.Station
-	// widths are the sigmas by which each station's biases may still be off. There are none in the last rounds.
-	widths []estimate.Biases
+	// wide says that the stations' biases have sigmas, by which they may still be off. In the last rounds they have none.
+	wide bool
 }
 
 // outcome is what a round found in one batch.
@@ -62,7 +62,7 @@ func (r *round) fit(b batch) *outcome {
 			out.used = append(out.used, p.station)
 		}
 		// While the biases are unknown, only a tracklet's own orbit is near enough to show its noise.
-		if r.widths != nil {
+		if r.wide {
 			if about = nil; p.alone != nil {
 				about = &p.alone.State
 			}
@@ -87,17 +87,9 @@ func (r *round) prepare(t *Tracklet) *pass {
 	}
 	p.Used = first.Used
 	if o, err := r.model.Observe(p.Tracklet, first.State); err == nil {
-		p.alone, _ = r.withBiases(p, o) // without one it is placed by a prediction
+		p.alone, _ = r.model.WithBiases(p.Tracklet, o) // without one it is placed by a prediction
 	}
 	return p
-}
-
-func (r *round) withBiases(p *pass, o *estimate.Observation) (*estimate.Biased, error) {
-	var widths estimate.Biases
-	if r.widths != nil {
-		widths = r.widths[p.station]
-	}
-	return r.model.WithBiases(&p.Tracklet, o, widths)
 }
 
 // observe reduces a pass about its own orbit, or else about an arc's prediction.
@@ -109,7 +101,7 @@ func (r *round) observe(p *pass, arc *estimate.Arc) (*estimate.Biased, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.withBiases(p, o)
+	return r.model.WithBiases(p.Tracklet, o)
 }
 
 // follow fits one arc from the first pass on, adds its evidence, and gives the passes after its end. A pass that misses
@@ -132,7 +124,7 @@ func (r *round) follow(passes []*pass, evidence *Evidence) (rest []*pass) {
 		if err != nil {
 			continue // such a pass cannot doubt the arc
 		}
-		longer, err := r.model.ExtendAll(arcs, o.Observation)
+		longer, err := r.model.BranchAll(arcs, o.Observation)
 		if misses++; err == nil {
 			arcs, taken, members = longer, append(taken, passes[i]), append(members, o)
 			last, misses = i, 0

@@ -22,13 +22,15 @@ func (p *progress) moved(i int) float64 {
 // solve decides which biases the evidence shows, and gives the corrections and sigmas. One that it does not show keeps
 // the first guess as a prior of typical size, so the others' sigmas allow for it.
 //
-// A round with widths is too coarse to decide that. It only keeps each step within a few of them.
-func (p *progress) solve(pieces [][]*Evidence, widths []estimate.Biases) (corrections, sigmas []float64, err error) {
+// A wide round is too coarse to decide that. It only keeps each step within a few of the biases' sigmas.
+func (p *progress) solve(pieces [][]*Evidence, r *round) (corrections, sigmas []float64, err error) {
 	const diffuse, held = 1e3, 1e-9 // typical sizes
 	priors := make([]Prior, stationSize*len(p.results))
-	if widths != nil {
-		for i := range priors {
-			priors[i].Sigma = 3 * widths[i/stationSize][i%stationSize]
+	if r.wide {
+		for i, s := range r.stations {
+			for j, width := range slices.Concat(s.BiasSigma[:], []float64{s.TimeBiasSigma}) {
+				priors[stationSize*i+j].Sigma = 3 * width
+			}
 		}
 		return Solve(pieces, priors)
 	}

@@ -19,7 +19,7 @@ func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 	a, err := m.Begin(sorted[0])
 	arcs := []*Arc{a}
 	for i := 1; i < len(sorted) && err == nil; i++ {
-		arcs, err = m.branchAll(arcs, sorted[i])
+		arcs, err = m.BranchAll(arcs, sorted[i])
 	}
 	if err != nil {
 		return nil, err
@@ -33,9 +33,9 @@ func inTimeOrder(observations []*Observation) []*Observation {
 	})
 }
 
-// branchAll extends arcs that differ in their counts of revolutions. It keeps those that are not much worse than the
+// BranchAll extends arcs that differ in their counts of revolutions. It keeps those that are not much worse than the
 // best, which comes first.
-func (m *Model) branchAll(arcs []*Arc, o *Observation) (longer []*Arc, err error) {
+func (m *Model) BranchAll(arcs []*Arc, o *Observation) (longer []*Arc, err error) {
 	const maxArcs = 4
 	for _, a := range slices.Backward(arcs) {
 		var more []*Arc

@@ -206,13 +206,13 @@ func (in *arrival) extend(m *Model, arcs []*Arc) ([]*Arc, error) {
 		o, err := m.ObserveAlong(arcs[0], &in.Tracklet)
 		if err == nil {
 			in.reduced = o
-			return m.branchAll(arcs, o)
+			return m.BranchAll(arcs, o)
 		} else if in.alone == nil {
 			return nil, err
 		}
 	}
 	in.Used, in.reduced = in.initial.Used, in.alone
-	return m.branchAll(arcs, in.alone)
+	return m.BranchAll(arcs, in.alone)
 }
 
 // predicted predicts the track's orbit to the tracklet's epoch. It gives nil if the orbit does not reach so far.

@@ -76,8 +76,8 @@ func (o *calibrateOperator) Finish(out *pipe.Output) error {
 		return err
 	}
 	if !slices.ContainsFunc(results, func(r calibrate.Result) bool { return r.Used > 0 }) {
-		return fmt.Errorf("none of the %d tracklets shows a bias: that takes three of one object that fit one orbit, "+
-			"or one that fits a --reference", len(o.tracklets))
+		return fmt.Errorf("no bias can be found (tracklets with an object: %d): that takes three of one object that "+
+			"fit one orbit, or one that fits a --reference", len(o.tracklets))
 	}
 	o.tracklets = nil
 	writeCalibrated(o.sites, results, out)
