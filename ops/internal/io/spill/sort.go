@@ -3,7 +3,6 @@ package spill
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -20,18 +19,19 @@ type Sorter struct {
 	batches []*pipe.Batch // here and on disk, each tuple has its key as one more cell
 	used    int           // how many of the batches hold tuples
 	entries []entry
+	spare   []entry
 	size    int
 
 	disk *Rows
 	runs []run
 }
 
-// entry holds the start of a tuple's key, so that most comparisons need not look at the tuple.
+// entry holds the start of a tuple's key, which is mostly enough to sort by.
 type entry struct {
-	high, low uint64
-	batch     int32
-	row       int16
-	long      bool // the key goes on
+	start [16]byte
+	batch int32
+	row   int16
+	long  bool // the key goes on
 }
 
 // run is a sorted part of the file.
@@ -47,19 +47,16 @@ func keyOf(row pipe.Row) []byte { return row.Cell(row.Len() - 1) }
 
 // Add copies a tuple. No key may be empty, or the start of a longer one.
 func (s *Sorter) Add(row pipe.Row, stamp pipe.Stamp, key []byte) error {
-	const perTuple, perCell = 72, 4 // bytes of a stamp and an entry, and of a cell's offset
+	const perTuple, perCell = 88, 4 // bytes of a stamp and two entries, and of a cell's offset
 	if s.used == 0 || s.batches[s.used-1].Full() {
 		if s.used++; s.used > len(s.batches) {
 			s.batches = append(s.batches, new(pipe.Batch))
 		}
 	}
 	batch := s.batches[s.used-1]
-	var start [16]byte
-	copy(start[:], key)
-	s.entries = append(s.entries, entry{
-		high: binary.BigEndian.Uint64(start[:]), low: binary.BigEndian.Uint64(start[8:]),
-		batch: int32(s.used - 1), row: int16(batch.Len()), long: len(key) > len(start),
-	})
+	e := entry{batch: int32(s.used - 1), row: int16(batch.Len())}
+	e.long = copy(e.start[:], key) < len(key)
+	s.entries = append(s.entries, e)
 	batch.AppendCells(row, 0, row.Len())
 	batch.Append(key)
 	batch.EndRow(stamp)
@@ -83,22 +80,47 @@ func (s *Sorter) spill() error {
 	return err
 }
 
+func (s *Sorter) rowOf(e entry) pipe.Row { return s.batches[e.batch].Row(int(e.row)) }
+
+// sortByStart is a stable radix sort of the entries, from the last byte of their keys' starts to the first.
+func (s *Sorter) sortByStart() {
+	var counts [len(entry{}.start)][256]int
+	for i := range s.entries {
+		for place, b := range s.entries[i].start {
+			counts[place][b]++
+		}
+	}
+	s.spare = slices.Grow(s.spare[:0], len(s.entries))[:len(s.entries)]
+	for place := len(counts) - 1; place >= 0; place-- {
+		next, total := &counts[place], 0
+		if slices.Contains(next[:], len(s.entries)) {
+			continue // all have the same byte here
+		}
+		for b, count := range next {
+			next[b], total = total, total+count
+		}
+		for i := range s.entries {
+			b := s.entries[i].start[place]
+			s.spare[next[b]] = s.entries[i]
+			next[b]++
+		}
+		s.entries, s.spare = s.spare, s.entries
+	}
+}
+
 // held gives the tuples in memory, in order.
 func (s *Sorter) held() Cursor {
-	rowOf := func(e entry) pipe.Row { return s.batches[e.batch].Row(int(e.row)) }
-	slices.SortFunc(s.entries, func(a, b entry) int {
-		switch {
-		case a.high != b.high:
-			return cmp.Compare(a.high, b.high)
-		case a.low != b.low:
-			return cmp.Compare(a.low, b.low)
-		case a.long:
-			if order := bytes.Compare(keyOf(rowOf(a)), keyOf(rowOf(b))); order != 0 {
-				return order
-			}
+	s.sortByStart()
+	for first, end := 0, 0; first < len(s.entries); first = end {
+		for end < len(s.entries) && s.entries[end].start == s.entries[first].start {
+			end++
 		}
-		return cmp.Or(int(a.batch-b.batch), int(a.row-b.row))
-	})
+		if s.entries[first].long {
+			slices.SortFunc(s.entries[first:end], func(a, b entry) int {
+				return cmp.Or(bytes.Compare(keyOf(s.rowOf(a)), keyOf(s.rowOf(b))), int(a.batch-b.batch), int(a.row-b.row))
+			})
+		}
+	}
 	rest := s.entries
 	return func() (pipe.Row, pipe.Stamp, error) {
 		if len(rest) == 0 {
@@ -106,7 +128,7 @@ func (s *Sorter) held() Cursor {
 		}
 		e := rest[0]
 		rest = rest[1:]
-		return rowOf(e), s.batches[e.batch].Stamp(int(e.row)), nil
+		return s.rowOf(e), s.batches[e.batch].Stamp(int(e.row)), nil
 	}
 }
 

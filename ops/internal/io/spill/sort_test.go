@@ -17,7 +17,7 @@ func BenchmarkSortOnDisk(b *testing.B) {
 		s := Sorter{Memory: 64 << 20}
 		var key [8]byte
 		for i := range 2_000_000 {
-			binary.BigEndian.PutUint64(key[:], uint64(i))
+			binary.BigEndian.PutUint64(key[:], uint64(i)*0x9e3779b97f4a7c15) // in no order
 			if err := s.Add(in.Row(0), pipe.Stamp{Place: pipe.Place{File: "in.csv", Line: i}}, key[:]); err != nil {
 				b.Fatal(err)
 			}
