@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/ops/internal/query/cql"
 	"orbpipe/ops/internal/query/plan"
 	"orbpipe/ops/stage"
@@ -41,6 +42,7 @@ type queryOptions struct {
 	Final   bool     `help:"Stop the clock at the last row, and give only the relation as it stands then."`
 
 	Every *stage.Duration `placeholder:"D" help:"Make rstream report at each multiple of this, and not at each change."`
+	Steps spanflags.Steps `embed:""`
 	plan.Flags
 	stage.Input
 }
@@ -54,6 +56,7 @@ func (o *queryOptions) Build(p *stage.Plan) error {
 		return err
 	}
 	settings := cql.Options{NoDrain: o.NoDrain, Final: o.Final, Ends: true, Processing: o.Processing(p, false)}
+	settings.AllowReports = o.Steps.AllowReports
 	if o.Every != nil {
 		if settings.Every = o.Every.Duration; settings.Every <= 0 || !q.HasRstream() {
 			return pipe.Usagef("--every must be longer than zero, and needs a query with rstream")

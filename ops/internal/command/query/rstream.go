@@ -1,6 +1,7 @@
 package query
 
 import (
+	"orbpipe/ops/internal/orbitio/spanflags"
 	"orbpipe/ops/internal/query/relational"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -18,6 +19,7 @@ var Rstream = stage.Command{
 
 type rstreamOptions struct {
 	Every *stage.Duration `placeholder:"D" help:"Report at each multiple of this, and not at each change."`
+	Steps spanflags.Steps `embed:""`
 	stage.Input
 }
 
@@ -28,6 +30,8 @@ func (o *rstreamOptions) Build(p *stage.Plan) error {
 	case o.Every.Duration <= 0:
 		return pipe.Usagef("--every must be longer than zero")
 	default:
-		return toStream(p, o.Input, relational.RstreamEvery(o.Every.Duration))
+		rstream := relational.RstreamEvery(o.Every.Duration)
+		rstream.Allow = o.Steps.AllowReports
+		return toStream(p, o.Input, rstream)
 	}
 }

@@ -68,3 +68,9 @@ func (s Steps) Allow(flag string, step, length time.Duration) error {
 	return fmt.Errorf("%s %s takes %d steps in %s, over the limit of %d; if you mean that, give --max-steps %d",
 		flag, step, count, length.Abs(), s.MaxSteps, count)
 }
+
+// AllowReports is Allow for the reports that fall into a gap between two rows of a stream. A short gap counts as an
+// hour, since the stream may go on for any time.
+func (s Steps) AllowReports(period, gap time.Duration) error {
+	return s.Allow("a report every", period, max(gap, time.Hour))
+}

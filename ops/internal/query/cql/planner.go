@@ -21,6 +21,8 @@ type Options struct {
 	NoDrain, Final bool
 	// Every makes rstream report at each multiple of it, and not at each change.
 	Every time.Duration
+	// AllowReports is relational.Rstream.Allow.
+	AllowReports func(period, length time.Duration) error
 	// Script selects STREAM's rules: time is in ticks of a second, results are typed, and the tick is not a column.
 	Script bool
 	// MaxState bounds, roughly and in bytes, what the plan's operators hold. Beyond it the run fails
@@ -337,9 +339,11 @@ func (p *Planner) toStream(q *Query) Table {
 		t = p.add(q.Pos, "rstream every tick", rstream, t)
 	case p.options.Every > 0:
 		name := "rstream every " + expr.Seconds(p.options.Every) + " s"
-		t = p.add(q.Pos, name, relational.RstreamEvery(p.options.Every), t)
+		rstream := relational.RstreamEvery(p.options.Every)
+		rstream.Allow = p.options.AllowReports
+		t = p.add(q.Pos, name, rstream, t)
 	default:
-		rstream := &relational.Rstream{Periods: t.slides, Periodic: t.onlySlides}
+		rstream := &relational.Rstream{Periods: t.slides, Periodic: t.onlySlides, Allow: p.options.AllowReports}
 		t = p.add(q.Pos, "rstream", rstream, append([]Table{t}, t.rowSlides...)...)
 	}
 	t.Relation, t.pace = false, pace{}

@@ -1,6 +1,7 @@
 package relational
 
 import (
+	"slices"
 	"time"
 
 	"orbpipe/pipe"
@@ -14,6 +15,8 @@ type Rstream struct {
 	Periodic bool
 	// Until, if set, gives the latest time of the input. The output ends there, even though windows drain after it.
 	Until func() pipe.Time
+	// Allow, if set, may refuse to report so often over so long a time.
+	Allow func(period, length time.Duration) error
 
 	synopsis
 	instants
@@ -78,6 +81,11 @@ func (r *Rstream) emitBefore(t pipe.Time, out *pipe.Output) error {
 	end := t
 	if r.Until != nil {
 		end = min(t, r.Until().Add(Instant))
+	}
+	if r.Allow != nil && r.rows.first != nil && !out.Replaying() {
+		if err := r.Allow(slices.Min(r.Periods), end.Sub(r.due)); err != nil {
+			return err
+		}
 	}
 	for ; r.rows.first != nil && r.due < end; r.due = r.firstDue(r.due.Add(Instant)) {
 		r.emitAt(r.due, out)
