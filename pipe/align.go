@@ -21,8 +21,8 @@ type aligner struct {
 	spare       []*Batch
 }
 
-// maxSpare bounds the batches that an aligner keeps for reuse, so that a burst does not hold its memory for good.
-const maxSpare = 8
+// maxSpare bounds, in tuples, the batches that an aligner keeps for reuse, so that a burst gives its memory back.
+const maxSpare = 16 * fullRows
 
 // lane is the queue of one input port.
 type lane struct {
@@ -387,7 +387,7 @@ func (a *aligner) releaseRun() bool {
 		if l.table {
 			a.node.out.flush() // so that the table stays ahead in the operators that follow
 		}
-		if spent && !l.side && len(a.spare) < maxSpare {
+		if spent && !l.side && len(a.spare)*batch.Len() < maxSpare {
 			batch.Reset()
 			a.spare = append(a.spare, batch)
 		}

@@ -26,7 +26,8 @@ var Join = stage.Command{
 		{About: "Add the site to each detection",
 			Shell: `orbpipe project "'TIRA' as station, range"` + envisatFile + " then join --on station" + stationsFile},
 		{About: "Detections from a site that the table lacks",
-			Shell: `orbpipe project "'NEW' as station, range"` + envisatFile + " then join --kind anti --on station" + stationsFile},
+			Shell: `orbpipe project "'NEW' as station, range"` + envisatFile +
+				" then join --kind anti --on station" + stationsFile},
 		{About: "Pair detections less than 2 s apart",
 			Shell: "orbpipe join --range 2s --on 'tracklet_id, left.mjd < right.mjd'" + envisatFile + envisatFile},
 	},
@@ -36,7 +37,7 @@ var Join = stage.Command{
 type joinOptions struct {
 	On string `placeholder:"COLS" help:"Columns that must be equal, and conditions such as left.a < right.b."`
 
-	Kind  string `default:"inner" enum:"inner,left,right,full,cross,semi,anti,asof,asof-left" placeholder:"KIND" help:"inner (the default), left, right, full, cross, semi, anti, asof or asof-left."`
+	Kind  string `default:"inner" enum:"inner,left,right,full,cross,semi,anti,asof,asof-left" help:"One of ${enum}."`
 	Table bool   `help:"Take the right side as a table that is there from the start, whatever times it holds."`
 	Final bool   `help:"Give only the last state of a relation, when input ends."`
 

@@ -27,7 +27,8 @@ var Query = stage.Command{
 		{About: "The three strongest detections",
 			Shell: "orbpipe query 'select range, snr from input order by snr desc limit 3'" + envisatFile},
 		{About: "The step in range within each tracklet",
-			Shell: "orbpipe query 'select range - lag(range) over (partition by tracklet_id) as step from input'" + envisatFile},
+			Shell: "orbpipe query 'select range - lag(range) over (partition by tracklet_id) as step from input'" +
+				envisatFile},
 		{About: "Look each row up in a table", Shell: "orbpipe query --table sites=testdata/examples/stations.csv " +
 			"\"select range, sigma_range from input, sites where station = 'TIRA'\"" + envisatFile},
 	},
@@ -37,7 +38,7 @@ var Query = stage.Command{
 type queryOptions struct {
 	Query   string   `arg:"" name:"cql" help:"The query."`
 	Inputs  []string `name:"input" sep:"none" placeholder:"NAME=FILE" help:"Another input; repeat a name for more files."`
-	Tables  []string `name:"table" sep:"none" placeholder:"NAME=FILE" help:"An input that is there from the start, whatever times it holds."`
+	Tables  []string `name:"table" sep:"none" placeholder:"NAME=FILE" help:"An input to look rows up in, whatever its times."`
 	NoDrain bool     `help:"Stop the clock at the last row."`
 	Final   bool     `help:"Stop the clock at the last row, and give only the relation as it stands then."`
 

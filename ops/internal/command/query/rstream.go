@@ -11,7 +11,8 @@ import (
 var Rstream = stage.Command{
 	Name:    "rstream",
 	Summary: "Give all the rows of a relation each time it changes.",
-	Help:    toStreamHelp + " After a window that slides, give the slide as --every, or equal results in a row are given once.",
+	Help: toStreamHelp +
+		" After a window that slides, give the slide as --every, or equal results in a row are given once.",
 	Examples: []stage.Example{{About: "The count so far, each minute",
 		Shell: "orbpipe aggregate 'count(*)'" + envisatFile + " then rstream --every 1min"}},
 	New: func() stage.Stage { return new(rstreamOptions) },

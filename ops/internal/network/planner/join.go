@@ -75,6 +75,9 @@ func plannable(q *cql.Query) error {
 		return q.Pos.Errorf("only a join of two or more streams can be planned: select … from … where …; " +
 			"do the rest in a later operation")
 	}
+	if q.Extended() {
+		return q.Pos.Errorf("a network has no subqueries and no over")
+	}
 	for _, source := range q.From {
 		if source.Query.Form != cql.Named {
 			return source.Query.Pos.Errorf("only streams can be joined here, and not queries")

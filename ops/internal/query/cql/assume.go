@@ -39,7 +39,7 @@ func (p *Planner) assumeHeaders(q *Query) {
 	}
 	outer := func(s Source) bool { return s.Join != relational.Inner }
 	if len(known) == len(p.tables) || !q.contains(func(inner *Query) bool {
-		return slices.ContainsFunc(inner.From, outer) || slices.ContainsFunc(inner.expressions(), isExtended)
+		return slices.ContainsFunc(inner.From, outer) || inner.Extended()
 	}) {
 		return
 	}

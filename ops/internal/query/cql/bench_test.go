@@ -3,10 +3,13 @@ package cql_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
+	"orbpipe/ops/internal/io/spill"
 	"orbpipe/ops/internal/query/cql"
+	"orbpipe/ops/internal/query/relational"
 	"orbpipe/pipe"
 )
 
@@ -44,6 +47,11 @@ func BenchmarkQuery(b *testing.B) {
 		{"partition", "select k, sum(v) from a [partition by k rows 5] group by k"},
 		{"join", "select a.v, b.v from a [range 60], b [range 60] where a.k = b.k"},
 		{"join/istream", "istream(select a.v, b.v from a [range 60], b [range 60] where a.k = b.k)"},
+		{"left", "select a.v, b.v from a [range 60] left join b [range 60] on a.k = b.k"},
+		{"asof", "select a.v, b.v from a asof join b on a.k = b.k"},
+		{"lag", "select v - lag(v) over (partition by k) from a"},
+		{"top/60", "select k, v from a [range 60] order by v limit 10"},
+		{"top/60000", "select k, v from a [range 60000] order by v limit 10"},
 	} {
 		b.Run(job.name, func(b *testing.B) {
 			q, _ := cql.Parse(job.text)
@@ -55,6 +63,27 @@ func BenchmarkQuery(b *testing.B) {
 			b.ResetTimer()
 			if err := run(job.text, cql.Options{Final: job.name == "group"}, func(*pipe.Batch) {}, sources...); err != nil {
 				b.Fatal(err)
+			}
+		})
+	}
+}
+
+// BenchmarkSmallInputs gives the memory that is allocated where a few tuples make very many.
+func BenchmarkSmallInputs(b *testing.B) {
+	options := cql.Options{Overflow: func() relational.Overflow { return new(spill.Rows) }}
+	for _, job := range []struct {
+		name, text string
+		tuples     int
+	}{
+		{"union", "select k from a" + strings.Repeat(" union select k from a", 2999), 800},
+		{"istream", "istream(select x.v, y.v from a [range 1 day slide 1 day] x, a [range 1 day slide 1 day] y)", 5000},
+	} {
+		b.Run(job.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if err := run(job.text, options, ignore, readings(job.tuples, 1)); err != nil {
+					b.Fatal(err)
+				}
 			}
 		})
 	}

@@ -20,6 +20,10 @@ func TestStateIsBounded(t *testing.T) {
 		"rstream(select distinct k from a [rows 5] except select k from a [now])":                true,
 		"dstream(select x.v from a [range 9 slide 3] x, a [range 50] y where x.k = y.k)":         true,
 		"select k, avg(v), min(v), last(v) from a group by k":                                    true,
+		"select x.v, y.v, lag(x.v) over (partition by x.k) from a x asof join a y on x.k = y.k":  true,
+		"select * from a order by v desc limit 10":                                               true,
+		"select k from a [range 50] where v not in (select v from a [rows 9])":                   true,
+		"select x.v from a x anti join a y on x.v = y.v + 1000":                                  false,
 		"select * from a [range 1 day]":                                                          false,
 		"select * from a [partition by k rows 1000]":                                             false,
 		"select count(*) from a group by v, k":                                                   false,
@@ -74,8 +78,10 @@ func TestStreamsExampleQueriesPlan(t *testing.T) {
 func FuzzQuery(f *testing.F) {
 	for seed := range 40 {
 		f.Add(newTrial(seed).text)
+		f.Add(strings.ReplaceAll(dialect(newDraw(seed).text, inCQL), " c ", " b "))
 	}
 	f.Add("select a.* except (x), op from a [partition by a.x rows 2] where op = '+' group by 1 having y")
+	f.Add("select *, sum(y) over (w rows 1 preceding) from a natural join b window w as (order by 1) fetch next row only")
 	f.Add("select rstream(*) from (a union b) [now] intersect a")
 	f.Fuzz(func(t *testing.T, text string) {
 		lines := []string{"1,1,2", "1,,x", "2,1,2", "40,0,0"}

@@ -26,7 +26,8 @@ func (s *selection) bindJoins() {
 			names = s.sides
 		}
 		one.conditions = s.bound(one.On, names).Conjuncts()
-		if s.merge(at); one.AsOf && s.err == nil {
+		s.merge(at)
+		if one.AsOf && s.err == nil {
 			s.findNearest(at)
 		}
 		if one.Join == relational.Inner && !one.AsOf && !s.paddedLater(at) {
@@ -50,7 +51,8 @@ func (s *selection) merge(at int) {
 		if s.err != nil {
 			return
 		}
-		if right.Table = one.Alias; at == 1 {
+		right.Table = one.Alias
+		if at == 1 {
 			left.Table = before[0].Alias
 		}
 		m := merger{left, right, left}
@@ -62,7 +64,8 @@ func (s *selection) merge(at int) {
 		}
 		symbol := "="
 		if one.AsOf && i == len(shared)-1 {
-			if symbol = ">="; i == 0 && left.Clock == pipe.NoClock && right.Clock == pipe.NoClock {
+			symbol = ">="
+			if i == 0 && left.Clock == pipe.NoClock && right.Clock == pipe.NoClock {
 				s.check(column.Pos.Usagef("in an asof join, the last column of using is the time; add that, or write on"))
 			}
 		}

@@ -112,7 +112,8 @@ func (g generator) query(depth int) model {
 	if depth == 0 {
 		return pick(g, g.inputs...)
 	}
-	return pick(g, g.selection, g.selection, g.join, g.outerJoin, g.membership, g.ranks, g.grouping, g.grouping, g.setOperation, g.toStream)(depth - 1)
+	return pick(g, g.selection, g.selection, g.join, g.outerJoin, g.membership, g.ranks, g.grouping,
+		g.grouping, g.setOperation, g.toStream)(depth - 1)
 }
 
 // side gives an entry of a from clause, with a window on most streams.
@@ -224,8 +225,8 @@ func (g generator) outerJoin(depth int) model {
 	left, right, on := g.side(depth), g.side(min(depth, 1)), g.condition("l.x", "r.x")
 	kind, null := pick(g, "left", "right", "full", "semi", "anti"), math.NaN()
 	pairs := kind != "semi" && kind != "anti"
-	text := fmt.Sprintf("select l.x as x, %s.y as y from %s l %s join %s r on %s", map[bool]string{true: "r", false: "l"}[pairs],
-		left.text, kind, right.text, on.text)
+	text := fmt.Sprintf("select l.x as x, %s.y as y from %s l %s join %s r on %s",
+		map[bool]string{true: "r", false: "l"}[pairs], left.text, kind, right.text, on.text)
 	return derived(text, false, func(t int) (rows []tuple) {
 		lefts, rights := left.contents(t), right.contents(t)
 		if len(lefts)*len(rights) > 2000 {
@@ -282,7 +283,8 @@ func (g generator) ranks(depth int) model {
 		})
 	}
 	left := g.side(min(depth, 1))
-	text := fmt.Sprintf("select l.y as x, r.y as y from %s l asof join %s r on l.x = r.x and l.y > r.y", left.text, from.text)
+	text := fmt.Sprintf("select l.y as x, r.y as y from %s l asof join %s r on l.x = r.x and l.y > r.y",
+		left.text, from.text)
 	return derived(text, false, func(t int) (rows []tuple) {
 		for _, l := range left.contents(t) {
 			if below := keep(sorted(t), func(r tuple) bool { return l[0] == r[0] && l[1] > r[1] }); len(below) > 0 {

@@ -40,7 +40,8 @@ func (p *Planner) ordered(q *Query, at position) Table {
 		top := &relational.Top{Order: order, Offset: q.Offset, Count: q.Limit, Restate: at.reported, Typed: p.options.Script}
 		t = p.add(q.Pos, name, top, t)
 	}
-	if t.Relation = true; hidden == 0 || p.err != nil {
+	t.Relation = true
+	if hidden == 0 || p.err != nil {
 		return t
 	}
 	names := t.Schema.Names()
@@ -67,7 +68,8 @@ func (p *Planner) orderedOperand(q *Query, at position) (t Table, order []expr.O
 		}
 		return s.build(), order, len(s.items) - s.listed
 	}
-	if t = p.plan(operand, at); t.headerless {
+	t = p.plan(operand, at)
+	if t.headerless {
 		return t, nil, 0
 	}
 	for i, key := range order {
@@ -95,7 +97,8 @@ func (s *selection) orderKey(key *expr.Node, names *aliased) *expr.Node {
 		if s.err != nil {
 			return key
 		}
-		if at = s.carry(bound); at >= s.listed && s.query.Distinct {
+		at = s.carry(bound)
+		if at >= s.listed && s.query.Distinct {
 			s.check(key.Pos.Usagef("under distinct, what the rows are ordered by must be in the select list"))
 		}
 	}

@@ -2,11 +2,13 @@ package cql
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
 	"orbpipe/ops/internal/query/expr"
 	"orbpipe/ops/internal/query/relational"
+	"orbpipe/pipe"
 )
 
 // overGroup is the window functions that one operator computes.
@@ -32,18 +34,20 @@ func (s *selection) attachOvers(t Table) Table {
 			groups = append(groups, group)
 		}
 		frame := cmp.Or(o.frame, &relational.Frame{Start: -relational.NoLimit, Peers: true})
-		column := &expr.Node{Op: expr.Column, Table: "over " + strconv.Itoa(i+1), Text: n.Text, Clock: clockOf(call), Pos: n.Pos}
+		alias := "over " + strconv.Itoa(i+1)
+		column := &expr.Node{Op: expr.Column, Table: alias, Text: n.Text, Clock: clockOf(call), Pos: n.Pos}
 		group.calls = append(group.calls, relational.Analytic{Call: call, Frame: *frame, Name: column.ColumnName()})
 		values[o] = column
+	}
+	if len(groups) > maxSources {
+		return s.fail(s.query.Pos, pipe.Usagef("a select can have at most %d different overs", maxSources))
 	}
 	// A row that an operator restates arrives anew at the next, so those that go by arrival come first.
 	slices.SortStableFunc(groups, func(a, b *overGroup) int { return cmp.Compare(a.turn(), b.turn()) })
 	for _, group := range groups {
 		t = s.addOver(group, t)
 	}
-	for part, column := range values {
-		s.values[part] = column
-	}
+	maps.Copy(s.values, values)
 	return t
 }
 
@@ -94,8 +98,8 @@ func (s *selection) addOver(group *overGroup, t Table) Table {
 	if s.at.final {
 		t = s.atEnd(calls[0].Pos, t)
 	}
-	general := &relational.Over{Partition: group.partition, Order: group.order, Calls: group.calls, Typed: s.options.Script}
-	t = s.add(calls[0].Pos, name, general, t)
+	whole := &relational.Over{Partition: group.partition, Order: group.order, Calls: group.calls, Typed: s.options.Script}
+	t = s.add(calls[0].Pos, name, whole, t)
 	t.Relation = true
 	return t
 }

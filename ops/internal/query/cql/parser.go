@@ -88,7 +88,8 @@ func (p *parser) ordering(of *Query) *Query {
 		p.acceptRows()
 	}
 	if !limited && !p.acceptLimit(q) && (p.Accept("fetch", "first") || p.Accept("fetch", "next")) {
-		if q.Limit = 1; !p.At("row", "rows") {
+		q.Limit = 1
+		if !p.At("row", "rows") {
 			q.Limit = p.rows()
 		}
 		p.acceptRows()

@@ -9,7 +9,7 @@ import (
 	"orbpipe/ops/internal/query/relational"
 )
 
-// maxSources bounds the number of inputs of a join.
+// maxSources bounds the number of inputs of a join, and the subqueries and the different overs of a select.
 const maxSources = 32
 
 // sources = source {"," source | "cross" "join" source | ["natural"] kind "join" source [condition]}.

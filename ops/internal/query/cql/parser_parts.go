@@ -28,6 +28,12 @@ func (s *subquery) Format(n *expr.Node) string {
 	}
 }
 
+// isScalar reports whether a node is a subquery that stands for a value.
+func isScalar(n *expr.Node) bool {
+	sub, is := n.Part.(*subquery)
+	return is && !sub.exists && len(n.Args) == 0
+}
+
 // over is the call of a window function. Its node's operands are the arguments, the partition and the order.
 type over struct {
 	call *expr.Node // without arguments
@@ -75,13 +81,14 @@ func isExtended(n *expr.Node) bool { return n.Find(expr.Extension) != nil }
 
 // partsOf lists the subqueries or the overs of some expressions, each once, and after those within its operands.
 func partsOf[T expr.Part](nodes ...*expr.Node) (found []*expr.Node) {
+	seen := map[expr.Part]bool{}
 	var visit func(n *expr.Node)
 	visit = func(n *expr.Node) {
 		for _, arg := range n.Args {
 			visit(arg)
 		}
-		if _, is := n.Part.(T); is && !slices.ContainsFunc(found, func(other *expr.Node) bool { return other.Part == n.Part }) {
-			found = append(found, n)
+		if _, is := n.Part.(T); is && !seen[n.Part] {
+			found, seen[n.Part] = append(found, n), true
 		}
 	}
 	for _, n := range nodes {
@@ -94,8 +101,8 @@ func partsOf[T expr.Part](nodes ...*expr.Node) (found []*expr.Node) {
 
 // windowFunctions gives the least and the most arguments of each function that needs an over.
 var windowFunctions = map[string][2]int{
-	"row_number": {0, 0}, "rank": {0, 0}, "dense_rank": {0, 0},
-	"lag": {1, 3}, "lead": {1, 3}, "first_value": {1, 1}, "last_value": {1, 1},
+	"row_number": {0, 0}, "rank": {0, 0}, "dense_rank": {0, 0}, "percent_rank": {0, 0}, "cume_dist": {0, 0},
+	"ntile": {1, 1}, "lag": {1, 3}, "lead": {1, 3}, "first_value": {1, 1}, "last_value": {1, 1},
 }
 
 // Primary implements expr.Grammar: primary = ["exists"] "(" query ")" | name "(" [arguments] ")" "over" over.

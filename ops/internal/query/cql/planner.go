@@ -103,11 +103,11 @@ type Planner struct {
 	err     error
 
 	// These are of the current query.
-	final      bool           // only its last state is wanted
-	timed      bool           // it may need its inputs in timestamp order
-	needsOrder bool           // one of its operators does
-	reads      map[*named]int // how often it names each table
-	subqueries int
+	final         bool           // only its last state is wanted
+	timed         bool           // it may need its inputs in timestamp order
+	needsOrder    bool           // one of its operators does
+	reads         map[*named]int // how often it names each table
+	subqueryCount int
 }
 
 type named struct {
@@ -128,7 +128,8 @@ func NewPlanner(graph *pipe.Graph, options Options) *Planner {
 // Input defines an input table. If there are several, they must be outputs of one operator, which aligns them in time.
 func (p *Planner) Input(name string, stream pipe.Stream, schema pipe.Schema) {
 	first := slices.ContainsFunc(p.options.Tables, func(table string) bool { return strings.EqualFold(table, name) })
-	p.Define(name, Table{stream, schema, schema.Relation, len(schema.Columns) == 0, timing{first: first, afterFirst: !first}})
+	arrival := timing{first: first, afterFirst: !first}
+	p.Define(name, Table{stream, schema, schema.Relation, len(schema.Columns) == 0, arrival})
 	input := p.tables[strings.ToLower(name)]
 	input.unchecked, p.inputs = schema.Clock != pipe.NoClock, append(p.inputs, input)
 }
@@ -177,7 +178,8 @@ func (p *Planner) Result(q *Query) (Table, error) {
 	case err != nil:
 	case t.headerless || len(t.Schema.Columns) == 0 && !t.Schema.Relation:
 		t.Stream = p.graph.Operator("", noOutput{}, t.Stream)
-	case t.Schema.Relation && !p.options.Script && max(t.Schema.Index(pipe.OpColumn), t.Schema.Index(pipe.OpTimeColumn)) >= 0:
+	case t.Schema.Relation && !p.options.Script &&
+		(t.Schema.Index(pipe.OpColumn) >= 0 || t.Schema.Index(pipe.OpTimeColumn) >= 0):
 		p.fail(q.Pos, pipe.Usagef("a relation has columns op and op_time of its own; choose other names"))
 	case p.final && t.Schema.Relation:
 		t = p.add(q.Pos, "final", &relational.Final{}, t)

@@ -165,6 +165,9 @@ func (q *Query) aggregates() bool {
 		slices.ContainsFunc(q.Items, func(item expr.Item) bool { return item.Value.Find(expr.Summary) != nil })
 }
 
+// Extended reports whether the query's own expressions have a subquery or an over.
+func (q *Query) Extended() bool { return slices.ContainsFunc(q.expressions(), isExtended) }
+
 func (q *Query) windowed() bool {
 	return slices.ContainsFunc(q.From, func(s Source) bool { return s.Window.bounded() })
 }
@@ -173,6 +176,6 @@ func (q *Query) windowed() bool {
 func (q *Query) Stateful() bool {
 	return q.contains(func(inner *Query) bool {
 		return inner.Distinct || inner.aggregates() || inner.windowed() || len(inner.From) > 1 ||
-			inner.Form != Named && inner.Form != Select || slices.ContainsFunc(inner.expressions(), isExtended)
+			inner.Form != Named && inner.Form != Select || inner.Extended()
 	})
 }

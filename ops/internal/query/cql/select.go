@@ -79,7 +79,8 @@ func (s *selection) bind(where *expr.Node) bool {
 		s.fail(q.Pos, err)
 		return false
 	}
-	if s.listed = len(s.items); !relation {
+	s.listed = len(s.items)
+	if !relation {
 		s.spareOtherTimes()
 	}
 	s.conditions = append(s.conditions, s.bound(where, s.sides).Conjuncts()...)
@@ -122,7 +123,8 @@ func (p *Planner) check(err error) {
 // bound resolves the columns of an expression. After a fault it gives nil.
 func (p *Planner) bound(n *expr.Node, names expr.Namespace) *expr.Node {
 	n, err := expr.Bind(n, names)
-	if p.check(err); err != nil {
+	if err != nil {
+		p.check(err)
 		return nil
 	}
 	return n
@@ -178,7 +180,8 @@ func (s *selection) build() Table {
 	s.extended = slices.ContainsFunc(s.expressions(), isExtended)
 	s.nested = take(&s.conditions, isExtended)
 	s.keepsTime = s.at.standalone && len(s.sides) == 1 && !q.aggregates() && s.canKeepTime()
-	if s.planSubqueries(); s.err != nil {
+	s.planSubqueries()
+	if s.err != nil {
 		return s.nothing()
 	}
 	t := s.filterBySubqueries(s.join())
@@ -216,7 +219,7 @@ func (s *selection) finish(t Table) Table {
 	t = s.attachOvers(s.filter(s.valued(s.having).Conjuncts(), t))
 	s.rewriteResults(s.valueOf)
 	t = s.filter(s.qualify.Conjuncts(), t)
-	s.keepsTime = s.keepsTime && !(s.query.Distinct && t.Relation)
+	s.keepsTime = s.keepsTime && (!s.query.Distinct || !t.Relation)
 	items := s.items
 	// A result that waits for the end has no timestamps, but keeps the column all the same.
 	if name := s.sides[0].Schema.Timestamp; s.keepsTime && name != "" && !t.timed() && !s.selects(name) {
@@ -267,7 +270,8 @@ func (s *selection) aggregate(t Table, items []expr.Item, having *expr.Node, ins
 	unique := !slices.ContainsFunc(s.keys, func(key *expr.Node) bool {
 		return !slices.ContainsFunc(items, func(item expr.Item) bool { return item.Value.Equal(key) })
 	})
-	if aggregate.RowSlide = len(t.rowSlides) > 0; t.onlySlides && len(t.slides) == 1 {
+	aggregate.RowSlide = len(t.rowSlides) > 0
+	if t.onlySlides && len(t.slides) == 1 {
 		aggregate.Slide = t.slides[0]
 	}
 	late := s.at.final && t.timed()

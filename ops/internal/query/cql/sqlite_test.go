@@ -43,7 +43,8 @@ func newDraw(seed int) draw {
 		d.options.Tables = []string{"a"}
 	}
 	w := &writer{generator: g, timed: d.timed, leaves: 5}
-	if d.text, d.ordered = w.query(1+g.IntN(3)), g.IntN(4) == 0; d.ordered {
+	d.text, d.ordered = w.query(1+g.IntN(3)), g.IntN(4) == 0
+	if d.ordered {
 		d.text = "select x, y from (" + d.text + ") t" + w.ordering()
 	}
 	return d
@@ -127,7 +128,8 @@ func (d draw) hasChanges() bool {
 
 // needsFinal tells whether an error is one of those that --final lifts.
 func needsFinal(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "one side has timestamps") || strings.Contains(err.Error(), "--final"))
+	return err != nil && (strings.Contains(err.Error(), "one side has timestamps") ||
+		strings.Contains(err.Error(), "--final"))
 }
 
 func (d draw) compare(db *sql.DB) (fruitful, incremental bool, err error) {

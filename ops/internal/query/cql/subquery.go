@@ -38,28 +38,39 @@ func (p *plannedSubquery) rewriteOuter(replace func(*expr.Node) *expr.Node) {
 func (s *selection) planSubqueries() {
 	s.subqueries = map[expr.Part]*plannedSubquery{}
 	for _, n := range partsOf[*subquery](s.expressions()...) {
-		s.Planner.subqueries++
-		sub, planned := n.Part.(*subquery), &plannedSubquery{alias: "subquery " + strconv.Itoa(s.Planner.subqueries)}
-		s.subqueries[sub] = planned
-		scalar, columns := !sub.exists && len(n.Args) == 0, 0
-		if scalar && !sub.query.hasOneRowAtMost() {
-			s.check(n.Pos.Usagef("a subquery that stands for a value must give one row: " +
-				"select an aggregate such as max, with no group by, or end it with limit 1"))
+		if len(s.subqueries) == maxSources {
+			s.check(n.Pos.Usagef("a select can have at most %d subqueries", maxSources))
+			return
 		}
-		if sub.query.Form == Select && sub.query.Processing == nil {
-			columns = s.planSelectWithin(sub.query, planned, scalar, sub.exists)
-		} else if planned.Table = s.plan(sub.query, position{final: s.at.final}); len(planned.Schema.Columns) > 0 {
-			columns, planned.value = len(planned.Schema.Columns), planned.column(planned.Schema.Columns[0].Name, n)
-		}
-		if columns != 1 && !sub.exists {
-			s.check(n.Pos.Usagef("this subquery must select one column, not %d", columns))
-		}
-		items := columnItems(planned.Schema.Names())
-		for i := range items {
-			items[i].Name = planned.alias + "." + items[i].Name
-		}
-		planned.Table = s.add(n.Pos, "", &relational.Project{Items: items, Typed: s.options.Script, Bound: true}, planned.Table)
+		s.subqueries[n.Part] = s.planSubquery(n)
 	}
+}
+
+func (s *selection) planSubquery(n *expr.Node) *plannedSubquery {
+	s.subqueryCount++
+	sub, planned := n.Part.(*subquery), &plannedSubquery{alias: "subquery " + strconv.Itoa(s.subqueryCount)}
+	if isScalar(n) && !sub.query.hasOneRowAtMost() {
+		s.check(n.Pos.Usagef("a subquery that stands for a value must give one row: " +
+			"select an aggregate such as max with no group by, end it with limit 1, or write a left join"))
+	}
+	var columns int
+	if sub.query.Form == Select && sub.query.Processing == nil {
+		columns = s.planSelectWithin(sub.query, planned, isScalar(n), sub.exists)
+	} else {
+		planned.Table = s.plan(sub.query, position{final: s.at.final})
+		if columns = len(planned.Schema.Columns); columns > 0 {
+			planned.value = planned.column(planned.Schema.Columns[0].Name, n)
+		}
+	}
+	if columns != 1 && !sub.exists {
+		s.check(n.Pos.Usagef("this subquery must select one column, not %d", columns))
+	}
+	rename := &relational.Project{Items: columnItems(planned.Schema.Names()), Typed: s.options.Script, Bound: true}
+	for i, item := range rename.Items {
+		rename.Items[i].Name = planned.alias + "." + item.Name
+	}
+	planned.Table = s.add(n.Pos, "", rename, planned.Table)
+	return planned
 }
 
 func (q *Query) hasOneRowAtMost() bool {
@@ -166,7 +177,7 @@ func (s *selection) filterBySubqueries(t Table) Table {
 		if n.Op == expr.Not {
 			n, kind = n.Args[0], relational.Anti
 		}
-		if sub, is := n.Part.(*subquery); !is || !sub.exists && len(n.Args) == 0 {
+		if _, is := n.Part.(*subquery); !is || isScalar(n) {
 			t = s.attachSubqueries(t, condition)
 			t = s.filter(s.valued(condition).Conjuncts(), t)
 			continue
@@ -184,7 +195,8 @@ func (s *selection) test(n *expr.Node, kind relational.JoinKind, unknowns bool) 
 	join, conditions := &relational.Join{Kind: kind}, slices.Clone(planned.correlation)
 	if len(n.Args) > 0 {
 		equal := comparison("=", s.valued(n.Args[0]), planned.value)
-		if join.In = unknowns && len(conditions) == 0; unknowns && !join.In {
+		join.In = unknowns && len(conditions) == 0
+		if unknowns && !join.In {
 			equal = &expr.Node{Op: expr.Call, Text: "coalesce", Args: []*expr.Node{equal, truthNode("true")}, Pos: n.Pos}
 		}
 		conditions = append(conditions, equal)
@@ -207,9 +219,9 @@ func (s *selection) attachSubqueries(t Table, nodes ...*expr.Node) Table {
 		}
 		switch {
 		case s.values[n.Part] != nil:
-		case !n.Part.(*subquery).exists && len(n.Args) == 0:
-			t = s.joinTables(&relational.Join{Kind: relational.Left, Condition: expr.AllOf(planned.correlation)}, t, planned.Table)
-			s.values[n.Part] = planned.value
+		case isScalar(n):
+			join := &relational.Join{Kind: relational.Left, Condition: expr.AllOf(planned.correlation)}
+			t, s.values[n.Part] = s.joinTables(join, t, planned.Table), planned.value
 		case len(n.Args) == 0 || len(planned.correlation) == 0:
 			s.values[n.Part] = mark("(found)", true)
 		default:

@@ -83,24 +83,38 @@ func (p *Planner) meeting(pos expr.Pos, left, right Table, final, simpler bool) 
 // answeredAtEnd reports whether a query asks about all of its input, and so means little until that has ended. It does
 // if it has no window, and sorts rows, or compares them with later ones or with an aggregate of a stream.
 func (p *Planner) answeredAtEnd(top *Query) bool {
-	whole, windowed := false, false
-	var visit func(q *Query)
-	visit = func(q *Query) {
-		if q.Processing != nil || q.Form >= Istream && q.Form <= Rstream {
-			return
-		}
-		windowed = windowed || q.windowed() || q.Form == Named && p.input(q).Schema.Relation
-		whole = whole || len(q.OrderBy) > 0 || slices.ContainsFunc(partsOf[*over](q.expressions()...), p.looksAhead)
-		for _, n := range partsOf[*subquery](q.expressions()...) {
-			sub := n.Part.(*subquery)
-			whole = whole || !sub.exists && len(n.Args) == 0 && p.readsTime(sub.query)
-		}
-		for _, inner := range q.children() {
-			visit(inner)
-		}
+	windowed := func(q *Query) bool { return q.windowed() || q.Form == Named && p.input(q).Schema.Relation }
+	return top.containsDirectly(p.asksOfAll) && !top.containsDirectly(windowed)
+}
+
+// containsDirectly is contains, without the queries whose results pass through a processing operator or become streams.
+func (q *Query) containsDirectly(match func(*Query) bool) bool {
+	if q.Processing != nil || q.Form >= Istream && q.Form <= Rstream {
+		return false
 	}
-	visit(top)
-	return whole && !windowed
+	return match(q) || slices.ContainsFunc(q.children(), func(inner *Query) bool { return inner.containsDirectly(match) })
+}
+
+func (p *Planner) asksOfAll(q *Query) bool {
+	overs := partsOf[*over](q.expressions()...)
+	isValueOfStream := func(n *expr.Node) bool { return isScalar(n) && p.readsTime(n.Part.(*subquery).query) }
+	return len(q.OrderBy) > 0 || slices.ContainsFunc(partsOf[*subquery](q.expressions()...), isValueOfStream) ||
+		slices.ContainsFunc(overs, p.looksAhead) || len(overs) > 0 && q.containsDirectly(p.mixesTimes)
+}
+
+// mixesTimes reports whether a query makes its rows from several rows of streams, so that they may come in any order or
+// be withdrawn.
+func (p *Planner) mixesTimes(q *Query) bool {
+	joinsStream := func(s Source) bool { return s.Join.Preserves(1) || !s.AsOf && p.readsTime(s.Query) }
+	return (q.aggregates() || q.Form == Except) && p.readsTime(q) || p.asksOfStream(q) ||
+		len(q.From) > 1 && slices.ContainsFunc(q.From[1:], joinsStream)
+}
+
+// asksOfStream reports whether a select has a subquery that reads a stream.
+func (p *Planner) asksOfStream(q *Query) bool {
+	return slices.ContainsFunc(partsOf[*subquery](q.expressions()...), func(n *expr.Node) bool {
+		return p.readsTime(n.Part.(*subquery).query)
+	})
 }
 
 // looksAhead reports whether a window function needs later rows of a stream.
@@ -135,10 +149,7 @@ func (p *Planner) needsTime(top *Query) bool {
 
 // watchesStream reports whether a select has rows whose fate depends on other rows of a stream.
 func (p *Planner) watchesStream(q *Query) bool {
-	return len(partsOf[*over](q.expressions()...)) > 0 ||
-		slices.ContainsFunc(partsOf[*subquery](q.expressions()...), func(n *expr.Node) bool {
-			return p.readsTime(n.Part.(*subquery).query)
-		}) ||
+	return len(partsOf[*over](q.expressions()...)) > 0 || p.asksOfStream(q) ||
 		slices.ContainsFunc(q.From, func(s Source) bool {
 			return s.Join.Preserves(1) || (s.AsOf || s.Join != relational.Inner) && p.readsTime(s.Query)
 		})

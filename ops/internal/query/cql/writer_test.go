@@ -67,7 +67,8 @@ func (w *writer) source(depth int) string {
 
 func (w *writer) value(tables ...string) string {
 	column := func() string { return w.one(tables...) + w.one(".x", ".y") }
-	return w.one(column(), column(), column(), column(), column()+" + 1", "coalesce("+column()+", 2)", column()+" * "+column())
+	return w.one(column(), column(), column(), column(), column()+" + 1",
+		"coalesce("+column()+", 2)", column()+" * "+column())
 }
 
 func (w *writer) simple(tables ...string) string {
@@ -86,7 +87,8 @@ func (w *writer) nested(depth int, tables ...string) string {
 		return w.one("", "not ") + "exists (select " + w.one("*", "1") + fmt.Sprintf(" from %s %s where %s)", from, t, tie)
 	case 1:
 		where := w.one("", " where "+t+".x = "+w.value(tables...))
-		return fmt.Sprintf("%s %s (select %s from %s %s%s)", w.value(tables...), w.one("=", "<", ">="), w.summary(t), from, t, where)
+		return fmt.Sprintf("%s %s (select %s from %s %s%s)", w.value(tables...), w.one("=", "<", ">="),
+			w.summary(t), from, t, where)
 	default:
 		return w.one(w.value(tables...), w.value(tables...), "1") + w.one(" in", " not in") + " (select " + w.value(t) + rest
 	}
@@ -131,7 +133,8 @@ func (w *writer) join(depth int) string {
 	for range pick(w.generator, 1, 1, 2) {
 		t, source := w.alias(), w.source(depth)
 		// SQLite has no semi or anti join, and its test in the where clause would see the nulls of a later outer join.
-		kinds := []string{"join", "left join", "left outer join", "cross join", "semi join", "anti join", "right join", "full join"}
+		kinds := []string{"join", "left join", "left outer join", "cross join", "semi join", "anti join",
+			"right join", "full join"}
 		if tests != "" {
 			kinds = kinds[:len(kinds)-2]
 		}
@@ -161,7 +164,8 @@ func (w *writer) using(depth int) string {
 		from += fmt.Sprintf(" %s join %s %s using (x)", w.one("inner", "left", "right", "full"), w.source(depth), t)
 		tables = append(tables, t)
 	}
-	return fmt.Sprintf("select x, %s as y from %s%s", w.value(tables...), from, w.one("", " where x > 0", " where x is null"))
+	return fmt.Sprintf("select x, %s as y from %s%s", w.value(tables...), from,
+		w.one("", " where x > 0", " where x is null"))
 }
 
 func (w *writer) asOf(depth int) string {
@@ -173,8 +177,8 @@ func (w *writer) asOf(depth int) string {
 	on := w.one("", l+".x = "+r+".x and ") + fmt.Sprintf("%s.%s %s %s.%[2]s", l, column, symbol, r)
 	order := map[byte]string{'>': " desc"}[symbol[0]]
 	rows := fmt.Sprintf("from %s %s where %s", right, r, on)
-	return fmt.Sprintf("select %s.y as x, ‹%s.%s¦(select %[2]s.%[3]s %s order by %[2]s.%[5]s%s%s limit 1)› as y from %s %[1]s "+
-		"‹asof %[9]sjoin %s %[2]s on %[11]s¦where %t or exists (select 1 %[4]s)›",
+	return fmt.Sprintf("select %s.y as x, ‹%s.%s¦(select %[2]s.%[3]s %s order by %[2]s.%[5]s%s%s limit 1)› "+
+		"as y from %s %[1]s ‹asof %[9]sjoin %s %[2]s on %[11]s¦where %t or exists (select 1 %[4]s)›",
 		l, r, picked, rows, column, order, newest, left, outer, right, on, outer != "")
 }
 
@@ -198,7 +202,8 @@ func (w *writer) grouping(depth int) string {
 		having = fmt.Sprintf(" having %s in (select %s.y from %s %[2]s%[4]s)", w.summary(t), other, w.source(depth),
 			w.one("", " where "+other+".x = "+t+".x"))
 	}
-	return fmt.Sprintf("select %s%s.x as x, %s as y%s group by %[2]s.x%[5]s", w.one("", "", "distinct "), t, w.summary(t), rest, having)
+	return fmt.Sprintf("select %s%s.x as x, %s as y%s group by %[2]s.x%[5]s",
+		w.one("", "", "distinct "), t, w.summary(t), rest, having)
 }
 
 func (w *writer) direction() string {
@@ -220,15 +225,18 @@ func (w *writer) over(depth int) string {
 	summary := w.one("count(*)", "count("+y+")", "sum("+y+")", "min("+y+")", "max("+y+")")
 	frame := w.one(" rows 1 preceding", " rows between 1 preceding and 2 following", " rows unbounded preceding",
 		" rows between 1 following and unbounded following", " rows between 3 preceding and 2 preceding")
-	call := w.one("row_number()", "lag("+y+")", "lag("+y+", 2, -5)", "lead("+y+")", "lag("+y+", 0)") + " over (" + partition + total + ")"
-	call = w.one(call, call, call,
+	call := w.one("row_number()", "lag("+y+")", "lag("+y+", 2, -5)", "lead("+y+")",
+		"lag("+y+", 0)", "ntile(3)")
+	call += " over (" + partition + total + ")"
+	call = w.one(call, call, call, call,
+		"cast(100.5 * "+w.one("percent_rank()", "cume_dist()")+" over ("+partition+some+") as integer)",
 		w.one("rank()", "dense_rank()", summary)+" over ("+partition+some+")",
 		summary+" over ("+partition+w.one("", some+" range between current row and unbounded following")+")",
 		w.one(summary, "first_value("+y+")", "last_value("+y+")")+" over ("+partition+total+frame+")")
 	rest := fmt.Sprintf(" from %s %s%s", from, t, w.one("", " where "+w.simple(t)))
 	if w.IntN(4) == 0 {
-		return fmt.Sprintf("‹select %s.y as x, %s as y%s qualify %[2]s <= 2¦select * from (select %[1]s.y as x, %[2]s as y%[3]s) "+
-			"where y <= 2›", t, call, rest)
+		return fmt.Sprintf("‹select %s.y as x, %s as y%s qualify %[2]s <= 2¦"+
+			"select * from (select %[1]s.y as x, %[2]s as y%[3]s) where y <= 2›", t, call, rest)
 	}
 	return fmt.Sprintf("select %s.y as x, %s as y%s", t, call, rest)
 }

@@ -56,15 +56,27 @@ func (c *Compiler) SortKey(orders []Order) Key {
 // AscendingBeside gives the key of e for the test e < other, where other may be of another compiler. It adds nothing
 // for null.
 func (c *Compiler) AscendingBeside(e, other *Expr) Key {
-	switch domainOf(e, other) {
-	case asNumbers:
-		return c.ascending(numeric(c.numberBeside(e, other)))
-	case asTimes:
+	switch domain := domainOf(e, other); {
+	case domain == asTimes:
 		return c.ascending(temporal(pipe.ISO, c.Time(e)))
-	case asText:
+	case domain == asNumbers || e.Clock == pipe.Seconds || other.Clock == pipe.Seconds:
+		return c.ascending(numeric(c.numberBeside(e, other)))
+	case domain == asText:
 		return c.ascending(textual(e.Text()))
-	default:
-		return c.ascending(&Expr{Kind: CellKind, text: e.Text()})
+	}
+	// Cells may spell times in several ways, and beside an MJD, a number is one too.
+	text, days := e.Text(), e.timeClock() == pipe.MJD || other.timeClock() == pipe.MJD
+	asCell := c.ascending(&Expr{Kind: CellKind, text: text})
+	return func(key []byte, t *Tuple) []byte {
+		instant, isTime := cellDate(text(t))
+		if days && !isTime {
+			mjd, err := pipe.MJD.Parse(text(t))
+			instant, isTime = mjd, err == nil
+		}
+		if isTime {
+			return appendOrderedTime(key, instant)
+		}
+		return asCell(key, t)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Analytic is the call of a window function, as in lag(v) over (…).
 type Analytic struct {
-	// Call is a Summary, or a Call of row_number, rank, dense_rank, lag, lead, first_value or last_value.
+	// Call is a Summary, or a Call of a function such as row_number, rank, lag or first_value.
 	Call  *expr.Node
 	Frame Frame
 	Name  string // of its column
@@ -59,11 +59,11 @@ func (a *analytics) compile(c *expr.Compiler, calls []Analytic, input pipe.Schem
 		switch {
 		case call.Call.Op == expr.Summary:
 			column.Type = a.addAggregate(c, call, input, typed)
-		case len(call.Call.Args) > 0:
+		case len(call.Call.Args) > 0 && call.Call.Text != "ntile":
 			column.Type = a.addValue(c, call)
 		default:
-			if a.addRank(call.Call.Text); typed {
-				column.Type = pipe.Integer
+			if declared := a.addRank(c, call.Call); typed {
+				column.Type = declared
 			}
 		}
 		columns = append(columns, column)
@@ -71,17 +71,42 @@ func (a *analytics) compile(c *expr.Compiler, calls []Analytic, input pipe.Schem
 	return columns
 }
 
-func (a *analytics) addRank(name string) {
-	a.functions = append(a.functions, func(dst []byte, c *cursor) []byte {
-		rank := c.at + 1
-		switch name {
-		case "rank":
-			rank = c.first + 1
-		case "dense_rank":
-			rank = c.peerGroups
-		}
-		return strconv.AppendInt(dst, int64(rank), 10)
-	})
+// addRank compiles a function of a tuple's place in its partition.
+func (a *analytics) addRank(c *expr.Compiler, call *expr.Node) pipe.Type {
+	declared, rank := pipe.Integer, func(c *cursor) float64 { return float64(c.at + 1) }
+	switch call.Text {
+	case "rank":
+		rank = func(c *cursor) float64 { return float64(c.first + 1) }
+	case "dense_rank":
+		rank = func(c *cursor) float64 { return float64(c.peerGroups) }
+	case "percent_rank":
+		declared, rank = pipe.Float, func(c *cursor) float64 { return float64(c.first) / float64(max(c.count-1, 1)) }
+	case "cume_dist":
+		declared, rank = pipe.Float, func(c *cursor) float64 { return float64(c.after) / float64(c.count) }
+	case "ntile":
+		tiles := wholeNumber(c, call.Args[0], 1)
+		rank = func(c *cursor) float64 { return float64(tileOf(c.at, c.count, tiles) + 1) }
+	}
+	a.functions = append(a.functions, func(dst []byte, c *cursor) []byte { return expr.Real(rank(c)).Append(dst) })
+	return declared
+}
+
+// tileOf divides tuples into tiles whose sizes differ by at most one, with the larger first. It counts from 0.
+func tileOf(at, count, tiles int) int {
+	size, larger := count/tiles, count%tiles
+	if at < larger*(size+1) {
+		return at / (size + 1)
+	}
+	return (at - larger) / size
+}
+
+// wholeNumber reads an argument that must be written as one.
+func wholeNumber(c *expr.Compiler, arg *expr.Node, least int) int {
+	n, err := strconv.Atoi(arg.Text)
+	if err != nil || arg.Op != expr.NumberLiteral || n < least {
+		c.Failf(arg, "a whole number of %d or more is needed here", least)
+	}
+	return min(max(n, least), NoLimit)
 }
 
 // addValue compiles a function that gives a value of another tuple.
@@ -89,10 +114,7 @@ func (a *analytics) addValue(c *expr.Compiler, call Analytic) pipe.Type {
 	name, args := call.Call.Text, call.Call.Args
 	value, otherwise, distance := c.Compile(args[0]), new(expr.Expr), 1
 	if len(args) > 1 {
-		n, err := strconv.Atoi(args[1].Text)
-		if distance = min(n, NoLimit); err != nil || args[1].Op != expr.NumberLiteral {
-			c.Failf(args[1], "%s needs a number of rows here, such as 2", name)
-		}
+		distance = wholeNumber(c, args[1], 0)
 	}
 	if len(args) > 2 {
 		otherwise = c.Compile(args[2])

@@ -51,7 +51,8 @@ func (a *AsOf) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	c := expr.NewCompiler(schema, a.Typed)
 	c.Condition(a.Nearest) // only to report its faults
 	for _, part := range a.Equal.Conjuncts() {
-		if c.Condition(part); !a.hashOn(part, inputs, a.Typed) {
+		c.Condition(part)
+		if !a.hashOn(part, inputs, a.Typed) {
 			c.Failf(part, "an asof join takes equalities between its sides, and one inequality; put this in where")
 		}
 	}

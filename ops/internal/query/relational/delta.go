@@ -22,21 +22,21 @@ type Delta struct {
 	wanted    pile       // this instant's tuples of the sign to emit
 	opposed   pile       // those of the other sign
 	counts    table[int] // how often each value occurs in opposed
+	limits    deltaLimits
 	key       []byte
 }
 
-// These bound the memory of a Delta that has an overflow.
-const (
-	pileBytes   = 4 << 20
-	partBytes   = 64 << 10
-	mostCounted = 200_000 // tuples whose values are in the table at once
-)
+// deltaLimits bound the memory of a Delta that has an overflow.
+type deltaLimits struct {
+	pileBytes, partBytes int
+	counted              int // tuples that are compared at once
+}
 
 // Open implements pipe.Operator.
 func (d *Delta) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	schema := inputs[0]
 	d.instants, d.schema, d.timestamp = newInstants(schema, d.emitNet), schema, schema.TimeIndex()
-	d.types = keyTypes(schema)
+	d.types, d.limits = keyTypes(schema), cmp.Or(d.limits, deltaLimits{4 << 20, 64 << 10, 200_000})
 	schema.Relation = false
 	return []pipe.Schema{schema}, nil
 }
@@ -63,15 +63,16 @@ func (d *Delta) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 
 func (d *Delta) add(row pipe.Row, stamp pipe.Stamp) error {
 	d.holdRow(1, row)
+	to := &d.opposed
 	if stamp.Retract == d.Deletions {
-		return d.wanted.add(row, stamp, d.Overflow, pileBytes)
+		to = &d.wanted
 	}
-	return d.opposed.add(row, stamp, d.Overflow, pileBytes)
+	return to.add(row, stamp, d.Overflow, d.limits.pileBytes)
 }
 
 func (d *Delta) emitNet(out *pipe.Output) error {
 	defer d.reset()
-	parts := min(d.wanted.count, d.opposed.count)/mostCounted + 1
+	parts := min(d.wanted.count, d.opposed.count)/d.limits.counted + 1
 	if parts == 1 || d.Overflow == nil {
 		return d.emitUncancelled(&d.wanted, &d.opposed, out)
 	}
@@ -99,7 +100,7 @@ func (d *Delta) split(whole *pile, count int) ([]pile, error) {
 	return parts, whole.each(d.Overflow, func(batch *pipe.Batch) (err error) {
 		for i := 0; i < batch.Len() && err == nil; i++ {
 			part := &parts[crc32.ChecksumIEEE(d.keyOf(batch.Row(i)))%uint32(count)]
-			err = part.add(batch.Row(i), batch.Stamp(i), d.Overflow, partBytes)
+			err = part.add(batch.Row(i), batch.Stamp(i), d.Overflow, d.limits.partBytes)
 		}
 		return err
 	})
@@ -125,7 +126,7 @@ func (d *Delta) emitUncancelled(wanted, opposed *pile, out *pipe.Output) error {
 
 // countOpposed fills the table. If the opposed tuples are many, it counts only the values that are also wanted.
 func (d *Delta) countOpposed(wanted, opposed *pile) error {
-	selective := opposed.count > max(wanted.count, mostCounted)
+	selective := opposed.count > max(wanted.count, d.limits.counted)
 	if selective {
 		err := wanted.each(d.Overflow, func(batch *pipe.Batch) error {
 			for i := range batch.Len() {

@@ -243,9 +243,11 @@ func (j *Join) probe(input int, bucket *[2]list, out *pipe.Output) (matches int,
 	for m := others.first; m != nil; m = m.next {
 		rows[1-input] = m.row
 		if j.residual != nil {
-			if meets, err := j.meetsResidual(&rows, out); err != nil {
+			meets, err := j.meetsResidual(&rows, out)
+			if err != nil {
 				return matches, err
-			} else if !meets {
+			}
+			if !meets {
 				continue
 			}
 		}

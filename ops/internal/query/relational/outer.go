@@ -40,7 +40,8 @@ func (j *Join) account(input int, added *member, s standing, out *pipe.Output) {
 		j.countValue(s.keyless, stamp)
 	case !j.Kind.Preserves(input):
 	case !j.held[input]:
-		if s.truth = j.truthOf(&s); j.standsAlone(s.truth) {
+		s.truth = j.truthOf(&s)
+		if j.standsAlone(s.truth) {
 			j.emitAlone(j.tuple.Row, &s, stamp, out)
 		}
 	case added != nil:
@@ -110,7 +111,8 @@ func (j *Join) settle(out *pipe.Output) {
 		s := m.standing
 		if truth := j.truthOf(s); s.changed && (!s.shown || truth != s.truth) {
 			j.withdraw(m, out)
-			if s.truth, s.shown = truth, j.standsAlone(truth); s.shown {
+			s.truth, s.shown = truth, j.standsAlone(truth)
+			if s.shown {
 				j.emitAlone(m.row, s, pipe.Stamp{Time: j.now, Place: m.place}, out)
 			}
 		}

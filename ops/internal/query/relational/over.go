@@ -97,7 +97,8 @@ func (o *Over) emitChanged(out *pipe.Output) error {
 				entering = append(entering, r)
 			}
 		}
-		if e.value.changed = false; len(rows) == 0 {
+		e.value.changed = false
+		if len(rows) == 0 {
 			o.partitions.remove(e)
 		}
 	}
@@ -113,7 +114,8 @@ func (o *Over) emitChanged(out *pipe.Output) error {
 func (o *Over) compute(rows []*sortedRow, out *pipe.Output) {
 	c := cursor{row: func(at int) pipe.Row { return rows[at].row }, count: len(rows)}
 	for at, r := range rows {
-		if c.at = at; at == c.after {
+		c.at = at
+		if at == c.after {
 			c.first, c.peerGroups = at, c.peerGroups+1
 			for c.after < len(rows) && bytes.Equal(rows[c.after].sortKey(), r.sortKey()) {
 				c.after++
@@ -218,7 +220,8 @@ func (t *Trailing) Checkpoint(c *pipe.Codec) {
 			t.hold(1, len(e.key))
 		}
 		own.latest.checkpoint(c, func(row *pipe.Row) {
-			if codeOwnRow(c, row, t.width); c.Decoding() {
+			codeOwnRow(c, row, t.width)
+			if c.Decoding() {
 				t.holdRow(1, *row)
 			}
 		})

@@ -58,7 +58,8 @@ func (l *sortedList) search(key []byte) (chunk, at int) {
 
 func (l *sortedList) insert(r *sortedRow) {
 	const half = 128
-	if l.count++; l.count == 1 {
+	l.count++
+	if l.count == 1 {
 		l.chunks = append(l.chunks, []*sortedRow{r})
 		return
 	}
@@ -162,7 +163,8 @@ func (s *shelf) take(l *sortedList, row pipe.Row) *sortedRow {
 	if i, at := l.search(r.key); at == len(l.chunks[i]) || l.chunks[i][at] != r {
 		return nil // its key depends on more than its cells
 	}
-	if e.value = e.value[1:]; len(e.value) == 0 {
+	e.value = e.value[1:]
+	if len(e.value) == 0 {
 		e.value = nil
 		s.index.remove(e)
 	}

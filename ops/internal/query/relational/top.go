@@ -100,9 +100,11 @@ func (t *Top) emitChanged(out *pipe.Output) error {
 	before, rank := t.visible, 0
 	t.visible, t.changed = make([]*sortedRow, 0, len(before)+1), false
 	for r := range t.rows.from(nil) {
-		if rank++; rank > t.Offset+t.Count {
+		rank++
+		if rank > t.Offset+t.Count {
 			break
-		} else if rank > t.Offset {
+		}
+		if rank > t.Offset {
 			r.changed, t.visible = true, append(t.visible, r) // the flag tells the next loop that it stays
 		}
 	}
