@@ -79,7 +79,8 @@ const longFrom = 1 << 63
 // compareValue orders two numbers, or two times. Integers beyond 64 bits may differ although they round to one float.
 func (v *Value) compareValue(other *Value) int {
 	order := v.Number.Compare(other.Number)
-	if order != 0 || math.Abs(v.Number.Float) < longFrom || len(v.Text) == 0 {
+	if order != 0 || math.Abs(v.Number.Float) < longFrom || len(v.Text) == 0 ||
+		!isDigits(v.Text) && !isDigits(other.Text) {
 		return order
 	}
 	a, b := v.longDigits(), other.longDigits()
