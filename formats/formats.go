@@ -5,6 +5,7 @@ package formats
 import (
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/spool"
+	"orbpipe/formats/internal/tle"
 )
 
 type (
@@ -29,3 +30,6 @@ const (
 	Stations = codec.Stations
 	Sensors  = codec.Sensors
 )
+
+// CatalogueNumber gives the object id that a two-line element set writes as these five characters: 300001 for W0001.
+func CatalogueNumber(text string) (id string, ok bool) { return tle.Number(text) }

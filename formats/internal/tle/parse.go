@@ -112,6 +112,15 @@ func readCatalogueNumber(text string) (string, bool) {
 	return strconv.Itoa(high) + text[1:], high >= 0 && allDigits(text[1:])
 }
 
+// Number reads a catalogue number of five characters, in either case: W0001 is 300001, and 00005 is 5.
+func Number(text string) (number string, ok bool) {
+	if text = strings.ToUpper(text); len(text) != 5 {
+		return "", false
+	}
+	number, ok = readCatalogueNumber(text)
+	return strings.TrimLeft(number, "0"), ok
+}
+
 func fullYear(twoDigits string) int {
 	year, _ := strconv.Atoi(twoDigits)
 	return firstYear + (year+100-firstYear%100)%100

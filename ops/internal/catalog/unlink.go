@@ -37,16 +37,17 @@ func (k *Keeper) UnlinkTracklet(name TrackletName) (left []Tracklet, err error) 
 
 // UnlinkObject is UnlinkTracklet for all of an object's tracklets.
 func (k *Keeper) UnlinkObject(id string) (left []Tracklet, err error) {
-	err = k.change(func() (err error) {
-		switch o := k.byID[id]; {
-		case o == nil:
-			return fmt.Errorf("there is no object %q", id)
-		case o.Arc == nil:
-			return fmt.Errorf("object %s is %s", id, o.standing)
-		default:
-			left, err = k.unlink(o, 0)
+	err = k.change(func() error {
+		key, err := k.tx.objectKey(id)
+		if err != nil {
 			return err
 		}
+		o := k.objects[key]
+		if o.Arc == nil {
+			return fmt.Errorf("object %s is %s", id, o.standing)
+		}
+		left, err = k.unlink(o, 0)
+		return err
 	})
 	return left, err
 }

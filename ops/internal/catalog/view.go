@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
+	"orbpipe/formats"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/orbitio/orbitrow"
@@ -36,12 +37,21 @@ func (v *View) where(s Selection, column string) (string, error) {
 	case s.ObjectID == "":
 		return "", nil
 	}
-	var key int64
-	err := v.tx.each(into(&key), "SELECT id FROM catalog_objects WHERE object_id = $1", s.ObjectID)
-	if err == nil && key == 0 {
-		err = fmt.Errorf("there is no object %q", s.ObjectID)
-	}
+	key, err := v.tx.objectKey(s.ObjectID)
 	return fmt.Sprintf(" WHERE %s = %d", column, key), v.store.fault(err)
+}
+
+// objectKey finds an object by its id or else by its number as a two-line element set has it, such as W0001.
+func (t *transaction) objectKey(id string) (key int64, err error) {
+	const query = "SELECT id FROM catalog_objects WHERE object_id = $1"
+	err = t.each(into(&key), query, id)
+	if number, ok := formats.CatalogueNumber(id); ok && err == nil && key == 0 {
+		err = t.each(into(&key), query, number)
+	}
+	if err == nil && key == 0 {
+		err = fmt.Errorf("there is no object %q", id)
+	}
+	return key, err
 }
 
 // visit passes each row of a query to the callback each. Errors that do not come from that name the catalogue.

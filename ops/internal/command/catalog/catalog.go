@@ -47,6 +47,7 @@ type options struct {
 	List      listOptions      `cmd:"" help:"Give each object's orbit."`
 	Tracklets trackletsOptions `cmd:"" help:"Give each tracklet with its object."`
 	History   historyOptions   `cmd:"" help:"Give each change to an object, with the orbit after it."`
+	Events    eventsOptions    `cmd:"" help:"Give the burns, spells of thrust, break-ups and decays."`
 	Forces    forcesOptions    `cmd:"" help:"Give the force flags that the catalogue was made with."`
 	Unlink    unlinkOptions    `cmd:"" help:"Undo a wrong link."`
 

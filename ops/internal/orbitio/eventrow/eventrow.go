@@ -2,6 +2,7 @@
 package eventrow
 
 import (
+	"math"
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
@@ -15,8 +16,10 @@ type Kind string
 
 // The kinds.
 const (
-	Burn   Kind = "burn"
-	Thrust Kind = "thrust"
+	Burn    Kind = "burn"
+	Thrust  Kind = "thrust"
+	Breakup Kind = "breakup"
+	Decay   Kind = "decay"
 )
 
 // Event is something that happened to an object between two times.
@@ -28,11 +31,18 @@ type Event struct {
 	Change vec.V3
 }
 
+// Between gives an event whose times are rounded outward to whole seconds, and whose Change is NaN.
+func Between(objectID string, kind Kind, start, end pipe.Time) Event {
+	return Event{
+		ObjectID: objectID, Kind: kind, Change: vec.V3{}.Scale(math.NaN()),
+		Start: pipe.ISO.Ceil(start.Add(1-time.Second), time.Second), End: pipe.ISO.Ceil(end, time.Second),
+	}
+}
+
 // OfManoeuvre gives the event of a burn or a spell of thrust.
 func OfManoeuvre(objectID string, v *estimate.Manoeuvre) Event {
-	e := Event{ObjectID: objectID, Kind: Burn, Change: v.Change}
-	e.Start, e.End = pipe.ISO.Ceil(v.Start.Add(1-time.Second), time.Second), pipe.ISO.Ceil(v.End, time.Second)
-	if v.Thrust {
+	e := Between(objectID, Burn, v.Start, v.End)
+	if e.Change = v.Change; v.Thrust {
 		e.Kind = Thrust
 	}
 	return e
