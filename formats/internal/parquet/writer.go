@@ -15,8 +15,10 @@ import (
 )
 
 const (
-	rowsPerGroup = 128 << 10
-	mostInMemory = 32 << 20 // bytes of a file that wait in memory; the rest go to a temporary file
+	rowsPerGroup  = 128 << 10
+	bytesPerGroup = 64 << 20 // of cells; the library holds a whole row group
+	bytesPerCall  = 1 << 20
+	mostInMemory  = 32 << 20 // bytes of a file that wait in memory; the rest go to a temporary file
 )
 
 // writer holds all cells until Close, since only the last can settle a column's type.
@@ -26,6 +28,7 @@ type writer struct {
 	columns []column
 	held    spool.Buffer // each cell after its length
 	count   int
+	taken   int // bytes of cells taken back for the next call
 	buffer  []byte
 }
 
@@ -70,15 +73,22 @@ func (w *writer) Close() (err error) {
 	file := parquet.NewWriter(w.w, parquet.NewSchema("orbpipe", root),
 		parquet.Compression(&parquet.Zstd), parquet.MaxRowsPerRowGroup(rowsPerGroup))
 	held, rows := bufio.NewReaderSize(w.held.Section(0, w.held.Len()), 64<<10), make([]parquet.Row, 64)
-	for left := w.count; left > 0; left -= len(rows) {
-		rows = rows[:min(left, len(rows))]
-		for i := range rows {
-			if rows[i], err = w.appendHeldRow(rows[i][:0], held, values); err != nil {
+	inGroup := 0
+	for left := w.count; left > 0; {
+		n := 0
+		for w.taken = 0; n < min(left, len(rows)) && w.taken < bytesPerCall; n++ {
+			if rows[n], err = w.appendHeldRow(rows[n][:0], held, values); err != nil {
 				return err
 			}
 		}
-		if _, err := file.WriteRows(rows); err != nil {
+		if _, err := file.WriteRows(rows[:n]); err != nil {
 			return err
+		}
+		if left, inGroup = left-n, inGroup+w.taken; inGroup >= bytesPerGroup {
+			if err := file.Flush(); err != nil {
+				return err
+			}
+			inGroup = 0
 		}
 	}
 	return file.Close()
@@ -94,7 +104,7 @@ func (w *writer) appendHeldRow(row parquet.Row, held *bufio.Reader, values []toV
 			row = append(row, parquet.NullValue().Level(0, 0, i))
 			continue
 		}
-		w.buffer = slices.Grow(w.buffer[:0], int(size))[:size]
+		w.buffer, w.taken = slices.Grow(w.buffer[:0], int(size))[:size], w.taken+int(size)
 		if _, err := io.ReadFull(held, w.buffer); err != nil {
 			return row, err
 		}

@@ -185,10 +185,7 @@ func (c *Compiler) cast(to string, e *Expr) *Expr {
 	case "text":
 		return textual(e.Text())
 	case "boolean":
-		if e.Kind == NumberKind {
-			return boolean(c.comparison("<>", e, c.Compile(&Node{Op: NumberLiteral, Text: "0"})))
-		}
-		return boolean(c.Truth(&Expr{Kind: CellKind, Clock: e.Clock, node: e.node, text: e.Text()}))
+		return c.toBoolean(e)
 	}
 	var value func(*Tuple) Number
 	if e.Kind == TextKind {
@@ -208,4 +205,17 @@ func (c *Compiler) cast(to string, e *Expr) *Expr {
 		result.Declared = pipe.Double
 	}
 	return result
+}
+
+// toBoolean takes true or false, or any number, of which only zero is false.
+func (c *Compiler) toBoolean(e *Expr) *Expr {
+	text, refresh := cached(&Expr{Kind: CellKind, Clock: e.Clock, Column: -1, node: e.node, text: e.Text()})
+	word := c.Truth(text)
+	return boolean(func(t *Tuple) Truth {
+		refresh(t)
+		if value, ok := pipe.ParseNumber(text.text(t)); ok {
+			return truthOf(value != 0)
+		}
+		return word(t)
+	})
 }

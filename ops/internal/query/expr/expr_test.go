@@ -141,7 +141,7 @@ atan2d(1, -1) → 135
 degrees(radians(90)) → 90
 round(1.005, 2) || ' ' || round(-0.285, 2) || ' ' || round(0.49999999999999994) || ' ' || round(1e17) → 1.01 -0.29 0 100000000000000000
 trunc(0.29, 2) || ' ' || trunc(-1.999, 1) || ' ' || trunc(1299, -2) → 0.29 -1.9 1200
-cast(n as boolean) and 'TRUE'::boolean and not 0::bool → true
+cast(n as boolean) and range::bool and 'TRUE'::boolean and not 0::bool → true
 left(name, -3) || '|' || right(name, -7) || '|' || left(name, 1.9) → Zürich|5%|Z
 left(name, -20) →
 substr(name, 4, -2) || '|' || substr(name, -1, -2) || '|' || substr(name, 0, 2) || substr(name, 2, -5) → ür| 5|ZZ
