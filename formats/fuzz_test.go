@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -53,8 +54,18 @@ func FuzzJSON(f *testing.F) {
 	fuzzFrom(f, "jsonl", "json")
 }
 
-func FuzzParquet(f *testing.F) { fuzzFrom(f, "parquet") }
-func FuzzPacked(f *testing.F)  { fuzzFrom(f, "csv.gz", "jsonl.zst") }
+func FuzzParquet(f *testing.F) {
+	for _, name := range []string{"arrow-1", "arrow-2", "duck-2", "local"} {
+		saved, err := os.ReadFile("../testdata/parquet/" + name + ".parquet")
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(saved, "", false)
+	}
+	fuzzFrom(f, "parquet")
+}
+
+func FuzzPacked(f *testing.F) { fuzzFrom(f, "csv.gz", "jsonl.zst") }
 
 func FuzzNotes(f *testing.F) {
 	f.Add("time system: GPS; range (m), az/el in radians per second. TEME states", "year,doy,sod,unit,az,el", "2013,1,2,m,3,4")

@@ -135,7 +135,8 @@ def write_arrow(path, columns=ARROW, copies=1, empty_groups=False, **options):
 def write_duck(path, options, copies=1):
     cells = ", ".join(f'[cast({c[1]} as {c[0]}), cast({c[2]} as {c[0]}), null][range % 3 + 1] "{name}"'
                       for name, c in DUCK.items())
-    duckdb.sql(f"copy (select range n, {cells} from range({3 * copies}) order by n) to '{path}' (format parquet, {options})")
+    rows = f"select range n, {cells} from range({3 * copies}) order by n"
+    duckdb.sql(f"copy ({rows}) to '{path}' (format parquet, {options})")
 
 
 def write_fixtures(folder):

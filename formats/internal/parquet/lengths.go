@@ -77,7 +77,8 @@ func checkPages(content *io.SectionReader, chunk *format.ColumnMetaData) error {
 			!within(page.DictionaryPageHeader.V.NumValues, 8*int64(page.UncompressedPageSize)) {
 			return errLength
 		}
-		if err := checkDictionary(&page, io.NewSectionReader(content, at+length, int64(page.CompressedPageSize))); err != nil {
+		body := io.NewSectionReader(content, at+length, int64(page.CompressedPageSize))
+		if err := checkDictionary(&page, body); err != nil {
 			return err
 		}
 		at += length + int64(page.CompressedPageSize)

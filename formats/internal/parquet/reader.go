@@ -24,6 +24,11 @@ var Format = codec.Format{
 	NewWriter:  newWriter,
 }
 
+var (
+	errManyValues = errors.New("the rows hold over two million values each")
+	errLongRow    = errors.New("the row is longer than the limit of 16 MiB")
+)
+
 type reader struct {
 	*normal.Table
 	in      *codec.Input
@@ -138,7 +143,7 @@ func (r *reader) openGroup() (err error) {
 		perRow += max(float64(group.Columns[i].MetaData.NumValues)/float64(group.NumRows), 0)
 	}
 	if perRow > mostValues {
-		return &pipe.DataError{Place: r.in.Place(r.count + 1), Cause: errors.New("the rows hold over two million values each")}
+		return &pipe.DataError{Place: r.in.Place(r.count + 1), Cause: errManyValues}
 	}
 	r.values = r.values[:min(int(mostValues/perRow), normal.SampleRows)]
 	r.rows, err = rowsOf(r.file, r.groups[0])
@@ -192,7 +197,7 @@ func (r *reader) appendRow(row parquet.Row) error {
 			cell = column.add(cell, row[i])
 		}
 		if len(cell) > limit {
-			return &pipe.DataError{Place: r.in.Place(r.count), Cause: errors.New("the row is longer than the limit of 16 MiB")}
+			return &pipe.DataError{Place: r.in.Place(r.count), Cause: errLongRow}
 		}
 		r.cells.EndCell(cell)
 	}

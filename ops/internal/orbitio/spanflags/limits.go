@@ -14,7 +14,7 @@ import (
 
 // Reach is embedded in the options of a command that predicts, where a mistyped year would take hours.
 type Reach struct {
-	MaxSpan stage.Duration `default:"366d" placeholder:"D" state:"-" help:"Refuse to predict over longer than this (default 366d)."`
+	MaxSpan stage.Duration `default:"366d" placeholder:"D" state:"-" help:"Refuse to predict further (default 366d)."`
 }
 
 // Beyond gives an error if an orbit would have to be integrated too far to reach any of some times. SGP4 takes no longer
@@ -56,7 +56,7 @@ func (r Reach) Allow(length time.Duration) error {
 
 // Steps is embedded in the options of a command that writes at intervals, where a mistyped unit would fill a disk.
 type Steps struct {
-	MaxSteps int64 `default:"10000000" placeholder:"N" state:"-" help:"Refuse to take more steps than this (default 10000000)."`
+	MaxSteps int64 `default:"10000000" placeholder:"N" state:"-" help:"Refuse more steps (default 10000000)."`
 }
 
 // Allow gives an error if the step that a flag sets goes too often into a length of time.

@@ -127,7 +127,8 @@ func (p *Parser) keywordCall(name Token) *Node {
 // trim = [["leading" | "trailing" | "both"] [characters] "from"] text | text "," characters.
 func (p *Parser) trim(name Token) *Node {
 	if p.At("leading", "trailing", "both") && !p.Peek(1).Is(")") && !p.Peek(1).Is(",") {
-		name.Text = map[string]string{"leading": "ltrim", "trailing": "rtrim", "both": "trim"}[strings.ToLower(p.Take().Text)]
+		sides := map[string]string{"leading": "ltrim", "trailing": "rtrim", "both": "trim"}
+		name.Text = sides[strings.ToLower(p.Take().Text)]
 	}
 	var args []*Node
 	if !p.At("from") {

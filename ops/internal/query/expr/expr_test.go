@@ -139,7 +139,8 @@ hypot(2, 3, 6) → 7
 sind(30) + cosd(60) + cosd(90) + sind(-270) → 2
 atan2d(1, -1) → 135
 degrees(radians(90)) → 90
-round(1.005, 2) || ' ' || round(-0.285, 2) || ' ' || round(0.49999999999999994) || ' ' || round(1e17) → 1.01 -0.29 0 100000000000000000
+round(1.005, 2) || ' ' || round(-0.285, 2) → 1.01 -0.29
+round(0.49999999999999994, 0) || ' ' || round(1e17, 0) → 0 100000000000000000
 trunc(0.29, 2) || ' ' || trunc(-1.999, 1) || ' ' || trunc(1299, -2) → 0.29 -1.9 1200
 cast(n as boolean) and range::bool and 'TRUE'::boolean and not 0::bool → true
 left(name, -3) || '|' || right(name, -7) || '|' || left(name, 1.9) → Zürich|5%|Z
@@ -341,7 +342,8 @@ func TestSortKeysAgreeWithComparisons(t *testing.T) {
 		c := expr.NewCompiler(pipe.NewSchema(names...), false)
 		n, _ := expr.Parse(names[0] + " < " + names[1])
 		less := c.Condition(n)
-		up, down := c.SortKey([]expr.Order{{Value: n.Args[0]}}), c.SortKey([]expr.Order{{Value: n.Args[0], Descending: true}})
+		up := c.SortKey([]expr.Order{{Value: n.Args[0]}})
+		down := c.SortKey([]expr.Order{{Value: n.Args[0], Descending: true}})
 		for _, a := range cells {
 			for _, b := range cells {
 				var x, y expr.Value

@@ -109,7 +109,8 @@ func (p *Parser) interval() interval {
 }
 
 var (
-	termPattern   = regexp.MustCompile(`^(?:([+-]?\d+:\d+(:\d+\.?\d*)?)|([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?) *(\pL*))\s*`)
+	termPattern = regexp.MustCompile(`^(?:([+-]?\d+:\d+(:\d+\.?\d*)?)|` +
+		`([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?) *(\pL*))\s*`)
 	fieldsPattern = regexp.MustCompile(`^([+-]?)(\d+(?:[-: ]\d+)*(?:\.\d+)?)$`)
 )
 
