@@ -238,6 +238,8 @@ func TestJoinedFiles(t *testing.T) {
 	checkReadings(t, []reading{
 		{"titles", "Monday\n\n" + seen + "Tuesday, range in m\n\n" + seenInMetres, "", seen + seenRow},
 		{"a cut row before a title", "Monday\n" + seen + "TIRA,20\nTuesday\n" + seen, "", "f:4: the row has 2 cells"},
+		{"totals in a margin", ",time,az,el\n,2013-11-22T09:23:58Z,1,2\n,Total,1,2\n", "",
+			"column_1,time,azimuth,elevation\n,2013-11-22T09:23:58Z,1,2\n"},
 		{"long parts", seen + long + turned + seenHead + long, "", seen + long + seenRow + long},
 		{"only ids", "colour,n\n#ff0000,1\n#a0a0a0,2\n", "", "colour,n\n\"#ff0000\",1\n\"#a0a0a0\",2\n"},
 		{"ids under a title", "Passes\ntrack;az;el\n#1;1,5;2\n", "", "tracklet_id,azimuth,elevation\n\"#1\",1.5,2\n"},

@@ -46,6 +46,9 @@ func TestWorkbooksAreReadWholeOrRefused(t *testing.T) {
 		{"a sheet in a temporary file", replacing(`<row r="2"`, strings.Repeat(" ", 2<<20)+`<row r="2"`), "--sheet Tuesday", head + row},
 		{"a fault between two rows", replacing(`<row r="2"`, `&<row r="2"`), "", "sheet5.xml cannot be read"},
 		{"a sheet cut short", workbook(t, tuesday, func(content string) string { return content[:len(content)/2] }), "", "cannot be read"},
+		{"endless styles", workbook(t, "xl/styles.xml", func(content string) string {
+			return strings.Replace(content, "</cellXfs>", strings.Repeat("<xf/>", 500_000)+"</cellXfs>", 1)
+		}), "", "too many rows, texts or styles"},
 		{"an endless cell", replacing("<v>2.5", "<v>"+strings.Repeat("1", 17<<20)), "", "longer than the limit"},
 	})
 }

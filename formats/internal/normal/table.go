@@ -221,6 +221,9 @@ func (t *Table) endRewritten(batch *pipe.Batch, place pipe.Place) *pipe.DataErro
 // isTotal finds a row of totals, and warns of it.
 func (t *Table) isTotal(row pipe.Row, place pipe.Place) bool {
 	first := row.Cell(0)
+	if len(first) == 0 && t.columns[0].given == nameless(0) { // a spreadsheet's margin
+		first = cellOf(row, 1)
+	}
 	if len(first) == 0 || isDigit(first[0]) ||
 		!slices.Contains([]string{"total", "totals", "sum"}, strings.ToLower(string(first))) {
 		return false

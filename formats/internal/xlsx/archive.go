@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,8 +20,8 @@ const (
 	mostPacked   = 256 << 20
 	mostUnpacked = 2 << 30
 	// Sheets are read from temporary files, but the other parts, such as the texts and styles, are held in memory.
-	mostHeldBytes, mostHeldElements = 128 << 20, 4_000_000
-	mostSheets                      = 1000
+	mostHeldBytes = 128 << 20
+	mostSheets    = 1000
 )
 
 // survey is what a walk through the archive has found. The library needs it: it takes a fault in a sheet's XML for the
@@ -28,7 +29,21 @@ const (
 type survey struct {
 	textBytes  int64 // of the texts that cells share
 	uncomputed int   // formulas without a value
-	elements   int
+}
+
+// mostItems gives how many elements a part may have, counting a row as one. The library makes a large struct of
+// each. Excel's own limits are 1,048,576 rows and 65,490 styles.
+func mostItems(part *zip.File) int {
+	switch name := strings.ToLower(part.Name); {
+	case isSheet(part):
+		return 2 << 20 // with room for merged cells and links
+	case name == "xl/sharedstrings.xml" || name == "xl/calcchain.xml":
+		return 2_500_000
+	case name == "xl/styles.xml" || name == "xl/workbook.xml" || strings.HasPrefix(name, "xl/theme/"):
+		return 500_000
+	default:
+		return math.MaxInt // it is not decoded
+	}
 }
 
 func isSheet(part *zip.File) bool {
@@ -77,15 +92,15 @@ func (s *survey) walk(part *zip.File) error {
 	defer func() { _ = content.Close() }() // it was only read
 	const rowDepth = 3                     // worksheet, sheetData, row
 	limited := &io.LimitedReader{R: content, N: codec.MaxLineBytes}
-	decoder, sheet := xml.NewDecoder(bufio.NewReader(limited)), isSheet(part)
+	decoder, sheet, left := xml.NewDecoder(bufio.NewReader(limited)), isSheet(part), mostItems(part)
 	depth, textual, awaited := 0, false, false // awaited is the value of a formula, which may be empty if it is text
 	for {
 		token, err := decoder.Token()
 		switch {
 		case limited.N == 0:
 			return errors.New("a row is longer than the limit of 16 MiB")
-		case s.elements > mostHeldElements:
-			return errors.New("it has too many texts or styles; save it as CSV")
+		case left < 0:
+			return errors.New("it has too many rows, texts or styles; save it as CSV")
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -96,8 +111,8 @@ func (s *survey) walk(part *zip.File) error {
 			if depth++; depth <= rowDepth {
 				limited.N = codec.MaxLineBytes
 			}
-			if !sheet {
-				s.elements++
+			if !sheet || depth <= rowDepth {
+				left--
 			} else if token.Name.Local == "c" {
 				textual = slices.Contains(token.Attr, xml.Attr{Name: xml.Name{Local: "t"}, Value: "str"})
 			}
