@@ -100,6 +100,7 @@ func (o *odOptions) operator() (*odOperator, error) {
 	if op.priors, err = readPriors(o.Prior, forces); err != nil {
 		return nil, err
 	}
+	op.atmosphere = forces.Atmosphere
 	op.solver = iod.NewSolver(forces.Model)
 	op.Assembler, err = o.Completion.Assembler(sites, op.take)
 	return op, err

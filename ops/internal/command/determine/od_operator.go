@@ -49,7 +49,7 @@ func (o *odOperator) Open(inputs []pipe.Schema) ([]pipe.Schema, error) {
 	if err := bindKnown(o.Assembler, inputs[0]); err != nil {
 		return nil, err
 	}
-	outputs := []pipe.Schema{pipe.NewSchema(o.writer.Columns()...)}
+	outputs := []pipe.Schema{pipe.NewSchema(append(o.writer.Columns(), orbitrow.AtmosphereColumn)...)}
 	if o.residualPort > 0 {
 		outputs = append(outputs, pipe.NewSchema(
 			"time", "tracklet_id", "station", "object_id", "measurement", "observed", "residual", "sigma", "used"))
@@ -71,6 +71,7 @@ func (o *odOperator) take(t *tracklet.Tracklet, out *pipe.Output) error {
 		fit.Time, fit.Detections = t.Last, t.Count
 		batch := out.Next()
 		o.writer.Append(batch, &orbit, fit)
+		batch.AppendString(o.atmosphere)
 		batch.EndRow(pipe.Stamp{Time: t.Last, Place: t.Place})
 		return nil
 	})

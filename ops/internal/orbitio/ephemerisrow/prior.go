@@ -32,6 +32,7 @@ func (s priorSigma) Validate() error {
 
 // EachPrior hands over the rows of --prior files whose status is ok. Each must name its object.
 func EachPrior(paths []string, forces forceflags.Forces, take func(*Row, pipe.Place) error) error {
+	forces = forces.OneAtmosphere()
 	var reader *Reader
 	open := func(schema pipe.Schema) (err error) {
 		reader, err = NewReader(schema, forces, Options{})

@@ -28,6 +28,7 @@ type Reader struct {
 	Orbits        *orbitrow.Reader
 	sets          *elementrow.Reader // nil where it holds only orbits
 	x, meanMotion int                // the columns that tell them apart where it holds both
+	atmosphere    int                // its column, or −1
 	forces        forceflags.Forces
 	options       Options
 	schema        pipe.Schema
@@ -44,7 +45,7 @@ type Options struct {
 // NewReader finds the columns of orbits, of element sets, or of both, as when files of each kind are read together.
 func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*Reader, error) {
 	r := &Reader{x: schema.Index("x"), meanMotion: schema.Index("mean_motion"), forces: forces, options: options}
-	r.schema = schema
+	r.schema, r.atmosphere = schema, schema.Index(orbitrow.AtmosphereColumn)
 	var err error
 	r.sets, err = elementrow.NewReader(schema)
 	if r.x >= 0 || r.meanMotion < 0 { // element sets are then optional
@@ -67,7 +68,13 @@ func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	return OfOrbit(o, r.forces, r.options), nil
+	c := &cells.Reader{Schema: &r.schema, Row: row, Place: place}
+	forces, err := r.forces.FittedUnder(c.Text(r.atmosphere))
+	if err != nil {
+		c.Failf(r.atmosphere, "%w", err)
+		return nil, c.Err()
+	}
+	return OfOrbit(o, forces, r.options), nil
 }
 
 // Each hands over the rows of a batch with their ephemerides. A row that Read refuses, or in whose cells take records

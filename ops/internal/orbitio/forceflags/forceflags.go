@@ -33,7 +33,7 @@ type Flags struct {
 
 	Radiation *float64 `placeholder:"RATIO" group:"Forces" help:"Cr·A/m in m²/kg of radiation pressure, like --drag."`
 
-	Atmosphere string `default:"nrlmsise-00" placeholder:"NAME" group:"Forces" help:"The air: nrlmsise-00 (default) or harris-priester."`
+	Atmosphere string `placeholder:"NAME" group:"Forces" help:"The air: nrlmsise-00 (default) or harris-priester."`
 
 	SpaceWeather string `placeholder:"FILE" group:"Forces" help:"Newer solar and magnetic indices, from CelesTrak."`
 
@@ -58,6 +58,10 @@ type Forces struct {
 	force.Model
 	// Given tells which of the model's Values a flag set. These override each row's own.
 	Given [parameter.Max]bool
+	// Atmosphere is the name of the model's.
+	Atmosphere string
+
+	otherAir *Forces // the same under Harris-Priester, unless a flag has chosen the atmosphere
 }
 
 // Apply overrides an orbit's parameters with those of the flags, and gives the model of its motion. The model has
@@ -91,12 +95,21 @@ func (f *Flags) Forces(orientation *earth.Orientation) (Forces, error) {
 	if err != nil {
 		return Forces{}, err
 	}
-	perturbations := append(f.bodiesAndTides(field), force.Drag{Atmosphere: f.atmosphere()}, force.Radiation{}, force.Thrust{})
-	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}
-	forces := Forces{Model: model.With(perturbations...)}
+	forces := f.assemble(field, orientation)
+	if other := *f; f.Atmosphere == "" {
+		other.Atmosphere = harrisPriester
+		forces.otherAir = new(other.assemble(field, orientation))
+	}
+	return forces, nil
+}
+
+func (f *Flags) assemble(field *force.Field, orientation *earth.Orientation) Forces {
+	model := force.Model{Gravity: field, Earth: orientation, Tolerance: f.Tolerance}.With(f.bodiesAndTides(field)...)
+	model = model.With(force.Drag{Atmosphere: f.atmosphere()}, force.Radiation{}, force.Thrust{})
+	forces := Forces{Model: model, Atmosphere: f.atmosphereName()}
 	forces.give(force.DragCoefficient, f.Drag)
 	forces.give(force.RadiationCoefficient, f.Radiation)
-	return forces, nil
+	return forces
 }
 
 // give sets a parameter from its flag, unless that is nil. Zero leaves the force out.

@@ -61,7 +61,7 @@ func (f *Flags) Settings() (Settings, error) {
 		{Flag: "tides", Value: strings.ToLower(f.Tides)},
 		{Flag: "radiation", Value: optional(f.Radiation)},
 		{Flag: "drag", Value: optional(f.Drag)},
-		{Flag: "atmosphere", Value: strings.ToLower(f.Atmosphere)},
+		{Flag: "atmosphere", Value: f.atmosphereName()},
 		{Flag: "tolerance", Value: decimal(f.Tolerance)},
 	}, nil
 }

@@ -88,6 +88,9 @@ func ParameterColumns(parameters parameter.List) []string {
 	return names
 }
 
+// AtmosphereColumn names the model under which the drag was fitted.
+const AtmosphereColumn = "atmosphere"
+
 // NoiseColumn holds the factor on the least process noise, with which the covariance grows.
 const NoiseColumn = "process_noise"
 
