@@ -3,7 +3,6 @@ package catalog
 import (
 	"fmt"
 
-	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
@@ -39,11 +38,13 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 	op := &ingester{target: o.Target, options: &o.Model, rough: o.Rough}
 	// A faulty prior is reported before the catalogue is opened. Reading one takes only the parameters' names from
 	// these forces; it is carried by the catalogue's own.
-	usual, err := forceflags.Default().Forces(o.Model.earth.Orientation)
+	flags := forceflags.Default()
+	flags.Atmosphere = o.Model.Forces.Atmosphere
+	usual, err := flags.Forces(o.Model.earth.Orientation)
 	if err != nil {
 		return err
 	}
-	if op.priors, err = readPriors(o.Prior, correlate.NewModel(usual.Model)); err != nil {
+	if op.priors, err = readPriors(o.Prior, usual); err != nil {
 		return fmt.Errorf("--prior: %w", err)
 	}
 	if op.Assembler, err = o.Completion.Assembler(sites, op.take); err != nil {

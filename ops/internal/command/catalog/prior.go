@@ -16,9 +16,9 @@ import (
 type prior = *ephemerisrow.Row
 
 // readPriors gives each object's newest ok row, in the order in which the objects first appear.
-func readPriors(paths []string, model *correlate.Model) ([]prior, error) {
+func readPriors(paths []string, forces forceflags.Forces) ([]prior, error) {
 	var newest ephemerisrow.Newest[prior]
-	err := ephemerisrow.EachPrior(paths, forceflags.Forces{Model: model.Force}, func(p prior, place pipe.Place) error {
+	err := ephemerisrow.EachPrior(paths, forces, func(p prior, place pipe.Place) error {
 		if !storable(p.Initial.ObjectID) || p.Set != nil && !storable(p.Set.Name) {
 			return &pipe.DataError{Place: place, Cause: errNotStorable}
 		}

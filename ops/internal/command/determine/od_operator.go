@@ -22,12 +22,13 @@ import (
 // tracks, under the objects' ids.
 type odOperator struct {
 	*tracklet.Assembler
-	model  estimate.Model
-	solver *iod.Solver
-	earth  *earthflags.Earth
-	writer orbitrow.Writer
-	priors priors
-	rough  ephemerisrow.PriorFlags
+	model      estimate.Model
+	solver     *iod.Solver
+	earth      *earthflags.Earth
+	writer     orbitrow.Writer
+	priors     priors
+	atmosphere string
+	rough      ephemerisrow.PriorFlags
 	// The ports of the side files are zero where those are not wanted.
 	residualPort, eventPort int
 }
