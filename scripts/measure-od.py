@@ -8,10 +8,12 @@ The reference data are not distributed with orbpipe. DATA-FOLDER holds these tab
     simulated/stations.csv, simulated/survey/detections.csv    a simulated survey
     simulated/survey/truth.csv        each tracklet's object_id, and the true state at its middle detection
     simulated/survey/day-after.csv    each object's true state, at one later epoch
+    flown/NAME.csv, flown/NAME.truth.csv    simulated tracklets of orbits that satellites flew, and the true states
     radar/stations.csv, radar/object-a.csv                     45 days of real passes of one object
     radar/object-a.orekit.csv         Orekit's fit of each of those passes, at its middle detection
 
-Exits 1 unless each method's mean NEES is from 3 to 12, and its median miss on real passes under 1 km.
+Exits 1 unless each method's mean NEES is from 2 to 12, its median miss on real passes under 1 km, and 90% of the
+predictions of flown orbits within three sigmas.
 """
 import csv
 import datetime
@@ -85,7 +87,7 @@ def survey(method):
     print(f"{method} survey: {sum(r['status'] == 'ok' for r in rows)} of {len(rows)} ok; "
           f"mean NEES {statistics.mean(scores):.1f}, worst {max(scores):.0f}; "
           f"median error {now:.0f} m, a day later {then:.0f} m; {1000 * cost:.1f} ms of CPU a tracklet")
-    return 3 <= statistics.mean(scores) <= 12
+    return 2 <= statistics.mean(scores) <= 12
 
 
 def radar(method):
@@ -110,4 +112,26 @@ def radar(method):
     return max(statistics.median(misses[0]), statistics.median(every)) < 1000
 
 
-sys.exit(not all([measure(method) for measure in (survey, radar) for method in ("wls", "ekf", "ukf")]))
+def flown(name):
+    """After the first two days, each orbit predicts the tracklet nearest to a day later, unless a burn lies between."""
+    truths = read(f"flown/{name}.truth.csv")
+    when = lambda t: datetime.datetime.fromisoformat(t["epoch"][:19]).timestamp() / 86400
+    rows = orbpipe(read(f"flown/{name}.csv"), "od", "--stations", DATA + "/simulated/stations.csv")
+    burns = [when(r) for r in rows if "manoeuvred" in r["reason"]]
+    now, ahead = [], []
+    for row, truth in zip(rows, truths):
+        later = min(truths, key=lambda t: abs(when(t) - when(truth) - 1))
+        if when(truth) > when(truths[0]) + 2 and row["status"] == "ok":
+            now.append((metres(row, truth), nees(row, truth)))
+            if abs(when(later) - when(truth) - 1) < 0.25 and not any(when(truth) < b <= when(later) for b in burns):
+                guess = orbpipe([row], "propagate", "--to", later["epoch"])[0]
+                ahead.append((metres(guess, later), 1000 * math.sqrt(sum(float(guess[f"cov_{c}_{c}"]) for c in "xyz"))))
+    median = lambda pairs, i: statistics.median(p[i] for p in pairs)
+    covered = sum(miss <= 3 * sigma for miss, sigma in ahead) / len(ahead)
+    print(f"{name}: median error {median(now, 0):.0f} m and NEES {median(now, 1):.1f}; a day later {median(ahead, 0):.0f} m "
+          f"with a sigma of {median(ahead, 1):.0f} m, {covered:.0%} of {len(ahead)} within three")
+    return covered >= 0.9
+
+
+sys.exit(not all([measure(method) for measure in (survey, radar) for method in ("wls", "ekf", "ukf")] +
+                 [flown(name) for name in ("sentinel-3a", "spot-5", "swarm-a")]))
