@@ -186,7 +186,7 @@ type Seed struct {
 // Seed adds the objects whose ids the catalogue lacks.
 // It gives the ids of those that were left out because an object founded on tracklets has the same.
 func (k *Keeper) Seed(seeds []Seed) (taken []string, err error) {
-	err = k.change(func() error {
+	err = k.changeSome(func() error {
 		for i := range seeds {
 			if o := k.byID[seeds[i].ObjectID]; o == nil {
 				if err := k.seed(&seeds[i]); err != nil {

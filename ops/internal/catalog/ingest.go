@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"database/sql"
 	"slices"
-	"time"
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/estimate"
@@ -26,7 +25,7 @@ func (a *Arrival) last() pipe.Time  { return a.Detections[len(a.Detections)-1].T
 // Ingest decides on tracklets in order, and gives the record of each as it stood just after its own decision.
 func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 	records := make([]Tracklet, len(arrivals))
-	return records, k.change(func() error {
+	return records, k.changeSome(func() error {
 		stored, err := k.overlapping(arrivals)
 		if err != nil {
 			return err
@@ -91,22 +90,6 @@ func (k *Keeper) decide(tracklets []*correlate.Tracklet, records []*Tracklet) er
 	return nil
 }
 
-// holdAround keeps in memory the pending tracklets that a tracklet at t may be linked with, and drops the others.
-// It reads a day more than it needs, so that it seldom has to read.
-func (k *Keeper) holdAround(t pipe.Time) error {
-	const needed, held = correlate.Horizon + time.Hour, correlate.Horizon + 24*time.Hour
-	if k.heldFrom <= t.Add(-needed) && t.Add(needed) <= k.heldTo {
-		return nil
-	}
-	k.heldFrom, k.heldTo = t.Add(-held), t.Add(held)
-	k.catalog.Forget(k.heldFrom, k.heldTo)
-	tracklets, err := k.readTracklets("t.object IS NULL AND t.epoch BETWEEN $1 AND $2", k.heldFrom, k.heldTo)
-	for _, t := range tracklets {
-		k.catalog.Hold(t)
-	}
-	return err
-}
-
 // readTracklets reads and prepares the tracklets that meet an SQL condition on t, except those already in memory.
 func (k *Keeper) readTracklets(condition string, args ...any) (tracklets []*correlate.Tracklet, err error) {
 	byKey := map[int64]*correlate.Tracklet{}
@@ -151,7 +134,10 @@ func (k *Keeper) add(t *correlate.Tracklet, r *Tracklet) error {
 		return err
 	}
 	r.key = t.Key
-	return k.apply(k.catalog.Add(t), r, r.Last)
+	if err := k.apply(k.catalog.Add(t), r, r.Last); err != nil || !k.catalog.Holds(t.Key) {
+		return err
+	}
+	return k.saveOutline(t)
 }
 
 // saveTracklet stores a tracklet's detections under a key.

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 )
 
 // Keeper changes a catalogue. Its first change locks out other writers, until Commit or Rollback. Between
-// transactions it keeps the objects in memory, and reads them again only if another writer has been at work.
+// transactions it keeps in memory what it has read, and reads that again only if another writer has been at work.
 // After an error, call Rollback.
 type Keeper struct {
 	store *Store
@@ -38,21 +39,21 @@ type memory struct {
 	changed  map[int64]*object // those whose rows are out of date
 	sites    map[int64]*measure.Station
 	siteKeys map[*measure.Station]int64
-	// The pending tracklets with epochs in this span are held in memory.
-	heldFrom, heldTo         pipe.Time
+	shelf    shelf
+
 	lastTracklet, lastChange int64
 	lastNumber               int
 	longest                  time.Duration // of any tracklet, which bounds the search for those that overlap one
 	written                  bool          // the open transaction has changed something
 }
 
-// object is an object as the keeper holds it. Arc is nil once it has been merged or dissolved.
+// object is an object as the keeper holds it. Arc is nil once it has been merged or dissolved, and while it is shelved.
 type object struct {
 	correlate.Object
 	id                     string
 	standing               Standing
 	mergedInto, lastChange int64
-	arcChanged             bool
+	arcChanged, shelved    bool
 }
 
 // NewKeeper gives a keeper of the store. The model must have the store's Forces.
@@ -60,14 +61,25 @@ func NewKeeper(store *Store, model *correlate.Model) *Keeper {
 	return &Keeper{store: store, model: model, receipts: receipts{run: rand.Int64()}}
 }
 
-// change runs work inside the transaction, which it begins if need be.
+// change runs work inside the transaction, with the arcs of all objects in memory.
 func (k *Keeper) change(work func() error) error {
+	return k.changeSome(func() error {
+		if err := k.fetchObjects(slices.Sorted(maps.Keys(k.objects))); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+// changeSome runs work inside the transaction, which it begins if need be. Work must fetch the objects that it needs.
+func (k *Keeper) changeSome(work func() error) error {
 	if k.tx == nil {
 		if err := k.begin(); err != nil {
 			return k.store.fault(err)
 		}
 	}
-	return k.store.fault(work())
+	err := work()
+	return k.store.fault(cmp.Or(k.shelf.err, err))
 }
 
 func (k *Keeper) begin() error {
@@ -92,10 +104,11 @@ func (k *Keeper) begin() error {
 
 func (k *Keeper) load(revision int64) (err error) {
 	k.memory = &memory{
-		revision: revision, catalog: correlate.New(k.model), heldFrom: pipe.Forever, lastNumber: firstNumber - 1,
+		revision: revision, catalog: correlate.New(k.model), lastNumber: firstNumber - 1,
 		objects: map[int64]*object{}, byID: map[string]*object{}, changed: map[int64]*object{},
-		siteKeys: map[*measure.Station]int64{},
+		siteKeys: map[*measure.Station]int64{}, shelf: shelf{keeper: k, days: map[pipe.Time]*heldDay{}},
 	}
+	k.catalog.Shelf = &k.shelf
 	if k.names, err = k.tx.names(); err != nil {
 		return err
 	}
@@ -111,25 +124,7 @@ func (k *Keeper) load(revision int64) (err error) {
 	if err != nil {
 		return err
 	}
-	return k.tx.each(k.loadObject, `SELECT o.id, o.object_id, o.standing, coalesce(o.merged_into, 0), o.last_change,
-		a.seed IS NOT NULL, a.arc FROM catalog_objects o LEFT JOIN catalog_arcs a ON a.id = o.id`)
-}
-
-func (k *Keeper) loadObject(rows *sql.Rows) (err error) {
-	o := new(object)
-	var arc sql.RawBytes
-	if err := rows.Scan(&o.Key, &o.id, &o.standing, &o.mergedInto, &o.lastChange, &o.Seeded, &arc); err != nil {
-		return err
-	}
-	k.objects[o.Key], k.byID[o.id], k.catalog.LastKey = o, o, max(k.catalog.LastKey, o.Key)
-	if !o.standing.Exists() {
-		return nil
-	}
-	if o.Arc, err = k.model.DecodeArc(arc); err != nil {
-		return fmt.Errorf("object %s: %w", o.id, err)
-	}
-	k.catalog.Put(o.Object)
-	return nil
+	return k.shelveObjects()
 }
 
 // Commit makes all changes so far durable.
@@ -173,10 +168,10 @@ func (k *Keeper) write(query string, args ...any) error {
 func (k *Keeper) saveObjects() error {
 	for _, key := range slices.Sorted(maps.Keys(k.changed)) {
 		o := k.changed[key]
-		err := k.write(`UPDATE catalog_objects SET standing = $2, merged_into = $3, last_change = $4,
+		err := k.write(`UPDATE catalog_objects SET standing = $2, merged_into = $3, last_change = $4, outline = $5,
 			tracklets = (SELECT count(*) FROM catalog_decisions WHERE object = $1),
 			last_tracklet = (SELECT id FROM catalog_decisions WHERE object = $1 ORDER BY epoch DESC, id DESC LIMIT 1)
-			WHERE id = $1`, key, string(o.standing), orNull(o.mergedInto), o.lastChange)
+			WHERE id = $1`, key, string(o.standing), orNull(o.mergedInto), o.lastChange, k.catalog.ObjectOutline(key))
 		if err == nil && o.arcChanged {
 			err = k.saveArc(o)
 		}

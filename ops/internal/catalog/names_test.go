@@ -135,7 +135,7 @@ func TestMigrationNamesTheStationsOfArcs(t *testing.T) {
 	must(t, err)
 	must(t, os.WriteFile(path, file, 0o600))
 	k := newKeeper(t, Flags{path})
-	must(t, k.begin())
+	must(t, k.change(func() error { return nil }))
 	var count int
 	must(t, k.tx.each(func(rows *sql.Rows) error {
 		var object int64

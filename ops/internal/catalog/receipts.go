@@ -21,7 +21,7 @@ type receipts struct {
 // Issue stores receipts for what Ingest gave, which must be the whole input if that has an ID. A duplicate that has a
 // receipt from an earlier reading of the input is first set to the decision of that time.
 func (k *Keeper) Issue(input string, records []Tracklet) error {
-	return k.change(func() error {
+	return k.changeSome(func() error {
 		var last int64
 		if err := k.tx.each(into(&last), "SELECT coalesce(max(id), 0) FROM catalog_receipts"); err != nil {
 			return err

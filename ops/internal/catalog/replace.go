@@ -104,10 +104,13 @@ func (k *Keeper) reconsider(heir *Tracklet, copies []Tracklet, arrival *Tracklet
 		for o != nil && o.mergedInto != 0 {
 			o = k.objects[o.mergedInto]
 		}
-		if o == nil || o.Arc == nil || done[o] {
+		if o == nil || !o.standing.Exists() || done[o] {
 			continue
 		}
 		done[o] = true
+		if err := k.fetchObjects([]int64{o.Key}); err != nil {
+			return err
+		}
 		if _, err := k.rebuild(o, func(*correlate.Tracklet) bool { return false }, why); err != nil {
 			return err
 		}

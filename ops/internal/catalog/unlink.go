@@ -118,8 +118,7 @@ func (k *Keeper) rebuild(o *object, barred func(*correlate.Tracklet) bool, why c
 			return nil, err
 		}
 	}
-	// This makes holdAround read the pending tracklets again, with those that have left.
-	k.heldFrom = pipe.Forever
+	k.rereadPending() // with those that have left
 	return left, nil
 }
 

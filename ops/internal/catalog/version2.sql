@@ -40,5 +40,8 @@ CREATE TABLE catalog_receipts (
 	object_id TEXT NOT NULL, decision TEXT NOT NULL, reason TEXT NOT NULL,
 	used BIGINT NOT NULL, rms DOUBLE PRECISION NOT NULL);
 CREATE INDEX catalog_receipts_by_time ON catalog_receipts (first_time, digest);
+-- An outline says where a plane lies, so that a run need not read what is far from its tracklets. NULL is unknown.
+ALTER TABLE catalog_objects ADD COLUMN outline BLOB;
+ALTER TABLE catalog_decisions ADD COLUMN outline BLOB;
 CREATE VIEW catalog_history AS SELECT id, object, time, event, tracklet, other, epoch, x, y, z, vx, vy, vz,
 	(SELECT value FROM catalog_estimates WHERE change = h.id AND parameter = 0) AS drag, covariance FROM catalog_changes h;

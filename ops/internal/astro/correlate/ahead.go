@@ -23,10 +23,26 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	}
 	c.moveTo(first)
 	c.memo = memo{}
+	c.fetchNear(tracklets[:count])
+	c.useShelf(false)
 	return count, func(i int) {
 		if t := tracklets[i]; len(c.hypotheses(t)) == 0 {
 			c.search(t)
 		}
+	}
+}
+
+// fetchNear takes from the shelf what lies in the planes of some tracklets, in one go.
+func (c *Catalog) fetchNear(tracklets []*Tracklet) {
+	for _, r := range [...]*register{c.objectIndex, c.pendingIndex} {
+		var keys []int64
+		for _, t := range tracklets {
+			if t.mean != nil && len(r.shelved) > 0 {
+				keys = append(keys, r.indexes[0].near(t.mean)...)
+			}
+		}
+		slices.Sort(keys)
+		r.fetched(slices.Compact(keys))
 	}
 }
 

@@ -10,7 +10,6 @@ package correlate
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -66,15 +65,17 @@ type Event struct {
 type Catalog struct {
 	// LastKey is the highest that an object has ever had.
 	LastKey int64
+	// Shelf may be nil if nothing is shelved.
+	Shelf Shelf
 
-	model   *Model
-	objects map[int64]*Object
-	pending map[int64]*Tracklet
-	// positionOnly are the pending tracklets that give a position but no orbit, by the middle of their slots.
-	positionOnly map[pipe.Time][]*Tracklet
+	model *Model
+	// objects and pending lack those that are still on the shelf. Look for keys in the indexes, which fetch what they find.
+	objects   map[int64]*Object
+	pending   map[int64]*Tracklet
+	sightings sightings
 
 	now                       pipe.Time // the epoch of the tracklet being decided
-	objectIndex, pendingIndex *index
+	objectIndex, pendingIndex *register
 	memo                      memo
 	events                    []Event
 }
@@ -83,7 +84,7 @@ type Catalog struct {
 func New(model *Model) *Catalog {
 	return &Catalog{
 		model: model, objects: map[int64]*Object{}, pending: map[int64]*Tracklet{},
-		positionOnly: map[pipe.Time][]*Tracklet{}, objectIndex: newIndex(0), pendingIndex: newIndex(0),
+		sightings: sightings{}, objectIndex: newRegister(LongestGap + Horizon + slot), pendingIndex: newRegister(Horizon + slot),
 	}
 }
 
@@ -106,40 +107,38 @@ func (c *Catalog) Remove(key int64) {
 func (c *Catalog) Hold(t *Tracklet) {
 	c.pending[t.Key] = t
 	c.pendingIndex.put(t.Key, t.mean)
-	if at := slotOf(t.Epoch()); t.mean == nil && t.positionSigma > 0 {
-		c.positionOnly[at] = append(c.positionOnly[at], t)
+	if t.mean == nil {
+		c.sightings.add(t.sighting())
 	}
 }
 
-// Holds tells whether a tracklet is among the pending ones.
+// Holds tells whether a tracklet is among the pending ones, and not on the shelf.
 func (c *Catalog) Holds(key int64) bool { return c.pending[key] != nil }
 
-// Drop forgets a pending tracklet, if it is held.
+// Drop forgets a pending tracklet.
 func (c *Catalog) Drop(key int64) {
-	if t := c.pending[key]; t != nil {
-		c.release(t)
-	}
+	delete(c.pending, key)
+	c.pendingIndex.put(key)
+	c.sightings.remove(key)
 }
 
-// Forget drops the pending tracklets outside a span. Those within Horizon of a tracklet must be held when it is added.
+// Forget drops the pending tracklets within a span. Those within Horizon of a tracklet must be known when it is added.
 func (c *Catalog) Forget(from, to pipe.Time) {
-	for _, t := range c.pending {
-		if t.Epoch() < from || t.Epoch() > to {
-			c.release(t)
+	for key, planes := range c.pendingIndex.planes {
+		if from <= planes[0].from && planes[0].from < to {
+			c.Drop(key)
+		}
+	}
+	for _, some := range c.sightings {
+		for key, seen := range some {
+			if from <= seen.epoch && seen.epoch < to {
+				c.Drop(key)
+			}
 		}
 	}
 }
 
-func (c *Catalog) release(t *Tracklet) {
-	delete(c.pending, t.Key)
-	c.pendingIndex.put(t.Key, nil)
-	if at := slotOf(t.Epoch()); t.mean == nil {
-		c.positionOnly[at] = slices.DeleteFunc(c.positionOnly[at], func(held *Tracklet) bool { return held == t })
-		if len(c.positionOnly[at]) == 0 {
-			delete(c.positionOnly, at)
-		}
-	}
-}
+func (c *Catalog) release(t *Tracklet) { c.Drop(t.Key) }
 
 // Add decides on a prepared tracklet, and gives all that follows from it. The first event about it is its decision.
 func (c *Catalog) Add(t *Tracklet) []Event {
@@ -174,19 +173,12 @@ func slotOf(t pipe.Time) pipe.Time {
 	return t - (t%length+length)%length + length/2
 }
 
-// moveTo sets the current time, and rebuilds the indexes if that is in another slot.
+// moveTo sets the current time.
 func (c *Catalog) moveTo(now pipe.Time) {
 	c.now = now
-	if c.objectIndex.instant == slotOf(now) {
-		return
-	}
-	c.objectIndex, c.pendingIndex = newIndex(slotOf(now)), newIndex(slotOf(now))
-	for key, o := range c.objects {
-		c.objectIndex.put(key, o.mean)
-	}
-	for key, t := range c.pending {
-		c.pendingIndex.put(key, t.mean)
-	}
+	c.objectIndex.moveTo(slotOf(now))
+	c.pendingIndex.moveTo(slotOf(now))
+	c.useShelf(true)
 }
 
 func within(a, b pipe.Time, span time.Duration) bool { return a.Sub(b).Abs() <= span }
@@ -231,20 +223,4 @@ func (c *Catalog) pendingNear(o *Object, earliest pipe.Time) []*Tracklet {
 		return cmp.Or(cmp.Compare(a.Epoch().Sub(c.now).Abs(), b.Epoch().Sub(c.now).Abs()), cmp.Compare(a.Key, b.Key))
 	})
 	return waiting
-}
-
-// positionOnlyNear gives the position-only tracklets from about a time on that lie near an orbit's plane, in no order.
-func (c *Catalog) positionOnlyNear(s *meanOrbit, earliest pipe.Time) (near []*Tracklet) {
-	for at, tracklets := range c.positionOnly {
-		if at < slotOf(earliest) {
-			continue
-		}
-		p := s.planeAt(at)
-		for _, t := range tracklets {
-			if math.Abs(p.pole.Dot(t.position)) <= (p.radius+t.planeTolerance(slot/2))*t.position.Norm() {
-				near = append(near, t)
-			}
-		}
-	}
-	return near
 }

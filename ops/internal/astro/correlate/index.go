@@ -26,8 +26,8 @@ type cube [3]int16
 // Each grid's cubes are four times as wide as the last's. Poles are unit vectors, so a width is about an angle in rad.
 const gridCount, finestCube = 4, 0.04
 
-func newIndex(instant pipe.Time) *index {
-	x := &index{instant: instant, planes: map[int64]plane{}}
+func newIndex(instant pipe.Time, size int) *index {
+	x := &index{instant: instant, planes: make(map[int64]plane, size)}
 	for i := range x.grids {
 		x.grids[i] = map[cube][]entry{}
 	}
@@ -49,8 +49,8 @@ func (p *plane) home() (grid int, at cube) {
 	return grid, p.cube(grid, 0)
 }
 
-// put adds or moves an entry. A nil orbit removes it.
-func (x *index) put(key int64, s *meanOrbit) {
+// put adds or moves an entry. A nil plane removes it.
+func (x *index) put(key int64, s *precession) {
 	if old, ok := x.planes[key]; ok {
 		grid, at := old.home()
 		x.grids[grid][at] = slices.DeleteFunc(x.grids[grid][at], func(e entry) bool { return e.key == key })
@@ -99,7 +99,7 @@ func (x *index) through(t *Tracklet) (keys []int64) {
 				continue
 			}
 			for i := range entries {
-				if math.Abs(entries[i].pole.Dot(direction)) <= slack+entries[i].radius {
+				if entries[i].holds(direction, slack) {
 					keys = append(keys, entries[i].key)
 				}
 			}

@@ -2,7 +2,6 @@ package correlate
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 
@@ -33,12 +32,8 @@ func (c *Catalog) candidates(t *Tracklet) (found []*Object) {
 	switch {
 	case t.mean != nil:
 		keys = c.objectIndex.near(t.mean)
-	case t.positionSigma == 0:
-	case slotOf(t.Epoch()) == c.objectIndex.instant:
+	case t.positionSigma > 0:
 		keys = c.objectIndex.through(t)
-	default:
-		// A pending tracklet of another slot is tried again, and the index does not hold for its time.
-		keys = slices.Sorted(maps.Keys(c.objects))
 	}
 	for _, key := range keys {
 		if o := c.objects[key]; o.mayOwn(t) {

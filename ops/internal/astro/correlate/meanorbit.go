@@ -19,7 +19,7 @@ const (
 	longitude = orbit.MeanLongitude
 )
 
-// gaussian is a normal distribution of prograde mean equinoctial elements in TEME, in rad and rad/s.
+// gaussian is a normal distribution of mean equinoctial elements in TEME, in rad and rad/s.
 type gaussian struct {
 	elements   vec.V6
 	covariance vec.M6
@@ -30,7 +30,10 @@ type gaussian struct {
 // worth a numerical fit.
 type meanOrbit struct {
 	gaussian
+	precession
 	epoch pipe.Time
+	// retrograde is that of orbit.Equinoctial. The theory is the same in its frame, as J2 is symmetric.
+	retrograde bool
 	// The rates of the node, the longitude of perigee and the mean longitude.
 	nodeRate, perigeeRate, longitudeRate secularRate
 	// nDot is the rate of the mean motion from drag, in rad/s².
@@ -43,12 +46,6 @@ type meanOrbit struct {
 type secularRate struct {
 	value    float64
 	partials vec.V6
-}
-
-// plane is an orbit's unit normal at some time, and the radius of its gate in rad.
-type plane struct {
-	pole   vec.V3
-	radius float64
 }
 
 func (s *meanOrbit) since(t pipe.Time) float64 { return t.Sub(s.epoch).Seconds() }
@@ -76,26 +73,6 @@ func (s *meanOrbit) alongTrack(t pipe.Time) float64 {
 // incScale is the change of the inclination elements that turns the pole by a radian.
 func (n *gaussian) incScale() float64 {
 	return (1 + square(n.elements[incX]) + square(n.elements[incY])) / 2
-}
-
-// poleSigma gives the error, in rad, that the theory makes in the pole over a span in seconds.
-func (s *meanOrbit) poleSigma(span float64) float64 {
-	decayShare := (math.Abs(s.nDot) + s.nDotSigma) * math.Abs(span) / s.elements[motion]
-	return math.Abs(span) * s.elements[motion] * (s.j2*(tuning.HigherZonalShare+2*decayShare) + s.thirdBody)
-}
-
-func (s *meanOrbit) planeAt(t pipe.Time) plane {
-	span, scale, c := s.since(t), s.incScale(), &s.covariance
-	sin, cos := math.Sincos(s.nodeRate.value * span)
-	x, y := cos*s.elements[incX]-sin*s.elements[incY], sin*s.elements[incX]+cos*s.elements[incY]
-	variance := (c[incX][incX]+c[incY][incY])/square(scale) +
-		square(span)*c.Quadratic(&s.nodeRate.partials) + square(s.poleSigma(span))
-	return plane{vec.V3{X: y / scale, Y: -x / scale, Z: 1/scale - 1}, tuning.ScreeningSigmas * math.Sqrt(variance)}
-}
-
-func (p *plane) overlaps(other *plane) bool {
-	apart := p.pole.Sub(other.pole)
-	return apart.Dot(apart) <= square(p.radius)+square(other.radius)
 }
 
 // at gives the prediction for t. Its longitude counts whole turns.
@@ -144,7 +121,10 @@ type alignment struct {
 // alignments propagates s to the other's epoch, and gives each count of revolutions whose chi-square is in the gate.
 func (s *meanOrbit) alignments(other *meanOrbit, gate float64) (ways []alignment) {
 	const mostTurns = 8
-	if !s.mayAlign(other) {
+	if s.retrograde != other.retrograde {
+		s = s.turnedOver()
+	}
+	if s == nil || !s.mayAlign(other) {
 		return nil
 	}
 	predicted := s.at(other.epoch)
@@ -167,6 +147,26 @@ func (s *meanOrbit) alignments(other *meanOrbit, gate float64) (ways []alignment
 		ways = append(ways, way)
 	}
 	return ways
+}
+
+// turnedOver gives the same orbit in the other kind of elements, or nil if it is singular in those.
+func (s *meanOrbit) turnedOver() *meanOrbit {
+	own := orbit.Equinoctial{Elements: s.elements, Retrograde: s.retrograde}
+	state, err := own.State(s.epoch)
+	byOwn, _, singular := own.Jacobians()
+	if err != nil || singular != nil {
+		return nil
+	}
+	other, err := state.Equinoctial(!s.retrograde)
+	_, byState, singular := other.Jacobians()
+	if err != nil || singular != nil {
+		return nil
+	}
+	turned := *s
+	turned.elements, turned.retrograde = other.Elements, other.Retrograde
+	turned.covariance = byState.Sandwich(new(byOwn.Sandwich(&s.covariance)))
+	turned.setRates()
+	return &turned
 }
 
 // mayAlign gates the mean motion and the mean longitude one by one, which needs no matrix inverse.
@@ -224,7 +224,7 @@ func (s *meanOrbit) mayBeAt(t pipe.Time, position vec.V3, sigma float64) bool {
 		return false
 	}
 	n := s.at(t)
-	state, err := orbit.Equinoctial{Elements: n.elements}.State(t)
+	state, err := orbit.Equinoctial{Elements: n.elements, Retrograde: s.retrograde}.State(t)
 	if err != nil {
 		return false
 	}

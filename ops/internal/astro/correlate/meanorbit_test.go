@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
@@ -17,7 +18,7 @@ func TestMeanOrbitsFollowTrueOrbits(t *testing.T) {
 		{800, 0.001, 98.6, 0.02, 30}, {350, 0.001, 51.6, 0.01, 40}, {550, 0, 53, 0.2, 40}, {700, 0.01, 0, 0.02, 30},
 		{1200, 0.003, 90, 0, 30},
 		{900, 0.02, 150, 0.02, 30}, {500, 0.15, 63.4, 0.02, 30}, {250, 0.72, 7, 0.02, 200}, {20200, 0.01, 55, 0, 100},
-		{35786, 0, 0.1, 0, 100},
+		{35786, 0, 0.1, 0, 100}, {700, 0.01, 179.99, 0.02, 30}, {700, 0.01, 135, 0.02, 30},
 	} {
 		path := s.path(s.circling(c.perigee, c.eccentricity, c.inclination), c.drag)
 		meanAt := func(h float64) *meanOrbit {
@@ -62,7 +63,8 @@ func TestRatesHaveTheirDerivatives(t *testing.T) {
 
 func TestIndexFindsWhatAScanFinds(t *testing.T) {
 	s := newScene(t)
-	x, orbits := newIndex(hours(3)), make([]*meanOrbit, 600)
+	x, orbits := newRegister(Horizon), make([]*meanOrbit, 600)
+	x.moveTo(hours(3))
 	for round := range 2 * len(orbits) {
 		var covariance vec.M6
 		for i := range 3 {
@@ -92,6 +94,7 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 		point := &Tracklet{position: s.noise(1).Unit().Scale(9400), positionSigma: 1}
+		point.Station, point.Detections = new(measure.Station), []measure.Detection{{Time: hours(2)}}
 		want = scan(func(p plane) bool {
 			return math.Abs(p.pole.Dot(point.position.Unit())) <= p.radius+point.planeTolerance(slot/2)
 		})

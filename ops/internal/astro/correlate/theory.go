@@ -17,6 +17,8 @@ const (
 	j2R2 = 1.0826267e-3 * orbit.EarthRadius * orbit.EarthRadius
 	// thirdBodyGradient is the sum of μ/d³ over the Moon and the Sun, in 1/s².
 	thirdBodyGradient = 1.3e-13
+	// retrogradeFrom is the inclination, in rad, above which the elements are retrograde. Few orbits lie near it.
+	retrogradeFrom = 0.75 * math.Pi
 )
 
 // meanOrbitOf converts a GCRF state and its force parameters. It gives nil if the orbit is not an ellipse.
@@ -33,12 +35,14 @@ func (m *Model) meanOrbitOf(state orbit.State, covariance *vec.M6, values, sigma
 	}
 	turned := toDate.Covariance(*covariance)
 	s := &meanOrbit{gaussian: gaussian{elements.Elements, byState.Sandwich(&turned)}, epoch: state.Epoch}
+	s.retrograde = elements.Retrograde
 	s.setRates()
 	s.addTheoryError()
 	for i, rate := range m.motionRates(state) {
 		s.nDot += rate * values[i]
 		s.nDotSigma = math.Hypot(s.nDotSigma, rate*math.Hypot(sigmas[i], values[i]*tuning.MeanDensityError))
 	}
+	s.setPrecession()
 	return s
 }
 
@@ -79,7 +83,7 @@ func meanElements(state orbit.State) (orbit.Equinoctial, error) {
 	elements, err := orbit.State{
 		Position: up.Scale(r*(1+1.5*share*root*zonal) - share*p*square(sinI)*cos2u/2),
 		Velocity: up.Scale(radialSpeed).AddScaled(speed, forward),
-	}.Equinoctial(false)
+	}.Equinoctial(k.Inclination > retrogradeFrom)
 
 	potential := j2R2 * (3*square(state.Position.Z/r) - 1) / (r * r * r)
 	average := -j2R2 * zonal / (2 * square(k.SemiMajorAxis*root) * k.SemiMajorAxis * root)

@@ -108,8 +108,12 @@ func (m *Model) locate(t *Tracklet, first *iod.Result) {
 
 // planeTolerance gives the angle, in rad, by which the position may lie off its orbit's mean plane of another time.
 func (t *Tracklet) planeTolerance(apart time.Duration) float64 {
+	return (&sighting{position: t.position, sigma: t.positionSigma}).planeTolerance(apart)
+}
+
+func (s *sighting) planeTolerance(apart time.Duration) float64 {
 	const nodeRate, shortPeriod = 2.1e-6, 3e-3 // rad/s and rad, both from J2 in the lowest orbit
-	return nodeRate*apart.Seconds() + shortPeriod + tuning.ScreeningSigmas*t.positionSigma/t.position.Norm()
+	return nodeRate*apart.Seconds() + shortPeriod + tuning.ScreeningSigmas*s.sigma/s.position.Norm()
 }
 
 // canInitiate tells whether the tracklet may be one of those that start a new object.
