@@ -188,12 +188,17 @@ type Seed struct {
 func (k *Keeper) Seed(seeds []Seed) (taken []string, err error) {
 	err = k.changeSome(func() error {
 		for i := range seeds {
+			var err error
 			if o := k.byID[seeds[i].ObjectID]; o == nil {
-				if err := k.seed(&seeds[i]); err != nil {
-					return err
+				err = k.seed(&seeds[i])
+			} else if number, _ := strconv.Atoi(o.id); number >= firstNumber { // any other id is a seed's
+				err = k.fetchObjects([]int64{o.Key})
+				if !o.Seeded {
+					taken = append(taken, o.id)
 				}
-			} else if !o.Seeded {
-				taken = append(taken, o.id)
+			}
+			if err != nil {
+				return err
 			}
 		}
 		return nil
