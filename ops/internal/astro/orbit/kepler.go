@@ -81,3 +81,9 @@ func (k Keplerian) State(epoch pipe.Time) State {
 		Velocity: outward.Scale(speed*k.Eccentricity*sin).AddScaled(speed*(1+k.Eccentricity*cos), forward),
 	}
 }
+
+// RTN gives the rotation onto the radial, along-track and cross-track axes, which are its rows.
+func (s State) RTN() vec.M3 {
+	radial, across := s.Position.Unit(), s.Position.Cross(s.Velocity).Unit()
+	return vec.M3{X: radial, Y: across.Cross(radial), Z: across}
+}
