@@ -35,6 +35,15 @@ type Object struct {
 	Seeded bool
 
 	mean *meanOrbit // nil if the orbit is not an ellipse
+	late *meanOrbit // that of Arc.Late, or nil
+}
+
+// meanNear gives the mean orbit from which to predict to t.
+func (o *Object) meanNear(t pipe.Time) *meanOrbit {
+	if o.late != nil && o.late.epoch.Sub(t).Abs() < o.mean.epoch.Sub(t).Abs() {
+		return o.late
+	}
+	return o.mean
 }
 
 // Decision is what has become of a tracklet.
@@ -93,8 +102,12 @@ func (c *Catalog) Put(o Object) {
 	if o.mean == nil {
 		o.mean = c.model.meanOrbitOfEstimate(&o.Arc.Estimate)
 	}
+	o.late = nil
+	if late := o.Arc.Late(); late != nil && o.mean != nil {
+		o.late = c.model.meanOrbitOfEstimate(late)
+	}
 	c.objects[o.Key], c.LastKey = &o, max(c.LastKey, o.Key)
-	c.objectIndex.put(o.Key, o.mean)
+	c.objectIndex.put(o.Key, o.mean, o.late)
 }
 
 // Remove drops an object.
@@ -212,8 +225,8 @@ func (c *Catalog) pendingNear(o *Object, earliest pipe.Time) []*Tracklet {
 	if o.mean == nil {
 		return nil
 	}
-	waiting := c.positionOnlyNear(o.mean, earliest)
-	for _, key := range c.pendingIndex.near(o.mean) {
+	waiting := c.positionOnlyNear(o.meanNear(c.now), earliest)
+	for _, key := range c.pendingIndex.near(o.meanNear(c.now)) {
 		waiting = append(waiting, c.pending[key])
 	}
 	waiting = slices.DeleteFunc(waiting, func(t *Tracklet) bool {

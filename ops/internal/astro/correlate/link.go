@@ -238,7 +238,7 @@ func (c *Catalog) reacquire(f *newTrack) *Object {
 	var candidates []*Object
 	for _, key := range c.objectIndex.near(f.mean) {
 		o := c.objects[key]
-		if within(o.mean.epoch, f.mean.epoch, LongestGap) && len(o.mean.alignments(f.mean, tuning.ScreeningGate)) > 0 {
+		if s := o.meanNear(f.mean.epoch); within(s.epoch, f.mean.epoch, LongestGap) && len(s.alignments(f.mean, tuning.ScreeningGate)) > 0 {
 			candidates = append(candidates, o)
 		}
 	}

@@ -14,7 +14,8 @@ const maxCandidates = 16
 
 // mayOwn is the screening: it tells whether the tracklet is in the gate of the object's mean elements.
 func (o *Object) mayOwn(t *Tracklet) bool {
-	epoch, s := t.Epoch(), o.mean
+	epoch := t.Epoch()
+	s := o.meanNear(epoch)
 	if s == nil || !within(epoch, s.epoch, LongestGap) || t.barredFrom(o) {
 		return false
 	}
@@ -88,7 +89,7 @@ func (m *Model) updateWith(arc *estimate.Arc, t *estimate.Tracklet, o *estimate.
 
 // distance compares a tracklet's own orbit with a prediction, at the noise that the arc has shown so far.
 func (m *Model) distance(arc *estimate.Arc, o *estimate.Observation) estimate.Match {
-	forecast := m.Forecast(&arc.Estimate)
+	forecast := m.Forecast(arc.Nearest(o.State.Epoch))
 	defer forecast.Close()
 	match, err := forecast.Distance(o)
 	if err != nil {

@@ -31,6 +31,7 @@ type Arc struct {
 	tail       bool       // the prior has taken the sigmas of its parameters' tails
 	noiseCosts noiseCosts // of the observations that are in the prior
 	nodes      []node
+	tether     *tether // nil unless an observation has come late
 	log        logbook
 	fitted     Vector // the orbit at the observation that was added last; it is not stored
 }
@@ -70,6 +71,7 @@ func (a *Arc) ChangeForces() {
 	for i := range a.nodes {
 		a.nodes[i].leg.coarse = true
 	}
+	a.tether = nil
 	var sizes Vector
 	*sizes.parameters() = *a.Estimate.Mean.parameters()
 	more := diagonal(a.Estimate.size(), sizes)
@@ -171,27 +173,30 @@ func (m *Model) Branch(a *Arc, o *Observation) ([]*Arc, error) {
 
 func byChiSquare(a, b *Arc) int { return cmp.Compare(a.ChiSquare, b.ChiSquare) }
 
-// neighbour gives the index of a new node at t, and the smoothed estimate at the node before.
+// neighbour gives the index of a new node at t, and the smoothed estimate at the node before, or at the tether.
 func (a *Arc) neighbour(t pipe.Time) (at int, from Estimate) {
-	at = len(a.nodes)
+	at, from = len(a.nodes), a.Estimate
 	for at > 0 && a.nodes[at-1].epoch() > t {
 		at--
 	}
-	if at == len(a.nodes) {
-		return at, a.Estimate
+	if at < len(a.nodes) {
+		s, err := a.linearized()
+		if err != nil {
+			return at, from
+		}
+		s.forward(a.Estimate.Noise)
+		from = s.smoothed(at)
 	}
-	s, err := a.linearized()
-	if err != nil {
-		return at, a.Estimate
+	if a.tethers(t) {
+		from = a.tether.end(from)
 	}
-	s.forward(a.Estimate.Noise)
-	return at, s.smoothed(at)
+	return at, from
 }
 
 // join gives the arc with an observation put in before node at.
 func (m *Model) join(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, error) {
-	if a.Count > len(a.nodes) && o.State.Epoch < a.prior.Epoch {
-		return m.joinEarly(a, o, h)
+	if a.isLate(o.State.Epoch) {
+		return m.joinLate(a, o, h)
 	}
 	longer, s, err := m.insert(a, at, o, h)
 	if err != nil {
@@ -199,31 +204,6 @@ func (m *Model) join(a *Arc, at int, o *Observation, h *hypothesis) (*Arc, error
 	}
 	longer.slide(m, s)
 	return longer, nil
-}
-
-// joinEarly adds an observation that is older than the arc's prior. The prior is propagated back to it and updated,
-// and the result is smoothed forward to the prior's epoch.
-func (m *Model) joinEarly(a *Arc, o *Observation, h *hypothesis) (*Arc, error) {
-	alone := Arc{Estimate: a.prior, prior: a.prior, noiseCosts: a.noiseCosts}
-	alone.Estimate.Noise = a.Estimate.Noise
-	early, s, err := m.insert(&alone, 0, o, h)
-	if err != nil {
-		return nil, err
-	}
-	early.keepNoiseEvidence(s, 0)
-	longer := *a
-	longer.prior = smooth(&a.prior, &s.predicted[0], &s.updated[0], &early.nodes[0].leg)
-	longer.noiseCosts = early.noiseCosts
-	longer.Count, longer.DegreesOfFreedom = a.Count+1, a.DegreesOfFreedom+int(o.DegreesOfFreedom)
-	longer.ChiSquare, longer.NIS, longer.Cost, longer.fitted = a.ChiSquare+early.NIS, early.NIS, early.Cost, early.fitted
-	if len(a.nodes) == 0 {
-		longer.prior.Noise = early.Estimate.Noise
-		longer.Estimate = longer.prior
-		return &longer, m.considerAttitude(&longer.Estimate)
-	}
-	longer.nodes = slices.Clone(a.nodes)
-	_, err = longer.solve(m)
-	return &longer, err
 }
 
 // insert adds a node, solves the arc again, and sets its NIS.

@@ -85,6 +85,20 @@ func (m *Matrix) applyTransposed(a *Vector) (product Vector) {
 	return product
 }
 
+// changeColumns replaces each column by a function of it.
+func (m *Matrix) changeColumns(change func(Vector) Vector) {
+	for j := range m.size {
+		var column Vector
+		for i := range m.size {
+			column[i] = m.row[i][j]
+		}
+		column = change(column)
+		for i := range m.size {
+			m.row[i][j] = column[i]
+		}
+	}
+}
+
 // columnNorm gives the sigma of one component, where m is the root of a covariance.
 func (m *Matrix) columnNorm(j int) float64 {
 	var sum float64

@@ -78,7 +78,7 @@ func (s *smoother) backward() (state Vector, longest float64) {
 	for i := len(s.linearizations) - 1; i >= 0; i-- {
 		n := &s.arc.nodes[i]
 		longest, n.state = max(longest, stepBetween(&state, &n.state)), state
-		change := smoothingGain(s.before(i), &s.predicted[i], &n.leg, state.plus(-1, &s.predicted[i].Mean))
+		change := smoothingGain(s.before(i), &s.predicted[i], &n.leg.transition, state.plus(-1, &s.predicted[i].Mean))
 		state = s.before(i).Mean.plus(1, &change)
 	}
 	return state, longest
@@ -89,7 +89,9 @@ func (s *smoother) smoothed(before int) Estimate {
 	a := s.arc
 	e := s.updated[len(a.nodes)-1]
 	for i := len(a.nodes) - 1; i >= before && (i > 0 || !a.diffuse); i-- {
-		e = smooth(s.before(i), &s.predicted[i], &e, &a.nodes[i].leg)
+		back, later := new(s.link(i)).reversed(s.before(i), &s.predicted[i]), e
+		e = *s.before(i)
+		e.Mean, e.Root = back.carry(&later.Mean, &later.Root)
 	}
 	return e
 }
@@ -250,6 +252,7 @@ func (a *Arc) slide(m *Model, s *smoother) {
 	}
 	for i := range gone {
 		a.keepNoiseEvidence(s, i)
+		a.payOut(s, i)
 	}
 	a.prior, a.diffuse, a.tail, a.nodes = s.consider(gone), false, false, slices.Clone(a.nodes[gone:])
 }

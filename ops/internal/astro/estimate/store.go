@@ -165,6 +165,7 @@ func (c *codec) arc(a *Arc) {
 	if c.version > 1 {
 		c.bool(&a.tail)
 		c.log(&a.log)
+		c.tether(a)
 	}
 	for i := range a.noiseCosts {
 		c.floats(a.noiseCosts[i][:])
@@ -218,6 +219,21 @@ func (c *codec) log(g *logbook) {
 	c.float(&v.Change.X, &v.Change.Y, &v.Change.Z, &g.thrust)
 }
 
+func (c *codec) tether(a *Arc) {
+	present := a.tether != nil
+	if c.bool(&present); !present {
+		return
+	}
+	if c.decoding {
+		a.tether = new(tether)
+	}
+	integer(c, &a.tether.epoch)
+	c.vector(&a.tether.from, &c.means)
+	c.vector(&a.tether.to, &c.means)
+	c.matrix(&a.tether.transition, &ones)
+	c.matrix(&a.tether.noise, new(Vector))
+}
+
 func (c *codec) pulls(o *Observation) {
 	present := o.pulls != nil
 	if c.bool(&present); !present {
@@ -255,10 +271,7 @@ func (c *codec) observation(o *Observation) {
 }
 
 func (c *codec) leg(l *leg) {
-	var zeros, ones Vector
-	for i := range ones {
-		ones[i] = 1
-	}
+	var zeros Vector
 	c.vector(&l.from, &c.means)
 	c.vector(&l.to, &c.means)
 	c.matrix(&l.transition, &ones)

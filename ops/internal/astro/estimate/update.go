@@ -64,26 +64,9 @@ func iteratedUpdate(prior *Estimate, o *Observation, guess Vector) (Estimate, go
 }
 
 // smoothingGain gives what a change at the end of a leg implies at its start (Rauch, Tung and Striebel, 1965).
-func smoothingGain(start, predicted *Estimate, l *leg, change Vector) Vector {
+func smoothingGain(start, predicted *Estimate, transition *Matrix, change Vector) Vector {
 	weighted := predicted.Root.solve(predicted.Root.solveTransposed(change))
-	weighted = l.transition.applyTransposed(&weighted)
+	weighted = transition.applyTransposed(&weighted)
 	weighted = start.Root.apply(&weighted)
 	return start.Root.applyTransposed(&weighted)
-}
-
-// smooth gives the estimate at the start of a leg, once the one at its end has gone from predicted to updated.
-func smooth(start, predicted, updated *Estimate, l *leg) Estimate {
-	gain := func(change Vector) Vector { return smoothingGain(start, predicted, l, change) }
-	smoothed, change := *start, gain(updated.Mean.plus(-1, &predicted.Mean))
-	smoothed.Mean, smoothed.Root = start.Mean.plus(1, &change), Matrix{size: start.size()}
-	// Joseph's form: a sum of squares.
-	noise := Matrix{size: start.size()}
-	l.addProcessNoise(&noise, start.Parameters, predicted.Noise)
-	for i, row := range start.Root.rows() {
-		explained := gain(l.transition.apply(&row))
-		smoothed.Root.addRow(row.plus(-1, &explained))
-		smoothed.Root.addRow(gain(noise.row[i]))
-		smoothed.Root.addRow(gain(updated.Root.row[i]))
-	}
-	return smoothed
 }
