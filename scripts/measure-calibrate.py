@@ -59,6 +59,9 @@ def trial(seed, count, span, interval, length, with_sets):
     orbits = run("population", "--epoch", "2023-02-10", "--count", count, "--seed", seed, "--min-size", 0.5, into="orbits.csv")
     seen = run("simulate", "--sensors", sensors, "--from", "2023-02-10", "--for", span, "--seed", seed, "--object-ids", orbits,
                into="seen.csv")
+    with open(seen) as file:
+        if len(file.readlines()) < 2:  # the orbits are out of the radars' sight
+            return
     reference = ["--reference", run("tle", "--for", "1d", orbits, into="sets.tle")] if with_sets else []
     for row in csv.DictReader(io.StringIO(run("calibrate", "--stations", sites, *reference, seen))):
         for column, bias in truth[row["station"]].items():

@@ -50,10 +50,10 @@ func noise(passes []scatter) float64 {
 	usualVariance, usualMean := numeric.Median(variances), numeric.Median(means)
 	var within, degreesOfFreedom, between, byChance, count float64
 	for _, p := range passes {
-		// A pass far beyond the usual is a fault, and the estimators give it less weight by themselves. The limits are
-		// over 4.5 sigmas even for a chi-square with one degree of freedom.
+		// Weak echoes make some passes several times noisier than most, and those count. Beyond five times, and what
+		// chance adds to a short pass, it is a fault.
 		own := p.count - 2
-		if p.variance <= usualVariance*(4+45/own) && p.mean*p.mean <= 49*usualMean {
+		if p.variance <= usualVariance*(25+45/own) && p.mean*p.mean <= 100*usualMean {
 			within, degreesOfFreedom = within+own*p.variance, degreesOfFreedom+own
 			between, byChance, count = between+p.mean*p.mean, byChance+1/p.count, count+1
 		}

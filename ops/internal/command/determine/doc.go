@@ -1,2 +1,3 @@
-// Package determine holds the commands that turn tracklets into orbits: iod, ecsdiod and od.
+// Package determine holds the commands that turn tracklets into orbits: iod, ecsdiod and od. It also holds calibrate,
+// which fits the stations.
 package determine
