@@ -29,7 +29,7 @@ var Calibrate = stage.Command{
 type calibrateOptions struct {
 	Sites stations.Flags `embed:""`
 
-	Reference []string `sep:"none" placeholder:"FILE" help:"The objects' orbits from other data: SP3, OEM, orbit rows or element sets. Repeatable."`
+	Reference []string `sep:"none" placeholder:"FILE" help:"Known orbits: SP3, OEM, rows or element sets. Repeatable."`
 
 	Completion  tracklet.Flags   `embed:""`
 	Forces      forceflags.Flags `embed:""`

@@ -39,7 +39,8 @@ func writeCalibrated(sites *stations.Table, results []calibrate.Result, out *pip
 		case r.Tracklets == 0:
 			out.Warn(station.Name + " has no tracklets, so its row stays as it was")
 		case r.Used == 0:
-			out.Warn(fmt.Sprintf("none of %s's %d tracklets fits an orbit, so its row stays as it was", station.Name, r.Tracklets))
+			out.Warn(fmt.Sprintf("none of %s's %d tracklets fits an orbit, so its row stays as it was",
+				station.Name, r.Tracklets))
 		default:
 			row.fill(station, r)
 			if float64(r.Used) < usualShare*float64(r.Tracklets) {
