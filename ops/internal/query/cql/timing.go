@@ -84,7 +84,9 @@ func (p *Planner) meeting(pos expr.Pos, left, right Table, final, simpler bool) 
 // if it has no window, and sorts rows, or compares them with later ones or with an aggregate of a stream.
 func (p *Planner) answeredAtEnd(top *Query) bool {
 	windowed := func(q *Query) bool { return q.windowed() || q.Form == Named && p.input(q).Schema.Relation }
-	return top.containsDirectly(p.asksOfAll) && !top.containsDirectly(windowed)
+	streams := p.readsTime(top) // beside which a table is complete anyway
+	whole := func(q *Query) bool { return p.asksOfAll(q) && (!streams || p.readsTime(q)) }
+	return top.containsDirectly(whole) && !top.containsDirectly(windowed)
 }
 
 // containsDirectly is contains, without the queries whose results pass through a processing operator or become streams.
