@@ -93,7 +93,11 @@ func (a *AsOf) Push(input int, batch *pipe.Batch, out *pipe.Output) (err error) 
 	}
 	for i := 0; i < batch.Len() && err == nil; i++ {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		switch err = a.reach(stamp.Time, a.Finish, out); {
+		if a.ends(stamp.Time) {
+			err = a.Finish(out)
+		}
+		a.reach(stamp.Time)
+		switch {
 		case err != nil:
 		case input == 0 && a.leftWaits:
 			err = a.wait(row, stamp, out)
@@ -105,8 +109,11 @@ func (a *AsOf) Push(input int, batch *pipe.Batch, out *pipe.Output) (err error) 
 }
 
 // Advance implements pipe.Advancer.
-func (a *AsOf) Advance(mark pipe.Mark, out *pipe.Output) error {
-	err := a.reach(mark.Time, a.Finish, out)
+func (a *AsOf) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
+	if a.ends(mark.Time) {
+		err = a.Finish(out)
+	}
+	a.reach(mark.Time)
 	out.Mark(mark)
 	return err
 }

@@ -71,11 +71,17 @@ func (d *Delta) add(row pipe.Row, stamp pipe.Stamp) error {
 }
 
 func (d *Delta) emitNet(out *pipe.Output) error {
-	defer d.reset()
-	parts := min(d.wanted.count, d.opposed.count)/d.limits.counted + 1
-	if parts == 1 || d.Overflow == nil {
-		return d.emitUncancelled(&d.wanted, &d.opposed, out)
+	var err error
+	if fewer := min(d.wanted.count, d.opposed.count); fewer >= d.limits.counted && d.Overflow != nil {
+		err = d.emitInParts(fewer/d.limits.counted+1, out)
+	} else if d.wanted.count > 0 {
+		err = d.emitUncancelled(&d.wanted, &d.opposed, out)
 	}
+	d.reset()
+	return err
+}
+
+func (d *Delta) emitInParts(parts int, out *pipe.Output) error {
 	wanted, err := d.split(&d.wanted, parts)
 	opposed, opposedErr := d.split(&d.opposed, parts)
 	err = cmp.Or(err, opposedErr)
@@ -107,12 +113,11 @@ func (d *Delta) split(whole *pile, count int) ([]pile, error) {
 }
 
 func (d *Delta) emitUncancelled(wanted, opposed *pile, out *pipe.Output) error {
-	if wanted.count == 0 {
-		return nil
-	}
-	defer d.clearCounts()
-	if err := d.countOpposed(wanted, opposed); err != nil {
-		return err
+	if opposed.count > 0 {
+		defer d.clearCounts()
+		if err := d.countOpposed(wanted, opposed); err != nil {
+			return err
+		}
 	}
 	return wanted.each(d.Overflow, func(batch *pipe.Batch) error {
 		for i := range batch.Len() {

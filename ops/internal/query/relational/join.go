@@ -126,11 +126,13 @@ func (j *Join) Push(input int, batch *pipe.Batch, out *pipe.Output) (err error) 
 	}
 	for i := 0; i < batch.Len() && err == nil; i++ {
 		row, stamp := batch.Row(i), batch.Stamp(i)
-		if stamp.Time > j.now {
-			err = j.reach(stamp.Time, j.Finish, out)
-		} else if j.deferred.Len() > 0 && (input == 1 && !stamp.Retract || j.deferred.Full()) {
+		switch over := j.ends(stamp.Time); {
+		case over && j.Kind != Inner:
+			err = j.Finish(out)
+		case j.deferred.Len() > 0 && (over || input == 1 && !stamp.Retract || j.deferred.Full()):
 			err = j.applyDeferred(out)
 		}
+		j.reach(stamp.Time)
 		switch {
 		case err != nil:
 		case input == j.queued:
@@ -145,8 +147,11 @@ func (j *Join) Push(input int, batch *pipe.Batch, out *pipe.Output) (err error) 
 }
 
 // Advance implements pipe.Advancer.
-func (j *Join) Advance(mark pipe.Mark, out *pipe.Output) error {
-	err := j.reach(mark.Time, j.Finish, out)
+func (j *Join) Advance(mark pipe.Mark, out *pipe.Output) (err error) {
+	if j.ends(mark.Time) {
+		err = j.Finish(out)
+	}
+	j.reach(mark.Time)
 	out.Mark(mark)
 	return err
 }
@@ -172,14 +177,12 @@ func (j *Join) Finish(out *pipe.Output) (err error) {
 	return err
 }
 
-func (j *Join) applyDeferred(out *pipe.Output) error {
-	defer j.deferred.Reset()
-	for i := range j.deferred.Len() {
-		if err := j.apply(0, j.deferred.Row(i), j.deferred.Stamp(i), out); err != nil {
-			return err
-		}
+func (j *Join) applyDeferred(out *pipe.Output) (err error) {
+	for i := 0; i < j.deferred.Len() && err == nil; i++ {
+		err = j.apply(0, j.deferred.Row(i), j.deferred.Stamp(i), out)
 	}
-	return nil
+	j.deferred.Reset()
+	return err
 }
 
 func (j *Join) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output) (err error) {
@@ -205,7 +208,7 @@ func (j *Join) apply(input int, row pipe.Row, stamp pipe.Stamp, out *pipe.Output
 		bucket = j.buckets.find(j.key)
 	}
 	matches := 0
-	if hasKey && bucket != nil {
+	if hasKey && bucket != nil && bucket.value[1-input].count > 0 {
 		matches, err = j.probe(input, &bucket.value, out)
 	}
 	if j.Kind != Inner {

@@ -80,19 +80,15 @@ func (p *pairing) release(apply func(pipe.Row, pipe.Stamp) error) error {
 	return nil
 }
 
-// reach moves the clock on to t, after calling finish if that ends an instant. Tuples without a time belong to the
-// first instant, and if no input has times, that ends with the first time mark.
-func (p *pairing) reach(t pipe.Time, finish func(*pipe.Output) error, out *pipe.Output) (err error) {
-	if t <= p.now {
-		return nil
-	}
-	if p.now != pipe.NoTime || p.untimed {
-		err = finish(out)
-	}
-	if !p.untimed {
+// ends tells whether a time is past the current instant. Tuples without a time belong to the first instant, and if no
+// input has times, that ends with the first time mark.
+func (p *pairing) ends(t pipe.Time) bool { return t > p.now && p.begun() }
+
+// reach moves the clock on.
+func (p *pairing) reach(t pipe.Time) {
+	if t > p.now && !p.untimed {
 		p.now = t
 	}
-	return err
 }
 
 // begun tells whether there is an instant to emit at.
