@@ -36,6 +36,7 @@ func Commands() []stage.Command {
 		predict.Propagate,
 		predict.Compare,
 		predict.Passes,
+		predict.Screen,
 		predict.TLE,
 		catalog.Command,
 		simulate.Population,

@@ -25,3 +25,9 @@ func SGP4(theory *sgp4.Propagator, orientation *earth.Orientation) Ephemeris {
 }
 
 func (e elementSet) Doubt(t pipe.Time) error { return e.theory.Doubt(t) }
+
+// TheoryOf gives the theory behind an ephemeris that SGP4 made, or nil for any other.
+func TheoryOf(e Ephemeris) *sgp4.Propagator {
+	set, _ := e.(elementSet)
+	return set.theory
+}

@@ -86,6 +86,16 @@ func (t *Table) Span() (first, last pipe.Time) {
 	return t.samples[0].Epoch, t.samples[len(t.samples)-1].Epoch
 }
 
+// Continuous tells whether any two samples are near enough to interpolate between.
+func (t *Table) Continuous() bool {
+	for i := range t.samples {
+		if t.joined(i) {
+			return true
+		}
+	}
+	return false
+}
+
 // before gives the position of the last sample that is not after a time, or −1.
 func (t *Table) before(at pipe.Time) int {
 	if i := t.recent.first; i >= 0 && t.samples[i].Epoch <= at && at < t.samples[i+1].Epoch {

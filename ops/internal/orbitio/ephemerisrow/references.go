@@ -38,8 +38,8 @@ type reference struct {
 	sets   []*Row
 }
 
-// referenceKey lets 00005 find the element set of object 5.
-func referenceKey(id string) string { return strings.TrimLeft(id, "0") }
+// Key is the same for the ids of one object, such as 00005 and 5.
+func Key(id string) string { return strings.TrimLeft(id, "0") }
 
 // ReadReferences reads files of orbit rows or element sets.
 func ReadReferences(paths []string, forces forceflags.Forces, warn func(message string)) (*References, error) {
@@ -90,7 +90,7 @@ func (r *References) add(row *Row, trajectories *Trajectories) {
 	if o.Status == orbitrow.Failed {
 		return
 	}
-	o.ObjectID, o.TrackletID = referenceKey(o.ObjectID), ""
+	o.ObjectID, o.TrackletID = Key(o.ObjectID), ""
 	own := r.objects[o.ObjectID]
 	if own == nil {
 		own = new(reference)
@@ -119,7 +119,7 @@ type Lookup func(t pipe.Time) (state orbit.State, covariance vec.M6, ok bool)
 
 // Use lends an object's lookup to a function, if there is such an object.
 func (r *References) Use(id string, use func(Lookup)) {
-	if own := r.objects[referenceKey(id)]; own != nil {
+	if own := r.objects[Key(id)]; own != nil {
 		own.mutex.Lock()
 		defer own.mutex.Unlock()
 		use(r.lookup(own))

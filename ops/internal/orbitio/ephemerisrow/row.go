@@ -40,16 +40,22 @@ type Options struct {
 	Covariance bool
 	// Keep is that of propagator.Options. Use a small one for many objects that are all asked in time order.
 	Keep int
+
+	positions bool // rows may lack a velocity, as those of a table may
 }
 
 // NewReader finds the columns of orbits, of element sets, or of both, as when files of each kind are read together.
 func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*Reader, error) {
 	r := &Reader{x: schema.Index("x"), meanMotion: schema.Index("mean_motion"), forces: forces, options: options}
 	r.schema, r.atmosphere = schema, schema.Index(orbitrow.AtmosphereColumn)
+	newOrbits := orbitrow.NewReader
+	if options.positions {
+		newOrbits = orbitrow.NewPositionReader
+	}
 	var err error
 	r.sets, err = elementrow.NewReader(schema)
 	if r.x >= 0 || r.meanMotion < 0 { // element sets are then optional
-		r.Orbits, err = orbitrow.NewReader(schema, forces.Earth, forces.Parameters...)
+		r.Orbits, err = newOrbits(schema, forces.Earth, forces.Parameters...)
 	}
 	return r, err
 }
@@ -57,24 +63,36 @@ func NewReader(schema pipe.Schema, forces forceflags.Forces, options Options) (*
 // Read gives a row's ephemeris, which keeps nothing of the row's memory. A failed row, or an element set that
 // describes no orbit, is no error here: its ephemeris has no states. The error is a *pipe.DataError.
 func (r *Reader) Read(row pipe.Row, place pipe.Place) (*Row, error) {
-	if r.sets != nil && (r.Orbits == nil || len(row.Cell(r.x)) == 0 && len(row.Cell(r.meanMotion)) > 0) {
+	if r.holdsSet(row) {
 		set, err := r.sets.Read(row, place)
 		if err != nil {
 			return nil, err
 		}
 		return ofElements(set, r.forces.Earth), nil
 	}
-	o, err := r.Orbits.Read(row, place)
+	o, forces, err := r.readOrbit(row, place)
 	if err != nil {
 		return nil, err
+	}
+	return OfOrbit(o, forces, r.options), nil
+}
+
+func (r *Reader) holdsSet(row pipe.Row) bool {
+	return r.sets != nil && (r.Orbits == nil || len(row.Cell(r.x)) == 0 && len(row.Cell(r.meanMotion)) > 0)
+}
+
+// readOrbit gives an orbit, and the forces under which it was fitted.
+func (r *Reader) readOrbit(row pipe.Row, place pipe.Place) (orbitrow.Orbit, forceflags.Forces, error) {
+	o, err := r.Orbits.Read(row, place)
+	if err != nil {
+		return o, r.forces, err
 	}
 	c := &cells.Reader{Schema: &r.schema, Row: row, Place: place}
 	forces, err := r.forces.FittedUnder(c.Text(r.atmosphere))
 	if err != nil {
 		c.Failf(r.atmosphere, "%w", err)
-		return nil, c.Err()
 	}
-	return OfOrbit(o, forces, r.options), nil
+	return o, forces, c.Err()
 }
 
 // Each hands over the rows of a batch with their ephemerides. A row that Read refuses, or in whose cells take records

@@ -76,6 +76,10 @@ func (ts *Trajectories) Add(o *orbitrow.Orbit, row int) {
 		t = &Trajectory{Name: name, FirstRow: row}
 		ts.byName[name], ts.All = t, append(ts.All, t)
 	}
+	t.add(o, row)
+}
+
+func (t *Trajectory) add(o *orbitrow.Orbit, row int) {
 	sample := ephemeris.Sample{State: o.State, Covariance: o.Covariance, Row: row}
 	if o.Status == orbitrow.Poor {
 		sample.Doubt = errors.New(cmp.Or(o.Reason, "the orbit is marked as poor"))
