@@ -37,6 +37,15 @@ var unreadable = [...]struct{ magic, advice string }{
 // "line N: ", to which the caller adds the file's name.
 func Text(r io.Reader, encoding string) (io.Reader, error) { return text.NewReader(r, encoding) }
 
+// UnpackedText is Text for a file that may be packed, as a table may be.
+func UnpackedText(r io.Reader) (io.Reader, error) {
+	raw, _, err := packing.Unpack(r)
+	if err != nil {
+		return nil, err
+	}
+	return text.NewReader(raw, "")
+}
+
 // NewReader recognises the format of r and reads its header. It gives io.EOF if r is empty.
 func NewReader(r io.Reader, origin Origin) (Reader, error) {
 	if origin.Reject == nil {

@@ -87,3 +87,9 @@ func (s State) RTN() vec.M3 {
 	radial, across := s.Position.Unit(), s.Position.Cross(s.Velocity).Unit()
 	return vec.M3{X: radial, Y: across.Cross(radial), Z: across}
 }
+
+// TrueAnomaly solves Kepler's equation for an ellipse.
+func TrueAnomaly(mean, eccentricity float64) float64 {
+	sin, cos := math.Sincos(eccentricLongitude(mean, eccentricity, 0))
+	return math.Atan2(math.Sqrt(1-eccentricity*eccentricity)*sin, cos-eccentricity)
+}

@@ -7,6 +7,7 @@ import (
 
 	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -57,7 +58,7 @@ func (s *site) falseTracklet(l *dwell, t pipe.Time) []*Tracklet {
 
 		o := &Object{Motion: motion}
 		w := watch{site: s, object: o, random: s.falseRandom, resume: t}
-		w.rcs = aboveThreshold * -math.Log(s.FalseAlarm) / s.SNR(1, distance, angleBetween(axis, line))
+		w.rcs = aboveThreshold * -math.Log(s.FalseAlarm) / s.SNR(1, distance, radar.Angle(axis, line))
 		passes, _ := s.passes(motion, span{t, min(t.Add(s.TrackLength), l.to)}) // two-body motion has a state at any time
 		if stays := w.stays(passes, t+1); len(stays) > 0 {
 			w.sample(l, span{t, min(stays[0].to, s.survey.To-1)})
@@ -74,8 +75,8 @@ func (s *site) falseTracklet(l *dwell, t pipe.Time) []*Tracklet {
 func (s *site) anyDirection(axis vec.V3) vec.V3 {
 	if s.FenceWidth > 0 {
 		sin, cos := math.Sincos((2*s.falseRandom.Float64() - 1) * s.Reach())
-		inFence := axis.Scale(cos).AddScaled(sin, axis.Cross(s.across))
-		return inFence.AddScaled((s.falseRandom.Float64()-0.5)*s.FenceWidth, s.across).Unit()
+		inFence := axis.Scale(cos).AddScaled(sin, axis.Cross(s.field.Across))
+		return inFence.AddScaled((s.falseRandom.Float64()-0.5)*s.FenceWidth, s.field.Across).Unit()
 	}
 	cos := 1 - s.falseRandom.Float64()*(1-math.Cos(s.Reach()))
 	return axis.Scale(cos).AddScaled(math.Sqrt(1-cos*cos), anyAcross(axis, s.falseRandom))

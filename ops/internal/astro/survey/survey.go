@@ -66,6 +66,7 @@ type Survey struct {
 	Objects []*Object
 	// Tasks are what tracking radars follow, the most wanted first.
 	Tasks    []*Task
+	Faults   []Fault
 	Earth    *earth.Orientation
 	From, To pipe.Time
 	Seed     uint64
@@ -97,9 +98,8 @@ func (s span) within(other span) span { return span{max(s.from, other.from), min
 
 // Run simulates from From up to, but not including, To.
 func (s *Survey) Run(out Output) error {
-	var slowest time.Duration // of the stations' clocks
+	slowest := s.slowestClock()
 	for _, sensor := range s.Sensors {
-		slowest = min(slowest, sensor.ClockLead())
 		s.sites = append(s.sites, newSite(s, sensor))
 	}
 	for _, o := range s.Objects {
@@ -125,7 +125,8 @@ func (s *Survey) Run(out Output) error {
 func (s *Survey) collect(hour span) (settled pipe.Time) {
 	settled = hour.to
 	for _, o := range s.Objects {
-		s.waiting, o.found = append(s.waiting, o.found...), nil
+		s.report(o.found)
+		o.found = nil
 		for i := range o.watches {
 			if open := o.watches[i].open; len(open) > 0 {
 				settled = min(settled, open[0].Time)
@@ -133,7 +134,7 @@ func (s *Survey) collect(hour span) (settled pipe.Time) {
 		}
 	}
 	for _, site := range s.sites {
-		s.waiting = append(s.waiting, site.falseTracklets(hour)...)
+		s.report(site.falseTracklets(hour))
 	}
 	return settled
 }

@@ -73,8 +73,8 @@ func (w *watch) stays(passes []pass.Pass, before pipe.Time) (stays []stay) {
 				continue
 			}
 			for _, crossing := range w.crossings(w.object.Motion, l, both) {
-				if crossing.from < before {
-					stays = append(stays, stay{crossing, l})
+				if crossing.First < before {
+					stays = append(stays, stay{span{crossing.First, crossing.Last}, l})
 				}
 			}
 		}
@@ -153,7 +153,7 @@ func (w *watch) detect(l *dwell, t pipe.Time) (Detection, bool) {
 	}
 	from := w.At(w.survey.Earth, t)
 	line, _ := from.Relative(state.Position, state.Velocity)
-	distance, offAxis := line.Norm(), angleBetween(w.axis(l, t), line)
+	distance, offAxis := line.Norm(), radar.Angle(w.axis(l, t), line)
 	if distance > w.MaxRange {
 		return Detection{}, false
 	}
@@ -174,9 +174,14 @@ func (w *watch) detect(l *dwell, t pipe.Time) (Detection, bool) {
 			d.Values[kind] += sigma * w.random.NormFloat64()
 		}
 	}
-	if over := d.Values[measure.Elevation] - math.Pi/2; over > 0 { // the noise took it across the zenith
+	d.foldAtZenith()
+	return d, true
+}
+
+// foldAtZenith mends the angles where an error has taken the elevation past 90°.
+func (d *Detection) foldAtZenith() {
+	if over := d.Values[measure.Elevation] - math.Pi/2; over > 0 {
 		d.Values[measure.Elevation] -= 2 * over
 		d.Values[measure.Azimuth] += math.Pi
 	}
-	return d, true
 }

@@ -11,6 +11,7 @@ import (
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/pass"
+	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/orbitio/cells"
 	"orbpipe/ops/internal/orbitio/earthflags"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
@@ -22,8 +23,8 @@ import (
 
 // passesOperator holds an input's objects until it ends, since any of them may be the first to rise.
 type passesOperator struct {
-	searches    []pass.Search // one for each station
-	step        time.Duration // of the pointing table, or zero for a list of passes
+	searches    []sensorSearch // one for each station
+	step        time.Duration  // of the pointing table, or zero for a list of passes
 	reach       spanflags.Reach
 	steps       spanflags.Steps
 	latest      bool
@@ -34,6 +35,20 @@ type passesOperator struct {
 	reader    *ephemerisrow.Reader
 	tracklets bool // the rows have a tracklet_id, which is all that names an orbit from one pass
 	objects   []*passObject
+}
+
+// sensorSearch looks for the passes that one sensor can see.
+type sensorSearch struct {
+	pass.Search
+	sensor *radar.Sensor
+}
+
+func (s sensorSearch) find(object ephemeris.Ephemeris) (seen []pass.Pass, err error) {
+	above, err := s.Find(object)
+	for _, whole := range above {
+		seen = append(seen, s.Within(s.sensor, object, whole)...)
+	}
+	return seen, err
 }
 
 // passObject is one input row, and the passes found for it.
@@ -160,7 +175,7 @@ func (p *passesOperator) predict(objects []*passObject, out *pipe.Output) error 
 			if err := o.Approach(o.Initial.State.Epoch, search.From, out.Err); err != nil {
 				return err
 			}
-			found, err := search.Find(interruptible(o.Ephemeris, out))
+			found, err := search.find(interruptible(o.Ephemeris, out))
 			o.ended, _ = errors.AsType[*pass.EndedError](err)
 			for _, one := range found {
 				v := &stationPass{Pass: one, object: o, station: search.Station, status: o.Initial.Status}

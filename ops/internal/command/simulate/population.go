@@ -1,8 +1,10 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -13,8 +15,10 @@ import (
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
 	"orbpipe/ops/internal/orbitio/forceflags"
+	"orbpipe/ops/internal/orbitio/master"
 	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -23,11 +27,15 @@ import (
 // Population draws random objects in low orbit, and clouds of pieces from break-ups.
 var Population = stage.Command{
 	Name:    "population",
-	Summary: "Make a synthetic population of objects in low orbit.",
+	Summary: "Make a population of objects: at random in low orbit, or from a file of ESA's MASTER.",
 	Help: "The rows are orbits with a size and a drag, for simulate. The same seed gives the same bytes, and a " +
-		"larger count only adds objects.",
+		"larger count only adds objects. A MASTER file has eleven columns between spaces: id, weight, mass (kg), " +
+		"diameter (m), mass over area (kg/m²), a (km), e, i, node, argument of perigee and mean anomaly (degrees). " +
+		"Each line gives as many objects as its weight says.",
 	Examples: []stage.Example{
 		{About: "A thousand objects of 10 cm and more", Shell: "orbpipe population --epoch 2023-02-10 --count 1000"},
+		{About: "The objects of 5 cm and more that a MASTER file stands for",
+			Shell: "orbpipe population --epoch 2023-02-10 --min-size 0.05 testdata/examples/master.pop"},
 		{About: "Forty pieces of an explosion five days ago, and nothing else",
 			Shell: "orbpipe population --epoch 2023-02-10 --count 0 --breakups 1 --pieces 40 --age 5d"},
 		{About: "What two arrays see of twenty objects",
@@ -38,13 +46,15 @@ var Population = stage.Command{
 }
 
 type populationOptions struct {
+	File string `arg:"" optional:"" help:"A population file of MASTER, or - for standard input (default: random objects)."`
+
 	Epoch stage.Time `required:"" placeholder:"TIME" help:"The epoch of the orbits."`
-	Count int        `default:"1000" placeholder:"N" help:"How many ordinary objects (default 1000)."`
+	Count *int       `placeholder:"N" help:"How many random objects (default 1000)."`
 	Seed  uint64     `default:"1" placeholder:"N" help:"The seed of all that is random (default 1)."`
 
-	MinAltitude float64 `default:"400" placeholder:"KM" help:"The lowest perigee, but for pieces (default 400)."`
-	MaxAltitude float64 `default:"1600" placeholder:"KM" help:"The highest apogee, but for pieces (default 1600)."`
-	MinSize     float64 `default:"0.1" placeholder:"M" help:"The smallest object or piece (default 0.1)."`
+	MinAltitude *float64 `placeholder:"KM" help:"The lowest perigee, but for pieces (default 400; in a file, any)."`
+	MaxAltitude *float64 `placeholder:"KM" help:"The highest apogee, but for pieces (default 1600; in a file, any)."`
+	MinSize     float64  `default:"0.1" placeholder:"M" help:"The smallest object or piece (default 0.1)."`
 
 	Breakups int `placeholder:"N" group:"Break-ups" help:"How many clouds of pieces to add."`
 	Pieces   int `default:"100" placeholder:"N" group:"Break-ups" help:"Pieces of each still in orbit (default 100)."`
@@ -55,11 +65,16 @@ type populationOptions struct {
 }
 
 func (o *populationOptions) Build(plan *stage.Plan) error {
-	const most, oldest = 100_000_000, 366 * 24 * time.Hour
+	const most, oldest = master.MaxObjects, 366 * 24 * time.Hour
+	source := &populationSource{populationOptions: o, count: *cmp.Or(o.Count, new(1000))}
+	source.lowest, source.highest = *cmp.Or(o.MinAltitude, new(400.0)), *cmp.Or(o.MaxAltitude, new(1600.0))
+	draws := o.File == "" || o.Breakups > 0 // a file alone can be cut at any altitudes
 	switch {
-	case o.Count < 0 || o.Count > most || o.Breakups < 0 || o.Breakups > most || o.Pieces < 1 || o.Pieces > most:
+	case o.File != "" && o.Count != nil:
+		return pipe.Usagef("--count does not go with a file, whose weights say how many objects there are")
+	case source.count < 0 || source.count > most || o.Breakups < 0 || o.Breakups > most || o.Pieces < 1 || o.Pieces > most:
 		return pipe.Usagef("--count and --breakups must be from 0, and --pieces from 1, to %d", most)
-	case !(o.MinAltitude >= 150 && o.MaxAltitude >= o.MinAltitude && o.MaxAltitude <= 50000):
+	case draws && !(source.lowest >= 150 && source.highest >= source.lowest && source.highest <= 50000):
 		return pipe.Usagef("--min-altitude and --max-altitude are in km, from 150 to 50000, in that order")
 	case !(o.MinSize >= 0.001 && o.MinSize <= debris.LargestSize/2):
 		return pipe.Usagef("--min-size is in metres, from 0.001 to %d, not %g", debris.LargestSize/2, o.MinSize)
@@ -75,14 +90,23 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 	if err != nil {
 		return err
 	}
-	source := &populationSource{populationOptions: o, forces: forces, writer: orbitrow.Writer{Earth: orientation}}
+	source.forces, source.writer = forces, orbitrow.Writer{Earth: orientation}
+	if o.File != "" {
+		source.count = 0
+		if source.lines, err = o.readFile(); err != nil {
+			return err
+		}
+	}
 	return plan.Source(source, formats.ReadOptions{})
 }
 
 type populationSource struct {
 	*populationOptions
-	forces forceflags.Forces
-	writer orbitrow.Writer
+	count           int     // of random objects
+	lowest, highest float64 // their altitudes, in km
+	lines           []master.Line
+	forces          forceflags.Forces
+	writer          orbitrow.Writer
 
 	feed    *pipe.Feed
 	batch   *pipe.Batch
@@ -93,13 +117,21 @@ func (*populationSource) Traits() pipe.Traits { return pipe.Traits{} }
 
 func (s *populationSource) Run(ctx context.Context, feed *pipe.Feed) error {
 	columns := slices.Concat([]string{"object_id", "kind"}, orbitrow.StateColumns(), []string{"size", "drag"})
+	if s.File != "" {
+		columns = append(columns, "radiation", "mass", "master_id")
+	}
 	if err := feed.Open(pipe.NewSchema(columns...), pipe.Place{File: "population"}); err != nil {
 		return err
 	}
 	s.feed, s.batch = feed, feed.Batch()
+	if s.File != "" {
+		if err := s.writeFile(); err != nil {
+			return err
+		}
+	}
 	background := s.stream(0)
-	for range s.Count {
-		if err := s.write(background.Ordinary(s.Epoch.Time), "ordinary"); err != nil {
+	for range s.count {
+		if err := s.write(background.Ordinary(s.Epoch.Time), "ordinary", nil); err != nil {
 			return err
 		}
 	}
@@ -114,9 +146,12 @@ func (s *populationSource) Run(ctx context.Context, feed *pipe.Feed) error {
 // stream gives the ordinary objects (0) and each cloud their own random numbers, so that one does not change with
 // another's count.
 func (s *populationSource) stream(number int) *debris.Source {
-	mixer := rand.NewPCG(s.Seed, uint64(number))
-	random := rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
-	return &debris.Source{Random: random, Lowest: s.MinAltitude, Highest: s.MaxAltitude, MinSize: s.MinSize}
+	return &debris.Source{Random: s.random(uint64(number)), Lowest: s.lowest, Highest: s.highest, MinSize: s.MinSize}
+}
+
+func (s *populationSource) random(stream uint64) *rand.Rand {
+	mixer := rand.NewPCG(s.Seed, stream)
+	return rand.New(rand.NewPCG(mixer.Uint64(), mixer.Uint64()))
 }
 
 func (s *populationSource) writeCloud(ctx context.Context, number int) error {
@@ -139,7 +174,7 @@ func (s *populationSource) writeCloud(ctx context.Context, number int) error {
 			}
 			continue
 		}
-		if err := s.write(piece, "breakup-"+strconv.Itoa(number)); err != nil {
+		if err := s.write(piece, "breakup-"+strconv.Itoa(number), nil); err != nil {
 			return err
 		}
 		kept, lost = kept+1, 0
@@ -153,13 +188,18 @@ func (s *populationSource) orbitOf(body debris.Body) orbitrow.Orbit {
 	return o
 }
 
-func (s *populationSource) write(body debris.Body, kind string) error {
+// write adds a row. The line is nil for a body that is not from the file.
+func (s *populationSource) write(body debris.Body, kind string, line *master.Line) error {
 	s.written++
 	o := s.orbitOf(body)
 	s.batch.AppendStrings(strconv.Itoa(s.written), kind)
 	s.writer.AppendState(s.batch, &o)
-	for _, value := range [...]float64{body.Size, body.Drag} {
-		s.batch.EndCell(strconv.AppendFloat(s.batch.BeginCell(), value, 'g', 4, 64))
+	s.appendRounded(body.Size, body.Drag)
+	if s.File != "" {
+		s.appendRounded(tuning.RadiationPerDrag * body.Drag)
+		line = cmp.Or(line, &master.Line{Mass: math.NaN()})
+		s.batch.AppendNumber(line.Mass)
+		s.batch.AppendString(line.ID)
 	}
 	s.batch.EndRow(pipe.Stamp{Time: body.Epoch, Place: pipe.Place{File: "population", Line: s.written + 1}})
 	if !s.batch.Full() {
@@ -168,4 +208,10 @@ func (s *populationSource) write(body debris.Body, kind string) error {
 	full := s.batch
 	s.batch = s.feed.Batch()
 	return s.feed.Send(full)
+}
+
+func (s *populationSource) appendRounded(values ...float64) {
+	for _, value := range values {
+		s.batch.EndCell(strconv.AppendFloat(s.batch.BeginCell(), value, 'g', 4, 64))
+	}
 }

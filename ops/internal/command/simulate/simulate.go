@@ -48,6 +48,8 @@ type simulateOptions struct {
 	Numerical  bool    `help:"Integrate element sets from --from, with the drag of their B*, in place of SGP4."`
 	Tasks      string  `placeholder:"FILE" help:"What tracking radars follow: passes, or orbits, most wanted first."`
 	TaskOrbits string  `placeholder:"FILE" help:"The orbits that the passes of --tasks were predicted from."`
+	Events     string  `placeholder:"FILE" help:"Burns and thrust: object_id, event, start, end, dv_radial, dv_along, dv_across."`
+	Faults     string  `placeholder:"FILE" help:"What goes wrong with the radars: station, start, end, bias_time, bias_*, silent."`
 
 	Earth earthflags.Flags `embed:""`
 	Force forceflags.Flags `embed:""`
@@ -103,6 +105,16 @@ func (o *simulateOptions) operator() (*simulateOperator, error) {
 	}
 	if s.Sensors, err = o.choose(table, sensors); err != nil {
 		return nil, err
+	}
+	if o.Faults != "" {
+		if s.Faults, err = table.ReadFaults(o.Faults); err != nil {
+			return nil, err
+		}
+	}
+	if o.Events != "" {
+		if p.events, err = readEvents(o.Events); err != nil {
+			return nil, err
+		}
 	}
 	s.Earth = p.earth.Orientation
 	p.survey = s

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/force"
 	"orbpipe/ops/internal/astro/radar"
 	"orbpipe/ops/internal/astro/survey"
@@ -30,6 +31,7 @@ type simulateOperator struct {
 	*simulateOptions
 	survey  survey.Survey
 	tasking *tasking // nil without --tasks
+	events  []listedEvent
 	earth   *earthflags.Earth
 	forces  forceflags.Forces
 
@@ -43,6 +45,7 @@ type simulateOperator struct {
 type member struct {
 	survey.Object
 	*ephemerisrow.Row
+	manoeuvres []estimate.Manoeuvre
 }
 
 func (*simulateOperator) Reopens() bool { return true }
@@ -117,6 +120,9 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 		}
 		return ""
 	})
+	if err := p.assignEvents(members, out); err != nil {
+		return err
+	}
 	if err := s.Each(len(members), func(i int) { p.start(&members[i], out) }); err != nil {
 		return err
 	}
@@ -144,12 +150,15 @@ func (p *simulateOperator) Finish(out *pipe.Output) error {
 // start chooses a member's motion, and brings it to the start of the survey.
 func (p *simulateOperator) start(m *member, out *pipe.Output) {
 	e, from := m.Row, p.survey.From
-	if p.Numerical && e.Set != nil {
-		if state, err := e.At(from); err == nil {
+	if (p.Numerical || len(m.manoeuvres) > 0) && e.Set != nil {
+		if state, err := e.At(handover(from, e.Initial.State.Epoch, m.manoeuvres)); err == nil {
 			o := orbitrow.Orbit{Status: orbitrow.OK, State: state}
 			o.SetParameter(p.forces.Parameters.Index(force.DragCoefficient), max(e.Set.Drag(), 0))
 			e = ephemerisrow.OfOrbit(o, p.forces, ephemerisrow.Options{Keep: keptSteps})
 		}
+	}
+	if len(m.manoeuvres) > 0 && e.Set == nil && e.Initial.Status != orbitrow.Failed {
+		e = e.Manoeuvred(m.manoeuvres, keptSteps)
 	}
 	_ = e.Approach(e.Initial.State.Epoch, from, out.Err) // the survey's Each reports an interruption
 	m.Motion = e

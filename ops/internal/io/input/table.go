@@ -33,6 +33,23 @@ func (r Record) Cell(column string) string {
 // Columns gives the names of the row's columns.
 func (r Record) Columns() []string { return r.schema.Names() }
 
+// Span gives the times in the columns start and end. An empty end gives the default.
+func (r Record) Span(defaultEnd pipe.Time) (start, end pipe.Time, err error) {
+	if start, err = pipe.ISO.Parse([]byte(r.Cell("start"))); err != nil {
+		return start, end, r.Errorf("start", "%.40q: %w", r.Cell("start"), err)
+	}
+	if r.Cell("end") == "" {
+		return start, defaultEnd, nil
+	}
+	if end, err = pipe.ISO.Parse([]byte(r.Cell("end"))); err != nil {
+		return start, end, r.Errorf("end", "%.40q: %w", r.Cell("end"), err)
+	}
+	if end < start {
+		return start, end, r.Errorf("end", "%s is before the start", r.Cell("end"))
+	}
+	return start, end, nil
+}
+
 // Errorf gives an error that names the row's file and line, and a column.
 func (r Record) Errorf(column, format string, args ...any) error {
 	return &pipe.DataError{Place: r.Place, Column: column, Cause: fmt.Errorf(format, args...)}

@@ -152,6 +152,13 @@ func OfOrbit(o orbitrow.Orbit, forces forceflags.Forces, options Options) *Row {
 	return r
 }
 
+// Manoeuvred gives an orbit row that makes these manoeuvres, without its covariance.
+func (r *Row) Manoeuvred(manoeuvres []estimate.Manoeuvre, keep int) *Row {
+	changed := *r
+	changed.Ephemeris = ephemeris.Manoeuvred(r.forces, r.Initial.State, manoeuvres, keep)
+	return &changed
+}
+
 // allowForGuesses gives the covariance to propagate: the row's, with the uncertainty of the typical values that stand
 // in for the parameters that it lacks. For a row without one, that uncertainty alone may still be cause for doubt.
 func (r *Row) allowForGuesses() *estimate.Covariance {

@@ -1,6 +1,7 @@
 package stations
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -54,16 +55,59 @@ func ReadSensors(path string) (*Table, []*radar.Sensor, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := checkSensorColumns(table.records); err != nil {
-		return nil, nil, &pipe.DataError{Place: pipe.Place{File: path}, Cause: err}
+	sensors, err := table.sensors()
+	return table, sensors, err
+}
+
+func (t *Table) sensors() (sensors []*radar.Sensor, err error) {
+	if err := checkSensorColumns(t.records); err != nil {
+		return nil, &pipe.DataError{Place: pipe.Place{File: t.file}, Cause: err}
 	}
-	sensors := make([]*radar.Sensor, len(table.records))
-	for i, record := range table.records {
-		if sensors[i], err = newSensor(table.All[i], record); err != nil {
-			return nil, nil, err
+	sensors = make([]*radar.Sensor, len(t.records))
+	for i, record := range t.records {
+		if sensors[i], err = newSensor(t.All[i], record); err != nil {
+			return nil, err
 		}
 	}
-	return table, sensors, nil
+	return sensors, nil
+}
+
+// limitsRow is what a plain stations file may say of what each station sees.
+type limitsRow struct {
+	MinElevation *input.Number `csv:"min_elevation,omitempty" range:"-5 89"`
+	MaxRange     *input.Number `csv:"max_range,omitempty" range:"1 Inf"`
+}
+
+// ReadLimits is ReadSensors for a caller that needs only where each station can look. It also takes a plain stations
+// file, whose stations point anywhere, down to −90°, unless it limits them. WholeSky reads no limits.
+func ReadLimits(path string, wholeSky bool) (*Table, []*radar.Sensor, error) {
+	expected := formats.Sensors
+	if wholeSky {
+		expected = formats.Stations
+	}
+	table, err := read(path, expected)
+	if err != nil {
+		return nil, nil, err
+	}
+	has := func(column string) bool { return slices.Contains(table.records[0].Columns(), column) }
+	rows := make([]limitsRow, len(table.All))
+	switch {
+	case wholeSky:
+	case has("mode") && (has("power_kw") || has("boresight_azimuth")):
+		sensors, err := table.sensors()
+		return table, sensors, err
+	default:
+		rows, err = input.Decode[limitsRow](table.records...)
+	}
+	sensors := make([]*radar.Sensor, len(rows))
+	for i, row := range rows {
+		sensors[i] = &radar.Sensor{
+			Station: table.All[i], Mode: radar.Track,
+			MinElevation: radians(*cmp.Or(row.MinElevation, new(input.Number(-90)))),
+			MaxRange:     float64(*cmp.Or(row.MaxRange, new(input.Number(math.Inf(1))))),
+		}
+	}
+	return table, sensors, err
 }
 
 // checkSensorColumns lets a file have columns of its own. It refuses one of numbers whose name is like that of a column
