@@ -11,6 +11,7 @@ import (
 	"github.com/gocarina/gocsv"
 
 	"orbpipe/formats"
+	"orbpipe/ops/internal/query/timetext"
 	"orbpipe/pipe"
 )
 
@@ -35,13 +36,13 @@ func (r Record) Columns() []string { return r.schema.Names() }
 
 // Span gives the times in the columns start and end. An empty end gives the default.
 func (r Record) Span(defaultEnd pipe.Time) (start, end pipe.Time, err error) {
-	if start, err = pipe.ISO.Parse([]byte(r.Cell("start"))); err != nil {
+	if start, err = timetext.Parse(r.Cell("start")); err != nil {
 		return start, end, r.Errorf("start", "%.40q: %w", r.Cell("start"), err)
 	}
 	if r.Cell("end") == "" {
 		return start, defaultEnd, nil
 	}
-	if end, err = pipe.ISO.Parse([]byte(r.Cell("end"))); err != nil {
+	if end, err = timetext.Parse(r.Cell("end")); err != nil {
 		return start, end, r.Errorf("end", "%.40q: %w", r.Cell("end"), err)
 	}
 	if end < start {
