@@ -39,6 +39,9 @@ func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Tim
 			r.object, r.Decision, r.Reason, r.Decided, r.Fit = e.Object, e.Decision, k.reason(e), now, e.Fit
 			err = k.saveDecision(r)
 		}
+		if err == nil {
+			err = k.saveManoeuvres(e)
+		}
 		if err != nil {
 			return err
 		}
@@ -46,7 +49,7 @@ func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Tim
 	for o := k.objects[current.object]; o != nil; o = k.objects[o.mergedInto] {
 		current.ObjectID = o.id
 	}
-	return nil
+	return k.traceNew(events, now)
 }
 
 func (k *Keeper) nextNumber() string {
@@ -56,23 +59,6 @@ func (k *Keeper) nextNumber() string {
 			return id
 		}
 	}
-}
-
-func (k *Keeper) reason(e *correlate.Event) string {
-	const mostNamed = 4
-	switch {
-	case e.Decision == correlate.Pending && e.Tracklet.Doubt != "":
-		return "it can only join a known object: " + e.Tracklet.Doubt
-	case e.Decision != correlate.Ambiguous:
-		return ""
-	case len(e.Others) > mostNamed:
-		return fmt.Sprintf("it may be any of %d objects", len(e.Others))
-	}
-	var ids []string
-	for _, key := range e.Others {
-		ids = append(ids, k.objects[key].id)
-	}
-	return "it fits " + strings.Join(ids, " and ")
 }
 
 // saveDecision stores a tracklet's object and fit.
@@ -172,6 +158,9 @@ func (k *Keeper) merge(duplicate, survivor *object, arc *estimate.Arc, now pipe.
 	err = k.write(`INSERT INTO catalog_bars SELECT tracklet, CAST($2 AS BIGINT) FROM catalog_bars WHERE object = $1
 		ON CONFLICT DO NOTHING`, duplicate.Key, survivor.Key)
 	if err != nil {
+		return err
+	}
+	if err := k.inherit(duplicate.Key, survivor.Key); err != nil {
 		return err
 	}
 	return k.revise(survivor, arc, cause{time: now, event: EventAbsorbed, other: duplicate.Key})

@@ -27,6 +27,15 @@ const (
 	Predicted IncidentStatus = "predicted" // it lies after the object's last tracklet
 )
 
+// suspected is the SQL for Object.Suspected, in which o is the object.
+const suspected = `EXISTS (SELECT 1 FROM catalog_suspects s JOIN catalog_decisions t ON t.id = s.id
+	WHERE s.object = o.id AND t.object IS NULL
+	AND NOT EXISTS (SELECT 1 FROM catalog_decisions own WHERE own.object = o.id AND own.epoch > t.epoch))`
+
+// notOfBreakup leaves out the push that a break-up gives the piece that carries on under the parent's id.
+const notOfBreakup = `(e.event IN ('breakup', 'decay') OR NOT EXISTS (SELECT 1 FROM catalog_events b
+	WHERE b.object = e.object AND b.event = 'breakup' AND b.start_time <= e.end_time AND e.start_time <= b.end_time))`
+
 // Incidents gives those of the selected objects, in the order of their starts.
 func (v *View) Incidents(s Selection, each func(*Incident) error) error {
 	where, err := v.where(s, "e.object")
@@ -46,12 +55,12 @@ func (v *View) Incidents(s Selection, each func(*Incident) error) error {
 		return err
 	}, `SELECT parent.object_id, p.breakup, o.object_id FROM catalog_pieces p
 		JOIN catalog_objects o ON o.id = p.id JOIN catalog_objects parent ON parent.id = p.parent
-		WHERE p.breakup IS NOT NULL ORDER BY p.id`)
+		WHERE p.breakup IS NOT NULL AND o.standing NOT IN ('merged', 'dissolved') ORDER BY p.id`)
 	if err != nil {
 		return v.store.fault(err)
 	}
 	query := `SELECT o.object_id, e.event, e.start_time, e.end_time, e.status, e.dv_radial, e.dv_along, e.dv_across
-		FROM catalog_events e JOIN catalog_objects o ON o.id = e.object` + where + " ORDER BY e.start_time, e.object, e.event"
+		FROM catalog_events e JOIN catalog_objects o ON o.id = e.object AND ` + notOfBreakup + where + " ORDER BY e.start_time, e.object, e.event"
 	return visit(v, query, func(rows *sql.Rows) (*Incident, error) {
 		e := new(Incident)
 		var radial, along, across sql.NullFloat64

@@ -166,6 +166,9 @@ func (k *Keeper) write(query string, args ...any) error {
 
 // saveObjects writes each changed object once, however many tracklets it has taken.
 func (k *Keeper) saveObjects() error {
+	if err := k.saveProspects(); err != nil {
+		return err
+	}
 	for _, key := range slices.Sorted(maps.Keys(k.changed)) {
 		o := k.changed[key]
 		err := k.write(`UPDATE catalog_objects SET standing = $2, merged_into = $3, last_change = $4, outline = $5,

@@ -45,7 +45,7 @@ func (k *Keeper) Maintain(to pipe.Time, limits Limits) (*Outlook, error) {
 		var objects []*object
 		latest := pipe.NoTime
 		for _, key := range slices.Sorted(maps.Keys(k.objects)) {
-			if o := k.objects[key]; o.Arc != nil {
+			if o := k.objects[key]; o.Arc != nil && o.standing != Fragmented {
 				objects, latest = append(objects, o), max(latest, o.Arc.Estimate.Epoch)
 			}
 		}

@@ -40,13 +40,14 @@ type Tracklet struct {
 // Standing says whether an object is still followed.
 type Standing string
 
-// The standings. A tracklet makes a lost or decayed object active again; merged and dissolved are final.
+// The standings. A tracklet makes a lost, decayed or fragmented object active again; merged and dissolved are final.
 const (
-	Active    Standing = "active"
-	Lost      Standing = "lost"
-	Decayed   Standing = "decayed"
-	Merged    Standing = "merged"
-	Dissolved Standing = "dissolved"
+	Active     Standing = "active"
+	Lost       Standing = "lost"
+	Decayed    Standing = "decayed"
+	Fragmented Standing = "fragmented"
+	Merged     Standing = "merged"
+	Dissolved  Standing = "dissolved"
 )
 
 // Exists tells whether the object still has tracklets or a seed of its own.
@@ -61,7 +62,9 @@ type Object struct {
 	Standing Standing
 	// MergedInto is the object that has taken its place, if it is merged.
 	MergedInto string
-	Tracklets  int
+	// Suspected says that a pending tracklet, later than all of its own, points to a manoeuvre.
+	Suspected bool
+	Tracklets int
 	// Last is its latest tracklet, or nil.
 	Last *Tracklet
 }

@@ -104,7 +104,7 @@ func (k *Keeper) fetchObject(rows *sql.Rows) (err error) {
 	if o.Arc, err = k.model.DecodeArc(arc); err != nil {
 		return fmt.Errorf("object %s: %w", o.id, err)
 	}
-	o.Seeded, o.shelved = seeded, false
+	o.Seeded, o.Fragmented, o.shelved = seeded, o.standing == Fragmented, false
 	k.catalog.Put(o.Object)
 	return nil
 }

@@ -135,7 +135,10 @@ func (k *Keeper) refit(o *object, members []*correlate.Tracklet, why cause) (map
 			return nil, errors.Join(errDamaged, err)
 		}
 	}
-	arc, fits := k.model.Refit(seed, members)
+	arc, fits, manoeuvres := k.model.Refit(seed, members)
+	if err := k.replaceManoeuvres(o.Key, manoeuvres); err != nil {
+		return nil, err
+	}
 	if arc == nil {
 		k.catalog.Remove(o.Key)
 		return nil, k.end(o, Dissolved, why)

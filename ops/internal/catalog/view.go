@@ -173,7 +173,7 @@ func (n *names) scanOrbit(rows *sql.Rows, o *orbitrow.Orbit, targets ...any) (er
 	return err
 }
 
-// Objects gives the selected objects of any standing, the oldest first. Only an active one has the status OK.
+// Objects gives the selected objects of any standing, the oldest first. Only an active one can have the status OK.
 func (v *View) Objects(s Selection, each func(*Object) error) error {
 	where, err := v.where(s, "o.id")
 	if err != nil {
@@ -187,15 +187,18 @@ func (v *View) Objects(s Selection, each func(*Object) error) error {
 	if err != nil {
 		return err
 	}
-	query := `SELECT o.object_id, o.name, o.standing, coalesce(m.object_id, ''), o.tracklets, ` +
+	query := `SELECT o.object_id, o.name, o.standing, coalesce(m.object_id, ''), o.tracklets, ` + suspected + `, ` +
 		v.names.orbitColumns() + ` FROM catalog_objects o JOIN catalog_changes h ON h.id = o.last_change
 		LEFT JOIN catalog_objects m ON m.id = o.merged_into` + where + " ORDER BY o.id"
 	return visit(v, query, func(rows *sql.Rows) (*Object, error) {
 		o := new(Object)
-		err := v.names.scanOrbit(rows, &o.Orbit, &o.ObjectID, &o.Name, &o.Standing, &o.MergedInto, &o.Tracklets)
+		err := v.names.scanOrbit(rows, &o.Orbit, &o.ObjectID, &o.Name, &o.Standing, &o.MergedInto, &o.Tracklets, &o.Suspected)
 		o.Last = latest[o.ObjectID]
 		if o.Last != nil {
 			o.TrackletID, o.Station = o.Last.ID, o.Last.Station.Name
+		}
+		if o.Suspected {
+			o.Status, o.Reason = orbitrow.Poor, "the object seems to have manoeuvred; the next tracklet must confirm it"
 		}
 		if o.Standing != Active {
 			o.Status, o.Reason = orbitrow.Poor, "the object is "+string(o.Standing)

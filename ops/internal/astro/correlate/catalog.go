@@ -33,6 +33,8 @@ type Object struct {
 	Arc *estimate.Arc
 	// Seeded says that it came with a name, from an element set or an orbit. Two such objects are never merged.
 	Seeded bool
+	// Fragmented says that it has broken up since its last tracklet.
+	Fragmented bool
 
 	mean *meanOrbit // nil if the orbit is not an ellipse
 	late *meanOrbit // that of Arc.Late, or nil
@@ -65,9 +67,14 @@ type Event struct {
 	Object int64
 	// Arc is that object's orbit after the change.
 	Arc *estimate.Arc
-	// Others are the objects that an ambiguous tracklet fits, or the one that a merger ends.
+	// Others are the objects that an ambiguous tracklet fits, the one that a pending tracklet may yet join, or the
+	// one that a merger ends.
 	Others []int64
-	Fit    Fit
+	// Hindrance is why a tracklet is pending.
+	Hindrance Hindrance
+	// Manoeuvres are those of the object that the change has settled.
+	Manoeuvres []estimate.Manoeuvre
+	Fit        Fit
 }
 
 // Catalog is the objects and the pending tracklets.
@@ -87,6 +94,7 @@ type Catalog struct {
 	objectIndex, pendingIndex *register
 	memo                      memo
 	events                    []Event
+	waiting                   Event // why the tracklet that was last tried has not joined an object
 }
 
 // New gives an empty catalogue.
@@ -156,18 +164,27 @@ func (c *Catalog) release(t *Tracklet) { c.Drop(t.Key) }
 // Add decides on a prepared tracklet, and gives all that follows from it. The first event about it is its decision.
 func (c *Catalog) Add(t *Tracklet) []Event {
 	c.moveTo(t.Epoch())
-	c.events = nil
+	c.events, c.waiting = nil, Event{}
 	o := c.correlate(t)
-	if o == nil {
+	// A tracklet that awaits the verdict on a manoeuvre must not found a duplicate meanwhile.
+	onTrial := c.waiting.Hindrance == Manoeuvred || c.waiting.Hindrance == Doubtful
+	if o == nil && !onTrial {
+		o = c.recover(t)
+	}
+	if o == nil && !onTrial {
 		o = c.link(t)
 	}
 	if o != nil {
 		c.retry(o)
+		if old := c.succeed(o.Key); old != nil {
+			c.retry(old)
+		}
 		return c.events
 	}
 	c.Hold(t)
 	if !t.Ambiguous {
-		c.events = append(c.events, Event{Tracklet: t, Decision: Pending})
+		c.waiting.Tracklet, c.waiting.Decision = t, Pending
+		c.events = append(c.events, c.waiting)
 	}
 	return c.events
 }

@@ -185,10 +185,10 @@ func TestRefitLeavesOutAStranger(t *testing.T) {
 	own := s.tracklets(s.path(state, 0.02), 1.6, 3.3, 12, 13.6)
 	state.Position = state.Position.Scale(1.01)
 	stranger := s.tracklets(s.path(state, 0.02), 0)
-	if _, fits := s.Refit(nil, slices.Concat(own, stranger)); len(fits) != len(own) || fits[stranger[0].Key].Used != 0 {
+	if _, fits, _ := s.Refit(nil, slices.Concat(own, stranger)); len(fits) != len(own) || fits[stranger[0].Key].Used != 0 {
 		t.Errorf("%d tracklets fit", len(fits))
 	}
-	if arc, _ := s.Refit(nil, own[:2]); arc != nil {
+	if arc, _, _ := s.Refit(nil, own[:2]); arc != nil {
 		t.Error("two tracklets make an object")
 	}
 }

@@ -50,6 +50,7 @@ type update struct {
 	mean        *meanOrbit
 	observation *estimate.Observation
 	fit         Fit
+	ended       []estimate.Manoeuvre
 }
 
 // update adds a tracklet to an arc. It gives nil where the tracklet does not fit.
@@ -79,12 +80,17 @@ func (m *Model) updateWith(arc *estimate.Arc, t *estimate.Tracklet, o *estimate.
 	if err != nil {
 		return nil
 	}
-	state, err := arc.Fitted(t.Epoch())
-	s := m.meanOrbitOfEstimate(&arc.Estimate)
+	ended, arc := m.Manoeuvres(arc)
+	return m.updateOf(estimate.Step{Arc: arc, Ended: ended}, t, o)
+}
+
+func (m *Model) updateOf(step estimate.Step, t *estimate.Tracklet, o *estimate.Observation) *update {
+	state, err := step.Arc.Fitted(t.Epoch())
+	s := m.meanOrbitOfEstimate(&step.Arc.Estimate)
 	if err != nil || s == nil {
 		return nil
 	}
-	return &update{arc, s, o, m.fitOf(t, state)}
+	return &update{step.Arc, s, o, m.fitOf(t, state), step.Ended}
 }
 
 // distance compares a tracklet's own orbit with a prediction, at the noise that the arc has shown so far.
@@ -181,15 +187,29 @@ func (c *Catalog) correlate(t *Tracklet) *Object {
 		}
 		return nil
 	}
-	if c.contested(&best, t) || c.mayConfuse(best.object, best.update) {
+	return c.admit(&best, t)
+}
+
+// admit gives a tracklet to the object that it fits best, unless there is a reason to wait.
+func (c *Catalog) admit(k *hypothesis, t *Tracklet) *Object {
+	if c.contested(k, t) {
+		c.wait(Contested, k.object)
 		return nil
 	}
-	if best.arc.NIS <= tuning.AssociationGate {
-		return c.join(best.object, t, best.update)
+	if c.mayConfuse(k.object, k.update) {
+		c.wait(Neighbour, k.object)
+		return nil
 	}
-	if second, g := c.confirmation(&best, t); second != nil {
-		return c.join(c.join(best.object, t, best.update), second, g)
+	if joined, decided := c.weighManoeuvre(k, t); decided {
+		return joined
 	}
+	if k.arc.NIS <= tuning.AssociationGate {
+		return c.join(k.object, t, k.update)
+	}
+	if second, g := c.confirmation(k, t); second != nil {
+		return c.join(c.join(k.object, t, k.update), second, g)
+	}
+	c.wait(PoorFit, k.object)
 	return nil
 }
 
@@ -241,6 +261,8 @@ func (c *Catalog) confirmation(k *hypothesis, t *Tracklet) (*Tracklet, *update) 
 func (c *Catalog) join(o *Object, t *Tracklet, g *update) *Object {
 	c.release(t)
 	c.Put(Object{Key: o.Key, Arc: g.arc, Seeded: o.Seeded, mean: g.mean})
-	c.events = append(c.events, Event{Tracklet: t, Decision: Correlated, Object: o.Key, Arc: g.arc, Fit: g.fit})
+	c.events = append(c.events, Event{
+		Tracklet: t, Decision: Correlated, Object: o.Key, Arc: g.arc, Fit: g.fit, Manoeuvres: g.ended,
+	})
 	return c.objects[o.Key]
 }

@@ -29,23 +29,33 @@ func (c *Catalog) merge(a, b *Object) bool {
 	if b.Seeded || !a.Seeded && b.Key < a.Key {
 		a, b = b, a
 	}
-	arc, gate := a.Arc, new(sequenceGate)
+	steps, gate := []estimate.Step{{Arc: a.Arc}}, new(sequenceGate)
 	for _, o := range b.Arc.Observations() {
-		var err error
-		arc, err = c.model.Extend(arc, o)
+		arc, err := c.model.Extend(steps[len(steps)-1].Arc, o)
 		if err != nil || !gate.admits(arc) {
 			return false
 		}
+		ended, arc := c.model.Manoeuvres(arc)
+		steps = append(steps, estimate.Step{Arc: arc, Ended: ended})
 	}
-	c.Remove(b.Key)
+	c.absorb(a, b, steps)
+	return true
+}
+
+// absorb ends a duplicate. The steps are those of the survivor's arc through the duplicate's latest tracklets.
+func (c *Catalog) absorb(survivor, duplicate *Object, steps []estimate.Step) {
+	c.Remove(duplicate.Key)
 	for _, t := range c.pending {
-		if t.barredFrom(b) {
-			t.Barred = append(t.Barred, a.Key)
+		if t.barredFrom(duplicate) {
+			t.Barred = append(t.Barred, survivor.Key)
 		}
 	}
-	c.Put(Object{Key: a.Key, Arc: arc, Seeded: a.Seeded})
-	c.events = append(c.events, Event{Object: a.Key, Arc: arc, Others: []int64{b.Key}})
-	return true
+	e := Event{Object: survivor.Key, Others: []int64{duplicate.Key}}
+	for _, step := range steps {
+		e.Arc, e.Manoeuvres = step.Arc, append(e.Manoeuvres, step.Ended...)
+	}
+	c.Put(Object{Key: survivor.Key, Arc: e.Arc, Seeded: survivor.Seeded})
+	c.events = append(c.events, e)
 }
 
 // mayDiffer tells whether two objects could fit one orbit and yet be two, judging by the second's tracklets.

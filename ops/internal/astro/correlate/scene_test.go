@@ -127,7 +127,7 @@ func (l *ledger) add(tracklets ...*Tracklet) (last Decision) {
 
 // know puts in an object that is fitted to some tracklets.
 func (l *ledger) know(s *scene, key int64, seeded bool, tracklets []*Tracklet) {
-	arc, fits := s.Refit(nil, tracklets)
+	arc, fits, _ := s.Refit(nil, tracklets)
 	if len(fits) != len(tracklets) {
 		s.t.Fatalf("%d of %d tracklets fit", len(fits), len(tracklets))
 	}

@@ -11,28 +11,43 @@ import (
 	"orbpipe/pipe"
 )
 
-// findBurn carries the orbit from before a burn forward, and the one after it back, and finds where they cross.
-// The change is zero if either cannot be carried so far.
+// findBurn is crossing for a burn between the epochs of two estimates.
 func (m *Model) findBurn(from, to *Estimate) Manoeuvre {
-	const samples, threeSigma = 720, 9
-	burn := Manoeuvre{Start: from.Epoch, End: to.Epoch}
+	burn, _ := m.crossing(from, to, from.Epoch, to.Epoch, crossingSamples)
+	return burn
+}
+
+// Parting finds when, between two times, a piece left its parent, and how fast. It gives false if their orbits do not
+// cross then. Either estimate may be of any time.
+func (m *Model) Parting(parent, piece *Estimate, start, end pipe.Time) (Manoeuvre, bool) {
+	const step = 5 * time.Second
+	return m.crossing(parent, piece, start, end, min(int(end.Sub(start)/step)+1, crossingSamples))
+}
+
+const crossingSamples = 720
+
+// crossing carries the orbits from before and after a burn to so many times in a span, and finds where they cross.
+// The change is zero if either cannot be carried so far.
+func (m *Model) crossing(from, to *Estimate, start, end pipe.Time, samples int) (burn Manoeuvre, crosses bool) {
+	const threeSigma = 9
+	burn = Manoeuvre{Start: start, End: end}
 	before, after := m.Forecast(from), m.Forecast(to)
 	defer before.Close()
 	defer after.Close()
-	step := to.Epoch.Sub(from.Epoch) / samples
-	at := func(k int) pipe.Time { return from.Epoch.Add(time.Duration(min(max(k, 0), samples)) * step) }
-	var misses, costs [samples + 1]float64
+	step := end.Sub(start) / time.Duration(samples)
+	at := func(k int) pipe.Time { return start.Add(time.Duration(min(max(k, 0), samples)) * step) }
+	misses, costs := make([]float64, samples+1), make([]float64, samples+1)
 	for k := range costs {
 		j, err := jumpAt(before, after, at(k), at(k))
 		if err != nil {
-			return burn
+			return burn, false
 		}
 		// A small burn is likelier than a large one, by the cube of their sizes.
 		misses[k] = j.miss(step.Seconds())
 		costs[k] = misses[k] + 6*math.Log(j.change().Norm()+tuning.LeastBurn)
 	}
-	least := slices.Min(costs[:])
-	best := slices.Index(costs[:], least)
+	least := slices.Min(costs)
+	best := slices.Index(costs, least)
 	j, _ := jumpAt(before, after, at(best), at(best)) // it has been made before
 	// The energy also depends on the place, through the Earth's flattening, so the orbits are compared side by side.
 	ahead := j.after.Position.Sub(j.before.Position).Dot(j.before.Velocity) / j.before.Velocity.Dot(j.before.Velocity)
@@ -41,13 +56,13 @@ func (m *Model) findBurn(from, to *Estimate) Manoeuvre {
 	}
 	burn.Change = j.change()
 	// Orbits that never cross were parted by several burns, at times that they do not show.
-	if misses[best] < tuning.PairGate {
+	if crosses = misses[best] < tuning.PairGate; crosses {
 		possible := func(cost float64) bool { return cost < least+threeSigma }
-		burn.Start = at(slices.IndexFunc(costs[:], possible) - 1)
-		slices.Reverse(costs[:])
-		burn.End = at(samples - slices.IndexFunc(costs[:], possible) + 1)
+		burn.Start = at(slices.IndexFunc(costs, possible) - 1)
+		slices.Reverse(costs)
+		burn.End = at(samples - slices.IndexFunc(costs, possible) + 1)
 	}
-	return burn
+	return burn, crosses
 }
 
 // jump is how two orbits differ.

@@ -30,6 +30,21 @@ type logbook struct {
 // Thrusting gives the spell of thrust that had not ended when last seen, if there is one.
 func (a *Arc) Thrusting() (Manoeuvre, bool) { return a.log.open, a.log.open.Thrust }
 
+// Unsettled gives the manoeuvre that Manoeuvres has yet to give, if there is one. For thrust that has been seen to run,
+// its end and change are those so far. Otherwise it is given as a burn between two tracklets, whose change is NaN.
+func (a *Arc) Unsettled() (v Manoeuvre, ok bool) {
+	if v = a.log.open; v.Thrust {
+		return v, true
+	}
+	v.Change = v.Change.Scale(math.NaN())
+	for _, n := range a.nodes {
+		if bridged(n) && (a.log.read == 0 || n.epoch() > a.log.read) {
+			v.Start, v.End, ok = cmp.Or(v.Start, n.epoch().Add(-seconds(n.leg.span))), n.epoch(), true
+		}
+	}
+	return v, ok
+}
+
 // Manoeuvres gives those that have ended and that later tracklets have settled, and an arc that will not give them
 // again. Call it after each new observation, before their legs slide out of the arc.
 func (m *Model) Manoeuvres(a *Arc) (ended []Manoeuvre, rest *Arc) {

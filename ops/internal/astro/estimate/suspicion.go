@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 
 	"orbpipe/ops/internal/astro/tuning"
@@ -58,3 +59,41 @@ func (m *Model) extendOrBridge(a *Arc, o *Observation) *Arc {
 	}
 	return plain
 }
+
+// Step is an arc just after an observation, with the manoeuvres that this has settled.
+type Step struct {
+	Arc   *Arc
+	Ended []Manoeuvre
+}
+
+// Trial is what some observations say of a manoeuvre between an arc and the first of them.
+type Trial struct {
+	// Steps has the arc with the manoeuvre after each. It is nil if they give no sign of one, or rule it out.
+	Steps []Step
+	// Likely says that the manoeuvre is the better guess. Confirmed says that it is beyond doubt, and that the last
+	// observation needs no further one.
+	Likely, Confirmed bool
+	// Coasts says that the first observation also fits without it.
+	Coasts bool
+}
+
+// TryManoeuvre weighs later observations, in time order, as a Track would.
+func (m *Model) TryManoeuvre(a *Arc, later []*Observation) (t Trial) {
+	var s suspicion
+	for i, o := range later {
+		plain, _ := m.Extend(a, o) // a misfit leaves it nil
+		t.Coasts = t.Coasts || i == 0 && plain != nil && plain.NIS <= tuning.AssociationGate
+		s.weigh(m, o, a, plain)
+		if s.arc == nil || s.age != i {
+			return Trial{Coasts: t.Coasts}
+		}
+		t.Likely = s.likely()
+		t.Confirmed = s.confirmed() && s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
+		var ended []Manoeuvre
+		ended, s.arc = m.Manoeuvres(s.arc)
+		t.Steps, a = append(t.Steps, Step{s.arc, ended}), cmp.Or(plain, a)
+	}
+	return t
+}
+
+func (a *Arc) endsBridged() bool { return len(a.nodes) > 0 && bridged(a.nodes[len(a.nodes)-1]) }

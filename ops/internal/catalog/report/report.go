@@ -141,7 +141,7 @@ func (r *Report) addTracklet(t *catalog.Tracklet, truth *trueTracklet) {
 	r.first, r.last = min(r.first, t.First), max(r.last, t.Last)
 }
 
-var inactive = []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Merged, catalog.Dissolved}
+var inactive = []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Fragmented, catalog.Merged, catalog.Dissolved}
 
 func (r *Report) addChange(c *catalog.Change) {
 	o := r.byID[c.ObjectID]

@@ -76,6 +76,9 @@ func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 		return v.Objects(catalog.Selection{}, func(object *catalog.Object) error {
 			if orbit := outlook.Orbits[object.ObjectID]; orbit != nil {
 				orbit.ObjectID, orbit.TrackletID, orbit.Station = object.ObjectID, object.TrackletID, object.Station
+				if object.Suspected {
+					orbit.Status, orbit.Reason = object.Status, object.Reason
+				}
 				object.Orbit, object.Standing = *orbit, catalog.Active
 				active = append(active, object)
 			}

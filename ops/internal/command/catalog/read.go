@@ -10,7 +10,7 @@ import (
 type listOptions struct {
 	Target      catalog.Flags    `embed:""`
 	Object      string           `placeholder:"ID" help:"Only this object, whatever its standing."`
-	All         bool             `help:"Also the objects that are lost, decayed, merged or dissolved."`
+	All         bool             `help:"Also the objects that are lost, decayed, fragmented, merged or dissolved."`
 	Orientation earthflags.Flags `embed:""`
 }
 

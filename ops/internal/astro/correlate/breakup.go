@@ -1,0 +1,109 @@
+package correlate
+
+import (
+	"math"
+	"time"
+
+	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/pipe"
+)
+
+// Established is how many tracklets show that an object was there before something left it.
+const Established = 4
+
+// Span is the time from Start to End.
+type Span struct{ Start, End pipe.Time }
+
+// Parents gives the older objects, the oldest first, that an object may have left within Horizon before a time.
+// It looks only at mean elements.
+func (c *Catalog) Parents(piece int64, before pipe.Time) (keys []int64) {
+	p := c.objects[piece]
+	if p.mean == nil {
+		return nil
+	}
+	for _, key := range c.objectIndex.near(p.mean.widened(tuning.LargestParting/tuning.ScreeningSigmas, 0, p.mean.epoch)) {
+		if o := c.objects[key]; key < piece && o.mayHaveBeenKnown(before) {
+			if _, ok := meeting(o.mean, p.mean, Span{before.Add(-Horizon), before}); ok {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// mayHaveBeenKnown is false if the arc shows that the object was not yet established at a time.
+func (o *Object) mayHaveBeenKnown(at pipe.Time) bool {
+	count := o.Arc.Count
+	for _, seen := range o.Arc.Observations() {
+		if seen.State.Epoch >= at {
+			count--
+		}
+	}
+	return o.Seeded || count >= Established
+}
+
+// Parting gives the part of a span in which two objects were in one place, and moved apart. Both must be in memory.
+func (c *Catalog) Parting(parent, piece int64, during Span) (Span, bool) {
+	o, p := c.objects[parent], c.objects[piece]
+	if o == nil || o.mean == nil || p.mean == nil {
+		return Span{}, false
+	}
+	near, ok := meeting(o.mean, p.mean, during)
+	if !ok {
+		return Span{}, false
+	}
+	v, ok := c.model.Parting(&o.Arc.Estimate, &p.Arc.Estimate, near.Start, near.End)
+	return Span{v.Start, v.End}, ok && v.Change.Norm() > tuning.LeastParting
+}
+
+// meeting bounds the times within a span at which two mean orbits may be in one place. It steps back by as long as they
+// need to close the gap between them.
+func meeting(a, b *meanOrbit, during Span) (near Span, ok bool) {
+	const longestStep = 6 * time.Hour
+	if a.retrograde != b.retrograde {
+		a = a.turnedOver()
+	}
+	for t, later := during.End, during.End; a != nil && later > during.Start; {
+		gap, speed := gapBetween(a, b, t)
+		if !(speed < 4*tuning.LargestParting) {
+			break
+		}
+		step := min(max(gap, tuning.MeetingDistance)/speed, longestStep.Seconds())
+		earlier := max(t.Add(-time.Duration(step*float64(time.Second))), during.Start)
+		if gap <= 0 {
+			if !ok {
+				near.End, ok = later, true
+			}
+			near.Start = earlier
+		}
+		t, later = earlier, t
+	}
+	return near, ok
+}
+
+// gapBetween gives by how many km two orbits are too far apart at t to be in one place, and a bound on the speed at
+// which that changes. The speed is NaN where they are known too poorly to say.
+func gapBetween(a, b *meanOrbit, t pipe.Time) (gap, speed float64) {
+	sigma := math.Hypot(a.alongTrack(t), b.alongTrack(t))
+	one, other := a.at(t), b.at(t)
+	p, errP := orbit.Equinoctial{Elements: one.elements, Retrograde: a.retrograde}.State(t)
+	q, errQ := orbit.Equinoctial{Elements: other.elements, Retrograde: b.retrograde}.State(t)
+	if errP != nil || errQ != nil || !(sigma < tuning.MaxAlongTrackForMeeting) {
+		return 0, math.NaN()
+	}
+	apart := other.elements
+	apart.Accumulate(-1, &one.elements)
+	pole := p.Position.Cross(p.Velocity).Unit()
+	tilt := pole.Sub(q.Position.Cross(q.Velocity).Unit()).Norm()
+	speed = p.Velocity.Norm() * (2*math.Hypot(apart[eccX], apart[eccY]) + tilt + math.Abs(apart[motion])/one.elements[motion])
+
+	along := tuning.ContinuitySigmas * sigma
+	climb := along * math.Hypot(one.elements[eccX], one.elements[eccY])
+	gap = max(q.Position.Sub(p.Position).Norm()-along, math.Abs(q.Position.Norm()-p.Position.Norm())-climb,
+		math.Abs(pole.Dot(q.Position))-along*tilt)
+	return gap - tuning.MeetingDistance, speed
+}
+
+// Fragment marks an object as broken up. Until it takes a tracklet again, no manoeuvre is sought for it.
+func (c *Catalog) Fragment(key int64) { c.objects[key].Fragmented = true }

@@ -1,0 +1,129 @@
+package catalog
+
+import (
+	"database/sql"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/orbitio/eventrow"
+)
+
+// reason says why a tracklet has no object.
+func (k *Keeper) reason(e *correlate.Event) string {
+	const mostNamed = 4
+	if e.Object != 0 {
+		return ""
+	}
+	if len(e.Others) > mostNamed {
+		return fmt.Sprintf("it may be any of %d objects", len(e.Others))
+	}
+	var ids []string
+	for _, key := range e.Others {
+		ids = append(ids, k.objects[key].id)
+	}
+	fits := "it fits " + strings.Join(ids, " and ")
+	switch {
+	case e.Decision == correlate.Ambiguous:
+		return fits
+	case e.Hindrance == correlate.Contested:
+		return fits + ", but so does another tracklet of this pass"
+	case e.Hindrance == correlate.Neighbour:
+		return fits + ", but may be of a neighbour"
+	case e.Hindrance == correlate.PoorFit:
+		return fits + " poorly, and another pass must confirm it"
+	case e.Hindrance == correlate.Doubtful:
+		return fits + ", and another pass must show whether that has manoeuvred"
+	case e.Hindrance == correlate.Manoeuvred:
+		return fits + " after a manoeuvre, which another pass must confirm"
+	case e.Tracklet.Doubt != "":
+		return "it can only join a known object: " + e.Tracklet.Doubt
+	}
+	return unknownObject
+}
+
+const unknownObject = "it fits no object, and makes no certain orbit with other pending tracklets"
+
+// saveManoeuvres stores those that an event has settled, and any that it suspects.
+func (k *Keeper) saveManoeuvres(e *correlate.Event) error {
+	if e.Hindrance == correlate.Manoeuvred {
+		return k.write("INSERT INTO catalog_suspects VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET object = $2",
+			e.Tracklet.Key, e.Others[0])
+	}
+	return k.saveSettled(e.Object, e.Manoeuvres)
+}
+
+func (k *Keeper) saveSettled(object int64, manoeuvres []estimate.Manoeuvre) error {
+	for i := range manoeuvres {
+		if err := k.saveIncident(object, eventrow.OfManoeuvre("", &manoeuvres[i]), Settled); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k *Keeper) saveIncident(object int64, e eventrow.Event, status IncidentStatus) error {
+	known := func(x float64) sql.NullFloat64 { return sql.NullFloat64{Float64: x, Valid: !math.IsNaN(x)} }
+	return k.write("INSERT INTO catalog_events VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+		object, string(e.Kind), e.Start, e.End, string(status), known(e.Change.X), known(e.Change.Y), known(e.Change.Z))
+}
+
+// replaceManoeuvres stores those of an object that was fitted anew.
+func (k *Keeper) replaceManoeuvres(object int64, manoeuvres []estimate.Manoeuvre) error {
+	if err := k.write("DELETE FROM catalog_events WHERE object = $1 AND event <> 'breakup'", object); err != nil {
+		return err
+	}
+	return k.saveSettled(object, manoeuvres)
+}
+
+// inherit gives the incidents and the pieces of a duplicate to the survivor.
+func (k *Keeper) inherit(duplicate, survivor int64) error {
+	for _, query := range [...]string{
+		"UPDATE catalog_events SET object = $2 WHERE object = $1 AND status = 'settled'",
+		"UPDATE catalog_suspects SET object = $2 WHERE object = $1",
+		"UPDATE catalog_pieces SET parent = $2 WHERE parent = $1",
+	} {
+		if err := k.write(query, duplicate, survivor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveProspects renews the incidents that follow from the changed objects' arcs alone: unsettled manoeuvres, and decays.
+func (k *Keeper) saveProspects() error {
+	var objects []*object
+	for _, key := range slices.Sorted(maps.Keys(k.changed)) {
+		objects = append(objects, k.changed[key])
+	}
+	decays := make([]*correlate.Span, len(objects))
+	err := onAllCores(len(objects), func(i int) {
+		if o := objects[i]; o.Arc != nil && o.standing != Fragmented {
+			if window, ok := k.model.Decay(&o.Object); ok {
+				decays[i] = &window
+			}
+		}
+	})
+	for i := 0; err == nil && i < len(objects); i++ {
+		err = k.saveProspect(objects[i], decays[i])
+	}
+	return err
+}
+
+func (k *Keeper) saveProspect(o *object, decay *correlate.Span) error {
+	err := k.write("DELETE FROM catalog_events WHERE object = $1 AND status <> $2", o.Key, string(Settled))
+	if err != nil || o.Arc == nil {
+		return err
+	}
+	if v, ok := o.Arc.Unsettled(); ok {
+		err = k.saveIncident(o.Key, eventrow.OfManoeuvre("", &v), Open)
+	}
+	if err != nil || decay == nil {
+		return err
+	}
+	return k.saveIncident(o.Key, eventrow.Between("", eventrow.Decay, decay.Start, decay.End), Predicted)
+}
