@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/astro/parameter"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/orbitio/eventrow"
+	"orbpipe/ops/internal/orbitio/orbitrow"
 	"orbpipe/pipe"
 )
 
@@ -20,25 +22,7 @@ type parting struct {
 	correlate.Span
 }
 
-// traceNew traces the objects that some events have founded or matured.
-func (k *Keeper) traceNew(events []correlate.Event, now pipe.Time) error {
-	var keys []int64
-	for i := range events {
-		if e := &events[i]; e.Arc != nil && (e.Decision == correlate.Linked || e.Arc.Count == correlate.Mature) {
-			keys = append(keys, e.Object)
-		}
-	}
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		if o := k.objects[key]; o.Arc != nil && !o.Seeded {
-			if err := k.trace(o, now); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
+// trace seeks the parent of a new object, and marks that as fragmented if it has gone.
 func (k *Keeper) trace(piece *object, now pipe.Time) error {
 	var first pipe.Time
 	var traced int
@@ -51,7 +35,10 @@ func (k *Keeper) trace(piece *object, now pipe.Time) error {
 	if err == nil && parent == nil {
 		parent, err = k.findBreakup(piece.Key, first)
 	}
-	if err != nil || parent == nil || parent.standing == Fragmented || parent.Arc.Estimate.Epoch > first {
+	if err != nil || parent == nil || parent.standing == Fragmented {
+		return err
+	}
+	if err := k.fetchObjects([]int64{parent.Key}); err != nil || parent.Arc.Estimate.Epoch > first {
 		return err
 	}
 	// The parent has not been seen through all the passes of this piece.
@@ -70,12 +57,11 @@ func (k *Keeper) joinBreakup(piece int64, first pipe.Time) (*object, error) {
 		return nil, err
 	}
 	for _, b := range breakups {
-		if err := k.fetchObjects([]int64{b.parent}); err != nil {
+		p := parting{piece, b.parent, correlate.Span{Start: b.Start.Add(-slack), End: b.End.Add(slack)}}
+		if met, err := k.narrow(&p, p.Start); err != nil {
 			return nil, err
-		}
-		during := correlate.Span{Start: b.Start.Add(-slack), End: b.End.Add(slack)}
-		if span, ok := k.catalog.Parting(b.parent, piece, during); ok {
-			return k.objects[b.parent], k.savePiece(parting{piece, b.parent, span}, &b.Start)
+		} else if met {
+			return k.objects[b.parent], k.savePiece(p, &b.Start)
 		}
 	}
 	return nil, nil
@@ -83,7 +69,7 @@ func (k *Keeper) joinBreakup(piece int64, first pipe.Time) (*object, error) {
 
 // findBreakup seeks the parent of a piece that was first seen at a time. It gives that if a break-up is now certain.
 func (k *Keeper) findBreakup(piece int64, first pipe.Time) (*object, error) {
-	const mostTried = 4
+	const mostTried, samePass = 4, 20 * time.Minute
 	parents := k.catalog.Parents(piece, first)
 	for _, key := range parents[:min(len(parents), mostTried)] {
 		during := correlate.Span{Start: first.Add(-correlate.Horizon), End: first}
@@ -96,11 +82,45 @@ func (k *Keeper) findBreakup(piece int64, first pipe.Time) (*object, error) {
 			}
 			during.Start = max(during.Start, known)
 		}
-		if span, ok := k.catalog.Parting(key, piece, during); ok {
-			return k.countPieces(parting{piece, key, span})
+		p := parting{piece, key, during}
+		if met, err := k.narrow(&p, first.Add(-samePass)); err != nil {
+			return nil, err
+		} else if met {
+			return k.countPieces(p)
 		}
 	}
 	return nil, nil
+}
+
+// narrow tells whether a piece met its parent within their span, and narrows that. It takes the parent's orbit as it was
+// fitted up to a time, since later tracklets may be of pieces.
+func (k *Keeper) narrow(p *parting, until pipe.Time) (met bool, err error) {
+	if !k.objects[p.parent].standing.Exists() || p.End <= p.Start {
+		return false, nil
+	}
+	var stored *orbitrow.Orbit
+	err = k.tx.each(func(rows *sql.Rows) error {
+		stored = new(orbitrow.Orbit)
+		return k.names.scanOrbit(rows, stored)
+	}, "SELECT "+k.names.orbitColumns()+` FROM catalog_changes h WHERE object = $1 AND (epoch <= $2 OR event = 'seeded')
+		AND event NOT IN ('maintained', 'lost', 'decayed') ORDER BY id DESC LIMIT 1`, p.parent, until)
+	if err != nil || stored == nil {
+		return false, err
+	}
+	var values parameter.Values
+	var ids, places []int
+	for id, declared := range k.names.parameters {
+		ids, places = append(ids, id), append(places, k.model.Force.Parameters.Index(declared.Name))
+		values[places[id]] = stored.Parameters[id]
+	}
+	covariance, err := unpackCovariance(packCovariance(stored.Covariance, ids), places, stored.Covariance.NoiseLevel)
+	if err != nil {
+		return false, err
+	}
+	if before, unusable := k.model.Prior(stored.State, values, covariance); unusable == nil {
+		p.Span, met = k.catalog.Parting(&before, p.piece, p.Span)
+	}
+	return met, nil
 }
 
 // countPieces stores a parting. If enough others share a time with it, it stores their break-up and gives the parent.
@@ -115,11 +135,12 @@ func (k *Keeper) countPieces(p parting) (*object, error) {
 	if err != nil || len(pieces) < tuning.FewestPieces {
 		return nil, err
 	}
-	// A piece whose orbit is still poor can miss the narrow span of a break-up that it overlaps.
+	// Pieces pass their parent's orbit again with each revolution, so a break-up at about this time is the same one.
+	const about = 12 * time.Hour
 	start := pipe.NoTime
 	err = k.tx.each(into(&start), `SELECT start_time FROM catalog_events
 		WHERE object = $1 AND event = 'breakup' AND start_time <= $3 AND end_time >= $2`,
-		p.parent, shared.Start.Add(-time.Hour), shared.End.Add(time.Hour))
+		p.parent, shared.Start.Add(-about), shared.End.Add(about))
 	if err == nil && start == pipe.NoTime {
 		e := eventrow.Between("", eventrow.Breakup, shared.Start, shared.End)
 		start, err = e.Start, k.saveIncident(p.parent, e, Settled)

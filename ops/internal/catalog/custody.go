@@ -11,6 +11,7 @@ import (
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/orbitio/eventrow"
+	"orbpipe/pipe"
 )
 
 // reason says why a tracklet has no object.
@@ -88,6 +89,53 @@ func (k *Keeper) inherit(duplicate, survivor int64) error {
 		"UPDATE catalog_pieces SET parent = $2 WHERE parent = $1",
 	} {
 		if err := k.write(query, duplicate, survivor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reviewNew seeks the parents and the ghosts of the objects that some events have founded or matured.
+func (k *Keeper) reviewNew(events []correlate.Event, now pipe.Time) error {
+	var keys []int64
+	for i := range events {
+		if e := &events[i]; e.Arc != nil && (e.Decision == correlate.Linked || e.Arc.Count == correlate.Mature) {
+			keys = append(keys, e.Object)
+		}
+	}
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		for _, ghost := range k.catalog.Ghosts(key) {
+			if err := k.dissolve(k.objects[ghost], cause{time: now, event: Event(Dissolved), other: key}); err != nil {
+				return err
+			}
+		}
+		if o := k.objects[key]; o.Arc != nil && !o.Seeded {
+			if err := k.trace(o, now); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// dissolve ends a ghost, and tries its tracklets on the other objects.
+func (k *Keeper) dissolve(ghost *object, why cause) error {
+	members, err := k.readTracklets("t.object = $1", ghost.Key)
+	if err != nil || ghost.Arc == nil {
+		return err
+	}
+	if _, err := k.refit(ghost, nil, why); err != nil {
+		return err
+	}
+	for _, t := range members {
+		r := &Tracklet{key: t.Key, Decision: correlate.Pending, Decided: why.time}
+		r.Reason = "it had helped to found " + ghost.id + ", which proved to be a false link"
+		if err := k.saveDecision(r); err != nil {
+			return err
+		}
+		k.catalog.Hold(t)
+		if err := k.apply(k.catalog.Offer(t), r, why.time); err != nil {
 			return err
 		}
 	}

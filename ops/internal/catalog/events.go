@@ -49,7 +49,7 @@ func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Tim
 	for o := k.objects[current.object]; o != nil; o = k.objects[o.mergedInto] {
 		current.ObjectID = o.id
 	}
-	return k.traceNew(events, now)
+	return k.reviewNew(events, now)
 }
 
 func (k *Keeper) nextNumber() string {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/pipe"
@@ -43,17 +44,17 @@ func (o *Object) mayHaveBeenKnown(at pipe.Time) bool {
 	return o.Seeded || count >= Established
 }
 
-// Parting gives the part of a span in which two objects were in one place, and moved apart. Both must be in memory.
-func (c *Catalog) Parting(parent, piece int64, during Span) (Span, bool) {
-	o, p := c.objects[parent], c.objects[piece]
-	if o == nil || o.mean == nil || p.mean == nil {
+// Parting gives the part of a span in which an object was in one place with a parent, and moved away from it.
+func (c *Catalog) Parting(parent *estimate.Estimate, piece int64, during Span) (Span, bool) {
+	s, p := c.model.meanOrbitOfEstimate(parent), c.objects[piece]
+	if s == nil || p.mean == nil {
 		return Span{}, false
 	}
-	near, ok := meeting(o.mean, p.mean, during)
+	near, ok := meeting(s, p.mean, during)
 	if !ok {
 		return Span{}, false
 	}
-	v, ok := c.model.Parting(&o.Arc.Estimate, &p.Arc.Estimate, near.Start, near.End)
+	v, ok := c.model.Parting(parent, &p.Arc.Estimate, near.Start, near.End)
 	return Span{v.Start, v.End}, ok && v.Change.Norm() > tuning.LeastParting
 }
 

@@ -238,7 +238,8 @@ func (c *Catalog) reacquire(f *newTrack) *Object {
 	var candidates []*Object
 	for _, key := range c.objectIndex.near(f.mean) {
 		o := c.objects[key]
-		if s := o.meanNear(f.mean.epoch); within(s.epoch, f.mean.epoch, LongestGap) && len(s.alignments(f.mean, tuning.ScreeningGate)) > 0 {
+		s := o.meanNear(f.mean.epoch)
+		if !o.Fragmented && within(s.epoch, f.mean.epoch, LongestGap) && len(s.alignments(f.mean, tuning.ScreeningGate)) > 0 {
 			candidates = append(candidates, o)
 		}
 	}

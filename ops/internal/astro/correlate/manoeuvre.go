@@ -114,6 +114,12 @@ func (c *Catalog) unexplained(o *Object, gate *meanOrbit, t *Tracklet) (found []
 	return append(found, t)
 }
 
+// crowded tells whether some tracklets are too many to try, or show several objects side by side.
+func crowded(tracklets []*Tracklet) bool {
+	seen := observationsOf(tracklets)
+	return len(seen) > maxUnexplained || seenApart(seen, seen, math.Inf(1))
+}
+
 // pairUnderThrust gives the ways in which an earlier tracklet may be of one object with t, though its engine runs.
 func pairUnderThrust(earlier, t *Tracklet) []alignment {
 	return earlier.mean.widened(0, tuning.ScreenedThrust, t.Epoch()).alignments(t.mean, tuning.ScreeningGate)
@@ -135,9 +141,17 @@ func (c *Catalog) weighManoeuvre(k *hypothesis, t *Tracklet) (joined *Object, de
 	if t.mean == nil || !o.mayManoeuvre(t.Epoch()) {
 		return nil, false
 	}
-	waiting := c.unexplained(o, o.mean, t)
-	if len(waiting) > maxUnexplained {
+	if k.arc.NIS < tuning.SuspicionGate && len(c.unexplained(o, o.mean, t)) == 1 {
 		return nil, false
+	}
+	waiting := c.unexplained(o, o.mean.manoeuvring(t.Epoch()), t)
+	if crowded(waiting) {
+		// An object that was alone may have broken up. Among others, a poor fit is no sign of a manoeuvre.
+		if k.arc.NIS < tuning.SuspicionGate || c.hasNeighbour(o.Arc, o.mean, math.Inf(1)) {
+			return nil, false
+		}
+		c.wait(Neighbour, o)
+		return nil, true
 	}
 	tracklets := chain(waiting)
 	if len(tracklets) == 1 && k.arc.NIS < tuning.SuspicionGate {
@@ -216,7 +230,7 @@ func (c *Catalog) recover(t *Tracklet) *Object {
 // ownAfterManoeuvre gives the tracklets, up to t, with which a manoeuvre of an object is worth a numerical trial.
 func (c *Catalog) ownAfterManoeuvre(o *Object, t *Tracklet) []*Tracklet {
 	waiting := c.unexplained(o, o.mean.manoeuvring(t.Epoch()), t)
-	if seen := observationsOf(waiting); len(waiting) > maxUnexplained || seenApart(seen, seen, math.Inf(1)) {
+	if crowded(waiting) {
 		return nil
 	}
 	tracklets := chain(waiting)

@@ -133,7 +133,10 @@ func (c *Catalog) hypotheses(t *Tracklet) (found []hypothesis) {
 	for i := range found {
 		found[i].update = c.memo.update(c.model, found[i].object.Arc, t)
 	}
-	found = slices.DeleteFunc(found, func(k hypothesis) bool { return k.update == nil })
+	found = slices.DeleteFunc(found, func(k hypothesis) bool {
+		// What is left of a break-up must fit well, or it would take up the tracklets of slow pieces.
+		return k.update == nil || k.object.Fragmented && k.arc.NIS > tuning.SuspicionGate
+	})
 	if len(found) < 2 {
 		return found
 	}

@@ -70,5 +70,5 @@ func (c *Catalog) mayDiffer(earlier, later *Object) bool {
 		return true // they may have been seen side by side, in tracklets that have left the arc's window
 	}
 	reach := c.model.confusionDistance(earlier.Arc.Estimate, earlier.mean, open[0])
-	return c.hasNeighbour(earlier.Arc, earlier.mean, reach)
+	return earlier.mean == nil || c.hasNeighbourThat(earlier.mean.alike, earlier.Arc, earlier.mean, reach)
 }

@@ -29,19 +29,33 @@ func seenApart(some, others []*estimate.Observation, reach float64) bool {
 
 // hasNeighbour tells whether something else in an arc's plane was seen within a reach of it, in km.
 func (c *Catalog) hasNeighbour(arc *estimate.Arc, s *meanOrbit, reach float64) bool {
+	return c.hasNeighbourThat(func(*meanOrbit) bool { return true }, arc, s, reach)
+}
+
+// hasNeighbourThat is hasNeighbour among the orbits that pass a test.
+func (c *Catalog) hasNeighbourThat(counts func(*meanOrbit) bool, arc *estimate.Arc, s *meanOrbit, reach float64) bool {
 	if reach <= tuning.SameObjectDistance {
 		return false
 	}
 	var others []*estimate.Observation
 	for _, key := range c.pendingIndex.near(s) {
-		if t := c.pending[key]; within(t.Epoch(), c.now, Horizon) {
+		if t := c.pending[key]; within(t.Epoch(), c.now, Horizon) && counts(t.mean) {
 			others = append(others, t.observation)
 		}
 	}
 	for _, key := range c.objectIndex.near(s) {
-		others = append(others, c.objects[key].Arc.Observations()...)
+		if o := c.objects[key]; counts(o.mean) {
+			others = append(others, o.Arc.Observations()...)
+		}
 	}
 	return seenApart(arc.Observations(), others, reach)
+}
+
+// alike tells whether another orbit may differ from s only in the place along it, as those of a train do.
+func (s *meanOrbit) alike(other *meanOrbit) bool {
+	anywhere := s.widened(tuning.TrainSpread, 0, other.epoch)
+	anywhere.covariance[longitude][longitude]++ // rad²
+	return len(anywhere.alignments(other, tuning.PairGate)) > 0
 }
 
 // mayConfuse tells whether the prediction behind an update was too uncertain to tell the object from a neighbour. That

@@ -63,7 +63,9 @@ func (m *Model) Prepare(t *Tracklet) {
 		for i, p := range m.Force.Parameters {
 			sigmas[i] = p.Sigma
 		}
-		s := m.meanOrbitOf(first.State, c, parameter.Values{}, sigmas)
+		covariance := *c
+		covariance.Accumulate(1, &first.Consider)
+		s := m.meanOrbitOf(first.State, &covariance, parameter.Values{}, sigmas)
 		if o, err := m.Observe(t.Tracklet, first.State); err == nil && s != nil {
 			t.observation, t.mean = o, s
 		}

@@ -70,7 +70,7 @@ type Step struct {
 type Trial struct {
 	// Steps has the arc with the manoeuvre after each. It is nil if they give no sign of one, or rule it out.
 	Steps []Step
-	// Likely says that the manoeuvre is the better guess. Confirmed says that it is beyond doubt, and that the last
+	// Likely says that the manoeuvre is the better guess. Confirmed says that it is to be accepted, and that the last
 	// observation needs no further one.
 	Likely, Confirmed bool
 	// Coasts says that the first observation also fits without it.
@@ -82,13 +82,17 @@ func (m *Model) TryManoeuvre(a *Arc, later []*Observation) (t Trial) {
 	var s suspicion
 	for i, o := range later {
 		plain, _ := m.Extend(a, o) // a misfit leaves it nil
-		t.Coasts = t.Coasts || i == 0 && plain != nil && plain.NIS <= tuning.AssociationGate
+		if plain != nil && plain.NIS > tuning.TrackGate {
+			plain = nil
+		}
+		t.Coasts = t.Coasts || i == 0 && plain != nil
 		s.weigh(m, o, a, plain)
 		if s.arc == nil || s.age != i {
 			return Trial{Coasts: t.Coasts}
 		}
 		t.Likely = s.likely()
-		t.Confirmed = s.confirmed() && s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
+		// Later observations say little more of it, so at the last the better guess stands.
+		t.Confirmed = (s.confirmed() || s.likely() && s.age == bridgeNodes-3) && s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
 		var ended []Manoeuvre
 		ended, s.arc = m.Manoeuvres(s.arc)
 		t.Steps, a = append(t.Steps, Step{s.arc, ended}), cmp.Or(plain, a)

@@ -7,6 +7,8 @@ const (
 	ScreenedBurn, ScreenedThrust = 5e-3, 1e-7
 	// ContinuitySigmas is by how much an orbit may lie, along the track, beyond where a manoeuvre could have put it.
 	ContinuitySigmas = 5
+	// TrainSpread is the sigma, in km/s, of the speeds by which the members of a train differ.
+	TrainSpread = 5e-4
 )
 
 // Break-ups. These are working assumptions.
