@@ -32,22 +32,22 @@ func (k *Keeper) reason(e *correlate.Event) string {
 	case e.Decision == correlate.Ambiguous:
 		return fits
 	case e.Hindrance == correlate.Contested:
-		return fits + ", but so does another tracklet of this pass"
+		return fits + " but so does another tracklet of this pass"
 	case e.Hindrance == correlate.Neighbour:
-		return fits + ", but may be of a neighbour"
+		return fits + " but may be of a neighbour"
 	case e.Hindrance == correlate.PoorFit:
-		return fits + " poorly, and another pass must confirm it"
+		return fits + " poorly and another pass must confirm it"
 	case e.Hindrance == correlate.Doubtful:
-		return fits + ", and another pass must show whether that has manoeuvred"
+		return fits + " but another pass must show whether that has manoeuvred"
 	case e.Hindrance == correlate.Manoeuvred:
-		return fits + " after a manoeuvre, which another pass must confirm"
+		return fits + " after a manoeuvre that another pass must confirm"
 	case e.Tracklet.Doubt != "":
 		return "it can only join a known object: " + e.Tracklet.Doubt
 	}
 	return unknownObject
 }
 
-const unknownObject = "it fits no object, and makes no certain orbit with other pending tracklets"
+const unknownObject = "it fits no object and makes no certain orbit with other pending tracklets"
 
 // saveManoeuvres stores those that an event has settled, and any that it suspects.
 func (k *Keeper) saveManoeuvres(e *correlate.Event) error {
@@ -130,7 +130,7 @@ func (k *Keeper) dissolve(ghost *object, why cause) error {
 	}
 	for _, t := range members {
 		r := &Tracklet{key: t.Key, Decision: correlate.Pending, Decided: why.time}
-		r.Reason = "it had helped to found " + ghost.id + ", which proved to be a false link"
+		r.Reason = "it was part of the false link " + ghost.id
 		if err := k.saveDecision(r); err != nil {
 			return err
 		}

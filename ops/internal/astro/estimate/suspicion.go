@@ -32,7 +32,7 @@ func (s *suspicion) weigh(m *Model, o *Observation, before, plain *Arc) {
 	if s.arc != nil {
 		if next := m.extendOrBridge(s.arc, o); next != nil {
 			s.arc, s.evidence, s.age = next, s.evidence+plainCost-next.Cost, s.age+1
-			if s.confirmed() || s.evidence > -tuning.AssociationMargin && s.age < bridgeNodes-2 {
+			if s.confirmed() || s.evidence > -tuning.AssociationMargin && s.age < bridgeNodes {
 				return
 			}
 		}
@@ -90,11 +90,15 @@ func (m *Model) TryManoeuvre(a *Arc, later []*Observation) (t Trial) {
 		if s.arc == nil || s.age != i {
 			return Trial{Coasts: t.Coasts}
 		}
-		t.Likely = s.likely()
-		// Later observations say little more of it, so at the last the better guess stands.
-		t.Confirmed = (s.confirmed() || s.likely() && s.age == bridgeNodes-3) && s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
+		fits := s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
 		var ended []Manoeuvre
 		ended, s.arc = m.Manoeuvres(s.arc)
+		// Once the manoeuvre has been sized, later observations say little more of it, and the better guess stands.
+		sized := s.arc.log.read >= later[0].State.Epoch
+		if sized && !s.likely() {
+			return Trial{Coasts: t.Coasts}
+		}
+		t.Likely, t.Confirmed = s.likely(), fits && (sized || s.confirmed())
 		t.Steps, a = append(t.Steps, Step{s.arc, ended}), cmp.Or(plain, a)
 	}
 	return t
