@@ -107,6 +107,9 @@ func (n *names) scanTracklet(rows *sql.Rows, sites map[int64]*measure.Station) (
 	if err := rows.Scan(targets...); err != nil {
 		return nil, err
 	}
+	if t.object == 0 {
+		t.Reason = cmp.Or(t.Reason, "it had no object under an earlier release that kept no reason")
+	}
 	t.Station = sites[site]
 	if t.Station == nil {
 		return nil, errDamaged

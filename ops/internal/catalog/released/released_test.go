@@ -240,6 +240,7 @@ func (r release) matches(text, name string, within tolerance) {
 			wantNumber, wantErr := strconv.ParseFloat(want[row][i], 64)
 			gotNumber, gotErr := strconv.ParseFloat(got[row][at], 64)
 			near := wantErr == nil && gotErr == nil && math.Abs(gotNumber-wantNumber) <= within(column, wantNumber)
+			near = near || column == "reason" && want[row][i] == "" // later builds may give more reasons
 			if !near && got[row][at] != want[row][i] {
 				r.Errorf("%s:%d: %s is %q, want %q", name, row+1, column, got[row][at], want[row][i])
 				break
