@@ -108,13 +108,13 @@ const (
 )
 
 // The errors of the air's density, as shares of it. They are those between two models of the air in years other than
-// those that are scored (scripts/tune-density.py).
+// those that are scored (scripts/tune-density.py). DensitySigma and MaxStorm were then raised on a simulated storm.
 const (
 	// DensitySigma is that of the passing error on quiet days, and DensityMemory its time constant in s.
-	DensitySigma  = 0.06
-	DensityMemory = 86400
-	// DensityNoise is white noise on top of it, in s^0.5: 7% in the mean of three hours.
-	DensityNoise = 7
+	DensitySigma  = 0.065
+	DensityMemory = 2.5 * 86400
+	// DensityNoise is white noise on top of it, in s^0.5: 8% in the mean of three hours.
+	DensityNoise = 8
 	// Both grow by √(1 + (ap/StormAp)²), up to MaxStorm times.
 	StormAp, MaxStorm = 17, 12
 	// UnknownAp stands for that of a day without indices. It is twice the index's RMS, as the model then also misses
