@@ -118,6 +118,10 @@ type site struct {
 	BiasSigma     byKind  `json:"bias_sigma,omitempty"`
 	TimeBias      float64 `json:"time_bias,omitempty"`
 	TimeBiasSigma float64 `json:"time_bias_sigma,omitempty"`
+
+	SharedTimeSigma float64 `json:"shared_time_sigma,omitempty"`
+	Era             int     `json:"era,omitempty"`
+	Quarantined     bool    `json:"quarantined,omitempty"`
 }
 
 // byKind holds numbers by the names of their kinds. It leaves out zeros, so that a station's definition stays the
@@ -145,7 +149,7 @@ func packStation(s *measure.Station) (string, error) {
 	place := s.Place()
 	stored := site{
 		s.Name, place.Latitude, place.Longitude, place.Height, byKind{}, byKind{}, s.Refraction,
-		byKind{}, s.TimeBias, s.TimeBiasSigma,
+		byKind{}, s.TimeBias, s.TimeBiasSigma, s.SharedTimeSigma, s.Era, s.Quarantined,
 	}
 	for kind := range measure.Kinds {
 		stored.Sigma.set(kind.String(), s.Sigma[kind])
@@ -164,6 +168,7 @@ func unpackStation(text string) (s *measure.Station, err error) {
 	place := earth.Geodetic{Latitude: stored.Latitude, Longitude: stored.Longitude, Height: stored.Height}
 	s = measure.NewStation(stored.Station, place)
 	s.Refraction, s.TimeBias, s.TimeBiasSigma = stored.Refraction, stored.TimeBias, stored.TimeBiasSigma
+	s.SharedTimeSigma, s.Era, s.Quarantined = stored.SharedTimeSigma, stored.Era, stored.Quarantined
 	if s.BiasSigma, err = stored.BiasSigma.values(); err != nil {
 		return nil, err
 	}

@@ -37,6 +37,18 @@ func scatters(station int, residuals []estimate.Residual) (all []scatter) {
 	return all
 }
 
+// Variances gives that of each kind within one pass, or zero where it has too few residuals. Each is scaled so that the
+// median of many passes is the true variance.
+func Variances(residuals []estimate.Residual) (variances measure.Values) {
+	const least = 5
+	for _, s := range scatters(0, residuals) {
+		if s.count >= least && s.variance < math.MaxFloat64 {
+			variances[s.kind] = s.variance / math.Pow(1-2/(9*(s.count-2)), 3) // Wilson and Hilferty, 1931
+		}
+	}
+	return variances
+}
+
 // noise gives the sigma of one kind of one station from its passes, or zero if they are too few. It is the scatter
 // within a pass together with that from pass to pass, which a real antenna has too and which does not average out.
 func noise(passes []scatter) float64 {

@@ -48,9 +48,9 @@ type Observation struct {
 	// DegreesOfFreedom is how many components of a state it tests, at most six.
 	DegreesOfFreedom uint8
 
-	site   vec.V6                 // the station's GCRF state
-	levels [biasLevels]equations  // for each of tuning.PassBias
-	pulls  *[biasLevels]biasPulls // nil where the station's biases are known exactly
+	site    vec.V6                // the station's GCRF state
+	levels  [biasLevels]equations // for each of tuning.PassBias
+	lasting *lasting              // nil where the station's biases play no part
 }
 
 // equations give −2 ln of a tracklet's likelihood as |right − root·(state − State)|² + rest.
@@ -74,11 +74,10 @@ func (m *Model) Observe(t Tracklet, about orbit.State) (*Observation, error) {
 
 // row is the equation of one measurement of a tracklet.
 type row struct {
-	// partials are by the state and then by the lasting biases. They and the residual are divided by sigma.
-	partials        Vector
-	residual, sigma float64
-	detection       int
-	time            float64 // s from the epoch
+	equation  // divided by sigma
+	sigma     float64
+	detection int
+	time      float64 // s from the epoch
 }
 
 type rowsByKind [measure.MaxKinds][]row
@@ -109,28 +108,48 @@ func (m *Model) linearize(t *Tracklet, about orbit.State, spread float64) (*rows
 		}
 		for _, r := range rows {
 			since := t.Station.Reception(t.Detections[i].Time).Sub(about.Epoch)
-			partials := extend(r.Partials)
-			partials[firstParameter+clockBias] = t.Station.TimeBiasSigma * r.Partials.Dot(&clock)
-			if r.Kind < measure.PositionKinds {
-				partials[firstParameter+int(r.Kind)] = t.Station.BiasSigma[r.Kind] / r.Sigma
-			}
+			e := equation{residual: r.Residual}
+			copy(e.partials[:], r.Partials[:])
+			e.partials[columnOf(Clock)], e.partials[columnOf(int(r.Kind))] = r.Partials.Dot(&clock), 1/r.Sigma
 			byPosition, _ := r.Partials.Split()
 			wider := math.Sqrt(1 + bend*bend*byPosition.Dot(byPosition))
-			byKind[r.Kind] = append(byKind[r.Kind],
-				row{partials.scaled(1 / wider), r.Residual / wider, r.Sigma * wider, i, since.Seconds()})
+			byKind[r.Kind] = append(byKind[r.Kind], row{e.scaled(1 / wider), r.Sigma * wider, i, since.Seconds()})
 		}
 	}
 	return &byKind, nil
 }
 
-// reduce compresses the used rows into an Observation. A bias in each kind is eliminated, at each of its levels.
+// reduce compresses the used rows into an Observation.
 func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Observation, error) {
-	free := leastSquares{root: Matrix{size: firstParameter}} // the equations that no bias affects
-	if hasLastingBiases(t.Station) {
-		free.root.size += biasCount
+	site := t.Station.At(m.Force.Earth, about.Epoch)
+	o := &Observation{Station: t.Station.Name, State: about, lasting: lastingOf(t.Station)}
+	o.site = vec.Join(site.Position, site.Velocity)
+	size, finite := withoutBiases, true
+	if o.lasting != nil {
+		size = withLasting
 	}
+	count := reduceLevels(t, rows, size, func(level int, r *reduction) {
+		e := r.ofState()
+		o.levels[level], finite = e, finite && e.rest+e.right.Dot(&e.right) < math.MaxFloat64
+		for k := range size - firstParameter {
+			o.lasting.effects[level][k] = r.effectOf(firstParameter + k)
+		}
+	})
+	switch {
+	case count == 0:
+		return nil, ErrNoMeasurement
+	case !finite:
+		return nil, ErrDiverged
+	}
+	o.DegreesOfFreedom = uint8(min(count, 6))
+	return o, nil
+}
+
+// reduceLevels reduces the used rows in so many unknowns, and counts them. A pass's bias in each kind is eliminated, at
+// each of its levels.
+func reduceLevels(t *Tracklet, rows *rowsByKind, size int, each func(level int, r *reduction)) (count int) {
+	free := reduction{size: size} // the equations that no such bias affects
 	var trends []trend
-	var count int
 	for kind := range rows {
 		var used []row
 		for _, r := range rows[kind] {
@@ -144,48 +163,32 @@ func (m *Model) reduce(t *Tracklet, about orbit.State, rows *rowsByKind) (*Obser
 		}
 		trends, count = append(trends, detrend(used, rateBias, &free)...), count+len(used)
 	}
-	if count == 0 {
-		return nil, ErrNoMeasurement
-	}
-	site := t.Station.At(m.Force.Earth, about.Epoch)
-	o := &Observation{Station: t.Station.Name, State: about, DegreesOfFreedom: uint8(min(count, 6))}
-	o.site = vec.Join(site.Position, site.Velocity)
-	if hasLastingBiases(t.Station) {
-		o.pulls = new([biasLevels]biasPulls)
-	}
+	_, sigmas := LastingOf(t.Station)
+	var all reduction
 	for level, bias := range tuning.PassBias {
-		all := free
+		all = free
 		for _, part := range trends {
 			variance := 1 + part.gain*square(max(bias, part.leastBias))
-			weight := 1 / math.Sqrt(variance)
-			all.addEquation(part.partials.scaled(weight), part.residual*weight)
+			all.add(part.scaled(1 / math.Sqrt(variance)))
 			all.rest += math.Log(variance)
 		}
-		if o.pulls != nil {
-			all, o.pulls[level] = eliminateBiases(&all)
+		if sigmas != (Lasting{}) {
+			all.loosen(&sigmas)
 		}
-		e := &o.levels[level]
-		e.right, e.rest = *all.right.six(), all.rest
-		for i := range e.root {
-			e.root[i] = *all.root.row[i].six()
-		}
-		if !(e.rest+e.right.Dot(&e.right) < math.MaxFloat64) {
-			return nil, ErrDiverged
-		}
+		each(level, &all)
 	}
-	return o, nil
+	return count
 }
 
 // trend is the equation in the mean of one kind's rows, or in their slope: the two that a pass's bias affects.
 type trend struct {
-	partials  Vector
-	residual  float64
+	equation
 	gain      float64 // the variance that a bias of one sigma adds
 	leastBias float64 // in sigmas
 }
 
 // detrend splits one kind's rows into their trends and the rest, which goes to free. It changes the rows.
-func detrend(rows []row, knownBias float64, free *leastSquares) []trend {
+func detrend(rows []row, knownBias float64, free *reduction) []trend {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -207,11 +210,11 @@ func detrend(rows []row, knownBias float64, free *leastSquares) []trend {
 	weight, leastBias := weigh(rows, count-float64(len(trends)))
 	free.rest -= 2 * count * math.Log(weight)
 	for i := range rows {
-		free.addEquation(rows[i].partials.scaled(weight), rows[i].residual*weight)
+		free.add(rows[i].scaled(weight))
 	}
 	for i := range trends {
 		t := &trends[i]
-		t.partials, t.residual, t.leastBias = t.partials.scaled(weight), t.residual*weight, max(leastBias, knownBias*weight)
+		t.equation, t.leastBias = t.scaled(weight), max(leastBias, knownBias*weight)
 	}
 	return trends
 }
@@ -219,14 +222,10 @@ func detrend(rows []row, knownBias float64, free *leastSquares) []trend {
 // project removes from the rows their component along a unit vector over the rows, and gives that component.
 func project(rows []row, pattern func(*row) float64) (t trend) {
 	for i := range rows {
-		k := pattern(&rows[i])
-		t.partials = t.partials.plus(k, &rows[i].partials)
-		t.residual += k * rows[i].residual
+		t.add(pattern(&rows[i]), &rows[i].equation)
 	}
 	for i := range rows {
-		k := pattern(&rows[i])
-		rows[i].partials = rows[i].partials.plus(-k, &t.partials)
-		rows[i].residual -= k * t.residual
+		rows[i].add(-pattern(&rows[i]), &t.equation)
 	}
 	return t
 }

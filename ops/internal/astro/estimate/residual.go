@@ -35,7 +35,7 @@ func (m *Model) residuals(t *Tracklet, about orbit.State, spread float64) ([]Res
 		for kind := range t.Station.Kinds() {
 			if next := rows[kind]; len(next) > 0 && next[0].detection == i {
 				r := &next[0]
-				bias := math.Hypot(t.Station.BiasSigma[kind], r.partials[firstParameter+clockBias]*r.sigma)
+				bias := math.Hypot(t.Station.BiasSigma[kind], t.Station.TimeBiasSigma*r.partials[columnOf(Clock)]*r.sigma)
 				residuals = append(residuals,
 					Residual{d.Time, kind, d.Values[kind], r.residual * r.sigma, r.sigma, bias, t.uses(i)})
 				rows[kind] = next[1:]

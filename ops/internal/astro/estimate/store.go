@@ -234,17 +234,22 @@ func (c *codec) tether(a *Arc) {
 	c.matrix(&a.tether.noise, new(Vector))
 }
 
-func (c *codec) pulls(o *Observation) {
-	present := o.pulls != nil
+func (c *codec) lasting(o *Observation) {
+	present := o.lasting != nil
 	if c.bool(&present); !present {
 		return
 	}
 	if c.decoding {
-		o.pulls = new([biasLevels]biasPulls)
+		o.lasting = new(lasting)
 	}
-	for i := range o.pulls {
-		for k := range o.pulls[i] {
-			c.floats(o.pulls[i][k][:])
+	l := o.lasting
+	integer(c, &l.era)
+	c.floats(l.applied[:])
+	c.floats(l.sigmas[:])
+	c.float(&l.sharedClock)
+	for i := range l.effects {
+		for k := range l.effects[i] {
+			c.floats(l.effects[i][k][:])
 		}
 	}
 }
@@ -252,7 +257,7 @@ func (c *codec) pulls(o *Observation) {
 func (c *codec) observation(o *Observation) {
 	if c.version > 1 {
 		c.text(&o.Station)
-		c.pulls(o)
+		c.lasting(o)
 	}
 	integer(c, &o.State.Epoch)
 	for _, v := range [...]*vec.V3{&o.State.Position, &o.State.Velocity} {

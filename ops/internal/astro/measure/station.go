@@ -40,6 +40,12 @@ type Station struct {
 	// BiasSigma and TimeBiasSigma say how well the biases are known. Zero is exactly.
 	BiasSigma     Values
 	TimeBiasSigma float64
+	// SharedTimeSigma is that of a further error, which the clocks of all stations have in common.
+	SharedTimeSigma float64
+	// Era numbers the spell, between changes of the station, in which a catalogue estimates its biases. Zero is none.
+	Era int
+	// Quarantined says that the catalogue does not trust its tracklets to found an object.
+	Quarantined bool
 
 	kinds        []*Definition
 	place        earth.Geodetic
