@@ -40,7 +40,7 @@ func (k *Keeper) Ingest(arrivals []Arrival) ([]Tracklet, error) {
 			if len(m.copies) == 0 && len(m.Detections) > 0 {
 				k.lastTracklet++
 				t := &correlate.Tracklet{Key: k.lastTracklet}
-				t.Station, t.Detections = a.Station, m.Detections
+				t.Detections = m.Detections
 				fresh, freshRecords = append(fresh, t), append(freshRecords, r)
 				stored.put(t.Key, m.Arrival, nil)
 				continue
@@ -69,10 +69,10 @@ func (k *Keeper) prepare(tracklets []*correlate.Tracklet) error {
 
 // decide adds new tracklets in order. The fits that they are likely to need are made beforehand, on all cores.
 func (k *Keeper) decide(tracklets []*correlate.Tracklet, records []*Tracklet) error {
-	if err := k.prepare(tracklets); err != nil {
-		return err
-	}
 	for len(tracklets) > 0 {
+		if err := k.correct(tracklets, records); err != nil {
+			return err
+		}
 		if err := k.holdAround(tracklets[0].Epoch()); err != nil {
 			return err
 		}
@@ -81,8 +81,16 @@ func (k *Keeper) decide(tracklets []*correlate.Tracklet, records []*Tracklet) er
 			return err
 		}
 		for i, t := range tracklets[:count] {
-			if err := k.add(t, records[i]); err != nil {
+			current, err := k.inspect(t, records[i])
+			if current {
+				err = k.add(t, records[i])
+			}
+			if err != nil {
 				return err
+			}
+			if !current {
+				count = i
+				break
 			}
 		}
 		tracklets, records = tracklets[count:], records[count:]
@@ -134,7 +142,9 @@ func (k *Keeper) add(t *correlate.Tracklet, r *Tracklet) error {
 		return err
 	}
 	r.key = t.Key
-	if err := k.apply(k.catalog.Add(t), r, r.Last); err != nil || !k.catalog.Holds(t.Key) {
+	events := k.catalog.Add(t)
+	k.learn(t, events)
+	if err := k.apply(events, r, r.Last); err != nil || !k.catalog.Holds(t.Key) {
 		return err
 	}
 	return k.saveOutline(t)

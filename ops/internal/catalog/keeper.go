@@ -40,6 +40,7 @@ type memory struct {
 	sites    map[int64]*measure.Station
 	siteKeys map[*measure.Station]int64
 	shelf    shelf
+	watcher  watcher
 
 	lastTracklet, lastChange int64
 	lastNumber               int
@@ -124,6 +125,9 @@ func (k *Keeper) load(revision int64) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := k.loadWatcher(); err != nil {
+		return err
+	}
 	return k.shelveObjects()
 }
 
@@ -133,6 +137,9 @@ func (k *Keeper) Commit() error {
 		return nil
 	}
 	err := k.saveObjects()
+	if err == nil {
+		err = k.saveWatcher()
+	}
 	if err == nil && k.written {
 		k.revision, k.written = k.revision+1, false
 		err = k.tx.run("UPDATE catalog_meta SET revision = $1, longest = $2", k.revision, int64(k.longest))

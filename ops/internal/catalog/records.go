@@ -13,13 +13,15 @@ const (
 	Unlinked correlate.Decision = "unlinked"
 	// Duplicate marks an arriving tracklet whose detections the catalogue has already. It is never stored.
 	Duplicate correlate.Decision = "duplicate"
+	// Retracted marks one that has just been taken back.
+	Retracted correlate.Decision = "retracted"
 )
 
 // Tracklet is what the catalogue records of a tracklet, apart from its detections.
 type Tracklet struct {
 	// ID is unique only together with the station's name and First.
 	ID string
-	// Station is as it was defined when the tracklet was ingested.
+	// Station has the biases that the tracklet was reduced with.
 	Station *measure.Station
 	// First and Last are the times of its first and last detection.
 	First, Last pipe.Time
@@ -81,6 +83,9 @@ const (
 	EventUnlinked   Event = "unlinked"   // it was fitted anew, without a tracklet
 	EventRefitted   Event = "refitted"   // it was fitted anew, with a fuller copy of a tracklet
 	EventMaintained Event = "maintained" // it was predicted to a time
+
+	EventRetracted   Event = "retracted"   // it was fitted anew, without a span of a station's tracklets
+	EventReprocessed Event = "reprocessed" // it was fitted anew, with other biases for such a span
 )
 
 // Change is one step in an object's history.

@@ -40,6 +40,7 @@ func (k *Keeper) replace(m match, r *Tracklet, stored storedTracklets) error {
 		}
 	}
 	stored.put(heir.key, m.Arrival, m.copies)
+	m.Station = k.watcher.inForce(m.Station, m.first())
 	if err := k.saveTracklet(heir.key, m.Arrival); err != nil {
 		return err
 	}

@@ -154,6 +154,9 @@ func (k *Keeper) release(from *object, t *correlate.Tracklet, r *Tracklet, barre
 	if why.event == EventRefitted {
 		r.Reason = "it did not fit " + from.id + " once that had a fuller copy of a tracklet"
 	}
+	if why.event == EventReprocessed {
+		r.Reason = "it no longer fitted " + from.id + " once a station's biases had changed"
+	}
 	if barred {
 		r.Decision, r.Reason, t.Barred = Unlinked, "it was taken from "+from.id, append(t.Barred, from.Key)
 		if err := k.write("INSERT INTO catalog_bars VALUES ($1, $2) ON CONFLICT DO NOTHING", r.key, from.Key); err != nil {

@@ -22,6 +22,9 @@ var version2 string
 //go:embed custody.sql
 var custodyTables string
 
+//go:embed stations.sql
+var stationTables string
+
 //go:embed version2_grants.sql
 var copyGrants string
 
@@ -29,7 +32,7 @@ var copyGrants string
 // version 1's positions, so packed detections and covariances stay as they are. Views keep the columns that users
 // query. It also adds the receipts, and the longest span of a tracklet.
 func toVersion2(tx *transaction) error {
-	script := version2 + custodyTables
+	script := version2 + custodyTables + stationTables
 	view := `CREATE VIEW catalog_tracklets AS SELECT id, station, tracklet_id, first_time, last_time, epoch, site,
 	detections, decision, reason, decided, object, used, rms`
 	drops := "ALTER TABLE catalog_changes DROP COLUMN drag;"

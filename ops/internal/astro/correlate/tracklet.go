@@ -119,7 +119,9 @@ func (s *sighting) planeTolerance(apart time.Duration) float64 {
 }
 
 // canInitiate tells whether the tracklet may be one of those that start a new object.
-func (t *Tracklet) canInitiate() bool { return t.mean != nil && !t.Ambiguous && len(t.Barred) == 0 }
+func (t *Tracklet) canInitiate() bool {
+	return t.mean != nil && !t.Ambiguous && len(t.Barred) == 0 && !t.Station.Quarantined
+}
 
 func (t *Tracklet) barredFrom(o *Object) bool { return slices.Contains(t.Barred, o.Key) }
 

@@ -36,6 +36,7 @@ var Command = stage.Command{
 		example("The three objects most in need of a look", "orbpipe catalog maintain --db $db --to 2023-02-12 --top 3"),
 		example("A page with plots, and its tables",
 			"out=$(mktemp -d); orbpipe catalog report --db $db --out $out; rm -r $out"),
+		example("The health of its stations", "orbpipe catalog stations --db $db --check"),
 		example("Undo a wrong link", "orbpipe catalog unlink --db $db --tracklet 7"),
 	},
 	New: func() stage.Stage { return new(options) },
@@ -48,8 +49,11 @@ type options struct {
 	Tracklets trackletsOptions `cmd:"" help:"Give each tracklet with its object."`
 	History   historyOptions   `cmd:"" help:"Give each change to an object, with the orbit after it."`
 	Events    eventsOptions    `cmd:"" help:"Give the burns, spells of thrust, break-ups and decays."`
+	Stations  stationsOptions  `cmd:"" help:"Give each station's biases, noise and status."`
 	Forces    forcesOptions    `cmd:"" help:"Give the force flags that the catalogue was made with."`
 	Unlink    unlinkOptions    `cmd:"" help:"Undo a wrong link."`
+	Retract   retractOptions   `cmd:"" help:"Take back a station's tracklets over a span of time."`
+	Reprocess reprocessOptions `cmd:"" help:"Process them again with a mended stations file."`
 
 	Maintain maintainOptions `cmd:"" help:"Predict the orbits, mark lost and decayed objects, and give the most uncertain."`
 	Report   reportOptions   `cmd:"" help:"Sum up the catalogue in tables and a page, and judge it against the truth."`

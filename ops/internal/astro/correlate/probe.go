@@ -1,0 +1,91 @@
+package correlate
+
+import (
+	"math"
+	"time"
+
+	"orbpipe/ops/internal/astro/calibrate"
+	"orbpipe/ops/internal/astro/iod"
+	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/watch"
+)
+
+// Sample gives what a prepared tracklet says of its station, before it is added.
+func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
+	s := &watch.Sample{Time: t.Detections[0].Time, HasOrbit: t.mean != nil}
+	if !s.HasOrbit {
+		// It may lack one for no other reason than its noise.
+		if first := c.model.solver.Solve(iod.MethodFit, t.Station, t.Detections); first.Verdict != iod.Failed {
+			residuals, _ := c.model.Residuals(&t.Tracklet, first.State) // without any it shows no scatter
+			s.Variances = calibrate.Variances(residuals)
+		}
+		return s
+	}
+	residuals, _ := c.model.Residuals(&t.Tracklet, t.observation.State) // it has been linearised about that before
+	s.Variances = calibrate.Variances(residuals)
+	c.moveTo(t.Epoch())
+	if o := c.likest(t); o != nil {
+		s.Object, s.Miss = o.Key, c.model.Miss(&o.Arc.Estimate, t.observation)
+	}
+	return s
+}
+
+// likest gives the object that a tracklet is most like if its station may be far off, provided that this is well known.
+func (c *Catalog) likest(t *Tracklet) (best *Object) {
+	const spin, longest = 7.3e-5, 3 * 24 * time.Hour // rad/s of the Earth; a prediction that still tests a station
+	wide, share := *t.mean, tuning.LargestStep/t.mean.axis()
+	wide.addNoise(3*share, share, share+spin*tuning.LargestClockStep, wide.elements[motion]*tuning.LargestClockStep)
+	wide.setPrecession()
+	least := math.Inf(1)
+	for _, key := range c.objectIndex.near(&wide) {
+		o := c.objects[key]
+		for _, way := range o.mean.alignments(&wide, tuning.PairGate) {
+			// A lost object is in the gate of anything on its orbit, and must not win by that.
+			cost := way.chiSquare + math.Log(way.covariance[longitude][longitude]+wide.covariance[longitude][longitude])
+			if cost < least {
+				best, least = o, cost
+			}
+		}
+	}
+	if best == nil || !best.Seeded && best.Arc.Count <= Fewest {
+		return nil
+	}
+	if since := t.Epoch().Sub(best.Arc.Estimate.Epoch); since < 0 || since > longest {
+		return nil
+	}
+	return best
+}
+
+// Elder gives the key of the one older object that all of these tracklets of an object fit, or zero.
+func (c *Catalog) Elder(key int64, tracklets ...*Tracklet) (elder int64) {
+	for _, t := range tracklets {
+		c.moveTo(t.Epoch())
+		var fitted []int64
+		for _, o := range c.candidates(t) {
+			if o.Key >= key {
+				continue
+			}
+			if g := c.model.update(o.Arc, t); g != nil && g.arc.NIS <= tuning.AssociationGate {
+				fitted = append(fitted, o.Key)
+			}
+		}
+		if len(fitted) != 1 || elder != 0 && fitted[0] != elder {
+			return 0
+		}
+		elder = fitted[0]
+	}
+	return elder
+}
+
+// Revisit offers an object that has been fitted anew the pending tracklets near it, and gives what follows.
+func (c *Catalog) Revisit(key int64) []Event {
+	o := c.objects[key]
+	c.moveTo(o.Arc.Estimate.Epoch)
+	c.events = nil
+	for _, t := range c.pendingNear(o, c.now.Add(-Horizon)) {
+		if c.Holds(t.Key) {
+			c.correlate(t)
+		}
+	}
+	return c.events
+}

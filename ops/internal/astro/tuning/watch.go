@@ -1,0 +1,40 @@
+package tuning
+
+import "time"
+
+// UnseenStorm is the sigma, in their own sizes, by which an object's forces may have changed since its last tracklet
+// without casting doubt on the station that sees it next. A great storm can treble the density within hours.
+const UnseenStorm = 1.5
+
+// How a catalogue learns its stations' biases. Shares are of a bias's typical size. They are tuned.
+const (
+	// SampleInterval is the least time between two tracklets of a station that are learnt from. It bounds the cost.
+	SampleInterval = 30 * time.Second
+	// BiasWalk is the share by which a bias wanders in a day: 5 m, 0.002° and 1 ms.
+	BiasWalk = 1.0 / 30
+	// LeastBiasSigma is the share below which no estimated bias is trusted.
+	LeastBiasSigma = 1.0 / 50
+	// BiasSigmaMargin multiplies the formal sigma of an estimated bias, since the errors of orbits are not independent.
+	BiasSigmaMargin = 2
+	// HarmlessBias is the share by which a bias may be off without being reported: 30 m, 0.01° and 6 ms.
+	HarmlessBias = 1.0 / 5
+	// BiasGate is how many sigmas a bias must be off, beyond that.
+	BiasGate = 4
+)
+
+// How it notices that a station has changed. They are tuned.
+const (
+	// MisfitGate is the chi-square of residuals before the fit beyond which a tracklet counts as a misfit, however far
+	// off it is. So one burn weighs no more than one sound tracklet. 1 in 25,000.
+	MisfitGate = 30
+	// StepGate is by how much a step in a bias must lower the sum of those chi-squares: it takes four tracklets or more.
+	// StepCost is added for each further bias that steps.
+	StepGate, StepCost = 85, 12
+	// LargestClockStep, in s, and LargestStep, in km, are the sigmas of the search for the object of a misfit.
+	LargestClockStep, LargestStep = 15, 2
+	// NoiseFactor is by how much a station's scatter must differ from its sigma to take that one's place.
+	NoiseFactor = 2
+	// A station that mostly saw known objects is quarantined after Strangers tracklets in a row, over at least
+	// StrangersSpan, that fit none. A break-up or a launch fills a station's view for only a part of a revolution.
+	Strangers, StrangersSpan = 24, time.Hour
+)

@@ -1,0 +1,136 @@
+package watch
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/pipe"
+)
+
+// Radar is a station under one definition. Another definition of the same station starts afresh.
+// Its times are those of first detections, by the station's own clock.
+type Radar struct {
+	// Definition identifies it, and is for the caller to restore Declared from.
+	Definition string           `json:"definition"`
+	Declared   *measure.Station `json:"-"`
+	// Spells are the latest, in time order. There is at least one.
+	Spells []Spell `json:"spells"`
+	// Base is its first era, and Previous the one before the current.
+	Base     int `json:"base"`
+	Previous int `json:"previous"`
+	// Once it has stepped, Before is its last spell in the first era, and Stepped the time of the latest step.
+	Before  *Spell    `json:"before,omitempty"`
+	Stepped pipe.Time `json:"stepped,omitempty"`
+	// Belied marks the declared biases that its tracklets contradict.
+	Belied [size]bool `json:"belied"`
+	// Sampled is the time of the latest sample, and Revised that of the latest change to the biases in use.
+	Sampled pipe.Time `json:"sampled"`
+	Revised pipe.Time `json:"revised"`
+
+	// Probes and Scatters are those of the latest samples.
+	Probes   []probe   `json:"probes"`
+	Scatters []scatter `json:"scatters"`
+	// Familiar is the recent share of samples that fitted a known object. The last Strangers did not, from StrangersFrom.
+	Familiar      float64   `json:"familiar"`
+	Strangers     int       `json:"strangers"`
+	StrangersFrom pipe.Time `json:"strangers_from"`
+}
+
+// Spell is how a station's tracklets are taken from a time on.
+type Spell struct {
+	From pipe.Time `json:"from"`
+	// Era stays the same until the biases step. It is zero where it is not known on which side of a step the spell lies.
+	Era         int              `json:"era"`
+	Biases      estimate.Lasting `json:"biases"`
+	Sigmas      estimate.Lasting `json:"sigmas"`
+	SharedClock float64          `json:"shared_clock"`
+	// Jitter is the sigma by which an erratic bias changes from pass to pass.
+	Jitter      estimate.Lasting `json:"jitter"`
+	Noise       measure.Values   `json:"noise"`
+	Quarantined bool             `json:"quarantined,omitempty"`
+
+	station *measure.Station // made when it is first needed
+}
+
+func (r *Radar) spell() *Spell { return &r.Spells[len(r.Spells)-1] }
+
+// At gives the station as a tracklet that begins at a time is to be reduced with it. It gives the same pointer until
+// that changes.
+func (r *Radar) At(t pipe.Time) *measure.Station {
+	i := len(r.Spells) - 1
+	for i > 0 && t < r.Spells[i].From {
+		i--
+	}
+	s := &r.Spells[i]
+	if s.station == nil {
+		station := *r.Declared
+		for k := range clock {
+			station.Bias[k], station.BiasSigma[k] = s.Biases[k], math.Hypot(s.Sigmas[k], s.Jitter[k])
+		}
+		station.TimeBias, station.TimeBiasSigma = s.Biases[clock], math.Hypot(s.Sigmas[clock], s.Jitter[clock])
+		station.Sigma, station.SharedTimeSigma, station.Era, station.Quarantined = s.Noise, s.SharedClock, s.Era, s.Quarantined
+		s.station = &station
+	}
+	return s.station
+}
+
+// begin starts a spell that is like the last, no earlier than that, and gives it for the caller to change.
+func (r *Radar) begin(from pipe.Time) *Spell {
+	const kept = 64
+	next := *r.spell()
+	next.From, next.station = max(from, next.From), nil
+	if r.Spells = append(r.Spells, next); len(r.Spells) > kept {
+		r.Spells = slices.Delete(r.Spells, 0, 1)
+	}
+	return r.spell()
+}
+
+// Due tells whether a tracklet that begins at a time is to be sampled.
+func (r *Radar) Due(t pipe.Time) bool { return t.Sub(r.Sampled).Abs() >= tuning.SampleInterval }
+
+// Acquit lifts any quarantine from the spells that overlap a span.
+func (r *Radar) Acquit(from, to pipe.Time) {
+	for i := range r.Spells {
+		s := &r.Spells[i]
+		if last := s == r.spell(); s.Quarantined && s.From <= to && (last || from < r.Spells[i+1].From) {
+			if s.Quarantined, s.station = false, nil; last {
+				r.Familiar, r.Strangers = 0, 0
+			}
+		}
+	}
+}
+
+// revise takes the biases from a filter, of whose clocks' variance so much is shared, if they differ enough from those
+// in use. Each revision is stored for good, so they grow rarer with the spell's age.
+func (r *Radar) revise(f *filter, shared float64, now pipe.Time) {
+	const seldom = 6 * time.Hour
+	s := r.spell()
+	next := *s
+	next.SharedClock, next.station = math.Sqrt(shared), nil
+	differ := func(a, b float64) bool { return max(a, b) > 1.3*min(a, b) }
+	due := differ(max(s.SharedClock, s.Sigmas[clock]), max(next.SharedClock, s.Sigmas[clock]))
+	values, sigmas := estimate.LastingOf(r.Declared)
+	for k := range size {
+		at, calibrated := f.place(s.Era, k), s.Era == r.Base && !r.Belied[k]
+		variance := f.Covariance[at][at]
+		if k == clock {
+			variance -= shared
+		}
+		sigma := math.Sqrt(max(0, variance))
+		next.Biases[k] = f.Mean[at]
+		next.Sigmas[k] = max(tuning.LeastBiasSigma*typical[k], sigma, min(tuning.BiasSigmaMargin*sigma, typical[k]))
+		if calibrated && sigmas[k] == 0 {
+			next.Biases[k], next.Sigmas[k] = values[k], 0
+		} else if calibrated && sigmas[k] < typical[k] {
+			next.Sigmas[k] = min(next.Sigmas[k], sigmas[k])
+		}
+		due = due || differ(s.Sigmas[k], next.Sigmas[k]) || math.Abs(next.Biases[k]-s.Biases[k]) > s.Sigmas[k]/2
+	}
+	if due && now.Sub(r.Revised).Abs() >= min(seldom, now.Sub(s.From).Abs()/8) {
+		*s, r.Revised = next, now
+	}
+}

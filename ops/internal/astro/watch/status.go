@@ -1,0 +1,87 @@
+package watch
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/tuning"
+)
+
+// Status says whether a station needs a look.
+type Status string
+
+// The statuses, the gravest first.
+const (
+	Silent  Status = "silent"  // it sends no tracklets
+	Suspect Status = "suspect" // its tracklets miss in a way that no steady bias explains, or it has only just stepped
+	Changed Status = "changed" // a bias has stepped, and the new one is allowed for
+	Noisy   Status = "noisy"   // its scatter is far above its declared sigma
+	Biased  Status = "biased"  // a bias is not what was declared
+	OK      Status = "ok"
+)
+
+// Status judges the radar, and says why if it is not OK. It cannot tell that it is silent.
+func (r *Radar) Status() (status Status, reason string) {
+	s := r.spell()
+	if s.Quarantined {
+		return Suspect, fmt.Sprintf("its tracklets since %s fit no known object, so they found none", s.From)
+	}
+	if k := slices.IndexFunc(s.Jitter[:], func(jitter float64) bool { return jitter > 0 }); k >= 0 {
+		return Suspect, fmt.Sprintf("its %s varies by %s from pass to pass", biasName(k), biasText(k, s.Jitter[k]))
+	}
+	if before := r.Before; before != nil {
+		if k, ok := farthest(s, before.Biases, before.Sigmas); ok {
+			status = Changed
+			if len(r.Probes) < keptProbes/2 {
+				status = Suspect
+			}
+			return status, fmt.Sprintf("its %s stepped at %s, and has changed by %s",
+				biasName(k), r.Stepped, biasText(k, s.Biases[k]-before.Biases[k]))
+		}
+	}
+	for kind := range measure.Kinds {
+		if ratio := s.Noise[kind] / r.Declared.Sigma[kind]; ratio > 1 {
+			return Noisy, fmt.Sprintf("its %s scatters by %.1f times its sigma", kind, ratio)
+		}
+	}
+	values, sigmas := estimate.LastingOf(r.Declared)
+	sigmas[clock] = math.Hypot(sigmas[clock], s.SharedClock)
+	k, ok := farthest(s, values, sigmas)
+	if ok || r.Belied[k] && s.Biases[k] != values[k] {
+		return Biased, fmt.Sprintf("its %s is %s from what its stations file says", biasName(k), biasText(k, s.Biases[k]-values[k]))
+	}
+	return OK, ""
+}
+
+// farthest gives the bias of a spell that differs most from other values, and whether that is certain and matters.
+func farthest(s *Spell, values, sigmas estimate.Lasting) (bias int, differs bool) {
+	var most float64
+	for k := range size {
+		// The sigmas in use have a margin already.
+		sigma := math.Hypot(s.Sigmas[k]/tuning.BiasSigmaMargin, sigmas[k])
+		if by := excess(k, s.Biases[k]-values[k], sigma); by > most {
+			bias, most = k, by
+		}
+	}
+	return bias, most > 1
+}
+
+func biasName(bias int) string {
+	if bias == clock {
+		return "clock"
+	}
+	return measure.Kind(bias).String()
+}
+
+func biasText(bias int, value float64) string {
+	switch bias {
+	case clock:
+		return fmt.Sprintf("%.3f s", value)
+	case int(measure.Range):
+		return fmt.Sprintf("%.3f km", value)
+	}
+	return fmt.Sprintf("%.3f deg", value/measure.Degree)
+}

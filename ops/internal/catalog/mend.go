@@ -1,0 +1,256 @@
+package catalog
+
+import (
+	"cmp"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"orbpipe/ops/internal/astro/correlate"
+	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/pipe"
+)
+
+// StationSpan selects the tracklets of a station whose first detections, by its own clock, are at From or later, and
+// before To.
+type StationSpan struct {
+	Station  string
+	From, To pipe.Time
+}
+
+const inSpan = "t.station = $1 AND t.first_time >= $2 AND t.first_time < $3"
+
+// spell gives the span with the station's name as the catalogue has it.
+func (k *Keeper) spell(s StationSpan) (StationSpan, error) {
+	names := map[string]bool{}
+	for _, station := range k.sites {
+		names[station.Name] = true
+	}
+	if names[s.Station] {
+		return s, nil
+	}
+	known := slices.Sorted(maps.Keys(names))
+	if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, s.Station) }); i >= 0 {
+		s.Station = known[i]
+		return s, nil
+	}
+	return s, fmt.Errorf("there is no station %q; nearest: %s", s.Station, strings.Join(pipe.Nearest(s.Station, known), ", "))
+}
+
+func (s StationSpan) empty() error {
+	return fmt.Errorf("station %s has no tracklets in that span", s.Station)
+}
+
+// Retract takes back tracklets, and fits their objects anew without them. It gives them with the objects that they
+// had. They are kept aside for Reprocess, and may also be ingested again.
+func (k *Keeper) Retract(span StationSpan) (taken []Tracklet, err error) {
+	err = k.changeSome(func() error {
+		if span, err = k.spell(span); err != nil {
+			return err
+		}
+		if taken, err = k.records(inSpan, span.Station, span.From, span.To); err != nil || len(taken) == 0 {
+			return cmp.Or(err, span.empty())
+		}
+		if err := k.setAside(taken, span); err != nil {
+			return err
+		}
+		for _, o := range k.objectsOf(taken) {
+			if err := k.refitWhole(o, cause{time: lastOf(taken), event: EventRetracted}); err != nil {
+				return err
+			}
+		}
+		return k.revisit(k.objectsOf(taken), lastOf(taken))
+	})
+	for i := range taken {
+		taken[i].Decision, taken[i].Reason, taken[i].Fit = Retracted, "", correlate.Fit{}
+	}
+	return taken, err
+}
+
+func lastOf(records []Tracklet) pipe.Time { return records[len(records)-1].Last }
+
+// setAside moves the tracklets of a span out of the catalogue. What was learnt of the station is dropped too, if they
+// were its latest and showed a fault.
+func (k *Keeper) setAside(records []Tracklet, span StationSpan) error {
+	err := k.write(`INSERT INTO catalog_retracted SELECT t.id, t.station, t.tracklet_id, t.first_time, d.packed
+		FROM catalog_decisions t JOIN catalog_detections d ON d.id = t.id WHERE `+inSpan, span.Station, span.From, span.To)
+	for i := 0; err == nil && i < len(records); i++ {
+		err = k.remove(records[i].key, records[i].key)
+	}
+	k.watcher.changed = true
+	k.watcher.Unlearn(span.Station, span.From, span.To)
+	return err
+}
+
+// Reprocess decides again on tracklets, retracted ones too, with a new definition of their station. Objects keep their
+// numbers. It gives the tracklets as they then stand.
+func (k *Keeper) Reprocess(span StationSpan, declared *measure.Station) (records []Tracklet, err error) {
+	err = k.changeSome(func() error {
+		if span, err = k.spell(span); err != nil {
+			return err
+		}
+		named := *declared
+		named.Name = span.Station
+		if err := k.restore(span, &named); err != nil {
+			return err
+		}
+		if records, err = k.records(inSpan, span.Station, span.From, span.To); err != nil || len(records) == 0 {
+			return cmp.Or(err, span.empty())
+		}
+		if radar := k.watcher.admit(&named, records[len(records)-1].First); radar != nil {
+			k.watcher.changed = true
+			radar.Acquit(span.From, span.To)
+		}
+		if err := k.redo(records, &named, lastOf(records)); err != nil {
+			return err
+		}
+		records, err = k.records(inSpan, span.Station, span.From, span.To)
+		return err
+	})
+	return records, err
+}
+
+// restore makes the retracted tracklets of a span pending, except those whose detections have been ingested since.
+func (k *Keeper) restore(span StationSpan, station *measure.Station) error {
+	var keys []int64
+	var arrivals []Arrival
+	err := k.tx.each(func(rows *sql.Rows) (err error) {
+		var key int64
+		var packed sql.RawBytes
+		a := Arrival{Station: station}
+		if err = rows.Scan(&key, &a.ID, &packed); err == nil {
+			a.Detections, err = k.names.unpackDetections(packed)
+		}
+		keys, arrivals = append(keys, key), append(arrivals, a)
+		return err
+	}, "SELECT id, tracklet_id, packed FROM catalog_retracted t WHERE "+inSpan+" ORDER BY id DESC",
+		span.Station, span.From, span.To)
+	if err != nil || len(keys) == 0 {
+		return err
+	}
+	stored, err := k.overlapping(arrivals)
+	for i := 0; err == nil && i < len(keys); i++ {
+		// One that is left out stays aside, so that its key is never used again.
+		if m := stored.match(arrivals[i]); len(m.copies) == 0 && len(m.sharers) == 0 {
+			stored.put(keys[i], arrivals[i], nil)
+			err = cmp.Or(k.saveTracklet(keys[i], arrivals[i]), k.write("DELETE FROM catalog_retracted WHERE id = $1", keys[i]))
+		}
+	}
+	return err
+}
+
+// redo gives stored tracklets, in time order, the station that is in force for a declared one. It fits their objects
+// anew, and tries again those that are pending.
+func (k *Keeper) redo(records []Tracklet, declared *measure.Station, now pipe.Time) error {
+	redone := map[int64]bool{}
+	for i := range records {
+		if err := k.resite(&records[i], k.watcher.inForce(declared, records[i].First)); err != nil {
+			return err
+		}
+		redone[records[i].key] = true
+	}
+	k.rereadPending()
+	objects := k.objectsOf(records)
+	for _, o := range objects {
+		if err := k.mend(o, redone, cause{time: now, event: EventReprocessed}); err != nil {
+			return err
+		}
+	}
+	for i := range records {
+		pending, err := k.records("t.id = $1 AND t.object IS NULL", records[i].key)
+		if err == nil && len(pending) > 0 {
+			k.catalog.Drop(pending[0].key)
+			err = k.tryAgain(&pending[0], &Tracklet{Last: now})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return k.revisit(objects, now)
+}
+
+// resite gives a stored tracklet another station.
+func (k *Keeper) resite(r *Tracklet, station *measure.Station) error {
+	var packed []byte
+	if err := k.tx.each(into(&packed), "SELECT packed FROM catalog_detections WHERE id = $1", r.key); err != nil {
+		return err
+	}
+	detections, err := k.names.unpackDetections(packed)
+	if err != nil {
+		return err
+	}
+	site, err := k.siteKey(station)
+	if err != nil {
+		return err
+	}
+	k.catalog.Drop(r.key)
+	epoch := (&estimate.Tracklet{Station: station, Detections: detections}).Epoch()
+	return k.write("UPDATE catalog_decisions SET site = $2, epoch = $3, outline = NULL WHERE id = $1", r.key, site, epoch)
+}
+
+// objectsOf gives those that the tracklets had, the oldest first.
+func (k *Keeper) objectsOf(records []Tracklet) (objects []*object) {
+	keys := map[int64]bool{}
+	for i := range records {
+		keys[records[i].object] = true
+	}
+	delete(keys, 0)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		objects = append(objects, k.objects[key])
+	}
+	return objects
+}
+
+// refitWhole fits an object anew to all of its tracklets, if it still exists.
+func (k *Keeper) refitWhole(o *object, why cause) error {
+	if err := k.fetchObjects([]int64{o.Key}); err != nil || o.Arc == nil {
+		return err
+	}
+	if err := k.holdAround(o.Arc.Estimate.Epoch); err != nil {
+		return err
+	}
+	_, err := k.rebuild(o, func(*correlate.Tracklet) bool { return false }, why)
+	return err
+}
+
+// mend fits an object anew. If redone tracklets founded it, it may be a duplicate that only their fault had kept apart
+// from an older object, and is then merged with that.
+func (k *Keeper) mend(o *object, redone map[int64]bool, why cause) error {
+	if err := k.fetchObjects([]int64{o.Key}); err != nil || o.Arc == nil {
+		return err
+	}
+	ends, err := k.readTracklets(`t.id IN ((SELECT min(id) FROM catalog_decisions WHERE object = $1),
+		(SELECT max(id) FROM catalog_decisions WHERE object = $1))`, o.Key)
+	if err != nil {
+		return err
+	}
+	if !o.Seeded && len(ends) > 0 && redone[ends[0].Key] {
+		if elder := k.objects[k.catalog.Elder(o.Key, ends...)]; elder != nil {
+			k.catalog.Remove(o.Key)
+			if err := k.merge(o, elder, elder.Arc, why.time); err != nil {
+				return err
+			}
+			o = elder
+		}
+	}
+	return k.refitWhole(o, why)
+}
+
+// revisit offers mended objects the pending tracklets near them, which their spoilt orbits may have turned away.
+func (k *Keeper) revisit(objects []*object, now pipe.Time) error {
+	for _, o := range objects {
+		if o.Arc == nil {
+			continue
+		}
+		if err := k.holdAround(o.Arc.Estimate.Epoch); err != nil {
+			return err
+		}
+		if err := k.apply(k.catalog.Revisit(o.Key), new(Tracklet), now); err != nil {
+			return err
+		}
+	}
+	return nil
+}
