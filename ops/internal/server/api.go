@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -41,8 +42,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if err := h(w, r); err != nil {
 		answer := statusError{status: http.StatusBadRequest}
 		errors.As(err, &answer)
-		// The readers' messages name a flag, which here is a parameter of the URL.
-		http.Error(w, strings.ReplaceAll(err.Error(), "--encoding", "?encoding"), answer.status)
+		http.Error(w, err.Error(), answer.status)
 	}
 }
 
@@ -78,11 +78,11 @@ func newAPI(h *hub) http.Handler {
 			return serve(w, r)
 		}))
 	}
-	reading := []string{"time-format", "column", "unit", "decimal", "encoding"}
 	route("GET /streams", lister(h.streamStatuses))
 	route("GET /streams/{name}", getter(h.stream, (*stream).status))
-	route("PUT /streams/{name}", a.uploads.limit("uploads", a.putStream), append([]string{"time"}, reading...)...)
-	route("POST /streams/{name}", a.postRows, append([]string{"sender", "wait", "id"}, reading...)...)
+	route("PUT /streams/{name}", a.uploads.limit("uploads", advising(a.putStream)), append([]string{"time"}, readingParameters...)...)
+	route("POST /streams/{name}", advising(a.postRows),
+		append([]string{"sender", "wait", "id", "advance"}, readingParameters...)...)
 	route("DELETE /streams/{name}", deleter(h.removeStream))
 	route("GET /queries", lister(h.queryStatuses))
 	route("GET /queries/{name}", getter(h.query, (*query).status))
@@ -195,15 +195,18 @@ func readBody(w http.ResponseWriter, r *http.Request, limit int, advice string) 
 	return body, http.NewResponseController(w).SetReadDeadline(time.Time{})
 }
 
-func readOptions(given url.Values) formats.ReadOptions {
+func readOptions(given url.Values) (formats.ReadOptions, error) {
 	options := formats.ReadOptions{
 		Time: given.Get("time"), TimeFormat: given.Get("time-format"), Column: given["column"],
-		Decimal: given.Get("decimal"), Encoding: given.Get("encoding"),
+		Decimal: given.Get("decimal"), Sheet: given.Get("sheet"), Encoding: given.Get("encoding"),
 	}
 	for _, units := range given["unit"] {
 		options.Unit = append(options.Unit, strings.Split(units, ",")...)
 	}
-	return options
+	var checksumErr, rangeErr error
+	options.NoChecksum, checksumErr = boolParameter(given, "no-checksum", false)
+	options.RoundTripRange, rangeErr = boolParameter(given, "round-trip-range", false)
+	return options, errors.Join(checksumErr, rangeErr)
 }
 
 func (a api) putStream(w http.ResponseWriter, r *http.Request) error {
@@ -211,9 +214,13 @@ func (a api) putStream(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	options, err := readOptions(r.URL.Query())
+	if err != nil {
+		return err
+	}
 	var s *stream
 	if err := pipe.Guard(func() (err error) {
-		s, err = newStream(r.PathValue("name"), body, readOptions(r.URL.Query()))
+		s, err = newStream(r.PathValue("name"), body, options)
 		return err
 	}); err != nil {
 		return err
@@ -238,6 +245,10 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	options, err := readOptions(given)
+	if err != nil {
+		return err
+	}
 	var p *post
 	// The slot is held only while the post is read, not while it waits for the queries.
 	if err := a.uploads.limit("uploads", func(w http.ResponseWriter, r *http.Request) error {
@@ -245,8 +256,12 @@ func (a api) postRows(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
+		if given.Has("advance") {
+			p, err = s.advance(body, given.Get("advance"))
+			return err
+		}
 		return pipe.Guard(func() (err error) {
-			p, err = s.read(body, readOptions(given), given.Get("sender"), a.Settings)
+			p, err = s.read(body, options, given.Get("sender"), a.Settings)
 			return err
 		})
 	})(w, r); err != nil {
@@ -277,9 +292,10 @@ func (a api) putQuery(w http.ResponseWriter, r *http.Request) error {
 		body, err = io.ReadAll(text)
 	}
 	if err != nil {
-		return err
+		return errors.New(forClients(err.Error()))
 	}
-	q, created, err := a.addQuery(queryRecord{r.PathValue("name"), string(bytes.TrimSpace(body)), given.Get("every")})
+	typed := strings.TrimRightFunc(string(body), unicode.IsSpace)
+	q, created, err := a.addQuery(queryRecord{r.PathValue("name"), strings.TrimSpace(typed), given.Get("every")}, typed)
 	if err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ type client struct {
 	t          testing.TB
 	url, token string
 	state      string
+	web        *http.Client
 	stop       func()
 }
 
@@ -40,7 +41,7 @@ func start(t testing.TB, adjust ...func(*Settings, *Endpoint)) client {
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, done := make(chan string, 1), make(chan error, 1)
 	go func() { done <- Run(ctx, endpoint, settings, func(url string) { ready <- url }) }()
-	c := client{t: t, token: endpoint.Token, state: settings.State, stop: sync.OnceFunc(func() {
+	c := client{t: t, token: endpoint.Token, state: settings.State, web: http.DefaultClient, stop: sync.OnceFunc(func() {
 		http.DefaultClient.CloseIdleConnections()
 		if cancel(); <-done != nil {
 			t.Error("the server did not stop cleanly")
@@ -78,7 +79,7 @@ func (c client) open(line string, body io.Reader, headers ...string) *http.Respo
 	if host := request.Header.Get("Host"); host != "" {
 		request.Host = host
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.web.Do(request)
 	if err != nil {
 		c.t.Fatal(err)
 	}

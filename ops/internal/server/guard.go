@@ -21,7 +21,9 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 // guard serves the static page, which holds no data, to anyone. It checks the host, origin and token of API requests.
 func (e Endpoint) guard(api http.Handler) http.Handler {
 	routes := http.NewServeMux()
-	for _, file := range []string{"", "page.css", "page.js", "plan.js", "results.js", "icon.svg"} {
+	for _, file := range []string{
+		"", "page.css", "icon.svg", "page.js", "dom.js", "server.js", "streams.js", "queries.js", "plan.js", "results.js",
+	} {
 		routes.HandleFunc("GET /"+cmp.Or(file, "{$}"), func(w http.ResponseWriter, r *http.Request) {
 			http.ServeFileFS(w, r, page, "page/"+cmp.Or(file, "index.html"))
 		})

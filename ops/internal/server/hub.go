@@ -250,7 +250,8 @@ func (h *hub) removeStream(name string) error {
 }
 
 // addQuery starts a query and returns it. If one with that name already runs the same text, it returns that instead.
-func (h *hub) addQuery(record queryRecord) (q *query, created bool, err error) {
+// Errors are placed in the text as it was typed, which may begin with blank lines.
+func (h *hub) addQuery(record queryRecord, typed string) (q *query, created bool, err error) {
 	h.changing.Lock()
 	defer h.changing.Unlock()
 	old := h.queries[key(record.Name)]
@@ -264,6 +265,7 @@ func (h *hub) addQuery(record queryRecord) (q *query, created bool, err error) {
 		return old, false, nil
 	}
 	q = h.newQuery(record)
+	q.typed = typed
 	if err := q.start(h.streams, func() error { return nil }); err != nil {
 		return nil, false, err
 	}

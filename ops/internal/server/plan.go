@@ -22,7 +22,7 @@ var callable = map[string][]string{
 
 // plan builds the query's graph. The operators are added, and the columns checked, as soon as the graph runs.
 func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
-	tree, err := cql.Parse(q.CQL)
+	tree, err := cql.Parse(q.typed)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,7 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	if options.Every, err = q.every(tree); err != nil {
 		return nil, err
 	}
+	q.window = longestWindow(tree) + options.Every
 	if err := tree.Check(names, options); err != nil {
 		return nil, err
 	}
@@ -70,6 +71,18 @@ func (q *query) plan(streams map[string]*stream) (*pipe.Graph, error) {
 	graph.Sink("results", q.results, result)
 	graph.Operator("", &q.notes, graph.Rejects())
 	return graph, nil
+}
+
+// longestWindow gives how long after its time a row can still change a query's result.
+func longestWindow(tree *cql.Query) (longest time.Duration) {
+	tree.Walk(func(q *cql.Query) {
+		for _, source := range q.From {
+			if w := source.Window; w != nil {
+				longest = max(longest, w.Range+w.Slide)
+			}
+		}
+	})
+	return longest
 }
 
 func (q *query) every(tree *cql.Query) (time.Duration, error) {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,6 +20,9 @@ import (
 type query struct {
 	queryRecord
 	Settings
+	typed   string        // its text before trimming
+	run     string        // tells it from every other run, also of another start of the server
+	window  time.Duration // the longest that it holds a row back for time to pass
 	hub     *hub
 	prefix  prefix
 	queues  []*postQueue // fixed once it has been planned
@@ -56,7 +60,7 @@ type sample struct {
 
 func (h *hub) newQuery(record queryRecord) *query {
 	q := &query{
-		queryRecord: record, Settings: h.Settings, hub: h,
+		queryRecord: record, Settings: h.Settings, hub: h, typed: record.CQL, run: rand.Text(),
 		prefix:   prefixOf("query", key(record.Name), record.CQL, record.Every),
 		draining: make(chan struct{}), enrolled: make(chan struct{}), wake: make(chan struct{}, 1),
 	}
@@ -114,7 +118,7 @@ func (q *query) fail(err error) { q.end(ending{err.Error(), true}) }
 // end stops the query without waiting for its graph, which stops at its next batch. Only the first call counts.
 func (q *query) end(how ending) {
 	q.once.Do(func() {
-		q.results.end(ending{q.redact(how.reason), how.failed})
+		q.results.end(ending{otherAdvice.Replace(q.redact(how.reason)), how.failed})
 		q.cancel()
 		for _, in := range q.queues {
 			in.discard()
@@ -175,7 +179,7 @@ type notes struct {
 func (n *notes) add(note string) {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	note = fmt.Sprintf("%.500s", n.redact(note))
+	note = fmt.Sprintf("%.500s", forClients(n.redact(note)))
 	n.latest = append(slices.DeleteFunc(n.latest, func(old string) bool { return old == note }), note)
 	n.latest = slices.Delete(n.latest, 0, max(0, len(n.latest)-maxNotes))
 }

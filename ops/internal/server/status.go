@@ -7,13 +7,15 @@ import (
 
 type streamStatus struct {
 	streamRecord
-	Rows   int64  `json:"rows"`
-	Latest string `json:"latest,omitempty"`
+	Rows    int64  `json:"rows"`
+	Latest  string `json:"latest,omitempty"`
+	Reached string `json:"reached,omitempty"`
 }
 
 func (s *stream) status() streamStatus {
 	t := s.tally.Load()
-	return streamStatus{s.streamRecord, t.rows, string(s.schema.Clock.Exact().Append(nil, t.latest))}
+	clock := s.schema.Clock.Exact()
+	return streamStatus{s.streamRecord, t.rows, string(clock.Append(nil, t.latest)), string(clock.Append(nil, t.reached))}
 }
 
 type queryStatus struct {
@@ -26,6 +28,9 @@ type queryStatus struct {
 	Subscribers int          `json:"subscribers"`
 	CutOff      int          `json:"cut_off"`
 	Notes       []string     `json:"notes"`
+	Run         string       `json:"run"`
+	Streams     []string     `json:"streams"`
+	Window      float64      `json:"window_seconds"`
 	Plan        []stepStatus `json:"plan"`
 }
 
@@ -35,9 +40,11 @@ func (q *query) status() queryStatus {
 	status := queryStatus{
 		queryRecord: q.queryRecord, State: running, SetAside: q.notes.setAside.Load(),
 		Notes: q.notes.list(), Plan: q.sample.Load().steps,
+		Run: q.run, Streams: []string{}, Window: q.window.Seconds(),
 	}
 	for _, in := range q.queues {
 		status.Queued += in.queued()
+		status.Streams = append(status.Streams, in.stream.Name)
 	}
 	r := q.results
 	r.mutex.Lock()

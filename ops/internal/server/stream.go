@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"orbpipe/formats"
+	"orbpipe/ops/stage"
 	"orbpipe/pipe"
 )
 
@@ -131,6 +132,25 @@ func (s *stream) read(body []byte, options formats.ReadOptions, sender string, l
 	return p, nil
 }
 
+// advance makes a post that only moves the stream's time on.
+func (s *stream) advance(body []byte, by string) (*post, error) {
+	var d stage.Duration
+	reached := s.tally.Load().reached
+	switch err := d.UnmarshalText([]byte(by)); {
+	case err != nil:
+		return nil, fmt.Errorf("advance: %w", err)
+	case d.Duration <= 0:
+		return nil, errors.New("advance must be longer than zero")
+	case len(body) > 0:
+		return nil, errors.New("advance takes no rows; post them first")
+	case reached == pipe.NoTime:
+		return nil, conflict("the stream has no time to advance until it has had a row")
+	}
+	to, empty := reached.Add(d.Duration), new(pipe.Batch)
+	mark := pipe.Mark{Kind: pipe.TimeMark, Time: to}
+	return &post{parts: []part{{empty, mark}}, earliest: to, latest: to, bytes: memoryOf(empty)}, nil
+}
+
 // open reads the header of a post, whose columns may be any of the stream's, in any order.
 func (s *stream) open(body []byte, origin formats.Origin) (formats.Reader, *pipe.Match, error) {
 	usual := pipe.NewSchema(s.Columns...)
@@ -178,6 +198,7 @@ func stamp(batch *pipe.Batch, schema pipe.Schema, sender int) error {
 }
 
 func (p *post) warn(message string) {
+	message = forClients(message)
 	if len(p.warnings) < maxNotes && !slices.Contains(p.warnings, message) {
 		p.warnings = append(p.warnings, message)
 	}

@@ -17,8 +17,11 @@ import (
 	"orbpipe/pipe"
 )
 
-// The header with the number of a subscription's first row, and the trailer with the reason for a normal end.
-const firstRowHeader, endTrailer = "Orbpipe-First-Row", "Orbpipe-End"
+const (
+	firstRowHeader = "Orbpipe-First-Row" // the number of a subscription's first row
+	runHeader      = "Orbpipe-Run"       // the run of the query, as in its status
+	endTrailer     = "Orbpipe-End"       // the reason for a normal end
+)
 
 var mediaTypes = map[string]string{"csv": "text/csv; charset=utf-8", "jsonl": "application/x-ndjson"}
 
@@ -73,6 +76,7 @@ func (a api) subscribe(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Content-Type", mediaTypes[wanted.format])
 	w.Header().Set(firstRowHeader, strconv.FormatInt(s.next, 10))
+	w.Header().Set(runHeader, q.run)
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold rows back
 	if r.Method == http.MethodHead {
 		return nil

@@ -1,12 +1,7 @@
 // The table of a query's latest results, newest first.
-const shownRows = 200;
-const paintMilliseconds = 100;
+import { element, setText } from "./dom.js";
 
-export function element(tag, className = "", ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
+const shownRows = 200;
 
 // takeLines splits CSV at the line ends that are outside quotes. The last part is still unfinished.
 function takeLines(text) {
@@ -27,72 +22,71 @@ function cellsOf(line) {
   return Array.from(`${line},`.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^,]*)),/g), (cell) => cell[2] ?? cell[1].replaceAll('""', '"'));
 }
 
+// textOf gives as much as arrives, since the server breaks off the results of a query that has failed.
+async function textOf(response) {
+  let text = "";
+  await response.body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (part) => void (text += part) })).catch(() => {});
+  return text;
+}
+
 export class ResultsView {
-  state = "closed"; // or "following", or "ended"
-  #table; #status; #abort; #timer;
+  #table; #status; #request;
+  #query = null; // as the server last described it
+  #next = 0; // the number of the next row to fetch
   #header = null;
   #lines = [];
-  #ending = "";
+  #fault = "";
   #paused = false;
+  #busy = false;
 
-  constructor(table, status) {
+  // request(query, from) fetches a query's rows from a number on.
+  constructor(table, status, request) {
     this.#table = table;
     this.#status = status;
+    this.#request = request;
   }
 
-  close() {
-    this.#abort?.abort();
-    this.state = "closed";
-    this.#header = null;
-    this.#lines = [];
-    this.#ending = "";
-    this.#paused = false;
-    this.#paint();
+  get paused() {
+    return this.#paused;
   }
 
   togglePause() {
     this.#paused = !this.#paused;
-    this.#paint();
-    return this.#paused;
+    this.show(this.#query);
   }
 
-  // follow reads the CSV that request gives, until it ends.
-  async follow(request) {
-    const { signal } = (this.#abort = new AbortController());
-    this.state = "following";
-    try {
-      const reader = (await request(signal)).body.pipeThrough(new TextDecoderStream()).getReader();
-      this.#header = null;
-      this.#lines = [];
-      this.#ending = "";
-      for (let rest = "", read; !(read = await reader.read()).done && !signal.aborted; ) {
-        const lines = takeLines(rest + read.value);
-        rest = lines.pop();
-        this.#take(lines);
-      }
-    } catch (error) {
-      if (!signal.aborted) this.#ending ||= error.status ? error.message : "the connection was lost";
-    }
-    if (signal.aborted) return;
-    this.state = "ended";
-    this.#ending ||= "the query has ended";
-    this.#paint();
-  }
-
-  #take(lines) {
-    if (lines.at(-1)?.startsWith("#failed ")) this.#ending = lines.pop().slice("#failed ".length);
-    this.#header ??= lines.shift();
-    this.#lines = this.#lines.concat(lines).slice(-shownRows);
-    this.#timer ??= setTimeout(() => {
-      this.#timer = null;
+  // show brings the table up to date. It keeps no connection open, as a browser has only six for all its tabs.
+  async show(query) {
+    if (query?.run !== this.#query?.run) {
+      [this.#next, this.#header, this.#lines, this.#fault, this.#paused] = [0, null, [], "", false];
       this.#paint();
-    }, paintMilliseconds);
+    }
+    this.#query = query;
+    if (query && !this.#busy && !this.#paused && (this.#header === null || query.rows > this.#next)) {
+      this.#busy = true;
+      const fault = await this.#fetch(query).then(() => "", (error) => error.message);
+      this.#busy = false;
+      if (query.run !== this.#query?.run) return this.show(this.#query);
+      this.#fault = fault;
+    }
+    const usual = this.#lines.length ? `newest first, up to ${shownRows} rows` : "no rows yet";
+    setText(this.#status, this.#fault || (this.#paused ? "paused" : usual));
+  }
+
+  async #fetch(query) {
+    const response = await this.#request(query, Math.max(this.#next, query.rows - shownRows)).catch((error) => {
+      if (error.status !== 410) throw error;
+      return this.#request(query, "oldest"); // rows so long that fewer are kept than are shown
+    });
+    const [header, ...lines] = takeLines(await textOf(response)).slice(0, -1).filter((line) => !line.startsWith("#failed "));
+    if (response.headers.get("Orbpipe-Run") !== this.#query?.run || this.#paused) return;
+    const first = Number(response.headers.get("Orbpipe-First-Row"));
+    this.#lines = [...(first === this.#next ? this.#lines : []), ...lines].slice(-shownRows);
+    [this.#header, this.#next] = [header ?? null, first + lines.length];
+    this.#paint();
   }
 
   #paint() {
-    const usual = this.#lines.length ? `newest first, up to ${shownRows} rows` : "waiting for rows";
-    this.#status.textContent = this.#ending || (this.#paused ? "paused" : usual);
-    if (this.#paused) return;
     const names = this.#header ? cellsOf(this.#header) : [];
     const sign = names.includes("op_time") ? names.indexOf("op") : -1;
     const row = (tag, cells) => element("tr", cells[sign] === "-" ? "left" : "", ...cells.map((cell) => element(tag, "", cell.slice(0, 1000))));
