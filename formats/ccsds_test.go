@@ -91,3 +91,12 @@ COVARIANCE_STOP
 
 func FuzzOPM(f *testing.F) { fuzzMessage(f, sampleOEM, "opm") }
 func FuzzOEM(f *testing.F) { fuzzMessage(f, sampleOEM, "oem") }
+
+func FuzzCDM(f *testing.F) {
+	sample, err := os.ReadFile("../testdata/examples/approach.cdm")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(strings.ReplaceAll(string(sample), "REF_FRAME = EME2000", "REF_FRAME = ITRF\nAREA_PC = 2 [m**2]"))
+	fuzzMessage(f, string(sample), "cdm")
+}

@@ -2,6 +2,7 @@ package formats
 
 import (
 	"orbpipe/formats/internal/aligned"
+	"orbpipe/formats/internal/cdm"
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/csv"
 	"orbpipe/formats/internal/jsonl"
@@ -20,7 +21,7 @@ var table = []codec.Format{
 	parquet.Format, xlsx.Format,
 	jsonl.Lines, jsonl.Array,
 	omm.KVN, omm.XML, omm.JSON, omm.CSV,
-	tdm.KVN, tdm.XML, odm.OPM, odm.OPMXML, odm.OEM, odm.OEMXML,
+	tdm.KVN, tdm.XML, odm.OPM, odm.OPMXML, odm.OEM, odm.OEMXML, cdm.KVN, cdm.XML,
 	sp3.Format, tle.Format,
 	aligned.Format, csv.Spreadsheet, csv.Tabs,
 	ticks.Format,

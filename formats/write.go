@@ -76,6 +76,15 @@ func WritesMessages(name string, options WriteOptions) (writes, oneInFile bool) 
 	return c.format.Messages != 0, c.format.Messages == codec.OneMessage
 }
 
+// ApproachTime is the layout of the time that ends the name of a close approach, as EndFile is told it.
+const ApproachTime = codec.ApproachTime
+
+// WritesApproaches tells whether each message of the options' format is about a close approach.
+func WritesApproaches(options WriteOptions) bool {
+	c, _ := choose("", options) // NewWriter reports the errors
+	return c.format.Approaches
+}
+
 // ChosenBy tells whether a file's extension chooses a format to write.
 func ChosenBy(name string) bool {
 	name, _ = packing.Cut(strings.ToLower(name))

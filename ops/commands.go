@@ -38,6 +38,7 @@ func Commands() []stage.Command {
 		predict.Passes,
 		predict.Screen,
 		predict.TLE,
+		predict.Risk,
 		catalog.Command,
 		simulate.Population,
 		simulate.Simulate,

@@ -30,7 +30,13 @@ type Format struct {
 	NewAppender NewWriter
 	// Messages says how many CCSDS messages a file holds, for a format that can give each a file by EndFile.
 	Messages MessagesInFile
+	// Approaches says that each message is about a close approach. What EndFile is told is then the two objects, an
+	// underscore, and the time as ApproachTime has it.
+	Approaches bool
 }
+
+// ApproachTime is the layout of the time, in UTC, in the name of a close approach.
+const ApproachTime = "20060102T150405"
 
 // MessagesInFile is how many messages a file may hold.
 type MessagesInFile uint8

@@ -6,6 +6,7 @@ import (
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
+	"orbpipe/formats/internal/rtn"
 	"orbpipe/pipe"
 )
 
@@ -36,12 +37,9 @@ var (
 type state struct {
 	epoch      pipe.Time
 	vector     [6]float64
-	covariance *triangle // in the same frame, or nil
+	covariance *rtn.Triangle // in the same frame, or nil
 	line       int
 }
-
-// triangle is the lower half of a covariance, by rows.
-type triangle [21]float64
 
 // label is the metadata that the states of a segment share.
 type label struct {
@@ -77,32 +75,15 @@ const mostStates = 1_000_000
 // surface is the keywords of an OPM from which a column, in m²/kg, is coefficient × area / mass.
 type surface struct {
 	note              int
-	area, coefficient element
+	area, coefficient ccsds.Element
 }
 
 var (
-	mass     = element{keyword: "MASS", unit: "kg"}
+	mass     = ccsds.Element{Keyword: "MASS", Unit: "kg"}
 	surfaces = [...]surface{
-		{noteRadiation, element{keyword: "SOLAR_RAD_AREA", unit: "m**2"}, element{keyword: "SOLAR_RAD_COEFF"}},
-		{noteDrag, element{keyword: "DRAG_AREA", unit: "m**2"}, element{keyword: "DRAG_COEFF"}},
+		{noteRadiation, ccsds.Element{Keyword: "SOLAR_RAD_AREA", Unit: "m**2"}, ccsds.Element{Keyword: "SOLAR_RAD_COEFF"}},
+		{noteDrag, ccsds.Element{Keyword: "DRAG_AREA", Unit: "m**2"}, ccsds.Element{Keyword: "DRAG_COEFF"}},
 	}
 )
 
-// element is one number of a state or of its covariance.
-type element struct{ column, keyword, unit string }
-
-var (
-	stateElements = [6]element{
-		{"x", "X", "km"}, {"y", "Y", "km"}, {"z", "Z", "km"},
-		{"vx", "X_DOT", "km/s"}, {"vy", "Y_DOT", "km/s"}, {"vz", "Z_DOT", "km/s"},
-	}
-	covarianceElements = func() (all []element) {
-		for i, a := range stateElements {
-			for j, b := range stateElements[:i+1] {
-				unit := [...]string{"km**2", "km**2/s", "km**2/s**2"}[i/3+j/3]
-				all = append(all, element{"cov_" + a.column + "_" + b.column, "C" + a.keyword + "_" + b.keyword, unit})
-			}
-		}
-		return all
-	}()
-)
+var covarianceElements = ccsds.CovarianceElements("km", "X", "Y", "Z", "X_DOT", "Y_DOT", "Z_DOT")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"orbpipe/formats/internal/ccsds"
+	"orbpipe/formats/internal/rtn"
 )
 
 // ephemeris gathers the segments of an OEM.
@@ -20,7 +21,7 @@ type ephemeris struct {
 	covariances bool // the open segment has had one
 	// block names the innermost open block. Its keywords so far are pending, and its numbers without keywords bare.
 	block   string
-	pending fields
+	pending ccsds.Fields
 	bare    []float64
 }
 
@@ -49,8 +50,8 @@ func (m *ephemeris) take(e ccsds.Event) (err error) {
 		if m.open != nil {
 			err = cmp.Or(m.endSegment(), ccsds.ErrPause)
 		}
-		m.open, m.covariances = &segment{metadata: fields{start: e}, skipped: &m.Skipped}, false
-		m.block, m.pending, m.bare = e.Name, fields{}, nil
+		m.open, m.covariances = &segment{metadata: ccsds.Fields{Start: e}, skipped: &m.Skipped}, false
+		m.block, m.pending, m.bare = e.Name, ccsds.Fields{}, nil
 		return err
 	case m.open == nil && e.Kind == ccsds.Data:
 		return e.Errorf("%.40q comes before any metadata", e.Value)
@@ -64,7 +65,7 @@ func (m *ephemeris) take(e ccsds.Event) (err error) {
 	case e.Kind == ccsds.Comment:
 		m.open.note(e)
 	case e.Kind == ccsds.Begin:
-		m.block, m.pending, m.bare = e.Name, fields{start: e}, nil
+		m.block, m.pending, m.bare = e.Name, ccsds.Fields{Start: e}, nil
 	case e.Kind == ccsds.End:
 		err := m.endItem()
 		m.block = ""
@@ -73,7 +74,7 @@ func (m *ephemeris) take(e ccsds.Event) (err error) {
 		return m.field(e)
 	case m.block == "covariance":
 		values, err := parseNumbers(e, strings.Fields(e.Value))
-		m.bare = append(m.bare[:min(len(m.bare), len(triangle{}))], values...) // one extra shows the fault
+		m.bare = append(m.bare[:min(len(m.bare), len(rtn.Triangle{}))], values...) // one extra shows the fault
 		return err
 	case m.block == "":
 		return m.In.SetAside(e.Value, m.open.addLine(e))
@@ -87,16 +88,16 @@ func (m *ephemeris) field(e ccsds.Event) error {
 	switch {
 	case slices.Contains(unusedKeywords, e.Name):
 	case m.block == "metadata" && slices.Contains(metadataKeywords, e.Name):
-		return m.open.metadata.set(e)
+		return m.open.metadata.Set(e)
 	case m.block == "":
 		return e.Errorf("%s stands outside the metadata and the covariances", e.Name)
 	case m.block == "covariance" && e.Name == "EPOCH":
 		if err := m.endItem(); err != nil {
 			return err
 		}
-		return m.pending.set(e)
+		return m.pending.Set(e)
 	case isStateKeyword(e.Name) || isElement(covarianceElements, e.Name):
-		return m.pending.set(e)
+		return m.pending.Set(e)
 	default:
 		return m.Skipped.Keyword(e.Name, e)
 	}
@@ -109,29 +110,29 @@ func (m *ephemeris) endItem() error {
 		return err
 	}
 	f, bare := m.pending, m.bare
-	m.pending, m.bare = fields{start: f.start}, nil
+	m.pending, m.bare = ccsds.Fields{Start: f.Start}, nil
 	switch {
-	case len(f.events) == 0 && len(bare) == 0:
+	case len(f.Events) == 0 && len(bare) == 0:
 	case m.block == "stateVector":
 		m.open.addState(&f)
 	case m.block == "covariance" || m.block == "covarianceMatrix":
 		m.open.addMatrix(&f, bare)
-		m.covariances = f.err == nil || m.covariances
+		m.covariances = f.Err == nil || m.covariances
 	default:
-		f.failf(f.start, "%s stands outside the states and the covariances", f.start.Name)
+		f.Failf(f.Start, "%s stands outside the states and the covariances", f.Start.Name)
 	}
-	return m.In.SetAside("EPOCH = "+f.text("EPOCH"), f.err)
+	return m.In.SetAside("EPOCH = "+f.Text("EPOCH"), f.Err)
 }
 
 func (m *ephemeris) endSegment() error {
 	s := m.open
 	if len(s.states) == 0 {
-		return s.metadata.start.Errorf("the segment has no states")
+		return s.metadata.Start.Errorf("the segment has no states")
 	}
 	// KVN has no mark at the end of the states, so only this shows that a file was cut short.
 	s.sort()
 	last := s.states[len(s.states)-1]
-	stop, err := s.system.Parse(s.metadata.text("STOP_TIME"))
+	stop, err := s.system.Parse(s.metadata.Text("STOP_TIME"))
 	if err == nil && stop.Sub(last.epoch) > time.Second {
 		m.In.Warn(m.In.Place(last.line).String() + ": the states end before STOP_TIME; the file may have been cut short")
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"orbpipe/formats/internal/rtn"
 	"orbpipe/formats/internal/spool"
 	"orbpipe/pipe"
 )
@@ -66,7 +67,7 @@ type stateStore struct {
 
 const (
 	stateBytes      = 7*8 + 1
-	covarianceBytes = len(triangle{}) * 8
+	covarianceBytes = len(rtn.Triangle{}) * 8
 )
 
 func (s *stateStore) add(a state) (at int64, err error) {
@@ -90,7 +91,7 @@ func (s *stateStore) get(at int64) (a state, err error) {
 	a.epoch = pipe.Time(binary.LittleEndian.Uint64(record))
 	readFloats(record[8:], a.vector[:])
 	if record[stateBytes-1] == 1 {
-		record, a.covariance = record[:covarianceBytes], new(triangle)
+		record, a.covariance = record[:covarianceBytes], new(rtn.Triangle)
 		_, err = s.bytes.ReadAt(record, at+stateBytes)
 		readFloats(record, a.covariance[:])
 	}

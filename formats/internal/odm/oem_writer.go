@@ -128,7 +128,7 @@ func (w *oemWriter) each(stored []int64, write func(state)) error {
 
 func (w *oemWriter) writeState(s state) {
 	if w.text.Syntax() == ccsds.XML {
-		writeBlock(w.text, "stateVector", s.epoch, stateElements[:], s.vector[:])
+		writeBlock(w.text, "stateVector", s.epoch, ccsds.StateElements[:], s.vector[:])
 	} else {
 		w.text.Data(ccsds.FormatTime(s.epoch) + " " + spaced(s.vector[:]))
 	}

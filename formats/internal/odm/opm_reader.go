@@ -10,16 +10,17 @@ import (
 // parameters gathers an OPM. Its keywords are all different, so its blocks do not matter.
 type parameters struct {
 	segment
-	data       fields
+	data       ccsds.Fields
 	covariance bool
 	// manoeuvres holds the keywords of each, in the message's order.
-	manoeuvres []fields
+	manoeuvres []ccsds.Fields
 }
 
 const mostManoeuvres = 10_000
 
 func parseOPM(in *ccsds.Messages, start ccsds.Event) (ccsds.Parts[orbit], error) {
-	p := parameters{segment: segment{metadata: fields{start: start}, skipped: &in.Skipped}, data: fields{start: start}}
+	p := parameters{segment: segment{metadata: ccsds.Fields{Start: start}, skipped: &in.Skipped}}
+	p.data.Start = start
 	var rows []orbit
 	_, err := in.Record(start, p.take, func() (fault error) {
 		rows, fault = p.complete()
@@ -34,18 +35,18 @@ func (p *parameters) take(e ccsds.Event) error {
 		p.note(e)
 	case slices.Contains(unusedKeywords, e.Name):
 	case slices.Contains(metadataKeywords, e.Name):
-		return p.metadata.set(e)
+		return p.metadata.Set(e)
 	case e.Name == "MAN_EPOCH_IGNITION" && len(p.manoeuvres) == mostManoeuvres:
 		return e.Errorf("the message has more than the limit of %d manoeuvres", mostManoeuvres)
 	case e.Name == "MAN_EPOCH_IGNITION":
-		p.manoeuvres = append(p.manoeuvres, fields{start: e, events: map[string]ccsds.Event{e.Name: e}})
+		p.manoeuvres = append(p.manoeuvres, ccsds.Fields{Start: e, Events: map[string]ccsds.Event{e.Name: e}})
 	case e.Name == "MAN_DURATION" && len(p.manoeuvres) > 0:
-		return p.manoeuvres[len(p.manoeuvres)-1].set(e)
+		return p.manoeuvres[len(p.manoeuvres)-1].Set(e)
 	case isElement(covarianceElements, e.Name):
 		p.covariance = true
-		return p.data.set(e)
+		return p.data.Set(e)
 	case isStateKeyword(e.Name) || isSpacecraftKeyword(e.Name):
-		return p.data.set(e)
+		return p.data.Set(e)
 	default:
 		return p.skipped.Keyword(e.Name, e)
 	}
@@ -63,7 +64,7 @@ func (p *parameters) complete() ([]orbit, error) {
 	for _, s := range surfaces {
 		p.readSurface(s)
 	}
-	err := p.data.err
+	err := p.data.Err
 	for i := 0; i < len(p.manoeuvres) && err == nil; i++ {
 		err = p.allowFor(&p.manoeuvres[i])
 	}
@@ -74,40 +75,40 @@ func (p *parameters) complete() ([]orbit, error) {
 }
 
 func isSpacecraftKeyword(keyword string) bool {
-	return keyword == mass.keyword || slices.ContainsFunc(surfaces[:], func(s surface) bool {
-		return keyword == s.area.keyword || keyword == s.coefficient.keyword
+	return keyword == mass.Keyword || slices.ContainsFunc(surfaces[:], func(s surface) bool {
+		return keyword == s.area.Keyword || keyword == s.coefficient.Keyword
 	})
 }
 
 // readSurface fills a column from its keywords. Their zero gives way to a note, as it may stand for an unknown value.
 func (p *parameters) readSurface(s surface) {
-	if p.data.text(s.area.keyword) == "" {
+	if p.data.Text(s.area.Keyword) == "" {
 		return
 	}
-	if p.data.text(s.coefficient.keyword) == "" || p.data.text(mass.keyword) == "" || p.data.numbers(mass)[0] <= 0 {
-		p.skipped.Add(s.area.keyword+" without a coefficient and a mass", p.data.events[s.area.keyword].Place)
+	if p.data.Text(s.coefficient.Keyword) == "" || p.data.Text(mass.Keyword) == "" || p.data.Numbers(mass)[0] <= 0 {
+		p.skipped.Add(s.area.Keyword+" without a coefficient and a mass", p.data.Events[s.area.Keyword].Place)
 		return
 	}
-	values := p.data.numbers(s.coefficient, s.area, mass)
+	values := p.data.Numbers(s.coefficient, s.area, mass)
 	if value := values[0] * values[1] / values[2]; value != 0 || !p.noted[s.note] {
 		p.notes[s.note] = string(pipe.AppendNumber(nil, value))
 	}
 }
 
 // allowFor makes the orbit poor if a manoeuvre is not over by the epoch, since a prediction from it would be wrong.
-func (p *parameters) allowFor(manoeuvre *fields) error {
-	ignition, duration := manoeuvre.time("MAN_EPOCH_IGNITION", p.system), 0.0
-	if manoeuvre.text("MAN_DURATION") != "" {
-		duration = manoeuvre.numbers(element{keyword: "MAN_DURATION", unit: "s"})[0]
+func (p *parameters) allowFor(manoeuvre *ccsds.Fields) error {
+	ignition, duration := manoeuvre.Time("MAN_EPOCH_IGNITION", p.system), 0.0
+	if manoeuvre.Text("MAN_DURATION") != "" {
+		duration = manoeuvre.Numbers(ccsds.Element{Keyword: "MAN_DURATION", Unit: "s"})[0]
 	}
-	if manoeuvre.err != nil {
-		return manoeuvre.err
+	if manoeuvre.Err != nil {
+		return manoeuvre.Err
 	}
 	if p.states[0].epoch.Sub(ignition).Seconds() > duration {
-		p.skipped.Add("a manoeuvre before the epoch, past which the orbit must not be taken back", manoeuvre.start.Place)
+		p.skipped.Add("a manoeuvre before the epoch, past which the orbit must not be taken back", manoeuvre.Start.Place)
 		return nil
 	}
-	p.skipped.Add("a manoeuvre, for which the orbit is marked as poor", manoeuvre.start.Place)
+	p.skipped.Add("a manoeuvre, for which the orbit is marked as poor", manoeuvre.Start.Place)
 	if p.notes[noteStatus] != "poor" {
 		p.notes[noteStatus], p.notes[noteReason] = "poor", "the orbit holds only until a manoeuvre at "+ignition.String()
 	}

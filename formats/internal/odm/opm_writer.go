@@ -17,7 +17,7 @@ func (w opmWriter) add(l label, s state) error {
 	beginMetadata(w.text, l, "")
 	w.text.End()
 	w.text.Begin("data", "")
-	writeBlock(w.text, "stateVector", s.epoch, stateElements[:], s.vector[:])
+	writeBlock(w.text, "stateVector", s.epoch, ccsds.StateElements[:], s.vector[:])
 	if notes != l.notes {
 		w.writeSpacecraft(&notes)
 	}
@@ -40,10 +40,10 @@ func (w opmWriter) writeSpacecraft(notes *[len(noteColumns)]string) {
 			w.text.Note(noteColumns[s.note], notes[s.note])
 		}
 	}
-	w.text.Field(mass.keyword, "1", mass.unit)
+	w.text.Field(mass.Keyword, "1", mass.Unit)
 	for i, s := range surfaces {
-		w.text.Field(s.area.keyword, ccsds.FormatNumber(areas[i]), s.area.unit)
-		w.text.Field(s.coefficient.keyword, "1", "")
+		w.text.Field(s.area.Keyword, ccsds.FormatNumber(areas[i]), s.area.Unit)
+		w.text.Field(s.coefficient.Keyword, "1", "")
 	}
 	w.text.End()
 }

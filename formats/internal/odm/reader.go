@@ -11,8 +11,8 @@ import (
 
 func newReader(in *codec.Input) (codec.Reader, error) {
 	columns := slices.Concat([]string{objectColumn, nameColumn}, noteColumns[:noteDrag], []string{"epoch", "frame"})
-	for _, e := range slices.Concat(stateElements[:], covarianceElements) {
-		columns = append(columns, e.column)
+	for _, e := range slices.Concat(ccsds.StateElements[:], covarianceElements) {
+		columns = append(columns, e.Column)
 	}
 	return ccsds.Table[orbit]{
 		Name: "an OPM or OEM", Types: []string{"OPM", "OEM"}, Parse: parse,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"orbpipe/formats/internal/ccsds"
+	"orbpipe/formats/internal/rtn"
 	"orbpipe/pipe"
 )
 
@@ -23,7 +24,7 @@ var (
 // segment is an OPM, or one segment of an OEM.
 type segment struct {
 	label
-	metadata fields
+	metadata ccsds.Fields
 	system   ccsds.TimeSystem
 	states   []state
 	sorted   bool // the states are in time order
@@ -46,24 +47,24 @@ func (s *segment) note(comment ccsds.Event) {
 func (s *segment) readMetadata() (err error) {
 	f := &s.metadata
 	if s.frame != "" {
-		return f.err
+		return f.Err
 	}
-	centre, frame, system := f.need("CENTER_NAME"), f.need("REF_FRAME"), f.need("TIME_SYSTEM")
+	centre, frame, system := f.Need("CENTER_NAME"), f.Need("REF_FRAME"), f.Need("TIME_SYSTEM")
 	if !strings.EqualFold(centre.Value, "EARTH") {
-		f.failf(centre, "CENTER_NAME is %.40q, but only orbits about the EARTH can be read", centre.Value)
+		f.Failf(centre, "CENTER_NAME is %.40q, but only orbits about the EARTH can be read", centre.Value)
 	}
 	if s.frame, err = ccsds.ParseFrame(frame.Value); err != nil {
-		f.failf(frame, "REF_FRAME: %w", err)
+		f.Failf(frame, "REF_FRAME: %w", err)
 	}
 	if s.system, err = ccsds.ParseTimeSystem(system.Value); err != nil {
-		f.failf(system, "%w", err)
+		f.Failf(system, "%w", err)
 	}
-	id := ccsds.Known(f.text("OBJECT_ID"))
+	id := ccsds.Known(f.Text("OBJECT_ID"))
 	if s.object != "" || designatorForm.MatchString(id) {
 		s.designator = id
 	}
-	s.object, s.name = cmp.Or(s.object, id), ccsds.Known(f.text("OBJECT_NAME"))
-	return f.err
+	s.object, s.name = cmp.Or(s.object, id), ccsds.Known(f.Text("OBJECT_NAME"))
+	return f.Err
 }
 
 func (s *segment) add(a state) {
@@ -80,10 +81,10 @@ func (s *segment) sort() {
 	}
 }
 
-func (s *segment) addState(f *fields) {
-	epoch, vector := f.time("EPOCH", s.system), [6]float64(f.numbers(stateElements[:]...))
-	if f.err == nil {
-		s.add(state{epoch: epoch, vector: vector, line: f.start.Place.Line})
+func (s *segment) addState(f *ccsds.Fields) {
+	epoch, vector := f.Time("EPOCH", s.system), [6]float64(f.Numbers(ccsds.StateElements[:]...))
+	if f.Err == nil {
+		s.add(state{epoch: epoch, vector: vector, line: f.Start.Place.Line})
 	}
 }
 
@@ -105,26 +106,26 @@ func (s *segment) addLine(e ccsds.Event) error {
 }
 
 // addMatrix gives a state its covariance, from numbers without keywords, as KVN has them in an OEM, or from the fields.
-func (s *segment) addMatrix(f *fields, values []float64) {
-	epoch := f.time("EPOCH", s.system)
+func (s *segment) addMatrix(f *ccsds.Fields, values []float64) {
+	epoch := f.Time("EPOCH", s.system)
 	if len(values) == 0 {
-		values = f.numbers(covarianceElements...)
-	} else if len(values) != len(triangle{}) {
-		f.failf(f.start, "the covariance does not have %d numbers", len(triangle{}))
+		values = f.Numbers(covarianceElements...)
+	} else if len(values) != len(rtn.Triangle{}) {
+		f.Failf(f.Start, "the covariance does not have %d numbers", len(rtn.Triangle{}))
 	}
-	if f.err != nil {
+	if f.Err != nil {
 		return
 	}
 	s.sort()
 	i, found := slices.BinarySearchFunc(s.states, state{epoch: epoch}, byEpoch)
 	if !found {
-		s.skipped.Add("a covariance at a time that has no state", f.start.Place)
+		s.skipped.Add("a covariance at a time that has no state", f.Start.Place)
 		return
 	}
-	matrix, frame := triangle(values), f.text("COV_REF_FRAME")
-	s.states[i].covariance = matrix.inFrame(frame, s.frame, s.states[i].vector)
+	matrix, frame := rtn.Triangle(values), f.Text("COV_REF_FRAME")
+	s.states[i].covariance = matrix.InFrame(frame, s.frame, s.states[i].vector)
 	if s.states[i].covariance == nil {
-		s.skipped.Add("a covariance in "+frame+" of a state in "+s.frame, f.start.Place)
+		s.skipped.Add("a covariance in "+frame+" of a state in "+s.frame, f.Start.Place)
 	}
 }
 
@@ -135,8 +136,8 @@ func (s *segment) orbits() ([]orbit, error) {
 	}
 	s.sort()
 	first, last := s.timeOr("USEABLE_START_TIME", pipe.NoTime), s.timeOr("USEABLE_STOP_TIME", pipe.Forever)
-	if s.metadata.err != nil {
-		return nil, s.metadata.err
+	if s.metadata.Err != nil {
+		return nil, s.metadata.Err
 	}
 	rows := make([]orbit, 0, len(s.states))
 	for i, a := range s.states {
@@ -151,20 +152,20 @@ func (s *segment) orbits() ([]orbit, error) {
 
 // timeOr reads an optional time of the metadata.
 func (s *segment) timeOr(keyword string, otherwise pipe.Time) pipe.Time {
-	if s.metadata.text(keyword) == "" {
+	if s.metadata.Text(keyword) == "" {
 		return otherwise
 	}
-	return s.metadata.time(keyword, s.system)
+	return s.metadata.Time(keyword, s.system)
 }
 
 // checkFrameEpoch refuses a TEME that is frozen at another date, which would be wrong by 5 m for each day between.
 func (s *segment) checkFrameEpoch() error {
-	if e := s.metadata.events["REF_FRAME_EPOCH"]; e.Value != "" && s.frame == "TEME" {
-		frozen := s.metadata.time(e.Name, s.system)
+	if e := s.metadata.Events["REF_FRAME_EPOCH"]; e.Value != "" && s.frame == "TEME" {
+		frozen := s.metadata.Time(e.Name, s.system)
 		if slices.ContainsFunc(s.states, func(a state) bool { return a.epoch != frozen }) {
-			s.metadata.failf(e,
+			s.metadata.Failf(e,
 				"REF_FRAME_EPOCH fixes TEME at another date, but only TEME of each state's own date can be read")
 		}
 	}
-	return s.metadata.err
+	return s.metadata.Err
 }

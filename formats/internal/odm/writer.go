@@ -10,6 +10,7 @@ import (
 
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
+	"orbpipe/formats/internal/rtn"
 	"orbpipe/pipe"
 )
 
@@ -48,11 +49,11 @@ func writerOf(kind string, syntax ccsds.Syntax) codec.NewWriter {
 		for i, name := range noteColumns {
 			w.notes[i] = find(name)
 		}
-		for _, e := range stateElements {
-			w.vector = append(w.vector, find(e.column))
+		for _, e := range ccsds.StateElements {
+			w.vector = append(w.vector, find(e.Column))
 		}
 		for _, e := range covarianceElements {
-			w.covariance = append(w.covariance, find(e.column))
+			w.covariance = append(w.covariance, find(e.Column))
 		}
 		if slices.Contains(w.covariance, -1) || kind == "OEM" && !options.Covariance {
 			w.covariance = nil
@@ -60,7 +61,7 @@ func writerOf(kind string, syntax ccsds.Syntax) codec.NewWriter {
 		switch {
 		case w.epoch < 0 || slices.Contains(w.vector, -1):
 			return nil, errors.New("an OPM or OEM needs the columns epoch, x, y, z, vx, vy and vz; " +
-				"propagate makes them of element sets")
+				"propagate makes them of ccsds.Element sets")
 		case options.Covariance && w.covariance == nil:
 			return nil, errors.New("--covariance needs the 21 columns from cov_x_x to cov_vz_vz")
 		case schema.Relation:
@@ -132,7 +133,7 @@ func (w *writer) read(row pipe.Row, l *label) (s state, fault *pipe.DataError) {
 		}
 	}
 	if fault == nil && slices.ContainsFunc(w.covariance, func(column int) bool { return len(row.Cell(column)) > 0 }) {
-		s.covariance = new(triangle)
+		s.covariance = new(rtn.Triangle)
 		fault = w.numbers(row, w.covariance, s.covariance[:])
 	}
 	return s, fault
@@ -202,13 +203,13 @@ func beginMetadata(text *ccsds.Writer, l label, delimiter string) {
 }
 
 // writeBlock writes numbers by their keywords, after an epoch unless that is pipe.NoTime.
-func writeBlock(text *ccsds.Writer, name string, epoch pipe.Time, elements []element, values []float64) {
+func writeBlock(text *ccsds.Writer, name string, epoch pipe.Time, elements []ccsds.Element, values []float64) {
 	text.Begin(name, "")
 	if epoch != pipe.NoTime {
 		text.Field("EPOCH", ccsds.FormatTime(epoch), "")
 	}
 	for i, e := range elements {
-		text.Field(e.keyword, ccsds.FormatNumber(values[i]), e.unit)
+		text.Field(e.Keyword, ccsds.FormatNumber(values[i]), e.Unit)
 	}
 	text.End()
 }

@@ -20,7 +20,7 @@ var Sink = stage.Command{
 		"If the chain fails, or its input has not even a header, the file stays as it was. " +
 		"A chain that runs unattended needs --dir or --append, which keep earlier results. " +
 		"After an unattended source in a shell pipe, the file is added to. " +
-		"With the format of an OPM, OEM or OMM, a target that ends in / is a folder with a file for each message.",
+		"With the format of an OPM, OEM, OMM or CDM, a target that ends in / is a folder with a file for each message.",
 	Examples: []stage.Example{
 		{About: "Save a stream", Shell: "orbpipe source " + envisat + " then sink pass.csv"},
 		{About: "Add to a file", Shell: "orbpipe source " + envisat + " then sink all.csv --append"},

@@ -90,7 +90,7 @@ func streamOrCheck(path string, options formats.WriteOptions) (pipe.Sink, error)
 		return &device{Stream: Stream{options: options}, path: path}, nil
 	case isFolder(path):
 		return nil, pipe.Usagef("%s is a folder, not a file; sink writes a folder with --dir, "+
-			"or with the --format of an OPM, OEM or OMM", path)
+			"or with the --format of an OPM, OEM, OMM or CDM", path)
 	}
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
@@ -146,7 +146,7 @@ func (f *file) messageFiles() *messageFiles {
 	m := &messageFiles{keeps: f.keeps, note: f.options.Note}
 	switch _, oneInFile := formats.WritesMessages(f.path, f.options); {
 	case f.isFolder:
-		m.folder = f.path
+		m.folder, m.approaches = f.path, formats.WritesApproaches(f.options)
 		m.extension, _ = formats.Extension(f.options) // NewFile has found the format
 		m.name = func(object string, n int) string { return inSeries(safeName(object), n, m.extension) }
 	case f.keeps && oneInFile:

@@ -34,6 +34,9 @@ func NewFolder(path string, options formats.WriteOptions, warn func(string)) (pi
 	if info, err := os.Stat(path); err == nil && !info.IsDir() {
 		return nil, pipe.Usagef("--dir: %s is a file, not a folder", path)
 	}
+	if formats.WritesApproaches(options) {
+		return &approachFolder{path: path, options: options, extension: extension}, nil
+	}
 	f := &folder{path: path, options: options, extension: extension, warn: warn}
 	_, f.oneInFile = formats.WritesMessages("", options)
 	f.options.Warn = func(message string) { warn(f.closing + message) }

@@ -19,6 +19,8 @@ type messageFiles struct {
 	name func(object string, n int) string
 	// keeps says that no file may be replaced, so that names which are in use are passed over.
 	keeps bool
+	// approaches says that the files are named by approachPaths instead.
+	approaches bool
 	// extension is that of the files in a folder of messages, where note tells what became of earlier ones.
 	extension string
 	note      func(message string, facts ...any)
@@ -50,6 +52,9 @@ func (m *messageFiles) Publish() error {
 
 // paths gives each file a name of its own, also for a file system that ignores case.
 func (m *messageFiles) paths() (paths []string, replaced int, err error) {
+	if m.approaches {
+		return m.approachPaths()
+	}
 	used := map[string]int{}
 	for i := 0; i < len(m.objects); i = len(paths) {
 		first := strings.ToLower(strings.ToUpper(m.name(m.objects[i], 1)))
