@@ -27,8 +27,9 @@ from java.io import File
 from org.orekit.bodies import CelestialBodyFactory
 from org.orekit.data import DataContext, DataSource, DirectoryCrawler
 from org.orekit.files.ccsds.ndm import ParserBuilder
-from org.orekit.frames import FramesFactory
+from org.orekit.frames import FramesFactory, LOFType
 from org.orekit.time import AbsoluteDate, TimeScalesFactory
+from org.orekit.utils import PVCoordinates
 
 ORBPIPE = os.path.abspath(os.environ.get("ORBPIPE", "bin/orbpipe"))
 EXAMPLES = os.path.abspath("testdata/examples")
@@ -172,6 +173,37 @@ def check_tdm(message, rows, _):
         close(column, got.getMeasurement() / unit, float(row[column]) % 360 if column == "azimuth" else row[column])
 
 
+def check_cdm(message, rows, is_kvn):
+    [row], relative = rows, message.getRelativeMetadata()
+    at(relative.getTca(), row["time"])
+    close("miss_distance", relative.getMissDistance() / 1e3, row["miss_distance"])
+    close("relative_speed", relative.getRelativeSpeed() / 1e3, row["relative_speed"])
+    for column, value in zip(["radial", "along", "across"], relative.getRelativePosition().toArray()):
+        close(column, value / 1e3, row[column])
+    if row["probability"]:
+        close("probability", relative.getCollisionProbability(), row["probability"])
+        same("the method", str(relative.getCollisionProbaMethod().getName()), row["method"])
+    for segment, label, prefix in zip(message.getSegments(), ["object_", "other_"], ["", "other_"], strict=True):
+        metadata, data = segment.getMetadata(), segment.getData()
+        same("OBJECT_DESIGNATOR", str(metadata.getObjectDesignator()), row[label + "id"])
+        check_names(metadata, {"object_name": row[label + "name"]}, is_kvn)
+        same("REF_FRAME", str(metadata.getRefFrame().getName()), row.get(prefix + "frame", "GCRF"))
+        position, velocity = data.getStateVectorBlock().getPositionVector(), data.getStateVectorBlock().getVelocityVector()
+        for column, value in zip(STATE, [*position.toArray(), *velocity.toArray()]):
+            close(prefix + column, value / 1e3, row[prefix + column])
+        if row[prefix + "size"]:
+            close("size", math.sqrt(4 * data.getAdditionalParametersBlock().getAreaPC() / math.pi), row[prefix + "size"])
+        # Orekit's own RTN axes take its matrix back to the row's frame.
+        axes = LOFType.QSW.rotationFromInertial(PVCoordinates(position, velocity)).getMatrix()
+        local = data.getRTNCovarianceBlock().getRTNCovarianceMatrix()
+        for i, a in enumerate(STATE):
+            for j, b in enumerate(STATE[:i + 1]):
+                got = sum(axes[k][i % 3] * local.getEntry(i // 3 * 3 + k, j // 3 * 3 + m) * axes[m][j % 3]
+                          for k in range(3) for m in range(3)) / 1e6
+                want, first, second = (float(row[f"{prefix}cov_{p}_{q}"] or 0) for p, q in [(a, b), (a, a), (b, b)])
+                assert abs(got - want) <= 1e-10 * math.sqrt(first * second), f"{prefix}cov_{a}_{b} is {got}, not {want}"
+
+
 def check(kind, table, groups, *flags):
     """Writes a table in every form that can hold it. Each group of its rows is to make one message, in this order."""
     stem = f"{kind}-{table.removesuffix('.csv')}"
@@ -233,6 +265,14 @@ def main():
     check("oem", "steps.csv", by_object(save("steps.csv", *steps, "five.csv")))
     check("omm", "set.csv", [save("set.csv", "source", elements)])
     check("omm", "odd.csv", [[row] for row in save("odd.csv", "source", "sets.csv")])
+    check("cdm", "risk.csv", [save("risk.csv", "risk", f"{EXAMPLES}/approach.cdm")])
+    pathlib.Path("near.csv").write_text(
+        "time,object_id,other_id,object_name,other_name,size,other_size,miss_distance,relative_speed,radial,along,across,"
+        "x,y,z,vx,vy,vz,other_x,other_y,other_z,other_vx,other_vy,other_vz\n"
+        "2016-12-31T23:59:60.5Z,1,2,GOES 9 [P],Ørsted <&>,3,0.5,1,10,1,0,0,7000,0,0,0,5,5,7001,0,0,0,-5,5\n"
+        "2023-02-10T00:00:00Z,1,3,,,,,2,10,-2,0,0,7000,0,0,0,5,5,6998,0,0,0,-5,5\n")
+    blank = {prefix + f"cov_{a}_{b}": "" for prefix in ["", "other_"] for a in STATE for b in STATE}
+    check("cdm", "bare.csv", [[blank | row] for row in save("bare.csv", "risk", "--radius", "0.01", "near.csv")])
 
     check_interpolation("a low orbit", "low.csv", "6h", 1)
     check_interpolation("a low orbit with a short last step", "low.csv", "3620s", 1)

@@ -41,7 +41,7 @@ func (e *Encounter) Hall() (probability float64, doubt error) {
 	if start.chiSquare < least+negligible {
 		already = p.inside(&start)
 	}
-	const tolerance = 0.02
+	const tolerance = 0.03
 	probability = min(max(sum+already, certain), 1)
 	switch {
 	case p.vast():
@@ -50,10 +50,10 @@ func (e *Encounter) Hall() (probability float64, doubt error) {
 		return 0, ErrUnresolved
 	case probability < leastDoubted && lost > -2*math.Log(leastDoubted):
 		doubt = nil
+	case already+atEnds > tolerance*probability:
+		doubt = ErrEndless
 	case lost < least+negligible/4 || certain > (1+tolerance)*(sum+already):
 		doubt = ErrUnresolved
-	case already+atEnds > tolerance*probability:
-		doubt = cmp.Or(doubt, ErrEndless)
 	case crooked && sum-largest > tolerance*sum || sum > 1+tolerance:
 		doubt = cmp.Or(doubt, ErrRepeated)
 	}
@@ -137,14 +137,14 @@ func (f *flux) rate(o *overlap) float64 {
 
 // integrate gives the expected number of collisions, and a measure of those that the span's ends cut off.
 func (f *flux) integrate(s span) (count, unfinished float64) {
-	const tolerance, mostSteps = 2e-3, 512
+	const tolerance, mostSteps = 3e-3, 256
 	first, atFirst := f.reach(f.first)
 	last, atLast := f.reach(f.last)
 	if first == s.first {
-		unfinished += atFirst * (last - first) / 4
+		unfinished += atFirst * (last - first) / 8
 	}
 	if last == s.last {
-		unfinished += atLast * (last - first) / 4
+		unfinished += atLast * (last - first) / 8
 	}
 	leastSteps := 16.0
 	if !f.straight { // the cloud may enter the sphere in much less time than it takes to cross it

@@ -2,6 +2,7 @@ package collision
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/integrate/quad"
 	"gonum.org/v1/gonum/mat"
@@ -80,43 +81,62 @@ func (p *pair) inside(o *overlap) float64 {
 	})
 }
 
+type gaussRule struct{ nodes, weights [12]float64 }
+
+// legendre runs from 0 to 1.
+var legendre = sync.OnceValue(func() *gaussRule {
+	rule := new(gaussRule)
+	quad.Legendre{}.FixedLocations(rule.nodes[:], rule.weights[:], 0, 1)
+	return rule
+})
+
+// sigmasInPanel is what twelve nodes resolve.
+const sigmasInPanel = 6
+
 // overBands cuts the sphere across the ellipsoid's shortest axis, and sums f over the cuts, weighted by the Gaussian
 // along that axis. Ring is a cut's radius.
-func overBands(radius float64, e ellipsoid, panels int, f func(z, ring float64) float64) float64 {
-	const reach, nodesInPanel = 9, 32 // sigmas
+func overBands(radius float64, e ellipsoid, leastPanels int, f func(z, ring float64) float64) (sum float64) {
+	const reach = 8 // sigmas
 	nearest := min(max(e.mean.Z, -radius), radius)
 	low, high := max(-radius, nearest-reach*e.sigma.Z), min(radius, nearest+reach*e.sigma.Z)
 	if !(low < high) {
 		return 0
 	}
-	return quad.Fixed(func(z float64) float64 {
-		return density(z-e.mean.Z, e.sigma.Z) * f(z, math.Sqrt(max(radius*radius-z*z, 0)))
-	}, low, high, nodesInPanel*panels, quad.Legendre{}, 0)
+	panels := max(leastPanels, int(math.Ceil((high-low)/e.sigma.Z/sigmasInPanel)))
+	rule, width := legendre(), (high-low)/float64(panels)
+	for panel := range panels {
+		for i, node := range rule.nodes {
+			z := low + (float64(panel)+node)*width
+			sum += rule.weights[i] * density(z-e.mean.Z, e.sigma.Z) * f(z, math.Sqrt(max(radius*radius-z*z, 0)))
+		}
+	}
+	return sum * width
 }
 
 // sphereRate gives the collisions a second in any encounter, as the mean inward flux through the hard body's surface.
 // It fails where the covariance is too thin, on two axes, for a grid over the sphere.
 func (p *pair) sphereRate(o *overlap) (rate float64, resolved bool) {
-	const sigmasInPanel, mostPanels, nodesInPanel = 6, 5, 32
+	const mostPanels, anglesInPanel = 8, 25
 	e := o.ellipsoid()
-	wanted := math.Ceil(p.radius / e.sigma.Y / sigmasInPanel)
-	panels := int(min(wanted, mostPanels))
-	if panels < 1 {
+	panels := int(min(math.Ceil(2*p.radius/e.sigma.Y/sigmasInPanel), mostPanels+1))
+	if panels < 1 || panels > mostPanels {
 		return 0, false
 	}
 	gradient, covariance := o.flow(square(e.sigma.Z) / 1e6)
 	atCentre := o.mean.velocity.Sub(gradient.Apply(o.mean.position))
-	step := 2 * math.Pi / float64(nodesInPanel*panels)
+	step := 2 * math.Pi / float64(anglesInPanel*panels)
+	stepSin, stepCos := math.Sincos(step)
 	return overBands(p.radius, e, panels, func(z, ring float64) (sum float64) {
-		for i := range nodesInPanel * panels {
-			sin, cos := math.Sincos(float64(i) * step)
-			weight := math.Exp(-(square((ring*cos-e.mean.X)/e.sigma.X) + square((ring*sin-e.mean.Y)/e.sigma.Y)) / 2)
-			outward := e.axes.ApplyTransposed(vec.V3{X: ring * cos, Y: ring * sin, Z: z}).Scale(1 / p.radius)
+		x, y := ring, 0.0
+		for range anglesInPanel * panels {
+			x, y = x*stepCos-y*stepSin, y*stepCos+x*stepSin
+			weight := math.Exp(-(square((x-e.mean.X)/e.sigma.X) + square((y-e.mean.Y)/e.sigma.Y)) / 2)
+			outward := e.axes.ApplyTransposed(vec.V3{X: x, Y: y, Z: z}).Scale(1 / p.radius)
 			inflow := -outward.Dot(atCentre.AddScaled(p.radius, gradient.Apply(outward)))
 			sum += weight * meanPositive(inflow, math.Sqrt(max(outward.Dot(covariance.Apply(outward)), 1e-40)))
 		}
 		return sum * step * p.radius / (2 * math.Pi * e.sigma.X * e.sigma.Y)
-	}), wanted <= mostPanels
+	}), true
 }
 
 // meanPositive gives the mean of a Gaussian whose negative values count as zero.

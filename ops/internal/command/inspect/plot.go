@@ -18,7 +18,7 @@ import (
 var Plot = stage.Command{
 	Name:    "plot",
 	Summary: "Draw a stream, as PNG or SVG.",
-	Help: "Each --y gets a panel. --view is tracklet, sky, residuals, errors or metrics. " +
+	Help: "Each --y gets a panel. --view is tracklet, sky, residuals, errors, encounter or metrics. " +
 		"Without --y or --view, the view is the one that suits the columns. " +
 		"The picture is written whole, once the input has ended, " +
 		"and long streams are thinned without losing a lone point. " +
@@ -39,7 +39,7 @@ type plotOptions struct {
 	X       string   `placeholder:"COLUMN" help:"The column across (default: the timestamp, or the row's number)."`
 	Y       []string `placeholder:"COLUMN" help:"The columns to draw, a panel each."`
 	By      string   `placeholder:"COLUMN" help:"Give each value of this column a colour."`
-	View    string   `placeholder:"NAME" enum:",tracklet,sky,residuals,errors,metrics" default:"" help:"A ready-made picture."`
+	View    string   `placeholder:"NAME" enum:",tracklet,sky,residuals,errors,encounter,metrics" default:"" help:"A ready-made picture."`
 	Style   string   `enum:"auto,line,dots" default:"auto" help:"How to draw --y: auto, line or dots."`
 	Title   string   `placeholder:"TEXT" help:"A line above the picture."`
 	Width   int      `placeholder:"PIXELS" help:"The picture's width (default: 900, or 600 for the sky)."`

@@ -19,7 +19,9 @@ type plotOperator struct {
 	schema pipe.Schema
 	view   plotView
 	groups *colourGroups
-	finish func() // what the view does after the last row, or nil
+	// encounter takes the place of all the rest, for its view, since it reads whole approaches.
+	encounter *encounterView
+	finish    func() // what the view does after the last row, or nil
 
 	x          int        // the column for the x axis, or −1 for the row's number
 	xClock     pipe.Clock // how x is read as a time; NoClock for plain numbers
@@ -37,6 +39,13 @@ func (o *plotOperator) Open(inputs []pipe.Schema) (_ []pipe.Schema, err error) {
 	name := o.View
 	if name == "" && len(o.Y) == 0 {
 		name = o.suitableView()
+	}
+	if name == "encounter" {
+		if o.X != "" || o.By != "" {
+			return nil, pipe.Usagef("the view of an encounter has no --x or --by; --y draws columns")
+		}
+		o.encounter = &encounterView{figure: o.figure}
+		return inputs, o.encounter.open(o.schema)
 	}
 	if o.groups, err = o.groupsBy(cmp.Or(o.By, o.firstColumn(plotViews[name].by...))); err != nil {
 		return nil, err
@@ -57,6 +66,8 @@ func (o *plotOperator) suitableView() string {
 		return "metrics"
 	case o.firstColumn("measurement") != "" && o.firstColumn("residual") != "":
 		return "residuals"
+	case o.firstColumn("other_x") != "":
+		return "encounter"
 	case o.firstColumn("along") != "" && o.firstColumn("distance_in_sigmas") != "":
 		return "errors"
 	case o.firstColumn("range", "azimuth", "elevation") != "":
@@ -118,6 +129,9 @@ func (o *plotOperator) findX(name string) (err error) {
 }
 
 func (o *plotOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
+	if o.encounter != nil {
+		return o.encounter.push(batch, out)
+	}
 	for i := range batch.Len() {
 		row, stamp := batch.Row(i), batch.Stamp(i)
 		if stamp.Retract {
@@ -138,7 +152,10 @@ func (o *plotOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 	return nil
 }
 
-func (o *plotOperator) Finish(*pipe.Output) error {
+func (o *plotOperator) Finish(out *pipe.Output) error {
+	if o.encounter != nil {
+		o.encounter.finish(out)
+	}
 	if o.finish != nil {
 		o.finish()
 	}

@@ -192,6 +192,11 @@ func (r *Risk) apply(e *collision.Encounter, options Options) (doubt error) {
 	return doubt
 }
 
+// Compare orders risks by their probability, and those that have none, which come lower, by the greatest.
+func (r *Risk) Compare(other *Risk) int {
+	return cmp.Or(cmp.Compare(r.Probability, other.Probability), cmp.Compare(r.Greatest, other.Greatest))
+}
+
 // Reason joins the reasons.
 func (r *Risk) Reason() string { return strings.Join(r.Reasons, reasonSeparator) }
 
