@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/pipe"
 )
 
@@ -219,11 +220,18 @@ func (c *Catalog) retry(o *Object) {
 	for grown := true; grown && o != nil; o = c.objects[o.Key] {
 		grown = false
 		for _, t := range c.pendingNear(o, earliest) {
-			if now := c.objects[o.Key]; now != nil && c.Holds(t.Key) && now.mayOwn(t) {
+			if now := c.objects[o.Key]; now != nil && c.Holds(t.Key) && c.worthRetrying(now, t) {
 				grown = c.correlate(t) != nil || grown
 			}
 		}
 	}
+}
+
+// worthRetrying tells whether the change of an object may decide a pending tracklet. In a crowd, most tracklets pass
+// the screening of many objects that they are far from, and each would have them fitted to the others again.
+func (c *Catalog) worthRetrying(o *Object, t *Tracklet) bool {
+	return o.mayOwn(t) && (t.Ambiguous || t.observation == nil || len(c.candidates(t)) == 1 ||
+		c.nis(o.Arc, t) <= tuning.ConfirmedGate)
 }
 
 // retryFrom gives the earliest pending tracklet worth trying again. A new tracklet hardly changes a well-observed orbit

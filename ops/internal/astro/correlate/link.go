@@ -53,8 +53,6 @@ type newTrack struct {
 	arc       *estimate.Arc
 	mean      *meanOrbit
 	fits      []Fit
-	// gapSigma is the along-track sigma, in km, of a prediction over the longest gap between those tracklets.
-	gapSigma float64
 }
 
 // link starts an object from the tracklet and some pending ones, or reacquires an old object with them.
@@ -110,7 +108,7 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 		if f == nil {
 			continue
 		}
-		if best != nil || c.hasNeighbour(f.arc, f.mean, tuning.NeighbourSigmas*f.gapSigma) {
+		if best != nil || c.mayMix(f) {
 			return nil // two orbits fit, and a later tracklet may decide between them
 		}
 		best, chosen = f, g
@@ -221,15 +219,22 @@ func (m *Model) initiate(tracklets []*Tracklet) *newTrack {
 		}
 		f.fits = append(f.fits, m.fitOf(&t.Tracklet, state))
 	}
-	var gap time.Duration
-	for i := range tracklets[1:] {
-		gap = max(gap, tracklets[i+1].Epoch().Sub(tracklets[i].Epoch()))
-	}
-	f.gapSigma = f.mean.alongTrack(arc.Estimate.Epoch.Add(gap)) // for an estimate that cannot be propagated
-	if predicted, err := m.Predict(&arc.Estimate, arc.Estimate.Epoch.Add(gap)); err == nil {
-		f.gapSigma = predicted.AlongTrack()
-	}
 	return f
+}
+
+// mayMix tells whether a neighbour was seen within the error of a prediction over the longest gap in a new track.
+func (c *Catalog) mayMix(f *newTrack) bool {
+	var gap time.Duration
+	for i, t := range f.tracklets[1:] {
+		gap = max(gap, t.Epoch().Sub(f.tracklets[i].Epoch()))
+	}
+	// The mean orbit is the less certain. Testing with it first saves a prediction where there is no neighbour.
+	until := f.arc.Estimate.Epoch.Add(gap)
+	if !c.hasNeighbour(f.arc, f.mean, 2*tuning.ScreeningSigmas*f.mean.alongTrack(until)) {
+		return false
+	}
+	predicted, err := c.model.Predict(&f.arc.Estimate, until)
+	return err != nil || c.hasNeighbour(f.arc, f.mean, tuning.NeighbourSigmas*predicted.AlongTrack())
 }
 
 // reacquire gives the tracklets to an object whose prediction was too uncertain, or too far off, to take any of them

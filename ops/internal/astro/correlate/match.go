@@ -124,10 +124,9 @@ func (c *Catalog) hypotheses(t *Tracklet) (found []hypothesis) {
 	}
 	if len(found) > 1 && t.observation != nil {
 		// A prediction costs much less than a fit, and usually leaves only one object.
-		if gated := c.gateByPrediction(found, t); len(gated) > 1 {
-			return gated
-		} else if len(gated) == 1 {
-			found = gated
+		var inGate bool
+		if found, inGate = c.gateByPrediction(found, t); inGate && len(found) > 1 {
+			return found
 		}
 	}
 	for i := range found {
@@ -155,19 +154,27 @@ func (c *Catalog) hypotheses(t *Tracklet) (found []hypothesis) {
 }
 
 // gateByPrediction keeps the hypotheses whose prediction has the tracklet in its gate, and whose cost is within
-// tuning.AssociationMargin of the best.
-func (c *Catalog) gateByPrediction(all []hypothesis, t *Tracklet) (gated []hypothesis) {
+// tuning.AssociationMargin of the best. If none has, it gives the nearest two, which more process noise may yet fit.
+func (c *Catalog) gateByPrediction(all []hypothesis, t *Tracklet) (kept []hypothesis, inGate bool) {
+	const mostMissed = 2
+	var missed []hypothesis
 	for _, k := range all {
 		match := c.memo.distance(c.model, k.object.Arc, t.observation)
 		if match.ChiSquare <= tuning.AssociationGate {
-			gated = append(gated, hypothesis{object: k.object, cost: match.Cost})
+			kept = append(kept, hypothesis{object: k.object, cost: match.Cost})
+		} else if match.ChiSquare <= tuning.HopelessGate {
+			missed = append(missed, hypothesis{object: k.object, cost: match.ChiSquare})
 		}
 	}
-	slices.SortStableFunc(gated, byCost)
-	for len(gated) > 1 && gated[len(gated)-1].cost-gated[0].cost > tuning.AssociationMargin {
-		gated = gated[:len(gated)-1]
+	if kept == nil {
+		slices.SortStableFunc(missed, byCost)
+		return missed[:min(len(missed), mostMissed)], false
 	}
-	return gated
+	slices.SortStableFunc(kept, byCost)
+	for len(kept) > 1 && kept[len(kept)-1].cost-kept[0].cost > tuning.AssociationMargin {
+		kept = kept[:len(kept)-1]
+	}
+	return kept, true
 }
 
 // correlate gives the tracklet to the object that it belongs to, if that is clear, and returns the object.

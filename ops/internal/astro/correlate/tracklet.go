@@ -29,7 +29,8 @@ const window = 6
 func NewModel(forces force.Model) *Model {
 	forces.Parameters = slices.Clone(forces.Parameters)
 	forces.Parameters[forces.Parameters.Index(force.DragCoefficient)].Sigma = tuning.CatalogDragSigma
-	return &Model{estimate.Model{Force: forces, Window: window, Gate: tuning.ConfirmedGate}, iod.NewSolver(forces)}
+	fits := estimate.Model{Force: forces, Window: window, Gate: tuning.ConfirmedGate, Recent: new(estimate.RecentPaths)}
+	return &Model{fits, iod.NewSolver(forces)}
 }
 
 // Tracklet is a tracklet as the catalogue works on it. Set the exported fields, and call Model.Prepare.

@@ -195,3 +195,12 @@ func FuzzDecodeArc(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkFilterStep(b *testing.B) {
+	s := newScene(b, WLS)
+	filter := must(must(s.Fit(s.observations(0, 3, 6, 12))).linearized())
+	filter.forward(Noise{})
+	for b.Loop() {
+		filter.step(3, Noise{})
+	}
+}

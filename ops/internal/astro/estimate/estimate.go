@@ -44,6 +44,8 @@ type Model struct {
 	Window int
 	// Gate is the NIS beyond which an observation is refused; zero means tuning.TrackGate.
 	Gate float64
+	// Recent may be nil. Models with different forces must not share one.
+	Recent *RecentPaths
 }
 
 // DefaultWindow is about two days of a low orbit under two radars.

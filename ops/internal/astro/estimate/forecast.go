@@ -15,20 +15,35 @@ import (
 type Forecast struct {
 	from   Estimate
 	path   *path
+	recent *RecentPaths
 	err    error
 	bridge bridge // that of its legs
 }
 
 // Forecast starts from an estimate. Close lets the next one reuse its memory.
 func (m *Model) Forecast(e *Estimate) *Forecast {
-	f := &Forecast{from: *e, path: paths.Get().(*path)}
-	f.err = f.path.start(m, e, !e.periodKnown(), true)
+	f, coarse, found := &Forecast{from: *e, recent: m.Recent}, !e.periodKnown(), false
+	if m.Recent == nil {
+		f.path = paths.Get().(*path)
+	} else {
+		f.path, found = m.Recent.take(origin{e.Epoch, e.Mean, e.Retrograde, coarse})
+		f.path.keep = recentSteps
+	}
+	if found {
+		_, f.path.sigmas = e.Values()
+	} else {
+		f.err = f.path.start(m, e, coarse, true)
+	}
 	return f
 }
 
 // Close ends the forecast's use.
 func (f *Forecast) Close() {
-	paths.Put(f.path)
+	if f.recent == nil {
+		paths.Put(f.path)
+	} else if f.err == nil {
+		f.recent.keep(f.path)
+	}
 	f.path = nil
 }
 

@@ -67,10 +67,12 @@ func (l *leg) predict(e *Estimate, epoch pipe.Time, noise Noise) (predicted Esti
 	offset := l.offsetAtEnd(&e.Mean)
 	predicted.Epoch, predicted.Retrograde, predicted.Parameters = epoch, e.Retrograde, e.Parameters
 	predicted.Mean, predicted.Root.size, predicted.Noise = l.to.plus(1, &offset), e.size(), noise
+	rows := pile{to: &predicted.Root}
 	for i := range e.Root.rows() {
-		predicted.Root.addRow(l.transition.apply(&e.Root.row[i]))
+		rows.addRow(l.transition.apply(&e.Root.row[i]))
 	}
-	l.addProcessNoise(&predicted.Root, e.Parameters, noise)
+	l.pileProcessNoise(&rows, e.Parameters, noise)
+	rows.flush()
 	return predicted
 }
 

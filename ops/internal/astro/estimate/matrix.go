@@ -136,6 +136,60 @@ func (m *Matrix) solveTransposed(b Vector) Vector {
 // indefinite in this form.
 func (m *Matrix) addRow(row Vector) { m.rotate(&row, new(Vector), 0) }
 
+// pile gathers rows for addRow, and adds many at a time by Householder reflections. That takes one root for each column,
+// not one for each element. Call flush last.
+type pile struct {
+	to      *Matrix
+	count   int
+	columns [maxSize][pileHeight]float64
+}
+
+const pileHeight = 48
+
+func (p *pile) addRow(row Vector) {
+	if p.count == pileHeight {
+		p.flush()
+	}
+	for j, x := range row {
+		p.columns[j][p.count] = x
+	}
+	p.count++
+}
+
+func (p *pile) flush() {
+	rows := p.to.rows()
+	for i := range rows {
+		top, pivots := &rows[i], p.columns[i][:p.count]
+		sum := dot(pivots, pivots)
+		if sum == 0 {
+			continue
+		}
+		if top[i] < 0 {
+			*top = top.scaled(-1)
+		}
+		length := math.Sqrt(top[i]*top[i] + sum)
+		scale, back := 1/length, -1/(top[i]+length)
+		for j := i + 1; j < len(rows); j++ {
+			column := p.columns[j][:p.count]
+			turned := (top[i]*top[j] + dot(pivots, column)) * scale
+			share := (top[j] + turned) * back
+			for k, pivot := range pivots {
+				column[k] += share * pivot
+			}
+			top[j] = turned
+		}
+		top[i] = length
+	}
+	p.count = 0
+}
+
+func dot(a, b []float64) (sum float64) {
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}
+
 // rotate is addRow for an equation. It turns the right sides with the rows, and gives what is left of the new one.
 func (m *Matrix) rotate(row, rights *Vector, right float64) float64 {
 	rows := m.rows()

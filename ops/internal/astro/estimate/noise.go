@@ -56,6 +56,12 @@ var quadrature = [...]struct{ at, weight float64 }{
 // addProcessNoise adds the effect of a leg's unmodelled accelerations to the root of a covariance. The rates are those
 // of Gauss's equations, averaged over a circular orbit.
 func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noise) {
+	rows := pile{to: root}
+	l.pileProcessNoise(&rows, parameters, noise)
+	rows.flush()
+}
+
+func (l *leg) pileProcessNoise(root *pile, parameters parameter.List, noise Noise) {
 	span := math.Abs(l.span)
 	if span == 0 {
 		return
@@ -94,7 +100,7 @@ func (l *leg) addProcessNoise(root *Matrix, parameters parameter.List, noise Noi
 func norm(a, b, c float64) float64 { return math.Sqrt(a*a + b*b + c*c) }
 
 // addDrift adds the wandering of the i-th parameter, and its effect on the mean motion and the longitude.
-func (l *leg) addDrift(root *Matrix, i int, process parameter.Process, drift float64) {
+func (l *leg) addDrift(root *pile, i int, process parameter.Process, drift float64) {
 	span := math.Abs(l.span)
 	// From and to count back from the leg's end. A Gauss-Markov process needs short panels only near there.
 	for from, to := 0.0, span; drift != 0 && from < span; from = to {

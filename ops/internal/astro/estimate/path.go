@@ -14,14 +14,12 @@ import (
 
 // path is the reference trajectory from one state vector.
 type path struct {
+	origin
 	propagator propagator.Propagator
 	parameters parameter.List
-	epoch      pipe.Time
-	from       Vector
-	retrograde bool
 	byElements vec.M6           // the GCRF state's derivatives, at the epoch
 	sigmas     parameter.Values // of the parameters
-	coarse     bool
+	keep       int              // that of propagator.Options
 }
 
 // paths recycles the integrator's memory.
@@ -40,7 +38,7 @@ func (p *path) start(m *Model, e *Estimate, coarse, transition bool) error {
 	if p.byElements, _, err = elements.Jacobians(); err != nil {
 		return err
 	}
-	forces, options := m.Force, propagator.Options{Transition: transition}
+	forces, options := m.Force, propagator.Options{Transition: transition, Keep: p.keep}
 	_, sigmas := e.Values()
 	forces.Values = *e.Mean.parameters()
 	if coarse {
@@ -51,8 +49,7 @@ func (p *path) start(m *Model, e *Estimate, coarse, transition bool) error {
 			forces, options.IgnoreReentry = forces.WithoutParameters(), true
 		}
 	}
-	p.parameters, p.epoch, p.from, p.retrograde, p.coarse = e.Parameters, e.Epoch, e.Mean, e.Retrograde, coarse
-	p.sigmas = sigmas
+	p.origin, p.parameters, p.sigmas = origin{e.Epoch, e.Mean, e.Retrograde, coarse}, e.Parameters, sigmas
 	p.propagator.Reset(forces, state, options)
 	return nil
 }

@@ -27,7 +27,7 @@ func update(prior *Estimate, o *Observation, l *linearization) (Estimate, goodne
 
 	// The new root is problem.root⁻ᵀ·Root, made a triangle again.
 	old, information, determinant := prior.Root, problem.root.rows(), 1.0
-	rows := old.rows()
+	rows, root := old.rows(), pile{to: &posterior.Root}
 	for i := range rows {
 		rows[i] = rows[i].scaled(1 / information[i][i])
 		for j := i + 1; j < len(rows); j++ {
@@ -35,9 +35,10 @@ func update(prior *Estimate, o *Observation, l *linearization) (Estimate, goodne
 				rows[j][k] -= information[i][j] * rows[i][k]
 			}
 		}
-		posterior.Root.addRow(rows[i])
+		root.addRow(rows[i])
 		determinant *= information[i][i]
 	}
+	root.flush()
 	return posterior, goodnessOfFit{chiSquare: problem.rest, cost: problem.rest + e.rest + 2*math.Log(determinant)}
 }
 
