@@ -26,8 +26,10 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	c.fetchNear(tracklets[:count])
 	c.useShelf(false)
 	return count, func(i int) {
-		if t := tracklets[i]; len(c.hypotheses(t)) == 0 {
-			c.search(t)
+		if t := tracklets[i]; len(c.hypotheses(t)) != 1 {
+			if f := c.search(t); f != nil {
+				c.rivals(f)
+			}
 		}
 	}
 }
@@ -51,13 +53,17 @@ type memo struct{ fits sync.Map }
 
 // fitKey holds the arguments of a fit. Each method sets other fields, so their keys never meet.
 type fitKey struct {
-	arc         *estimate.Arc
+	arc, track  *estimate.Arc
 	observation *estimate.Observation
 	tracklets   [window]*Tracklet
 }
 
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {
 	return cached(k, fitKey{arc: arc, observation: o}, func() estimate.Match { return m.distance(arc, o) })
+}
+
+func (k *memo) compare(m *Model, arc, track *estimate.Arc) estimate.Match {
+	return cached(k, fitKey{arc: arc, track: track}, func() estimate.Match { return m.compare(arc, track) })
 }
 
 func (k *memo) update(m *Model, arc *estimate.Arc, t *Tracklet) *update {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
@@ -61,8 +62,8 @@ func (c *Catalog) link(t *Tracklet) *Object {
 	if f == nil {
 		return nil
 	}
-	known := c.reacquire(f)
-	if known != nil {
+	known, fitting := c.reacquire(f)
+	if known != nil || fitting && slices.ContainsFunc(f.tracklets, isAmbiguous) {
 		return known
 	}
 	key := c.LastKey + 1
@@ -79,7 +80,8 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 	if !t.canInitiate() {
 		return nil
 	}
-	partners, tracklets := c.partners(t)
+	near := c.pendingInPlane(t)
+	partners, tracklets := partnersAmong(near, t)
 	var best *newTrack
 	var chosen *cluster
 	trials := 0
@@ -99,12 +101,8 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 		if chosen != nil && !slices.ContainsFunc(g.partners, disagrees) {
 			continue // it is the orbit already chosen
 		}
-		members := []*Tracklet{t}
-		for _, p := range g.partners[:need-1] {
-			members = append(members, p.tracklet)
-		}
 		trials++
-		f := c.memo.initiate(c.model, members)
+		f := c.memo.initiate(c.model, g.founders(t, need))
 		if f == nil {
 			continue
 		}
@@ -126,16 +124,61 @@ func minClusterSize(clutter int) int {
 	return need
 }
 
-// partners gives those of a tracklet, the likeliest first. It also counts their tracklets, since one tracklet can be
-// several partners with different counts of revolutions.
-func (c *Catalog) partners(t *Tracklet) (partners []*partner, tracklets int) {
+// founders gives the tracklets of a cluster that are to be fitted. The rest can join later, unless it may take all of
+// them to tell whose they are.
+func (g *cluster) founders(t *Tracklet, need int) []*Tracklet {
+	members := []*Tracklet{t}
+	for _, p := range g.partners {
+		members = append(members, p.tracklet)
+	}
+	if slices.ContainsFunc(members[1:], isAmbiguous) {
+		return members
+	}
+	return members[:need]
+}
+
+// hasNeighbourAmong tells whether one of some tracklets, which are in time order, shows another object within a reach.
+func (t *Tracklet) hasNeighbourAmong(others []*Tracklet, reach float64) bool {
+	const soon = 2 * time.Minute
+	from := sort.Search(len(others), func(i int) bool { return others[i].mean.epoch >= t.mean.epoch.Add(-soon) })
+	for _, other := range others[from:] {
+		if reach <= tuning.SameObjectDistance || other.mean.epoch > t.mean.epoch.Add(soon) {
+			break
+		}
+		if seenApart([]*estimate.Observation{t.observation}, []*estimate.Observation{other.observation}, reach) {
+			return true
+		}
+	}
+	return false
+}
+
+// pendingInPlane gives, in time order, the pending tracklets that may be in a tracklet's plane, and may found an object with it.
+func (c *Catalog) pendingInPlane(t *Tracklet) (near []*Tracklet) {
 	for _, key := range c.pendingIndex.near(t.mean) {
-		p := c.pending[key]
+		if p := c.pending[key]; p.canInitiate() && within(p.mean.epoch, t.mean.epoch, Horizon) {
+			near = append(near, p)
+		}
+	}
+	slices.SortFunc(near, func(a, b *Tracklet) int {
+		return cmp.Or(cmp.Compare(a.mean.epoch, b.mean.epoch), cmp.Compare(a.Key, b.Key))
+	})
+	return near
+}
+
+// partnersAmong gives those of a tracklet, the likeliest first. It also counts their tracklets, since one tracklet can be
+// several partners with different counts of revolutions.
+func partnersAmong(near []*Tracklet, t *Tracklet) (partners []*partner, tracklets int) {
+	for _, p := range near {
 		span := p.mean.since(t.mean.epoch)
-		if !p.canInitiate() || !within(p.mean.epoch, t.mean.epoch, Horizon) || samePass(t.mean, span) {
+		if samePass(t.mean, span) {
 			continue
 		}
 		ways := p.mean.alignments(t.mean, tuning.PairGate)
+		// The air may move a low object by more than its distance from the next. No fit then tells which of them t is.
+		reach := tuning.UnforeseenDrag * p.mean.nDotSigma * span * span / 2 * p.mean.axis()
+		if len(ways) > 0 && p.hasNeighbourAmong(near, reach) {
+			continue
+		}
 		for _, way := range ways {
 			cost := way.chiSquare + math.Log(way.covariance[longitude][longitude])
 			partners = append(partners, &partner{way, p, span, cost})
@@ -237,50 +280,7 @@ func (c *Catalog) mayMix(f *newTrack) bool {
 	return err != nil || c.hasNeighbour(f.arc, f.mean, tuning.NeighbourSigmas*predicted.AlongTrack())
 }
 
-// reacquire gives the tracklets to an object whose prediction was too uncertain, or too far off, to take any of them
-// alone. It does nothing unless they all fit exactly one object.
-func (c *Catalog) reacquire(f *newTrack) *Object {
-	var candidates []*Object
-	for _, key := range c.objectIndex.near(f.mean) {
-		o := c.objects[key]
-		s := o.meanNear(f.mean.epoch)
-		if !o.Fragmented && within(s.epoch, f.mean.epoch, LongestGap) && len(s.alignments(f.mean, tuning.ScreeningGate)) > 0 {
-			candidates = append(candidates, o)
-		}
-	}
-	if len(candidates) > maxCandidates {
-		return nil
-	}
-	var owner *Object
-	var steps []*update
-	for _, o := range candidates {
-		updates := c.model.updateAll(o.Arc, f.tracklets)
-		if updates == nil {
-			continue
-		}
-		if owner != nil || c.mayConfuse(o, updates[0]) {
-			return nil
-		}
-		owner, steps = o, updates
-	}
-	for i, g := range steps {
-		owner = c.join(owner, f.tracklets[i], g)
-	}
-	return owner
-}
-
-// updateAll gives the arc after each of the tracklets, or nil if one does not fit.
-func (m *Model) updateAll(arc *estimate.Arc, tracklets []*Tracklet) (steps []*update) {
-	var gate sequenceGate
-	for _, t := range tracklets {
-		g := m.update(arc, t)
-		if g == nil || !gate.admits(g.arc) {
-			return nil
-		}
-		arc, steps = g.arc, append(steps, g)
-	}
-	return steps
-}
+func isAmbiguous(t *Tracklet) bool { return t.Ambiguous }
 
 func byEpoch(a, b *Tracklet) int {
 	return cmp.Or(cmp.Compare(a.Epoch(), b.Epoch()), cmp.Compare(a.Key, b.Key))

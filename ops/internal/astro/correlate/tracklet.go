@@ -40,7 +40,7 @@ type Tracklet struct {
 	estimate.Tracklet
 	// Barred holds the objects that it is known not to belong to.
 	Barred []int64
-	// Ambiguous says that it has fitted several objects. It then cannot start a new one.
+	// Ambiguous says that it has fitted several objects. It then starts a new one only with others that rule out those.
 	Ambiguous bool
 	// Doubt is set by Prepare, where the tracklet gives no orbit by itself, and says why.
 	Doubt string
@@ -121,7 +121,7 @@ func (s *sighting) planeTolerance(apart time.Duration) float64 {
 
 // canInitiate tells whether the tracklet may be one of those that start a new object.
 func (t *Tracklet) canInitiate() bool {
-	return t.mean != nil && !t.Ambiguous && len(t.Barred) == 0 && !t.Station.Quarantined
+	return t.mean != nil && len(t.Barred) == 0 && !t.Station.Quarantined
 }
 
 func (t *Tracklet) barredFrom(o *Object) bool { return slices.Contains(t.Barred, o.Key) }
