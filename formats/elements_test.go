@@ -122,7 +122,8 @@ func TestBStarMayHaveAnExponentOfTwoDigits(t *testing.T) {
 		for digit := range 10 {
 			sum += digit * strings.Count(first, strconv.Itoa(digit))
 		}
-		text := first + strconv.Itoa(sum%10) + sampleTLE[strings.Index(sampleTLE, "\n2 "):]
+		_, second, _ := strings.Cut(sampleTLE, "\n2 ")
+		text := first + strconv.Itoa(sum%10) + "\n2 " + second
 		written, _ := convertSets(text, "tle", ReadOptions{})
 		for _, text := range []string{text, written} {
 			got, err := convertSets(text, "csv", ReadOptions{})

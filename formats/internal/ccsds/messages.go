@@ -152,7 +152,7 @@ func newEvents(in *bufio.Reader, origin codec.Origin) (next func() (Event, error
 	return newKVNReader(in, origin).Next, KVN
 }
 
-// ErrPause, from the function that Each calls, makes it return with that error. It goes on when it is called again.
+// ErrPause makes Each return, if the function that it calls gives it. Each goes on when it is called again.
 var ErrPause = errors.New("the message goes on")
 
 // Each hands over the rest of the message's events. It refuses a message whose comments contradict its keywords.

@@ -19,7 +19,8 @@ func TestUncertaintyCoversTheDaysAfterATable(t *testing.T) {
 			at := whole.midnight(end - 1 + ahead)
 			spin, pole := NewOrientation(short).Uncertainty(at)
 			held, actual := short.at(at), whole.at(at)
-			spins += math.Pow((held.ut1MinusUTC-actual.ut1MinusUTC)*SpinRate/spin, 2)
+			turned := (held.ut1MinusUTC - actual.ut1MinusUTC) * SpinRate / spin
+			spins += turned * turned
 			poles += math.Pow(math.Hypot(held.poleX-actual.poleX, held.poleY-actual.poleY)*arcsecond/pole, 2) / 2
 			count++
 		}

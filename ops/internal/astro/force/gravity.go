@@ -16,7 +16,7 @@ const (
 	EmbeddedDegree = 120
 	// MaxDegree is the highest degree of any field.
 	MaxDegree = 360
-	// ByHeight, given in place of a degree, asks for a field whose degree follows the height: see Model.DegreeAt.
+	// ByHeight stands in place of a degree, for a field whose degree follows the height: see Model.DegreeAt.
 	ByHeight = -1
 	// LowOrbitDegree is the highest degree of such a field.
 	LowOrbitDegree = 70

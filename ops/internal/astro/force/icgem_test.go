@@ -43,8 +43,8 @@ func TestICGEMHoweverSaved(t *testing.T) {
 	}
 }
 
-func withoutLastHarmonic(degree int) string {
-	text, _, _ := strings.Cut(icgemText(degree), fmt.Sprint("gfc ", degree, degree))
+func withoutLastHarmonic() string {
+	text, _, _ := strings.Cut(icgemText(3), "gfc 3 3")
 	return text
 }
 
@@ -81,8 +81,8 @@ func TestICGEMTermsVaryInTime(t *testing.T) {
 		{format2, "2008-02-01", Harmonic{9e-7 + 1e-9*31.5/year, 2e-6 + 5e-9*math.Cos(turn*31.5/year)}},
 		{format2, "2030-01-01", Harmonic{9e-7 + 1e-9*731/year, 2e-6 + 5e-9*math.Cos(turn*731/year)}},
 	} {
-		field, err := ParseICGEM(withoutLastHarmonic(3)+c.terms, ByHeight)
-		fixed, fixedErr := ParseICGEM(withoutLastHarmonic(3)+fmt.Sprint("gfc 3 3 ", c.want.C, c.want.S), 3)
+		field, err := ParseICGEM(withoutLastHarmonic()+c.terms, ByHeight)
+		fixed, fixedErr := ParseICGEM(withoutLastHarmonic()+fmt.Sprint("gfc 3 3 ", c.want.C, c.want.S), 3)
 		if err != nil || fixedErr != nil {
 			t.Fatal(err, fixedErr)
 		}
@@ -95,7 +95,7 @@ func TestICGEMTermsVaryInTime(t *testing.T) {
 }
 
 func TestICGEMFaults(t *testing.T) {
-	good, open := icgemText(3), withoutLastHarmonic(3)
+	good, open := icgemText(3), withoutLastHarmonic()
 	for want, text := range map[string]string{
 		"no end_of_head":                      "x,y\n1,2\n",
 		"complete only to degree 2":           icgemText(2),
@@ -127,8 +127,8 @@ func TestICGEMFaults(t *testing.T) {
 
 func FuzzParseICGEM(f *testing.F) {
 	f.Add(icgemText(3))
-	f.Add(withoutLastHarmonic(3) + format1)
-	f.Add("format icgem2.0\n" + withoutLastHarmonic(3) + format2)
+	f.Add(withoutLastHarmonic() + format1)
+	f.Add("format icgem2.0\n" + withoutLastHarmonic() + format2)
 	f.Fuzz(func(t *testing.T, text string) {
 		if field, err := ParseICGEM(text, 3); err == nil && !(field.at(v3(7000, 0, 100)).Norm() < 1e-2) {
 			t.Error("an absurd field was accepted")

@@ -134,7 +134,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		strings.Replace(asCSV, "INT", "FIT", 1):               "line 3: F10.7_DATA_TYPE",
 		asCSV[:len(asCSV)-8]:                                  "line 5: the line has 12 cells",
 		strings.Replace(asText, " 135.0\n", "\n", 1):          "line 4: a day of space weather has 33 numbers, not 32",
-		asText[:strings.Index(asText, "END")]:                 "cut short",
+		strings.Split(asText, "END")[0]:                       "cut short",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -23,7 +23,8 @@ const (
 	// MaxNoiseGain is by how much the fits may lower a stated sigma. Data without noise would outdo the force model.
 	MaxNoiseGain = 10
 	// The error of a reference orbit is searched for between these, in km on each axis.
-	LeastReferenceError, MostReferenceError = 3e-4, 60
+	LeastReferenceError = 3e-4
+	MostReferenceError  = 60
 	// PreciseReference is the error, in km, up to which a reference is better than an orbit from the tracklets.
 	PreciseReference = 0.05
 	// ReferenceClock is the share of TypicalTimeBias to which references must fix the first clock, or it is taken as right.

@@ -59,9 +59,11 @@ const (
 const (
 	// EndRunChance is the prior probability that one kind has an offset in a run of detections at an end of the pass,
 	// where it does most harm, and InnerRunChance that it has one elsewhere. Tuned.
-	EndRunChance, InnerRunChance = 0.01, 0.005
+	EndRunChance   = 0.01
+	InnerRunChance = 0.005
 	// SlightRun is the least such offset, in sigmas, unless a smaller one would move the orbit by HarmfulRun of its own.
-	SlightRun, HarmfulRun = 3, 5
+	SlightRun  = 3
+	HarmfulRun = 5
 	// StretchGate is for each degree of freedom of the means of ten stretches of a pass. 1 in 1,200.
 	StretchGate = 3
 )
@@ -102,7 +104,8 @@ const (
 	RadiationSigma = RadiationPerDrag * DragSigma
 	// FoilSigma covers the drag of foils and insulation. Their first few tracklets fit a wrong orbit as well as the
 	// right one, so a fit starts with it, except where it would cost other objects kilometres: below FoilHeight, in km.
-	FoilSigma, FoilHeight = 2, 850
+	FoilSigma  = 2
+	FoilHeight = 850
 	// TailCost is −2 ln of the odds of such an object lower down, 1 in 30. It is an assumption.
 	TailCost = 7
 )
@@ -116,7 +119,8 @@ const (
 	// DensityNoise is white noise on top of it, in s^0.5: 8% in the mean of three hours.
 	DensityNoise = 8
 	// Both grow by √(1 + (ap/StormAp)²), up to MaxStorm times.
-	StormAp, MaxStorm = 17, 12
+	StormAp  = 17
+	MaxStorm = 12
 	// UnknownAp stands for that of a day without indices. It is twice the index's RMS, as the model then also misses
 	// the storm's mean effect.
 	UnknownAp = 50
@@ -131,11 +135,14 @@ const (
 // Manoeuvres. These are working assumptions, with no published source.
 const (
 	// LeastBurn and LargestBurn bound the sigma of a burn that is bridged, in km/s.
-	LeastBurn, LargestBurn = 6e-6, 3e-2
+	LeastBurn   = 6e-6
+	LargestBurn = 3e-2
 	// A burn that is seen along the track may be AcrossRatio times that across it, up to UsualAcross in km/s.
-	AcrossRatio, UsualAcross = 10, 1e-3
+	AcrossRatio = 10
+	UsualAcross = 1e-3
 	// LeastThrust and LargestThrust do so for a step in the thrust, in km/s². Electric engines give 1e-8 to 5e-7.
-	LeastThrust, LargestThrust = 5e-10, 1e-6
+	LeastThrust   = 5e-10
+	LargestThrust = 1e-6
 	// IdleThrust is the sigma of the thrust of an object that coasts: a metre along the track after a day.
 	IdleThrust = 1e-13
 	// ThrustDrift drives the thrust's random walk, as a share of it in s^−0.5: 30% in a day, for it may stop at any time.
@@ -150,7 +157,9 @@ const (
 	SuspicionGate = 20
 	// An engine is taken to run while its thrust is above ThrustSigmas sigmas, ThrustShare of what it was, and
 	// LeastReportedThrust, in km/s².
-	ThrustSigmas, ThrustShare, LeastReportedThrust = 3, 0.2, 2e-9
+	ThrustSigmas        = 3
+	ThrustShare         = 0.2
+	LeastReportedThrust = 2e-9
 )
 
 // RoughPrior is the sigma, in km, of the position of a prior that has no covariance. It is a generous choice.

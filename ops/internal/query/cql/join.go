@@ -179,7 +179,7 @@ func (s *selection) joinTables(join *relational.Join, left, right Table) Table {
 		name += " on " + join.Condition.String()
 	}
 	// Whether a row stands alone is known at once only if the other side is complete.
-	follows := kind.Preserves(0) && !looksUp(left, right) || kind.Preserves(1) && !(right.timed() && looksUp(right, left))
+	follows := kind.Preserves(0) && !looksUp(left, right) || kind.Preserves(1) && (!right.timed() || !looksUp(right, left))
 	left, right = s.meeting(s.query.Pos, left, right, s.at.final, follows)
 	join.Typed, join.Lookup = s.options.Script, !kind.Preserves(1) && left.afterFirst && right.first
 	t := s.add(s.query.Pos, name, join, left, right)

@@ -108,7 +108,11 @@ func (p *parser) acceptLimit(q *Query) bool {
 	return true
 }
 
-func (p *parser) acceptRows() bool { return p.Accept("rows") || p.Accept("row") }
+func (p *parser) acceptRows() {
+	if !p.Accept("rows") {
+		p.Accept("row")
+	}
+}
 
 // rows reads a whole number, which may be zero.
 func (p *parser) rows() int {
