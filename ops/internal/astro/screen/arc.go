@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/sgp4"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -60,7 +61,7 @@ func (a *arc) fit(from, to *node) {
 	// The speed differs from the chord's by no more than all that the velocity changes in the step.
 	speed := chord.Norm() + h/2*(mostGravity+mostPerturbation) + 2*slopeErrors
 	bending := mostGradient * (3*speed*speed/floor + mostGravity + mostPerturbation) // G
-	a.slack = (5.0/384+1.0/48)*h*h*h*h*bending + (1.0/8+1.0/4)*h*h*mostPerturbation + h/2*slopeErrors
+	a.slack = (5.0/384+1.0/48)*h*h*h*h*bending + (1.0/8+1.0/4)*h*h*mostPerturbation + h/2*slopeErrors + 2*sgp4.FourError
 }
 
 // radii bounds the distance from the origin, by the Bernstein coefficients of its square.

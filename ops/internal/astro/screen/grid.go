@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/sgp4"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
@@ -24,12 +25,17 @@ type grid struct {
 	search *Search
 	nodes  [][]node // by time, and then by object
 	begun  bool
+	// theories are those of the element sets, which give four nodes at once.
+	theories []*sgp4.Propagator
 }
 
 func newGrid(s *Search, steps int) *grid {
 	g := &grid{search: s, nodes: make([][]node, steps+1)}
 	for i := range g.nodes {
 		g.nodes[i] = make([]node, len(s.Objects))
+	}
+	for _, o := range s.Objects {
+		g.theories = append(g.theories, o.theory())
 	}
 	return g
 }
@@ -41,10 +47,27 @@ func (g *grid) advance(start pipe.Time, steps int) error {
 		first, g.nodes[0], g.nodes[last] = 1, g.nodes[last], g.nodes[0]
 	}
 	g.begun = true
+	times, toGCRF := make([]pipe.Time, len(g.nodes)), make([]vec.M3, len(g.nodes))
+	for k := range times {
+		times[k] = start.Add(time.Duration(k) * step)
+		toGCRF[k] = g.search.Earth.TEMEToGCRF(times[k])
+	}
 	return g.search.Parallel((len(objects)+chunk-1)/chunk, func(c int) {
+		var four sgp4.Four
 		for i := c * chunk; i < min((c+1)*chunk, len(objects)); i++ {
-			for k := first; k <= steps; k++ {
-				g.nodes[k][i] = g.sample(objects[i], start.Add(time.Duration(k)*step))
+			theory := g.theories[i]
+			for k := first; k <= steps; {
+				if k%4 != 1 || theory == nil || !theory.AtFour((*[4]pipe.Time)(times[k:]), &four) {
+					g.nodes[k][i] = g.sample(objects[i], times[k])
+					k++
+					continue
+				}
+				for lane := range 4 {
+					position, velocity := four.State(lane)
+					n := &g.nodes[k][i]
+					n.position, n.velocity = toGCRF[k].Apply(position), toGCRF[k].Apply(velocity)
+					k++
+				}
 			}
 		}
 	})

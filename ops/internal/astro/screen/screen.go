@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
@@ -24,7 +25,8 @@ const (
 )
 
 // Window is how far the objects are carried at a time. An ephemeris is seldom asked to go back further than that.
-func Window() time.Duration { return step * time.Duration(max(4, min(runtime.GOMAXPROCS(0), 16))) }
+// It has a step for each core, in fours, as SGP4 gives them.
+func Window() time.Duration { return 4 * step * time.Duration(min((runtime.GOMAXPROCS(0)+3)/4, 4)) }
 
 // Volume is the space about an object in which a closest approach counts. It is a sphere, or else a box.
 type Volume struct {
@@ -77,6 +79,8 @@ type Search struct {
 	From, To pipe.Time
 	Volume   Volume
 	Objects  []*Object
+	// Earth is the orientation with which the ephemerides of element sets were made.
+	Earth *earth.Orientation
 	// Parallel calls work with each number under count, perhaps several at once, and waits. Its error ends the search.
 	Parallel func(count int, work func(i int)) error
 }

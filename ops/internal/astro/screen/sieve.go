@@ -18,6 +18,7 @@ type sieve struct {
 
 	items, sorted []item
 	shells, cells []int32 // counts, and then offsets
+	visits        []visit
 	members       []int32 // positions in sorted, cell after cell
 	crowd         crowd
 	pairs         []Pair
@@ -33,6 +34,9 @@ type item struct {
 	primary                 bool
 }
 
+// visit puts a position in sorted into a cell.
+type visit struct{ cell, member int32 }
+
 // reset readies the sieve for a step. Its tables are as large as the count of objects repays.
 func (s *sieve) reset(objects int, reach float64) {
 	size := uint(bits.Len(uint(objects)))
@@ -45,7 +49,7 @@ func (s *sieve) reset(objects int, reach float64) {
 	clear(s.cells)
 }
 
-func resized[T any](s []T, length int) []T { return slices.Grow(s[:0], length)[:length] }
+func resized[T any](s []T, length int) []T { return slices.Grow(s, max(length-len(s), 0))[:length] }
 
 func single(v vec.V3) [3]float32 { return [3]float32{float32(v.X), float32(v.Y), float32(v.Z)} }
 
@@ -122,29 +126,51 @@ func (s *sieve) sortByShell() {
 
 // fillCells lists the members of each cell, in the order of sorted. It leaves in cells where each list ends.
 func (s *sieve) fillCells() {
+	s.visits = s.visits[:0]
 	for i := range s.sorted {
-		s.eachCell(&s.sorted[i], func(cell uint) { s.cells[cell+1]++ })
+		s.addVisits(int32(i))
+	}
+	for _, v := range s.visits {
+		s.cells[v.cell+1]++
 	}
 	s.members = resized(s.members, int(accumulate(s.cells)))
-	for i := range s.sorted {
-		s.eachCell(&s.sorted[i], func(cell uint) {
-			s.members[s.cells[cell]] = int32(i)
-			s.cells[cell]++
-		})
+	for _, v := range s.visits {
+		s.members[s.cells[v.cell]] = v.member
+		s.cells[v.cell]++
 	}
 }
 
-func (s *sieve) eachCell(it *item, visit func(cell uint)) {
-	shift := s.sideBits & 7
-	mask := uint(1)<<shift - 1
-	for x := range it.extent[0] {
-		for y := range it.extent[1] {
-			row := (uint(it.corner[0]+x)&mask<<shift | uint(it.corner[1]+y)&mask) << shift
-			for z := range it.extent[2] {
-				visit(row | uint(it.corner[2]+z)&mask)
+// addVisits lists the cells that an item covers.
+func (s *sieve) addVisits(member int32) {
+	it, shift := &s.sorted[member], s.sideBits&7
+	place := func(axis int, offset uint8) int32 {
+		return int32(it.corner[axis]+offset) & (1<<shift - 1) << (shift * uint(axis))
+	}
+	if (it.extent[0]-1)|(it.extent[1]-1)|(it.extent[2]-1) > 1 {
+		for x := range it.extent[0] {
+			for y := range it.extent[1] {
+				for z := range it.extent[2] {
+					s.visits = append(s.visits, visit{place(0, x) | place(1, y) | place(2, z), member})
+				}
 			}
 		}
+		return
 	}
+	// Nearly all cover one or two cells on each axis. Writing all eight, and keeping those that count, leaves no branch
+	// for the processor to guess at.
+	n, visits := len(s.visits), resized(s.visits, len(s.visits)+8)
+	x, y, z := int(it.extent[0]-1), int(it.extent[1]-1), int(it.extent[2]-1)
+	x0, x1, y0, y1, z0, z1 := place(0, 0), place(0, 1), place(1, 0), place(1, 1), place(2, 0), place(2, 1)
+	put := func(cell int32, counts int) { visits[n], n = visit{cell, member}, n+counts }
+	put(x0|y0|z0, 1)
+	put(x1|y0|z0, x)
+	put(x0|y1|z0, y)
+	put(x1|y1|z0, x&y)
+	put(x0|y0|z1, z)
+	put(x1|y0|z1, x&z)
+	put(x0|y1|z1, y&z)
+	put(x1|y1|z1, x&y&z)
+	s.visits = visits[:n]
 }
 
 // sweep compares each member of a cell with the later ones that start below its top.

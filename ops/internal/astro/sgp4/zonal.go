@@ -29,8 +29,7 @@ func osculatingState(m meanElements, i inclinationTerms) (State, error) {
 	sinPerigee, cosPerigee := math.Sincos(m.argPerigee)
 	shift := -0.5 * j3 / j2 * i.sin / (m.axis * (1 - m.eccentricity*m.eccentricity))
 	ex, ey := m.eccentricity*cosPerigee, m.eccentricity*sinPerigee+shift
-	const leastDivisor = 1.5e-12 // avoids dividing by zero at an inclination of 180°
-	latitude := m.meanAnomaly + m.argPerigee + 0.5*shift*ex*(3+5*i.cos)/max(1+i.cos, leastDivisor)
+	latitude := m.meanAnomaly + m.argPerigee + shift*ex*i.j3Latitude()
 
 	beta2 := 1 - ex*ex - ey*ey
 	if beta2 <= 0 {
@@ -67,6 +66,12 @@ func osculatingState(m meanElements, i inclinationTerms) (State, error) {
 		Position: outward.Scale(radius * earthRadius),
 		Velocity: outward.Scale(radialSpeed).AddScaled(transverseSpeed, forward).Scale(earthRadius / 60),
 	}, nil
+}
+
+// j3Latitude gives the factor of J3's long-period term in the mean latitude.
+func (i *inclinationTerms) j3Latitude() float64 {
+	const leastDivisor = 1.5e-12 // avoids dividing by zero at an inclination of 180°
+	return 0.5 * (3 + 5*i.cos) / max(1+i.cos, leastDivisor)
 }
 
 // solveKepler solves Kepler's equation for the sine and cosine of E+ω, given M+ω and the eccentricity vector.

@@ -20,8 +20,8 @@ var Screen = stage.Command{
 		"Rows of one object that are near in time are an ephemeris; otherwise its newest row counts. An object " +
 		"that cannot be carried through the span is named in a warning.",
 	Examples: []stage.Example{
-		{About: "A day's approaches within 10 km among 300 objects",
-			Shell: "orbpipe population --epoch 2023-02-10 --count 300 then tle then screen --for 1d --within 10"},
+		{About: "Two hours' approaches within 50 km among 100 objects",
+			Shell: "orbpipe population --epoch 2023-02-10 --count 100 then screen --from 2023-02-10 --for 2h --within 50"},
 		{About: "One fleet against the rest, in a box of ±2 by ±25 by ±25 km",
 			Shell: "orbpipe population --epoch 2023-02-10 --count 20 then screen --primary " +
 				"testdata/examples/five-orbits.csv --from 2023-02-10T06:00Z --for 2h --box 2,25,25"},

@@ -69,7 +69,7 @@ func (s *screenOperator) Finish(out *pipe.Output) (err error) {
 	if s.fleet != nil {
 		run.members, primary = s.fleet.join(run.members, out.Warn)
 	}
-	run.Search = screen.Search{Volume: s.volume, Parallel: run.parallel}
+	run.Search = screen.Search{Volume: s.volume, Earth: s.earth.Orientation, Parallel: run.parallel}
 	if run.From, run.To, err = s.span(run.members, out); err != nil {
 		return err
 	}

@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package sgp4
+
+func (*Propagator) nearEarthFour(*lanes, *Four) bool { return false }
