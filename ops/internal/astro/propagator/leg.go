@@ -24,14 +24,22 @@ func (s *segment) holds(t pipe.Time) bool { return s.from < t && t <= s.to || s.
 
 func (s *segment) x(t pipe.Time) float64 { return float64(t-s.from)*1e-9*s.rate - 1 }
 
+// front is all that the next step depends on.
+type front struct {
+	reached  pipe.Time
+	end      motion
+	endsVary [maxColumns]motion
+	length   float64 // of the next step, in seconds
+}
+
 // leg is the path on one side of the epoch.
 type leg struct {
+	front
 	direction float64 // 1 or −1
-	reached   pipe.Time
-	end       motion
-	endsVary  [maxColumns]motion
-	length    float64 // of the next step, in seconds
 	ended     error   // why there is no path beyond reached
+	// waypoints are earlier fronts, from which forgotten steps are taken again.
+	waypoints []front
+	resumed   bool // the first step counted starts at one of them
 
 	// Step n is kept in slot n modulo Options.Keep.
 	segments      []segment
@@ -41,12 +49,34 @@ type leg struct {
 
 func (l *leg) restart(initial orbit.State, direction float64) {
 	*l = leg{
-		direction: direction, reached: initial.Epoch, end: motion{initial.Position, initial.Velocity},
-		segments: l.segments[:0], variations: l.variations[:0],
+		direction: direction, front: front{reached: initial.Epoch, end: motion{initial.Position, initial.Velocity}},
+		segments: l.segments[:0], variations: l.variations[:0], waypoints: l.waypoints[:0],
 	}
 	for i, axis := range [...]vec.V3{{X: 1}, {Y: 1}, {Z: 1}} {
 		l.endsVary[i].position, l.endsVary[3+i].velocity = axis, axis
 	}
+}
+
+// rewind goes back to the last waypoint before t, or else to the epoch.
+func (l *leg) rewind(initial orbit.State, t pipe.Time) {
+	waypoints := l.waypoints
+	l.restart(initial, l.direction)
+	if n := sort.Search(len(waypoints), func(i int) bool { return !l.precedes(waypoints[i].reached, t) }); n > 0 {
+		l.front, l.waypoints, l.resumed = waypoints[n-1], waypoints[:n], true
+	}
+}
+
+// mark makes a waypoint of the front before every so many steps. Times mostly come in rising order, which takes a
+// backward leg through all its waypoints, and a forward one through the last few at most.
+func (l *leg) mark(before *front, keep int) {
+	const leastSpacing, forwardWaypoints = 16, 2
+	if l.taken == 0 || l.taken%max(keep, leastSpacing) != 0 {
+		return
+	}
+	if l.direction > 0 && len(l.waypoints) == forwardWaypoints {
+		l.waypoints = slices.Delete(l.waypoints, 0, 1)
+	}
+	l.waypoints = append(l.waypoints, *before)
 }
 
 // precedes tells whether the leg comes to a before b.
@@ -56,7 +86,7 @@ func (l *leg) precedes(a, b pipe.Time) bool { return a != b && a < b == (l.direc
 func (l *leg) slot(i int) int { return (l.taken + i) % len(l.segments) }
 
 func (l *leg) forgot(t pipe.Time) bool {
-	return l.taken > len(l.segments) && !l.precedes(l.segments[l.slot(0)].from, t)
+	return (l.resumed || l.taken > len(l.segments)) && !l.precedes(l.segments[l.slot(0)].from, t)
 }
 
 func (l *leg) search(t pipe.Time) int {
@@ -68,10 +98,12 @@ func (p *Propagator) advance(l *leg) {
 	s := steps.Get().(*step)
 	defer steps.Put(s)
 	s.rule, s.model, s.limits, s.start = lobatto(), &p.model, limitsFor(p.model.Tolerance), l.end
+	before := l.front
 	l.length = p.boundedLength(l.end, l.direction, l.length)
 	for l.length >= shortestStep && l.end.position.Norm() > orbit.EarthRadius/10 {
 		to, ok := p.attempt(l, s)
 		if ok {
+			l.mark(&before, p.options.Keep)
 			p.record(l, s, to)
 			return
 		}

@@ -35,7 +35,7 @@ type Options struct {
 	MaxStep time.Duration
 	// IgnoreReentry carries on through the air and the ground, as the trial orbits of a fit may need.
 	IgnoreReentry bool
-	// Keep is how many steps are remembered in each direction; an earlier time is integrated again from the epoch.
+	// Keep is how many steps are remembered in each direction; an earlier time is integrated again.
 	// Zero means 2,560. A low orbit takes some 300 steps a day, of 400 bytes each, or 2,800 with Transition.
 	Keep int
 }
@@ -138,7 +138,7 @@ func (p *Propagator) find(t pipe.Time) (l *leg, slot int, err error) {
 		return l, l.recent, nil
 	}
 	if l.forgot(t) {
-		l.restart(p.initial, l.direction)
+		l.rewind(p.initial, t)
 	}
 	for l.taken == 0 || l.precedes(l.reached, t) {
 		if l.ended != nil {

@@ -148,7 +148,7 @@ func TestAnswersIgnoreEarlierQuestionsAndOptionsOfMemory(t *testing.T) {
 	mustAt(t, forgetful, epoch.Add(day))
 	forgetful.Reset(model, state(starts["low"]), Options{Keep: 3, Transition: true})
 	for range 60 {
-		at := epoch.Add(time.Duration(random.IntN(13)-6) * 20 * time.Minute)
+		at := epoch.Add(time.Duration(random.IntN(25)-12) * 20 * time.Minute)
 		if got, want := mustAt(t, forgetful, at), mustAt(t, New(model, state(starts["low"]), Options{}), at); got != want {
 			t.Fatalf("got %v, want %v", got, want)
 		}

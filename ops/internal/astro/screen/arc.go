@@ -77,6 +77,10 @@ func (c *cubic) radii() (least, most float64) {
 	return math.Sqrt(max(least, 0)), math.Sqrt(most)
 }
 
+func (c *cubic) less(d *cubic) cubic {
+	return cubic{c[0].Sub(d[0]), c[1].Sub(d[1]), c[2].Sub(d[2]), c[3].Sub(d[3])}
+}
+
 // halves splits the curve at its middle, by de Casteljau's rule.
 func (c *cubic) halves() (first, second cubic) {
 	mean := func(a, b vec.V3) vec.V3 { return a.Add(b).Scale(0.5) }
@@ -91,9 +95,14 @@ func (c *cubic) clearance() float64 {
 	chord := c[3].Sub(c[0])
 	// The two inner points together never weigh more than 3/4.
 	sag := 0.75 * max(c[1].Sub(c[0]).AddScaled(-1.0/3, chord).Norm(), c[2].Sub(c[3]).AddScaled(1.0/3, chord).Norm())
+	return nearest(c[0], chord) - sag
+}
+
+// nearest gives the least distance from the origin of a chord that starts at a point.
+func nearest(start, chord vec.V3) float64 {
 	share := 0.0
-	if toward := -c[0].Dot(chord); toward > 0 {
+	if toward := -start.Dot(chord); toward > 0 {
 		share = min(toward/chord.Dot(chord), 1)
 	}
-	return c[0].AddScaled(share, chord).Norm() - sag
+	return start.AddScaled(share, chord).Norm()
 }

@@ -1,17 +1,15 @@
 package screen
 
 import (
-	"math/rand/v2"
 	"testing"
 	"time"
 
-	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/ephemeris"
 	"orbpipe/ops/internal/astro/sgp4"
 )
 
 func BenchmarkSixHours(b *testing.B) {
-	random, orientation := rand.New(rand.NewPCG(1, 1)), earth.NewOrientation(earth.EmbeddedEOP())
+	random := newScene(1)
 	s := Search{From: epoch, To: epoch.Add(6 * time.Hour), Volume: Volume{Radius: 5}, Earth: orientation, Parallel: inTurn}
 	for range 25_000 {
 		theory, err := sgp4.New(sgp4.Elements{

@@ -43,10 +43,11 @@ func (o *Object) side(state orbit.State) Side {
 // theory gives that of an element set, or nil.
 func (o *Object) theory() *sgp4.Propagator { return ephemeris.TheoryOf(o.Ephemeris) }
 
-// rate gives that of the position at a state. SGP4's velocity parts from it where drag has run away with an old set.
-func (o *Object) rate(s orbit.State) vec.V3 {
-	const half = 50 * time.Millisecond
-	if theory := o.theory(); theory != nil && theory.Doubt(s.Epoch) != nil {
+// rate gives that of the position at a state. SGP4's velocity can differ from it by a metre a second, which matters in
+// a slow approach, and by far more where drag has run away with an old set.
+func (o *Object) rate(s orbit.State, slow bool) vec.V3 {
+	const half = 200 * time.Millisecond
+	if theory := o.theory(); theory != nil && (slow || theory.Doubt(s.Epoch) != nil) {
 		before, errBefore := o.at(s.Epoch.Add(-half))
 		after, errAfter := o.at(s.Epoch.Add(half))
 		if errBefore == nil && errAfter == nil {

@@ -5,12 +5,12 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/orbit"
+	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
 const (
-	// tick is the time between the instants at which a near pair is looked at. A minimum and a maximum of distance that
-	// both fall between two of them differ by far less than the prominence.
+	// tick is the longest time between the instants at which a near pair is looked at.
 	tick = step / 8
 	// prominence is how far, in km, two objects must part between two minima for both to be approaches. Less is what
 	// rounding in a table, or the sway of docked craft, makes many times in a revolution.
@@ -28,10 +28,12 @@ type pair struct {
 
 // separation is a pair at one time. Its numbers are NaN if either object has no state then.
 type separation struct {
-	time     pipe.Time
-	states   [2]orbit.State
-	distance float64
-	rate     float64 // of half the distance's square, in km²/s
+	time   pipe.Time
+	states [2]orbit.State
+	// offset is the second's position less the first's, and drift its rate.
+	offset, drift vec.V3
+	distance      float64
+	rate          float64 // of half the distance's square, in km²/s
 }
 
 func (s *separation) docked() bool { return s.distance == 0 && s.states[0] == s.states[1] }
@@ -54,9 +56,39 @@ func (p *pair) at(t pipe.Time) separation {
 			return *s
 		}
 	}
-	offset := s.states[1].Position.Sub(s.states[0].Position)
-	s.distance, s.rate = offset.Norm(), offset.Dot(objects[1].rate(s.states[1]).Sub(objects[0].rate(s.states[0])))
+	s.offset, s.drift = s.states[1].Position.Sub(s.states[0].Position), s.states[1].Velocity.Sub(s.states[0].Velocity)
+	if s.distance = s.offset.Norm(); s.distance > 0 {
+		slow := s.drift.Norm() < 1 // km/s
+		s.drift = objects[1].rate(s.states[1], slow).Sub(objects[0].rate(s.states[0], slow))
+	}
+	s.rate = s.offset.Dot(s.drift)
 	return *s
+}
+
+// eachStraight halves an interval until the relative motion in each part is straight, and visits those parts that may
+// come within reach. The distance along a straight line has one minimum, so any other there is shallower than the
+// prominence. The bounds are those of arc.fit, about a chord.
+func (p *pair) eachStraight(before, after separation, visit func(before, after separation)) {
+	const shortest = time.Millisecond
+	length, chord := after.time.Sub(before.time), after.offset.Sub(before.offset)
+	h := length.Seconds()
+	bend := (chord.AddScaled(-h, before.drift).Norm() + chord.AddScaled(-h, after.drift).Norm()) / 2
+	unseen := 3.0 / 8 * h * h * (mostGradient*max(before.distance, after.distance) + 2*mostPerturbation)
+	switch lacksBefore, lacksAfter := math.IsNaN(before.distance), math.IsNaN(after.distance); {
+	case lacksBefore && lacksAfter:
+		return
+	case lacksBefore || lacksAfter:
+		bend = math.Inf(1)
+	case nearest(before.offset, chord)-bend-unseen > p.search.Volume.reach():
+		return
+	}
+	if bend < prominence || length <= shortest {
+		visit(before, after)
+		return
+	}
+	middle := p.at(before.time.Add(length / 2))
+	p.eachStraight(before, middle, visit)
+	p.eachStraight(middle, after, visit)
 }
 
 // holder tells which of the two is a primary that has the other in its volume.
@@ -99,7 +131,8 @@ func (p *pair) minimum(closing, parting separation) separation {
 
 // prominent tells whether a minimum is the lowest that the pair reaches before it parts on either side.
 func (p *pair) prominent(minimum *separation, before, after separation) bool {
-	return !p.undercut(minimum, before, -tick) && !p.undercut(minimum, after, tick)
+	stride := after.time.Sub(before.time)
+	return !p.undercut(minimum, before, -stride) && !p.undercut(minimum, after, stride)
 }
 
 // undercut walks away from a minimum, and tells whether a lower one comes first. Of equal ones the earliest counts.
@@ -118,7 +151,10 @@ func (p *pair) undercut(minimum *separation, s separation, stride time.Duration)
 				return true
 			}
 		}
-		s = next
+		// The stride starts as short as the motion is straight, and grows with the way gone.
+		if s = next; s.time.Sub(minimum.time).Abs() > 16*stride.Abs() {
+			stride = max(-tick, min(2*stride, tick))
+		}
 	}
 	return false
 }

@@ -86,10 +86,6 @@ func (w *worker) arcOf(i int) partialArc {
 // examine halves the step down to ticks, and searches those in which the two arcs come near enough.
 func (w *worker) examine(objects Pair, reach float64) {
 	a, b := w.arcOf(objects[0]), w.arcOf(objects[1])
-	var apart cubic
-	for i := range apart {
-		apart[i] = b.cubic[i].Sub(a.cubic[i])
-	}
 	p := w.search.pair(objects)
 	var descend func(c cubic, start pipe.Time, length time.Duration)
 	descend = func(c cubic, start pipe.Time, length time.Duration) {
@@ -103,23 +99,28 @@ func (w *worker) examine(objects Pair, reach float64) {
 			w.searchTick(p, max(start, a.first, b.first), min(start.Add(length), a.last, b.last))
 		}
 	}
-	descend(apart, w.start, step)
+	descend(b.less(&a.cubic), w.start, step)
 }
 
-// searchTick records the approach that a pair has after one time and up to another, if any.
+// searchTick records the approaches that a pair has after one time and up to another.
 func (w *worker) searchTick(p *pair, start, end pipe.Time) {
 	s := w.search
 	if start <= s.From && s.From <= end && p.within(s.From) {
 		w.nearAtStart = append(w.nearAtStart, p.objects)
 	}
-	if start >= end || end < s.From || start >= s.To {
-		return
+	if start < end && end >= s.From && start < s.To {
+		before := p.at(start)
+		p.eachStraight(before, p.at(end), func(before, after separation) { w.searchStraight(p, before, after) })
 	}
-	before, after := p.at(start), p.at(end)
+}
+
+// searchStraight records the one approach that a pair may have while its relative motion is straight.
+func (w *worker) searchStraight(p *pair, before, after separation) {
+	s := w.search
 	var closest separation
 	docked := before.docked() && after.docked()
-	switch midnight := pipe.ISO.Ceil(start+1, 24*time.Hour); {
-	case docked && midnight <= end:
+	switch midnight := pipe.ISO.Ceil(before.time+1, 24*time.Hour); {
+	case docked && midnight <= after.time:
 		closest = p.at(midnight)
 	case before.rate < 0 && after.rate >= 0:
 		closest = p.minimum(before, after)

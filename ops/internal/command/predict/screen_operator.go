@@ -194,18 +194,23 @@ func (s *screening) describe(found *screen.Approach) approachrow.Approach {
 	return a
 }
 
-// warnOfGaps names every object that was not screened throughout. Past the first few, one message lists the ids.
+// warnOfGaps names every object that was not screened throughout, the primaries first. Past the first few, one message
+// lists the ids.
 func (s *screening) warnOfGaps() {
-	var told int
-	var more []string
+	var primaries, others []int
 	for i, o := range s.Objects {
-		switch m := s.members[i]; {
-		case o.Gap == nil:
-		case told < maxWarnings:
-			told++
+		if o.Gap != nil && o.Primary {
+			primaries = append(primaries, i)
+		} else if o.Gap != nil {
+			others = append(others, i)
+		}
+	}
+	var more []string
+	for told, i := range slices.Concat(primaries, others) {
+		if m, gap := s.members[i], s.Objects[i].Gap; told < maxWarnings {
 			s.out.Warn(fmt.Sprintf("%s: object %s is not screened for all of the span, first at %s: %v",
-				m.Place, m.ID, o.Gap.Time, o.Gap.Reason))
-		default:
+				m.Place, m.ID, gap.Time, gap.Reason))
+		} else {
 			more = append(more, m.ID)
 		}
 	}
