@@ -26,7 +26,7 @@ type pair struct {
 	latest  separation
 }
 
-// separation is a pair at one time. Its numbers are NaN if either object has no state then.
+// separation is a pair at one time. Its distance and rate are NaN if either object has no state then.
 type separation struct {
 	time   pipe.Time
 	states [2]orbit.State
@@ -35,6 +35,8 @@ type separation struct {
 	distance      float64
 	rate          float64 // of half the distance's square, in km²/s
 }
+
+func (s *separation) known() bool { return !math.IsNaN(s.distance) }
 
 func (s *separation) docked() bool { return s.distance == 0 && s.states[0] == s.states[1] }
 
@@ -65,36 +67,39 @@ func (p *pair) at(t pipe.Time) separation {
 	return *s
 }
 
-// eachStraight halves an interval until the relative motion in each part is straight, and visits those parts that may
-// come within reach. The distance along a straight line has one minimum, so any other there is shallower than the
-// prominence. The bounds are those of arc.fit, about a chord.
+// bend bounds how far the relative motion between two times strays from its chord, by the slopes as in arc.fit.
+func bend(a, b *separation) float64 {
+	chord, h := b.offset.Sub(a.offset), b.time.Sub(a.time).Seconds()
+	return (chord.AddScaled(-h, a.drift).Norm() + chord.AddScaled(-h, b.drift).Norm()) / 2
+}
+
+// straight tells whether the motion between two times is so nearly on a line, along which the distance has one minimum,
+// that any other minimum there is shallower than the prominence.
+func straight(a, b *separation) bool {
+	return b.time.Sub(a.time).Abs() <= time.Millisecond || a.known() && b.known() && bend(a, b) < prominence
+}
+
+// eachStraight halves an interval until its parts are straight, and visits those that may come within reach.
 func (p *pair) eachStraight(before, after separation, visit func(before, after separation)) {
-	const shortest = time.Millisecond
-	length, chord := after.time.Sub(before.time), after.offset.Sub(before.offset)
+	length := after.time.Sub(before.time)
 	h := length.Seconds()
-	bend := (chord.AddScaled(-h, before.drift).Norm() + chord.AddScaled(-h, after.drift).Norm()) / 2
 	unseen := 3.0 / 8 * h * h * (mostGradient*max(before.distance, after.distance) + 2*mostPerturbation)
-	switch lacksBefore, lacksAfter := math.IsNaN(before.distance), math.IsNaN(after.distance); {
-	case lacksBefore && lacksAfter:
-		return
-	case lacksBefore || lacksAfter:
-		bend = math.Inf(1)
-	case nearest(before.offset, chord)-bend-unseen > p.search.Volume.reach():
-		return
-	}
-	if bend < prominence || length <= shortest {
+	switch {
+	case !before.known() && !after.known():
+	case nearest(before.offset, after.offset.Sub(before.offset))-bend(&before, &after)-unseen > p.search.Volume.reach():
+	case straight(&before, &after):
 		visit(before, after)
-		return
+	default:
+		middle := p.at(before.time.Add(length / 2))
+		p.eachStraight(before, middle, visit)
+		p.eachStraight(middle, after, visit)
 	}
-	middle := p.at(before.time.Add(length / 2))
-	p.eachStraight(before, middle, visit)
-	p.eachStraight(middle, after, visit)
 }
 
 // holder tells which of the two is a primary that has the other in its volume.
 func (p *pair) holder(s *separation) (which int, ok bool) {
 	for i, object := range p.objects {
-		if !math.IsNaN(s.distance) && p.search.Objects[object].Primary &&
+		if s.known() && p.search.Objects[object].Primary &&
 			p.search.Volume.holds(s.states[i], s.states[1-i].Position) {
 			return i, true
 		}
@@ -119,7 +124,7 @@ func (p *pair) minimum(closing, parting separation) separation {
 		exact := closing.time.Add(time.Duration(share * float64(length)))
 		s := p.at(pipe.ISO.Ceil(exact.Add(-time.Microsecond/2), time.Microsecond))
 		switch {
-		case s.time <= closing.time || s.time >= parting.time || math.IsNaN(s.rate):
+		case s.time <= closing.time || s.time >= parting.time || !s.known():
 			return s
 		case s.rate < 0:
 			closing = s
@@ -131,8 +136,7 @@ func (p *pair) minimum(closing, parting separation) separation {
 
 // prominent tells whether a minimum is the lowest that the pair reaches before it parts on either side.
 func (p *pair) prominent(minimum *separation, before, after separation) bool {
-	stride := after.time.Sub(before.time)
-	return !p.undercut(minimum, before, -stride) && !p.undercut(minimum, after, stride)
+	return !p.undercut(minimum, before, -tick) && !p.undercut(minimum, after, tick)
 }
 
 // undercut walks away from a minimum, and tells whether a lower one comes first. Of equal ones the earliest counts.
@@ -142,19 +146,21 @@ func (p *pair) undercut(minimum *separation, s separation, stride time.Duration)
 			return true
 		}
 		next := p.at(s.time.Add(stride))
+		if !straight(&s, &next) {
+			stride /= 2
+			continue
+		}
 		earlier, later := s, next
 		if stride < 0 {
 			earlier, later = next, s
 		}
 		if earlier.rate < 0 && later.rate >= 0 {
-			if other := p.minimum(earlier, later).distance; other < minimum.distance || other == minimum.distance && stride < 0 {
+			other := p.minimum(earlier, later).distance
+			if other < minimum.distance || other == minimum.distance && stride < 0 {
 				return true
 			}
 		}
-		// The stride starts as short as the motion is straight, and grows with the way gone.
-		if s = next; s.time.Sub(minimum.time).Abs() > 16*stride.Abs() {
-			stride = max(-tick, min(2*stride, tick))
-		}
+		s, stride = next, max(-tick, min(2*stride, tick))
 	}
 	return false
 }
