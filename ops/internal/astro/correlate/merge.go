@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"math"
+	"slices"
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
@@ -70,5 +71,17 @@ func (c *Catalog) mayDiffer(earlier, later *Object) bool {
 		return true // they may have been seen side by side, in tracklets that have left the arc's window
 	}
 	reach := c.model.confusionDistance(earlier.Arc.Estimate, earlier.mean, open[0])
-	return earlier.mean == nil || c.hasNeighbourThat(earlier.mean.alike, earlier.Arc, earlier.mean, reach)
+	return c.hasNeighbourThat(earlier.mean.alike, earlier.Arc, earlier.mean, reach) && !c.seenAsOne(earlier, later)
+}
+
+// seenAsOne tells whether pass after pass has shown just one thing where two objects are expected.
+func (c *Catalog) seenAsOne(a, b *Object) bool {
+	const passes = 4
+	shared := slices.DeleteFunc(c.pendingNear(b, b.Arc.Estimate.Epoch), func(t *Tracklet) bool {
+		return !t.Ambiguous || t.mean == nil || !a.mayOwn(t)
+	})
+	slices.SortFunc(shared, byEpoch)
+	seen := observationsOf(shared)
+	shared = slices.CompactFunc(shared, func(p, q *Tracklet) bool { return !separatePasses([]*Tracklet{p, q}) })
+	return len(shared) >= passes && !seenApart(seen, seen, math.Inf(1))
 }
