@@ -31,34 +31,14 @@ func (s *meanOrbit) manoeuvring(until pipe.Time) *meanOrbit {
 	return s.widened(tuning.ScreenedBurn, tuning.ScreenedThrust, until)
 }
 
-// mayBecome tells whether a manoeuvre that began between the epoch of s and a time can have led to a later orbit. An
-// object gains along the track only by a change of period, so a neighbour on the same orbit fails this test.
-func (s *meanOrbit) mayBecome(later *meanOrbit, begun pipe.Time) bool {
-	if s.retrograde != later.retrograde {
-		s = s.turnedOver()
-	}
-	if s == nil {
-		return false
-	}
-	epoch := later.epoch
-	predicted, span := s.at(epoch), s.since(epoch)
-	apart, sum := later.elements, later.covariance
-	apart.Accumulate(-1, &predicted.elements)
-	sum.Accumulate(1, &predicted.covariance)
-	// The gain is greatest after an early burn, and least under thrust that began late.
-	rate := s.longitudeRate.partials.Dot(&apart)
-	most, least := rate*span, rate*epoch.Sub(begun).Seconds()/2
-	sigma := math.Sqrt(sum[longitude][longitude] + square(span)*later.covariance[motion][motion])
-	turn := math.Hypot(apart[eccX], apart[eccY]) + math.Hypot(apart[incX], apart[incY])
-	off := math.Remainder(apart[longitude]-(most+least)/2, 2*math.Pi)
-	return math.Abs(off) <= math.Abs(most-least)/2+2*turn+tuning.ContinuitySigmas*sigma
+// unseenAt tells whether an object's last tracklet lies before a time, by no more than Horizon.
+func (o *Object) unseenAt(t pipe.Time) bool {
+	last := o.Arc.Estimate.Epoch
+	return o.mean != nil && !o.Fragmented && last < t && within(last, t, Horizon)
 }
 
 // mayManoeuvre tells whether a miss at a time could be put down to a manoeuvre of the object.
-func (o *Object) mayManoeuvre(at pipe.Time) bool {
-	last := o.Arc.Estimate.Epoch
-	return o.mean != nil && !o.Fragmented && last < at && within(last, at, Horizon) && o.Arc.Established()
-}
+func (o *Object) mayManoeuvre(at pipe.Time) bool { return o.unseenAt(at) && o.Arc.Established() }
 
 // trial is that of a manoeuvre of an object, on tracklets in time order.
 type trial struct {
@@ -204,7 +184,7 @@ func (c *Catalog) recover(t *Tracklet) *Object {
 	if t.mean == nil || t.Ambiguous {
 		return nil
 	}
-	var confirmed, likely []trial
+	var likely []*Object
 	for _, o := range c.suspects(t) {
 		tracklets := c.ownAfterManoeuvre(o, t)
 		if tracklets == nil {
@@ -214,15 +194,14 @@ func (c *Catalog) recover(t *Tracklet) *Object {
 		if !r.Likely || c.mayBeNeighbour(o, r.tracklets[0].observation) {
 			continue
 		}
-		if likely = append(likely, r); r.Confirmed && c.model.continues(o, r.Steps, r.tracklets[0].Epoch()) {
-			confirmed = append(confirmed, r)
+		if !r.Confirmed {
+			likely = append(likely, o)
+		} else if c.continues(&r) {
+			return c.accept(&r)
 		}
 	}
-	if len(confirmed) == 1 {
-		return c.accept(&confirmed[0])
-	}
-	if len(likely) == 1 && !likely[0].Confirmed {
-		c.wait(Manoeuvred, likely[0].object)
+	if len(likely) == 1 {
+		c.wait(Manoeuvred, likely[0])
 	}
 	return nil
 }
@@ -245,17 +224,17 @@ func (c *Catalog) ownAfterManoeuvre(o *Object, t *Tracklet) []*Tracklet {
 	for _, way := range pairUnderThrust(before, t) {
 		pair := *t.mean
 		pair.gaussian = t.mean.fuse(&way.gaussian)
-		if o.mean.mayBecome(&pair, before.Epoch()) {
+		if !math.IsInf(o.mean.effort(&pair, before.Epoch()), 1) {
 			return tracklets
 		}
 	}
 	return nil
 }
 
-// continues tells whether the orbit after some steps is one that a manoeuvre before a time can have given the object.
-func (m *Model) continues(o *Object, steps []estimate.Step, begun pipe.Time) bool {
-	s := m.meanOrbitOfEstimate(&steps[len(steps)-1].Arc.Estimate)
-	return s != nil && o.mean.mayBecome(s, begun)
+// continues tells whether the orbit that a trial ends with follows from its object's, and from no other's.
+func (c *Catalog) continues(r *trial) bool {
+	s := c.model.meanOrbitOfEstimate(&r.Steps[len(r.Steps)-1].Arc.Estimate)
+	return s != nil && c.predecessor(s, r.tracklets[0].Epoch()) == r.object
 }
 
 // mayBeNeighbour tells whether something was seen so near to the object that it could have made an observation as well.

@@ -39,14 +39,8 @@ func (m *Model) updateOrBridge(arc *estimate.Arc, rest []*Tracklet) *update {
 		return plain
 	}
 	next := slices.DeleteFunc(slices.Clone(rest[:min(len(rest), window)]), func(t *Tracklet) bool { return t.mean == nil })
-	for count := 2; count <= len(next); count++ {
-		r := m.TryManoeuvre(arc, observationsOf(next[:count]))
-		if r.Steps == nil {
-			break
-		}
-		if r.Confirmed {
-			return m.updateOf(r.Steps[0], &t.Tracklet, t.observation)
-		}
+	if step, ok := m.confirmedBridge(arc, observationsOf(next)); ok {
+		return m.updateOf(step, &t.Tracklet, t.observation)
 	}
 	return plain
 }

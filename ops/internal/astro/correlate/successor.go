@@ -1,107 +1,140 @@
 package correlate
 
 import (
-	"slices"
+	"math"
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/pipe"
 )
 
 // Mature is the count of tracklets at which a new object's orbit is good enough to say where it came from.
 const Mature = window
 
-// succeed merges an object that has just matured into the older one whose orbit it continues, and gives that one
-// or nil. The older one must have gone unseen meanwhile, so this takes manoeuvres that were too large for recover,
-// or too near to a neighbour.
+// effort gives about the change of velocity, in km/s, of a manoeuvre that began between the epoch of s and a time, and
+// led to a later orbit. It is infinite where none can have. An object gains along the track only by a change of period,
+// so that is so for a neighbour on the same orbit.
+func (s *meanOrbit) effort(later *meanOrbit, begun pipe.Time) float64 {
+	if s.retrograde != later.retrograde {
+		s = s.turnedOver()
+	}
+	if s == nil {
+		return math.Inf(1)
+	}
+	predicted, span := s.at(later.epoch), s.since(later.epoch)
+	apart, sum := later.elements, later.covariance
+	apart.Accumulate(-1, &predicted.elements)
+	sum.Accumulate(1, &predicted.covariance)
+	// The gain is greatest after an early burn, and least under thrust that began late.
+	rate := s.longitudeRate.partials.Dot(&apart)
+	most, least := rate*span, rate*later.epoch.Sub(begun).Seconds()/2
+	sigma := math.Sqrt(sum[longitude][longitude] + square(span)*later.covariance[motion][motion])
+	stretch, tilt := math.Hypot(apart[eccX], apart[eccY]), math.Hypot(apart[incX], apart[incY])
+	off := math.Remainder(apart[longitude]-(most+least)/2, 2*math.Pi)
+	if !(math.Abs(off) <= math.Abs(most-least)/2+2*(stretch+tilt)+tuning.ContinuitySigmas*sigma) {
+		return math.Inf(1)
+	}
+	n := s.elements[motion]
+	share := math.Hypot(max(math.Abs(apart[motion])/(3*n), stretch/2), tilt/s.incScale())
+	return n * s.axis() * (share + tuning.GravityAngleError)
+}
+
+// farthest gives the gate of the largest manoeuvre that is followed.
+func (s *meanOrbit) farthest(until pipe.Time) *meanOrbit {
+	return s.widened(tuning.FarthestBurn, tuning.ScreenedThrust, until)
+}
+
+// effortTo is effort for an object, which must have gone unseen since the later orbit was first seen.
+func (o *Object) effortTo(later *meanOrbit, first pipe.Time) float64 {
+	if !o.unseenAt(first) || len(o.mean.farthest(later.epoch).alignments(later, tuning.PairGate)) == 0 {
+		return math.Inf(1)
+	}
+	return o.mean.effort(later, first)
+}
+
+// predecessor gives the one object that can have come to an orbit, which was first seen at a time, or nil. Others count
+// unless they would have needed a far larger manoeuvre.
+func (c *Catalog) predecessor(later *meanOrbit, first pipe.Time) (best *Object) {
+	least, next := math.Inf(1), math.Inf(1)
+	for _, key := range c.objectIndex.near(later.farthest(later.epoch)) {
+		effort := c.objects[key].effortTo(later, first)
+		if effort < least {
+			best, least, effort = c.objects[key], effort, least
+		}
+		next = min(next, effort)
+	}
+	if next <= tuning.RivalEffort*least {
+		return nil
+	}
+	return best
+}
+
+// succeed merges an object that has just matured into the older one whose orbit it continues, and gives that one or nil.
+// The older one has gone unseen for several passes by then. So this takes manoeuvres that were too large for recover, or
+// too near to a neighbour.
 func (c *Catalog) succeed(key int64) *Object {
 	const chances = 3 // as several tracklets can join at once
 	young := c.objects[key]
-	if young == nil || young.Seeded || young.mean == nil || young.Arc.Count < Mature || young.Arc.Count >= Mature+chances {
+	if young == nil || !young.isNew(Mature+chances) || young.Arc.Count < Mature {
 		return nil
 	}
 	seen := young.Arc.Observations()
-	var found []*Object
-	for _, key := range c.objectIndex.near(young.mean.widened(tuning.LargestBurn/2, 0, young.mean.epoch)) {
-		if o := c.objects[key]; o.mayContinueAs(young) {
-			found = append(found, o)
-		}
-	}
-	if len(found) > maxSuspects {
+	old := c.predecessor(young.mean, seen[0].State.Epoch)
+	if old == nil || old.Key > key || !old.Arc.Established() || c.hasOtherHeir(old, young) {
 		return nil
 	}
-	var old *Object
-	var steps []estimate.Step
-	for _, o := range found {
-		if c.hasOtherHeir(o, young) {
-			continue
-		}
-		if r := c.model.TryManoeuvre(o.Arc, seen); r.Confirmed {
-			if old != nil {
-				return nil
-			}
-			old, steps = o, r.Steps
-		}
-	}
-	if old == nil {
+	steps := c.model.follow(old.Arc, seen)
+	if steps == nil {
 		return nil
 	}
 	c.absorb(old, young, steps)
 	return c.objects[old.Key]
 }
 
-// mayContinueAs is the screening for succeed.
-func (o *Object) mayContinueAs(young *Object) bool {
-	seen := young.Arc.Observations()
-	if young.Key <= o.Key || young.mean == nil || young.Seeded || len(seen) == 0 || !o.mayManoeuvre(seen[0].State.Epoch) {
-		return false
-	}
-	s := young.mean
-	return o.mean.mayBecome(s, seen[0].State.Epoch) &&
-		len(o.mean.widened(tuning.LargestBurn/2, tuning.ScreenedThrust, s.epoch).alignments(s, tuning.PairGate)) > 0
+// isNew tells whether an object was founded on tracklets, and has fewer than so many.
+func (o *Object) isNew(count int) bool {
+	return !o.Seeded && o.mean != nil && o.Arc.Count < count && len(o.Arc.Observations()) > 0
 }
 
-// hasOtherHeir tells whether a further object may continue an old one, as the pieces of a break-up all do.
+// hasOtherHeir tells whether a further new object may continue an old one, as the pieces of a break-up all do.
 func (c *Catalog) hasOtherHeir(old, heir *Object) bool {
-	for _, key := range c.objectIndex.near(old.mean.widened(tuning.LargestBurn/2, 0, old.mean.epoch)) {
-		if o := c.objects[key]; key != heir.Key && o.Arc.Count <= heir.Arc.Count && old.mayContinueAs(o) {
+	effort := func(o *Object) float64 { return old.effortTo(o.mean, o.Arc.Observations()[0].State.Epoch) }
+	limit := tuning.RivalEffort * effort(heir)
+	for _, key := range c.objectIndex.near(old.mean.farthest(old.mean.epoch)) {
+		if o := c.objects[key]; key > old.Key && key != heir.Key && o.isNew(2*Mature) && effort(o) <= limit {
 			return true
 		}
 	}
 	return false
 }
 
-// Ghosts gives the immature objects that are mostly made of a mature one's tracklets, as false links in a cloud are.
-func (c *Catalog) Ghosts(key int64) (ghosts []int64) {
-	o := c.objects[key]
-	if o == nil || o.mean == nil || o.Arc.Count < Mature {
-		return nil
-	}
-	for _, key := range c.objectIndex.near(o.mean.manoeuvring(o.mean.epoch)) {
-		other := c.objects[key]
-		if other.Seeded || other.Arc.Count >= Mature {
-			continue
+// follow gives an arc's steps through later observations, with any manoeuvres that they confirm. It gives nil unless
+// all of them fit.
+func (m *Model) follow(arc *estimate.Arc, later []*estimate.Observation) (steps []estimate.Step) {
+	for ; len(later) > 0; later = later[1:] {
+		step, ok := m.confirmedBridge(arc, later)
+		if !ok {
+			longer, err := m.Extend(arc, later[0])
+			if err != nil || longer.NIS > tuning.AssociationGate {
+				return nil
+			}
+			step.Ended, step.Arc = m.Manoeuvres(longer)
 		}
-		needed := max(2, other.Arc.Count-Fewest+1)
-		if c.model.owns(o, other.Arc.Observations(), needed) && !c.mayDiffer(other, o) && !c.mayDiffer(o, other) {
-			ghosts = append(ghosts, key)
-		}
+		arc, steps = step.Arc, append(steps, step)
 	}
-	return ghosts
+	return steps
 }
 
-// owns tells whether so many of some observations fit an object well, and together.
-func (m *Model) owns(o *Object, seen []*estimate.Observation, needed int) bool {
-	const sigma = 1 // km, of a tracklet's position
-	seen = slices.DeleteFunc(seen, func(one *estimate.Observation) bool {
-		at := one.State.Epoch
-		position := m.Force.Earth.TEMEToGCRF(at).ApplyTransposed(one.State.Position)
-		return !within(at, o.mean.epoch, Horizon) || !o.mean.mayBeAt(at, position, sigma)
-	})
-	arc := o.Arc
-	for ; needed > 0 && len(seen) >= needed; seen = seen[1:] {
-		if longer, err := m.Extend(arc, seen[0]); err == nil && longer.NIS < tuning.SuspicionGate {
-			arc, needed = longer, needed-1
+// confirmedBridge gives the step to the first of some observations, if the next confirm a manoeuvre before it.
+func (m *Model) confirmedBridge(arc *estimate.Arc, later []*estimate.Observation) (estimate.Step, bool) {
+	for count := 2; count <= min(len(later), window); count++ {
+		r := m.TryManoeuvre(arc, later[:count])
+		if r.Steps == nil {
+			break
+		}
+		if r.Confirmed {
+			return r.Steps[0], true
 		}
 	}
-	return needed == 0
+	return estimate.Step{}, false
 }

@@ -5,6 +5,11 @@ const (
 	// ScreenedBurn, in km/s, and ScreenedThrust, in km/s², are the sigmas of the manoeuvre by which an object's gate is
 	// widened for a tracklet that fits nothing. PairGate lets five times as much through.
 	ScreenedBurn, ScreenedThrust = 5e-3, 1e-7
+	// FarthestBurn takes the place of ScreenedBurn where several tracklets have fixed the later orbit.
+	FarthestBurn = 1.5e-2
+	// RivalEffort is how many times larger a manoeuvre must be to be ruled out in favour of another. Their odds go with
+	// the cube: 125 to 1.
+	RivalEffort = 5
 	// ContinuitySigmas is by how much an orbit may lie, along the track, beyond where a manoeuvre could have put it.
 	ContinuitySigmas = 5
 	// TrainSpread is the sigma, in km/s, of the speeds by which the members of a train differ.
