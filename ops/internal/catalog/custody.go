@@ -41,6 +41,8 @@ func (k *Keeper) reason(e *correlate.Event) string {
 		return fits + " but another pass must show whether that has manoeuvred"
 	case e.Hindrance == correlate.Manoeuvred:
 		return fits + " after a manoeuvre that another pass must confirm"
+	case e.Tracklet.Station.Quarantined:
+		return "it can only join a known object: its station is suspect"
 	case e.Tracklet.Doubt != "":
 		return "it can only join a known object: " + e.Tracklet.Doubt
 	}

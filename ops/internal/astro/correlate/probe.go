@@ -6,28 +6,35 @@ import (
 
 	"orbpipe/ops/internal/astro/calibrate"
 	"orbpipe/ops/internal/astro/iod"
+	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/watch"
 )
 
 // Sample gives what a prepared tracklet says of its station, before it is added.
 func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
-	s := &watch.Sample{Time: t.Detections[0].Time, HasOrbit: t.mean != nil}
+	s := &watch.Sample{HasOrbit: t.mean != nil}
+	s.Time = t.Detections[0].Time
 	if !s.HasOrbit {
-		// It may lack one for no other reason than its noise.
+		// It may lack one for no other reason than its station's fault.
 		if first := c.model.solver.Solve(iod.MethodFit, t.Station, t.Detections); first.Verdict != iod.Failed {
-			residuals, _ := c.model.Residuals(&t.Tracklet, first.State) // without any it shows no scatter
-			s.Variances = calibrate.Variances(residuals)
+			c.model.describe(&s.Pass, t, first.State)
 		}
 		return s
 	}
-	residuals, _ := c.model.Residuals(&t.Tracklet, t.observation.State) // it has been linearised about that before
-	s.Variances = calibrate.Variances(residuals)
+	c.model.describe(&s.Pass, t, t.observation.State)
 	c.moveTo(t.Epoch())
 	if o := c.likest(t); o != nil {
 		s.Object, s.Miss = o.Key, c.model.Miss(&o.Arc.Estimate, t.observation)
 	}
 	return s
+}
+
+// describe notes what a tracklet shows by itself, about its own orbit.
+func (m *Model) describe(p *watch.Pass, t *Tracklet, own orbit.State) {
+	residuals, _ := m.Residuals(&t.Tracklet, own) // without any it shows nothing
+	p.Variances = calibrate.Variances(residuals)
+	p.Rates, p.RateSigmas = m.RateBiases(t.Tracklet, own)
 }
 
 // likest gives the object that a tracklet is most like if its station may be far off, provided that this is well known.

@@ -1,7 +1,10 @@
 package estimate
 
 import (
+	"math"
+
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/vec"
 )
 
@@ -90,4 +93,24 @@ func (r *reduction) within() (kept []equation) {
 		}
 	}
 	return kept
+}
+
+// RateBiases gives the bias of each kind of rate that a tracklet shows by itself, by how those disagree with its
+// positions. The state must be near its own orbit. A sigma is zero where it shows none.
+func (m *Model) RateBiases(t Tracklet, about orbit.State) (values, sigmas measure.Values) {
+	b, err := m.WithBiases(t, &Observation{State: about})
+	if err != nil {
+		return values, sigmas
+	}
+	for kind := measure.PositionKinds; kind < t.Station.Kinds(); kind++ {
+		var weight, sum float64
+		for _, e := range b.within[0] {
+			partial := e.partials[columnOf(int(kind))]
+			weight, sum = weight+square(partial), sum+partial*e.residual
+		}
+		if weight > 0 && !math.IsNaN(sum/weight) {
+			values[kind], sigmas[kind] = t.Station.Bias[kind]+sum/weight, 1/math.Sqrt(weight)
+		}
+	}
+	return values, sigmas
 }

@@ -83,7 +83,7 @@ func (n *Network) Admit(definition string, declared *measure.Station, now pipe.T
 		n.forget(n.Radars[i])
 	}
 	n.LastEra++
-	first := Spell{From: now, Era: n.LastEra, Noise: declared.Sigma}
+	first := Spell{From: now, Era: n.LastEra, Noise: declared.Sigma, Rates: declared.Bias}
 	first.Biases, first.Sigmas = estimate.LastingOf(declared)
 	r := &Radar{
 		Definition: definition, Declared: declared, Spells: []Spell{first}, Base: first.Era,

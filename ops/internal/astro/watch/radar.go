@@ -31,9 +31,9 @@ type Radar struct {
 	Sampled pipe.Time `json:"sampled"`
 	Revised pipe.Time `json:"revised"`
 
-	// Probes and Scatters are those of the latest samples.
-	Probes   []probe   `json:"probes"`
-	Scatters []scatter `json:"scatters"`
+	// Probes and Passes are those of the latest samples.
+	Probes []probe `json:"probes"`
+	Passes []Pass  `json:"passes"`
 	// Familiar is the recent share of samples that fitted a known object. The last Strangers did not, from StrangersFrom.
 	Familiar      float64   `json:"familiar"`
 	Strangers     int       `json:"strangers"`
@@ -49,9 +49,11 @@ type Spell struct {
 	Sigmas      estimate.Lasting `json:"sigmas"`
 	SharedClock float64          `json:"shared_clock"`
 	// Jitter is the sigma by which an erratic bias changes from pass to pass.
-	Jitter      estimate.Lasting `json:"jitter"`
-	Noise       measure.Values   `json:"noise"`
-	Quarantined bool             `json:"quarantined,omitempty"`
+	Jitter estimate.Lasting `json:"jitter"`
+	// Noise has the sigma of each kind, and Rates the bias of each that is a rate.
+	Noise       measure.Values `json:"noise"`
+	Rates       measure.Values `json:"rates"`
+	Quarantined bool           `json:"quarantined,omitempty"`
 
 	station *measure.Station // made when it is first needed
 }
@@ -68,6 +70,11 @@ func (r *Radar) At(t pipe.Time) *measure.Station {
 	s := &r.Spells[i]
 	if s.station == nil {
 		station := *r.Declared
+		for kind := measure.PositionKinds; kind < station.Kinds(); kind++ {
+			if s.Rates[kind] != station.Bias[kind] {
+				station.Bias[kind], station.BiasSigma[kind] = s.Rates[kind], s.Noise[kind] // it is followed no closer
+			}
+		}
 		for k := range clock {
 			station.Bias[k], station.BiasSigma[k] = s.Biases[k], math.Hypot(s.Sigmas[k], s.Jitter[k])
 		}

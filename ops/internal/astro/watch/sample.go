@@ -6,7 +6,6 @@ import (
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
-	"orbpipe/ops/internal/astro/numeric"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
@@ -14,9 +13,7 @@ import (
 
 // Sample is a tracklet as it is before any fit.
 type Sample struct {
-	Time pipe.Time
-	// Variances are those of each kind within the pass, or zero.
-	Variances measure.Values
+	Pass
 	// HasOrbit says that it gives one by itself.
 	HasOrbit bool
 	// Miss is from the prediction of the known object that it is most like, or nil. Object identifies that.
@@ -34,12 +31,15 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 		return pipe.Forever // it tells nothing of the station as it is now
 	}
 	if gap < -tuning.StrangersSpan {
-		r.Probes, r.Scatters, r.Strangers = nil, nil, 0
+		r.Probes, r.Passes, r.Strangers = nil, nil, 0
 	}
 	if gap.Abs() > day && !r.spell().Quarantined {
 		r.Familiar, r.Strangers = 0, 0 // the objects may have been lost meanwhile
 	}
-	since = r.judgeNoise(s)
+	if s.Variances != (measure.Values{}) {
+		r.Passes = appendLatest(r.Passes, s.Pass, keptPasses)
+	}
+	since = min(r.judgeNoise(), r.judgeRates())
 	familiar := false
 	if s.Miss != nil {
 		p := probe{s.Time, s.Object, s.Miss.Residuals, [size]vec.V6(s.Miss.ByBias)}
@@ -57,65 +57,6 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 
 func appendLatest[T any](list []T, item T, kept int) []T {
 	return append(slices.Delete(list, 0, max(0, len(list)+1-kept)), item)
-}
-
-// scatter is that of one sample.
-type scatter struct {
-	Time      pipe.Time      `json:"time"`
-	Variances measure.Values `json:"variances"`
-}
-
-// The noise is the median of so many samples, since a few weak echoes say nothing of the station.
-const keptScatters, leastScatters = 15, 7
-
-// Noise gives the scatter of each kind within the latest passes, or zero where they are too few.
-func (r *Radar) Noise() (sigmas measure.Values) {
-	for kind := range sigmas {
-		var variances []float64
-		for _, s := range r.Scatters {
-			if s.Variances[kind] > 0 {
-				variances = append(variances, s.Variances[kind])
-			}
-		}
-		if len(variances) >= leastScatters {
-			sigmas[kind] = math.Sqrt(numeric.Median(variances))
-		}
-	}
-	return sigmas
-}
-
-// judgeNoise raises the sigmas to a scatter that has grown, and lowers them again, but not below those declared.
-func (r *Radar) judgeNoise(s *Sample) (since pipe.Time) {
-	since = pipe.Forever
-	if s.Variances == (measure.Values{}) {
-		return since
-	}
-	r.Scatters = appendLatest(r.Scatters, scatter{s.Time, s.Variances}, keptScatters)
-	was := r.spell().Noise
-	now := was
-	for kind, noise := range r.Noise() {
-		declared := r.Declared.Sigma[kind]
-		switch {
-		case noise == 0:
-		case noise > tuning.NoiseFactor*was[kind]:
-			// The median has only just passed from the quiet samples to the least of the loud ones.
-			var variances []float64
-			for _, s := range r.Scatters {
-				if s.Variances[kind] >= square(noise) {
-					variances, since = append(variances, s.Variances[kind]), min(since, s.Time)
-				}
-			}
-			now[kind] = math.Sqrt(numeric.Median(variances))
-		case noise < math.Sqrt(tuning.NoiseFactor)*declared:
-			now[kind] = declared
-		case noise < was[kind]/tuning.NoiseFactor:
-			now[kind] = noise
-		}
-	}
-	if now != was {
-		r.begin(min(since, s.Time)).Noise = now
-	}
-	return since
 }
 
 // judgeStrangers quarantines a station that no longer sees any known object, as when its clock is off by an hour.

@@ -23,11 +23,13 @@ const (
 	OK      Status = "ok"
 )
 
+const notAsDeclared = "its %s is %s from what its stations file says"
+
 // Status judges the radar, and says why if it is not OK. It cannot tell that it is silent.
 func (r *Radar) Status() (status Status, reason string) {
 	s := r.spell()
 	if s.Quarantined {
-		return Suspect, fmt.Sprintf("its tracklets since %s fit no known object, so they found none", s.From)
+		return Suspect, fmt.Sprintf("its tracklets since %s fit no known object and may found none", s.From)
 	}
 	if k := slices.IndexFunc(s.Jitter[:], func(jitter float64) bool { return jitter > 0 }); k >= 0 {
 		return Suspect, fmt.Sprintf("its %s varies by %s from pass to pass", biasName(k), biasText(k, s.Jitter[k]))
@@ -38,7 +40,7 @@ func (r *Radar) Status() (status Status, reason string) {
 			if len(r.Probes) < keptProbes/2 {
 				status = Suspect
 			}
-			return status, fmt.Sprintf("its %s stepped at %s, and has changed by %s",
+			return status, fmt.Sprintf("its %s stepped at %s and has changed by %s",
 				biasName(k), r.Stepped, biasText(k, s.Biases[k]-before.Biases[k]))
 		}
 	}
@@ -47,11 +49,17 @@ func (r *Radar) Status() (status Status, reason string) {
 			return Noisy, fmt.Sprintf("its %s scatters by %.1f times its sigma", kind, ratio)
 		}
 	}
+	for kind := measure.PositionKinds; kind < measure.Kinds; kind++ {
+		if off := s.Rates[kind] - r.Declared.Bias[kind]; off != 0 {
+			text := fmt.Sprintf("%.2g %s", off/kind.ColumnUnit(), r.Declared.Definition(kind).Unit)
+			return Biased, fmt.Sprintf(notAsDeclared, kind, text)
+		}
+	}
 	values, sigmas := estimate.LastingOf(r.Declared)
 	sigmas[clock] = math.Hypot(sigmas[clock], s.SharedClock)
 	k, ok := farthest(s, values, sigmas)
 	if ok || r.Belied[k] && s.Biases[k] != values[k] {
-		return Biased, fmt.Sprintf("its %s is %s from what its stations file says", biasName(k), biasText(k, s.Biases[k]-values[k]))
+		return Biased, fmt.Sprintf(notAsDeclared, biasName(k), biasText(k, s.Biases[k]-values[k]))
 	}
 	return OK, ""
 }
