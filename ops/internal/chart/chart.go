@@ -45,6 +45,8 @@ type Axis struct {
 	Floor float64
 	// Zero makes a Linear axis include zero.
 	Zero bool
+	// Include holds values that the x axis must reach, so that figures can share a range.
+	Include []float64
 }
 
 // Seconds gives an instant's place on a Time axis.

@@ -180,3 +180,15 @@ func TestTheSkyHasNorthUpAndEastRight(t *testing.T) {
 		t.Error("an azimuth of 30° on the horizon is not at one o'clock")
 	}
 }
+
+func TestEveryAxisHasTwoLabels(t *testing.T) {
+	for _, scale := range []Scale{Linear, Time, Angle} {
+		for length := 1e-3; length < 1e9; length *= 1.07 {
+			for _, low := range []float64{0, -0.3 * length, 1.676e9} {
+				if axis := (Axis{Scale: scale}).fit(span{low, low + length}, 2, 0.015); len(axis.ticks) < 2 {
+					t.Fatalf("scale %d from %g for %g has the ticks %v", scale, low, length, axis.ticks)
+				}
+			}
+		}
+	}
+}

@@ -1,6 +1,9 @@
 package chart
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Distances in pixels.
 const (
@@ -31,7 +34,7 @@ func (d *drawing) stack(room box) {
 			labels = max(labels, d.width(t.label, textSize))
 		}
 	}
-	for _, at := range d.figure.Rules {
+	for _, at := range slices.Concat(d.figure.Rules, d.figure.X.Include) {
 		xData = xData.with(at, at)
 	}
 	frame := box{left: pixelCentre(room.left + lineHeight + labels + 8), right: pixelCentre(room.right)}
@@ -60,7 +63,23 @@ func (d *drawing) fitX(data span, width float64) fittedAxis {
 	for _, t := range x.ticks {
 		spacing = max(spacing, d.width(t.label, textSize)+panelGap)
 	}
-	return d.figure.X.fit(data, width/spacing, beyond)
+	x = d.figure.X.fit(data, width/spacing, beyond)
+	// To have two ticks, fit may have taken a finer step than there is room for.
+	for len(x.ticks) > 2 && d.crowded(x, width) {
+		kept := x.ticks[:0]
+		for pair := range slices.Chunk(x.ticks, 2) {
+			kept = append(kept, pair[0])
+		}
+		x.ticks = kept
+	}
+	return x
+}
+
+// crowded tells whether the first two labels of an x axis touch.
+func (d *drawing) crowded(x fittedAxis, width float64) bool {
+	const least = 8 // pixels between them
+	a, b := x.ticks[0], x.ticks[1]
+	return (b.at-a.at)/x.length()*width < (d.width(a.label, textSize)+d.width(b.label, textSize))/2+least
 }
 
 // extent gives the range of the panel's data. Outliers count in y only if there is nothing else.

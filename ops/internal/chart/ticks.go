@@ -34,14 +34,25 @@ type fittedAxis struct {
 }
 
 // fit chooses the range and up to about most ticks. The margin at each end is a fraction of the data's span.
+// There are at least two ticks, since one gives no scale.
 func (a Axis) fit(data span, most, margin float64) fittedAxis {
+	const finer, tries = 1.25, 12
+	most = max(most, 2)
+	r := a.fitTicks(data, most, margin)
+	for try := 0; try < tries && len(r.ticks) < 2 && !data.empty(); try++ {
+		most *= finer
+		r = a.fitTicks(data, most, margin)
+	}
+	return r
+}
+
+func (a Axis) fitTicks(data span, most, margin float64) fittedAxis {
 	if data.empty() {
 		return fittedAxis{span: span{0, 1}, label: a.Label}
 	}
 	if a.Zero {
 		data = data.with(0, 0)
 	}
-	most = max(most, 2)
 	switch {
 	case a.Scale == Log:
 		return a.fitLog(data, most)

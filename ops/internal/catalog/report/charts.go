@@ -3,26 +3,33 @@ package report
 import (
 	"math"
 	"slices"
-	"sort"
-	"strings"
 
 	"orbpipe/ops/internal/chart"
 )
 
 const (
-	chartWidth, chartHeight = 560, 320
+	chartHeight = 320
+	// narrowWidth fills a phone of 390 pixels, at which text keeps its size.
+	narrowWidth = 350
 	// leastMetres is the lower limit of every logarithmic axis.
 	leastMetres = 0.01
 )
 
 func newFigure(x chart.Axis) *chart.Figure {
-	return &chart.Figure{Width: chartWidth, Height: chartHeight, X: x}
+	return &chart.Figure{Height: chartHeight, X: x}
 }
 
-func timeFigure() *chart.Figure { return newFigure(chart.Axis{Label: "time", Scale: chart.Time}) }
+// timeFigure gives one whose axis is the report's span, whatever is drawn in it.
+func (r *Report) timeFigure() *chart.Figure {
+	x := chart.Axis{Label: "time", Scale: chart.Time}
+	if r.first <= r.last {
+		x.Include = []float64{chart.Seconds(r.first), chart.Seconds(r.last)}
+	}
+	return newFigure(x)
+}
 
 func (r *Report) growthCharts() (objects, pending *chart.Figure) {
-	objects, pending = timeFigure(), timeFigure()
+	objects, pending = r.timeFigure(), r.timeFigure()
 	moments := r.growth()
 	draw := func(panel *chart.Panel, name string, count func(snapshot) int) {
 		series := panel.AddSeries(name, chart.Line)
@@ -44,12 +51,12 @@ func (r *Report) growthCharts() (objects, pending *chart.Figure) {
 // percentiles of their latest values.
 func (r *Report) historyChart(label string, of func(sample) float64) *chart.Figure {
 	const few = 6
-	figure, objects := timeFigure(), r.existing()
+	figure, objects := r.timeFigure(), r.existing()
 	panel := figure.AddPanel(chart.Axis{Label: label + " (m)", Scale: chart.Log, Floor: leastMetres})
 	if len(objects) <= few {
 		for _, o := range objects {
 			series := panel.AddSeries(o.ObjectID, chart.Auto)
-			for _, s := range o.samples {
+			for _, s := range r.recent(o) {
 				series.Add(chart.Seconds(s.epoch), 1000*of(s))
 			}
 		}
@@ -113,39 +120,5 @@ func realismChart(chiSquares spread) *chart.Figure {
 		found.Add(percent, 100*chiSquares.inside(percent/100))
 		perfect.Add(percent, percent)
 	}
-	return figure
-}
-
-// Label gives the kind in words, and the thousandth of its column's unit, in which the page shows residuals.
-func (f fitted) Label() string {
-	d := f.kind.Definition()
-	unit, kilo := strings.CutPrefix(d.Unit, "k")
-	if !kilo {
-		unit = "m" + unit
-	}
-	return strings.ReplaceAll(d.Column, "_", " ") + " (" + unit + ")"
-}
-
-func (r *Report) residualChart(s *station) *chart.Figure {
-	const panelHeight, mostDots = 125, 500
-	figure, ticks := timeFigure(), r.ticks(40)
-	for _, f := range s.Fitted() {
-		panel, rest := figure.AddPanel(chart.Axis{Label: f.Label(), Zero: true}), s.residuals[f.kind]
-		dots := panel.AddSeries("a tracklet's mean", chart.Others)
-		for _, one := range thin(rest, mostDots) {
-			dots.Add(chart.Seconds(one.time), 1000*one.mean)
-		}
-		means, scatters := panel.AddSeries("mean", chart.Line), panel.AddSeries("RMS", chart.Line)
-		for _, t := range ticks {
-			n := sort.Search(len(rest), func(i int) bool { return rest[i].time > t })
-			if n > 0 {
-				mean, rms := pool(rest[:n])
-				means.Add(chart.Seconds(rest[n/2].time), 1000*mean)
-				scatters.Add(chart.Seconds(rest[n/2].time), 1000*rms)
-			}
-			rest = rest[n:]
-		}
-	}
-	figure.Height = 80 + panelHeight*max(len(figure.Panels), 1)
 	return figure
 }

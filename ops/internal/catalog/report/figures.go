@@ -37,8 +37,10 @@ func (r *Report) figures() (all []figure) {
 		latest := o.judged()
 		positions, velocities = append(positions, latest.positionError), append(velocities, latest.velocityError)
 	}
-	for _, s := range r.stations {
-		pending += s.Pending
+	for _, t := range r.tracklets {
+		if t.object == nil {
+			pending++
+		}
 	}
 	for _, standing := range append([]catalog.Standing{catalog.Active}, inactive...) {
 		count(string(standing)+"_objects", standings[standing])

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
+
+	"orbpipe/ops/internal/catalog"
 )
 
 // objectList is the data from which the page's script shows a few objects at a time.
@@ -15,9 +17,21 @@ type objectList struct {
 }
 
 type listColumn struct {
-	Name    string `json:"name"`
-	Numeric bool   `json:"numeric"`
+	Name string     `json:"name"`
+	Kind columnKind `json:"kind"`
+	// Minor columns are left out on a narrow screen, until a row is opened.
+	Minor bool `json:"minor"`
 }
+
+// columnKind says how a column is shown and sorted. Only words are searched.
+type columnKind string
+
+const (
+	words   columnKind = "words"
+	date    columnKind = "date"
+	numeric columnKind = "number"
+	metres  columnKind = "metres"
+)
 
 type listRow struct {
 	Cells []string `json:"c"`
@@ -30,25 +44,28 @@ type listRow struct {
 func (r *Report) objectList() objectList {
 	// The page stays a few megabytes however long the histories are.
 	const allPoints, fewestPoints, mostPoints = 200_000, 8, 400
-	objects := r.existing()
+	objects := r.byUncertainty()
 	points := min(max(allPoints/max(len(objects), 1), fewestPoints), mostPoints)
 	list := objectList{From: minute(r.first), To: minute(r.last), Rows: []listRow{}, Columns: []listColumn{
-		{"Object", false}, {"Name", false}, {"Standing", false}, {"Tracklets", true}, {"Last seen", false},
-		{"Perigee km", true}, {"Apogee km", true}, {"Incl. deg", true}, {"Sigma m", true},
+		{"Object", words, false}, {"Name", words, true}, {"Standing", words, false}, {"Sigma now", metres, false},
+		{"Last seen", date, false}, {"Tracklets", numeric, true}, {"Perigee km", numeric, true},
+		{"Apogee km", numeric, true}, {"Incl. deg", numeric, true}, {"Sigma at epoch", metres, true},
 	}}
 	if r.judgement != nil {
-		list.Columns = append(list.Columns, listColumn{"Error m", true}, listColumn{"Verdict", false},
-			listColumn{"True object", false}, listColumn{"Wrong links", true})
+		list.Columns = append(list.Columns, listColumn{"Error", metres, true}, listColumn{"Verdict", words, true},
+			listColumn{"True object", words, true}, listColumn{"Wrong links", numeric, true})
 	}
 	for _, o := range objects {
 		perigee, apogee, inclination := o.shape()
-		row := listRow{Alarm: o.wrong() > 0 || o.verdict == duplicate, Cells: []string{
-			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), minute(o.lastSeen()),
+		state := r.state(o)
+		alarm := o.wrong() > 0 || o.verdict == duplicate || state == overdue || o.Standing == catalog.Lost
+		row := listRow{Alarm: alarm, Cells: []string{
+			o.ObjectID, o.Name, state, brief(1000 * o.sigma), minute(o.lastSeen()), strconv.Itoa(o.Tracklets),
 			brief(perigee), brief(apogee), strconv.FormatFloat(inclination, 'f', 1, 64),
 			brief(1000 * o.Covariance.PositionSigma()),
 			brief(1000 * o.judged().positionError), string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()),
 		}[:len(list.Columns)]}
-		for _, s := range thin(o.samples, points) {
+		for _, s := range thin(r.recent(o), points) {
 			x := int(1000 * min(max(s.epoch.Sub(r.first).Seconds()/max(r.last.Sub(r.first).Seconds(), 1), 0), 1))
 			row.Sigmas, row.Errors = addPoint(row.Sigmas, x, s.sigma), addPoint(row.Errors, x, s.positionError)
 		}

@@ -36,6 +36,8 @@ type page struct {
 	Note           string
 
 	Figures                                            map[string]float64 // by their names in the summary table
+	Topics                                             []topic
+	Activity                                           *chart.Figure
 	Growth, Pending, Uncertainty, Orbits, Errors, Real *chart.Figure
 	Missed                                             []*trueObject
 	MoreMissed                                         int
@@ -46,13 +48,12 @@ type page struct {
 // Page gives the report as HTML that needs no other file.
 func (r *Report) Page() ([]byte, error) {
 	layout, err := template.New("page").Option("missingkey=error").Funcs(template.FuncMap{
-		"svg": svg, "count": humanize.Commaf, "percent": percent, "length": length, "brief": brief,
-		"grouped":       func(n int) string { return humanize.Comma(int64(n)) },
-		"residualChart": r.residualChart,
-		"times":         func(a, b float64) float64 { return a * b },
-		"plus":          func(a, b float64) float64 { return a + b },
-		"minus":         func(a, b float64) float64 { return a - b },
-		"over":          func(a, b float64) float64 { return a / b },
+		"svg": svg, "svgs": svgs, "minute": minute, "grouped": grouped, "count": humanize.Commaf, "percent": percent, "length": length, "brief": brief,
+		"biasChart": r.biasChart, "charted": func(i int) bool { return i < chartedStations },
+		"times": func(a, b float64) float64 { return a * b },
+		"plus":  func(a, b float64) float64 { return a + b },
+		"minus": func(a, b float64) float64 { return a - b },
+		"over":  func(a, b float64) float64 { return a / b },
 	}).Parse(pageText)
 	if err != nil {
 		return nil, err
@@ -60,7 +61,7 @@ func (r *Report) Page() ([]byte, error) {
 	hash := sha256.Sum256([]byte(pageScript))
 	digest := base64.StdEncoding.EncodeToString(hash[:])
 	p := page{
-		Name: r.name, From: minute(r.first), To: minute(r.last),
+		Name: r.Name, Topics: r.topics(), Activity: r.activityChart(), From: minute(r.first), To: minute(r.last),
 		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
 		Policy:  "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + digest + "'",
 		Figures: map[string]float64{}, Orbits: r.orbitChart(), Stations: r.stations, Objects: r.objectList(),
@@ -90,11 +91,23 @@ func (r *Report) Warning() string {
 		len(r.tracklets))
 }
 
-// svg trusts package chart, which escapes every name.
+// svg draws a figure at a width that suits a phone. It trusts package chart, which escapes every name.
 func svg(figure *chart.Figure) (template.HTML, error) {
-	drawn, err := figure.SVG()
+	narrow := *figure
+	narrow.Width = narrowWidth
+	drawn, err := narrow.SVG()
 	return template.HTML(drawn), err
 }
+
+// svgs also draws it at a greater width. The style sheet shows the one that fits.
+func svgs(figure *chart.Figure, width int) (template.HTML, error) {
+	narrow, narrowErr := svg(figure)
+	figure.Width = width
+	wide, err := figure.SVG()
+	return `<div class="narrow">` + narrow + `</div><div class="wide">` + template.HTML(wide) + `</div>`, cmp.Or(narrowErr, err)
+}
+
+func grouped(n int) string { return humanize.Comma(int64(n)) }
 
 func minute(t pipe.Time) string {
 	if instant(t) == "" {
@@ -123,6 +136,8 @@ func brief(value float64) string {
 	switch size := math.Abs(value); {
 	case math.IsNaN(value):
 		return unknown
+	case math.IsInf(value, 1):
+		return "∞"
 	case size >= 100:
 		return fmt.Sprintf("%.0f", value)
 	case size >= 10:

@@ -16,9 +16,10 @@ function add(parent, tag, attributes = {}, text = "") {
 }
 
 function plot(parent, row, large) {
-  const [width, height, left, margin, radius] = large ? [900, 240, 76, 22, 3] : [150, 28, 2, 2, 1.3];
+  const [width, height, left, margin, radius] = large ? [Math.min(900, table.parentNode.clientWidth - 20), 240, 66, 22, 3] : [150, 28, 2, 2, 1.3];
   const svg = add(parent, "svg", {width, height, role: "img", "aria-label": "Uncertainty over time"});
   const powers = [...row.s ?? [], ...row.e ?? []].filter((_, i) => i % 2).map(value => value / 100);
+  if (!powers.length) return svg.remove();
   const low = Math.floor(Math.min(...powers)), high = Math.floor(Math.max(...powers)) + 1;
   const x = share => left + share / 1000 * (width - left - margin);
   const y = power => margin + (high - power) / (high - low) * (height - 2 * margin);
@@ -37,10 +38,31 @@ function plot(parent, row, large) {
   for (const [cx, cy] of places(row.e)) add(svg, "circle", {class: "error", cx, cy, r: radius});
 }
 
+const isNumeric = column => column.kind === "number" || column.kind === "metres";
+const classOf = column => `${isNumeric(column) ? "number" : ""} ${column.minor ? "minor" : ""}`;
+const valueOf = cell => cell === "∞" ? Infinity : Number(cell);
+
+function textOf(cell, column) {
+  const metres = valueOf(cell);
+  if (column.kind !== "metres" || isNaN(metres)) return cell;
+  if (metres === Infinity) return "unknown";
+  return metres < 1000 ? `${cell} m` : `${Number((metres / 1000).toPrecision(3)).toLocaleString("en")} km`;
+}
+
+function addDetail(cell, row) {
+  const facts = add(cell, "dl");
+  data.columns.forEach((column, i) => {
+    if (!column.minor) return;
+    add(facts, "dt", {}, column.name);
+    add(facts, "dd", {}, textOf(row.c[i], column));
+  });
+  plot(cell, row, true);
+}
+
 function addRow(body, row) {
   const line = add(body, "tr", {tabindex: 0, class: row.a ? "alarm" : ""});
-  row.c.forEach((cell, i) => add(line, "td", data.columns[i].numeric ? {class: "number"} : {title: cell}, cell));
-  plot(add(line, "td"), row, false);
+  data.columns.forEach((column, i) => add(line, "td", {class: classOf(column), title: row.c[i]}, textOf(row.c[i], column)));
+  plot(add(line, "td", {class: "minor"}), row, false);
   let detail = null;
   line.onclick = () => {
     if (detail) {
@@ -49,7 +71,7 @@ function addRow(body, row) {
       return;
     }
     detail = body.insertRow(line.sectionRowIndex + 1);
-    plot(add(detail, "td", {colspan: row.c.length + 1}), row, true);
+    addDetail(add(detail, "td", {colspan: [...line.cells].filter(cell => cell.offsetWidth).length}), row);
   };
   line.onkeydown = event => event.key === "Enter" && line.click();
 }
@@ -64,31 +86,52 @@ function show(from) {
   later.disabled = first + pageLength >= matches.length;
 }
 
+// catalogueNumber gives 300001 for w0001, as a two-line element set has it, and any other word as it is.
+function catalogueNumber(word) {
+  const letter = /^[a-z]\d{4}$/.test(word) ? "abcdefghjklmnpqrstuvwxyz".indexOf(word[0]) : -1;
+  return letter < 0 ? word : `${letter + 10}${word.slice(1)}`;
+}
+
+// An object whose whole id was typed comes first.
 function filter() {
-  const words = search.value.toLowerCase().split(/\s+/);
-  const holds = (row, word) => row.c.some((cell, i) => !data.columns[i].numeric && cell.toLowerCase().includes(word));
-  matches = data.rows.filter(row => words.every(word => holds(row, word)));
+  const typed = search.value.trim().toLowerCase(), words = typed.split(/\s+/).map(word => [word, catalogueNumber(word)]);
+  const exact = row => row.id === typed || row.id === catalogueNumber(typed);
+  matches = data.rows.filter(row => words.every(([word, number]) => row.words.includes(word) || row.id === number));
+  matches = [...matches.filter(exact), ...matches.filter(row => !exact(row))];
   show(0);
 }
 
 // Numbers start from the largest, and unknown ones always come last.
 function sort(heading, column) {
-  const numeric = data.columns[column].numeric, before = heading.getAttribute("aria-sort");
+  const numeric = isNumeric(data.columns[column]), before = heading.getAttribute("aria-sort");
   const descending = before ? before === "ascending" : numeric;
   for (const other of heading.parentNode.children) other.removeAttribute("aria-sort");
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
   const sign = descending ? -1 : 1;
-  const compare = numeric ? (a, b) => isNaN(a) - isNaN(b) || sign * (a - b) || 0 : (a, b) => sign * collator.compare(a, b);
+  const byNumber = (a, b) => isNaN(a) - isNaN(b) || sign * (a - b) || 0;
+  const compare = numeric ? (a, b) => byNumber(valueOf(a), valueOf(b)) : (a, b) => sign * collator.compare(a, b);
   data.rows.sort((a, b) => compare(a.c[column], b.c[column]));
   filter();
 }
 
+for (const row of data.rows) {
+  row.id = row.c[0].toLowerCase();
+  row.words = row.c.filter((_, i) => data.columns[i].kind === "words").join("\n").toLowerCase();
+}
+for (const link of document.querySelectorAll("a.object")) {
+  link.onclick = () => {
+    search.value = link.textContent;
+    filter();
+    table.tBodies[0].rows[0]?.click();
+  };
+}
 const headings = add(table.tHead, "tr");
 data.columns.forEach((column, i) => {
-  const heading = add(headings, "th", column.numeric ? {class: "number"} : {});
+  const heading = add(headings, "th", {class: classOf(column)});
+  if (column.name === "Sigma now") heading.setAttribute("aria-sort", "descending");
   add(heading, "button", {}, column.name).onclick = () => sort(heading, i);
 });
-add(headings, "th", {}, "Over time");
+add(headings, "th", {class: "minor"}, "Over time");
 search.oninput = filter;
 earlier.onclick = () => show(first - pageLength);
 later.onclick = () => show(first + pageLength);

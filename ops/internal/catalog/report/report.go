@@ -5,22 +5,40 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/stat"
 
-	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/force"
+	"orbpipe/ops/internal/astro/watch"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/pipe"
 )
 
+// Options say what to report on.
+type Options struct {
+	Name   string
+	Forces force.Model
+	// Truth may be nil.
+	Truth *Truth
+	// At is the report's time. With pipe.NoTime it is that of the newest tracklet or change.
+	At pipe.Time
+	// Since gives the start of the report's span from its end.
+	Since func(end pipe.Time) pipe.Time
+	// Silence is how long a station may go without a tracklet.
+	Silence time.Duration
+	Limits  catalog.Limits
+}
+
 // Report is what has been gathered from one catalogue.
 type Report struct {
-	name        string
-	first, last pipe.Time // of the tracklets and changes; first is after last where there are none
+	Options
+	first, last pipe.Time // the span; first is after last where the catalogue is empty
 	objects     []*object // of any standing, the oldest first
 	byID        map[string]*object
 	tracklets   []tracklet
-	stations    []*station
+	stations    []*station // those with a fault first
+	incidents   []*catalog.Incident
 	// births and ends are when objects became active, and ceased to be.
 	births, ends []pipe.Time
 	judgement    *judgement // nil without the truth
@@ -30,7 +48,9 @@ type object struct {
 	*catalog.Object
 	first   pipe.Time // of its tracklets, or Forever
 	founded pipe.Time
-	active  bool // as far as the history has been read
+	ended   pipe.Time // when it last ceased to be active
+	sigma   float64   // km, at the report's time, as catalog.View.Sigmas has it
+	active  bool      // as far as the history has been read
 	samples []sample
 
 	// The rest is known only with the truth.
@@ -54,81 +74,103 @@ type tracklet struct {
 	truth         *trueTracklet // nil where the truth lacks it
 }
 
-type station struct {
-	*measure.Station // as its latest tracklet defined it
-	Tracklets        int
-	Pending          int
-	residuals        [measure.Kinds][]residual
+// Read gathers a report. Any goroutine may call interrupted.
+func Read(view *catalog.View, options Options, interrupted func() error) (*Report, error) {
+	r := &Report{Options: options, first: pipe.Forever, last: pipe.NoTime, byID: map[string]*object{}}
+	for _, read := range [...]func(*catalog.View, func() error) error{
+		r.readObjects, r.readTracklets, r.readHistory, r.readPresent,
+	} {
+		if err := read(view, interrupted); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
 }
 
-// residual sums up one tracklet's residuals of one kind, in the unit of the kind's column.
-type residual struct {
-	time             pipe.Time
-	count, mean, rms float64
-}
-
-// Read gathers a report. Truth may be nil.
-func Read(name string, view *catalog.View, truth *Truth, interrupted func() error) (*Report, error) {
-	r := &Report{name: name, first: pipe.Forever, last: pipe.NoTime, byID: map[string]*object{}}
-	everything := catalog.Selection{}
-	err := view.Objects(everything, func(record *catalog.Object) error {
+func (r *Report) readObjects(view *catalog.View, interrupted func() error) error {
+	return view.Objects(catalog.Selection{}, func(record *catalog.Object) error {
 		o := &object{Object: record, first: pipe.Forever, founded: pipe.Forever, byTrueObject: map[*trueObject]int{}}
 		r.objects, r.byID[o.ObjectID] = append(r.objects, o), o
 		return interrupted()
 	})
+}
+
+// readTracklets also sets the report's time, from which the start of its span follows.
+func (r *Report) readTracklets(view *catalog.View, interrupted func() error) error {
+	healths, err := view.Stations(r.At, r.Silence)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	stations := map[string]*station{}
-	err = view.Tracklets(everything, func(t *catalog.Tracklet) error {
-		if stations[t.Station.Name] == nil {
-			stations[t.Station.Name] = new(station)
-			r.stations = append(r.stations, stations[t.Station.Name])
+	for _, health := range healths {
+		stations[health.Name] = &station{StationHealth: health, heard: pipe.NoTime}
+		r.stations, r.last = append(r.stations, stations[health.Name]), max(r.last, health.Last)
+	}
+	slices.SortStableFunc(r.stations, func(a, b *station) int { return cmp.Compare(a.rank(), b.rank()) })
+	if r.At != pipe.NoTime && r.At < r.last {
+		return pipe.Usagef("--at cannot be before the newest tracklet, of %s", r.last)
+	}
+	r.last = max(r.last, r.At)
+	if r.At == pipe.NoTime {
+		// Maintenance may have gone past the data.
+		changed, err := view.LastChange()
+		if r.last = max(r.last, changed); err != nil {
+			return err
 		}
-		stations[t.Station.Name].add(t)
-		r.addTracklet(t, truth.find(t))
+	}
+	since := r.Since(r.last)
+	if r.last != pipe.NoTime && since >= r.last {
+		return pipe.Usagef("--since must be before the report's time, %s", r.last)
+	}
+	err = view.Tracklets(catalog.Selection{}, func(t *catalog.Tracklet) error {
+		stations[t.Station.Name].add(t, since, r.Silence)
+		r.addTracklet(t, r.Truth.find(t))
 		return interrupted()
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && r.Truth != nil {
+		r.judgement, err = judge(r)
 	}
-	slices.SortFunc(r.stations, func(a, b *station) int { return cmp.Compare(a.Name, b.Name) })
-	if truth != nil {
-		if r.judgement, err = judge(r); err != nil {
-			return nil, err
-		}
+	return err
+}
+
+func (s *station) rank() int {
+	if s.Status == watch.OK {
+		return 1
 	}
-	err = view.History(everything, func(c *catalog.Change) error {
+	return 0
+}
+
+func (r *Report) readHistory(view *catalog.View, interrupted func() error) error {
+	err := view.History(catalog.Selection{}, func(c *catalog.Change) error {
 		r.addChange(c)
 		return interrupted()
 	})
 	for _, o := range r.objects {
 		slices.SortStableFunc(o.samples, func(a, b sample) int { return cmp.Compare(a.epoch, b.epoch) })
 	}
-	return r, err
+	r.first = max(r.first, r.Since(r.last))
+	return err
 }
 
-func (s *station) add(t *catalog.Tracklet) {
-	s.Station = t.Station
-	s.Tracklets++
-	if t.ObjectID == "" {
-		s.Pending++
+// readPresent takes the incidents that reach into the span, and each object's uncertainty at its end.
+func (r *Report) readPresent(view *catalog.View, interrupted func() error) error {
+	records := make([]*catalog.Object, len(r.objects))
+	for i, o := range r.objects {
+		records[i] = o.Object
 	}
-	for kind := range measure.Kinds {
-		if k, unit := t.Fit.Kinds[kind], kind.ColumnUnit(); k.Count > 0 {
-			s.residuals[kind] = append(s.residuals[kind],
-				residual{t.First, float64(k.Count), k.Mean / unit, k.RMS / unit})
+	sigmas, err := view.Sigmas(records, r.Forces, r.last, interrupted)
+	if err != nil {
+		return err
+	}
+	for i, o := range r.objects {
+		o.sigma = sigmas[i]
+	}
+	return view.Incidents(catalog.Selection{}, func(e *catalog.Incident) error {
+		if e.End >= r.first {
+			r.incidents = append(r.incidents, e)
 		}
-	}
-}
-
-// pool gives the mean and RMS of all the residuals of some tracklets.
-func pool(residuals []residual) (mean, rms float64) {
-	var count, sum, squares float64
-	for _, r := range residuals {
-		count, sum, squares = count+r.count, sum+r.count*r.mean, squares+r.count*r.rms*r.rms
-	}
-	return sum / count, math.Sqrt(squares / count)
+		return nil
+	})
 }
 
 func (r *Report) addTracklet(t *catalog.Tracklet, truth *trueTracklet) {
@@ -138,7 +180,7 @@ func (r *Report) addTracklet(t *catalog.Tracklet, truth *trueTracklet) {
 		record.object.first = min(record.object.first, t.First)
 	}
 	r.tracklets = append(r.tracklets, record)
-	r.first, r.last = min(r.first, t.First), max(r.last, t.Last)
+	r.first = min(r.first, t.First)
 }
 
 var inactive = []catalog.Standing{catalog.Lost, catalog.Decayed, catalog.Fragmented, catalog.Merged, catalog.Dissolved}
@@ -147,7 +189,7 @@ func (r *Report) addChange(c *catalog.Change) {
 	o := r.byID[c.ObjectID]
 	// Element sets can be weeks older than the first tracklet, which would leave the plots mostly empty.
 	if c.Event != catalog.EventSeeded || len(r.tracklets) == 0 {
-		r.first, r.last = min(r.first, c.Time), max(r.last, c.Time)
+		r.first = min(r.first, c.Time)
 	}
 	o.founded = min(o.founded, c.Time)
 	active := !slices.Contains(inactive, catalog.Standing(c.Event))
@@ -155,7 +197,7 @@ func (r *Report) addChange(c *catalog.Change) {
 	case active && !o.active:
 		r.births = append(r.births, c.Time)
 	case !active && o.active:
-		r.ends = append(r.ends, c.Time)
+		r.ends, o.ended = append(r.ends, c.Time), c.Time
 	}
 	o.active = active
 	if !active || !o.Standing.Exists() {
@@ -170,6 +212,12 @@ func (r *Report) addChange(c *catalog.Change) {
 		o.samples = o.samples[:n-1]
 	}
 	o.samples = append(o.samples, s)
+}
+
+// recent gives an object's samples within the report's span.
+func (r *Report) recent(o *object) []sample {
+	first, _ := slices.BinarySearchFunc(o.samples, r.first, func(s sample, t pipe.Time) int { return cmp.Compare(s.epoch, t) })
+	return o.samples[first:]
 }
 
 // existing gives the objects that have not been merged or dissolved.

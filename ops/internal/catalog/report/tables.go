@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/measure"
@@ -20,7 +21,7 @@ type Table struct {
 
 // TableNames gives those of the tables that Tables gives, in order.
 func TableNames(withTruth bool) []string {
-	names := []string{"summary", "growth", "objects", "residuals"}
+	names := []string{"summary", "growth", "objects", "residuals", "attention"}
 	if withTruth {
 		names = append(names, "completeness", "true-objects", "errors")
 	}
@@ -29,7 +30,7 @@ func TableNames(withTruth bool) []string {
 
 // Tables gives all that the report has.
 func (r *Report) Tables() []Table {
-	tables := []Table{r.summaryTable(), r.growthTable(), r.objectTable(), r.residualTable()}
+	tables := []Table{r.summaryTable(), r.growthTable(), r.objectTable(), r.residualTable(), r.attentionTable()}
 	if r.judgement != nil {
 		tables = append(tables, r.completenessTable(), r.trueObjectTable(), r.errorTable())
 	}
@@ -111,37 +112,25 @@ func (r *Report) objectTable() Table {
 	columns := []string{"object_id", "object_name", "standing", "tracklets", "first_seen", "last_seen", "perigee",
 		"apogee", "inclination", "position_sigma"}
 	ofTruth := []string{"verdict", "true_object_id", "wrong_tracklets", "position_error", "velocity_error", "chi_square"}
-	return tableOf(r, r.existing(), columns, ofTruth, func(o *object) []string {
+	if r.judgement != nil {
+		columns = append(columns, ofTruth...)
+	}
+	return tableOf(r, r.existing(), append(columns, "predicted_sigma"), nil, func(o *object) []string {
 		perigee, apogee, inclination := o.shape()
 		s := o.judged()
-		return []string{
+		return append([]string{
 			o.ObjectID, o.Name, string(o.Standing), strconv.Itoa(o.Tracklets), instant(o.first), instant(o.lastSeen()),
 			number(perigee), number(apogee), number(inclination), number(o.Covariance.PositionSigma()),
 			string(o.verdict), o.ownerID(), strconv.Itoa(o.wrong()), number(s.positionError), number(s.velocityError),
 			number(s.chiSquare),
-		}
+		}[:len(columns)], number(o.sigma))
 	})
-}
-
-// fitted is one kind of measurement of one station, in the unit of its column.
-type fitted struct {
-	station          *station
-	kind             measure.Kind
-	Mean, RMS, Sigma float64
-}
-
-func (s *station) Fitted() (all []fitted) {
-	for kind := range measure.Kinds {
-		if mean, rms := pool(s.residuals[kind]); !math.IsNaN(rms) {
-			all = append(all, fitted{s, kind, mean, rms, s.Sigma[kind] / kind.ColumnUnit()})
-		}
-	}
-	return all
 }
 
 func (r *Report) residualTable() Table {
 	var all []fitted
-	for _, s := range r.stations {
+	byName := func(a, b *station) int { return strings.Compare(a.Name, b.Name) }
+	for _, s := range slices.SortedFunc(slices.Values(r.stations), byName) {
 		all = append(all, s.Fitted()...)
 	}
 	columns := []string{"station", "measurement", "tracklets", "mean", "rms", "sigma"}

@@ -24,13 +24,32 @@ func (o *modelOptions) commit(store *catalog.Store, change func(*catalog.Keeper)
 	return keeper.Commit()
 }
 
+// lostFlags say when an object is lost.
+type lostFlags struct {
+	LostAfter stage.Duration `default:"7d" placeholder:"D" help:"An object unseen so long is lost, up to 30d (default 7d)."`
+
+	LostSigma float64 `default:"500" placeholder:"KM" help:"So is one whose position is this uncertain (default 500)."`
+}
+
+func (f lostFlags) check() error {
+	switch {
+	case f.LostAfter.Duration <= 0 || f.LostAfter.Duration > correlate.LongestGap:
+		return pipe.Usagef("--lost-after must be longer than zero, and at most 30d")
+	case !(f.LostSigma > 0):
+		return pipe.Usagef("--lost-sigma must be above zero, not %g", f.LostSigma)
+	}
+	return nil
+}
+
+func (f lostFlags) limits() catalog.Limits {
+	return catalog.Limits{Unseen: f.LostAfter.Duration, Sigma: f.LostSigma}
+}
+
 type maintainOptions struct {
 	Target catalog.Flags `embed:""`
 	To     *stage.Time   `placeholder:"TIME" help:"The time, which may be now (default: that of the newest orbit)."`
 
-	LostAfter stage.Duration `default:"7d" placeholder:"D" help:"An object unseen so long is lost, up to 30d (default 7d)."`
-
-	LostSigma float64 `default:"500" placeholder:"KM" help:"So is one whose position is this uncertain (default 500)."`
+	Lost lostFlags `embed:""`
 
 	Top int `default:"20" placeholder:"N" help:"Give the N most uncertain active objects; 0 gives all (default 20)."`
 
@@ -38,15 +57,10 @@ type maintainOptions struct {
 }
 
 func (o *maintainOptions) Build(plan *stage.Plan) error {
-	switch {
-	case o.LostAfter.Duration <= 0 || o.LostAfter.Duration > correlate.LongestGap:
-		return pipe.Usagef("--lost-after must be longer than zero, and at most 30d")
-	case !(o.LostSigma > 0):
-		return pipe.Usagef("--lost-sigma must be above zero, not %g", o.LostSigma)
-	case o.Top < 0:
+	if o.Top < 0 {
 		return pipe.Usagef("--top must not be below zero")
 	}
-	if err := o.Model.load(); err != nil {
+	if err := cmp.Or(o.Lost.check(), o.Model.load()); err != nil {
 		return err
 	}
 	return buildSource(plan, o.Target, o.run)
@@ -60,7 +74,7 @@ func (o *maintainOptions) run(store *catalog.Store, out *feeder) error {
 	}
 	var outlook *catalog.Outlook
 	err := o.Model.commit(store, func(k *catalog.Keeper) (err error) {
-		outlook, err = k.Maintain(to, catalog.Limits{Unseen: o.LostAfter.Duration, Sigma: o.LostSigma})
+		outlook, err = k.Maintain(to, o.Lost.limits())
 		return err
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"errors"
 	"log/slog"
 	"os"
@@ -58,6 +59,18 @@ func writeDuplicate(t *testing.T, orbit, tracklet string) {
 	}
 }
 
+// reportPage gives report.html, without the catalogue's name.
+func reportPage(t *testing.T, db string) string {
+	t.Helper()
+	folder := t.TempDir()
+	_, reporting := run(t, db, "report --out "+folder)
+	page, err := os.ReadFile(filepath.Join(folder, "report.html"))
+	if err := errors.Join(reporting, err); err != nil || bytes.Contains(page, []byte("s3cret")) {
+		t.Fatalf("the page is missing, or has the password: %v", err)
+	}
+	return regexp.MustCompile(`<title>.*|<p><bdi>.*</bdi>`).ReplaceAllString(string(page), "")
+}
+
 func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 	server, file := postgrestest.Start(t), filepath.Join(t.TempDir(), "c.db")
 	t.Chdir(filepath.Join("..", "..", "..", "..", "testdata", "examples"))
@@ -78,7 +91,8 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 		{"ingest --stations stations.csv --prior " + known + " " + again, ",known,correlated,"},
 		{"list --all", "merged into known"},
 		{"tracklets", ",correlated,"}, {"tracklets --pending", ",unlinked,"}, {"history", ",seeded,"},
-		{"forces", "tides,solid"},
+		{"forces", "tides,solid"}, {"report --table objects", ",active,"},
+		{"report --at 2023-02-25 --since 20d --table attention", ",silent,"},
 	} {
 		want, err := run(t, file, step[0])
 		if err != nil || !strings.Contains(want, step[1]) {
@@ -87,6 +101,9 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 		if got, err := run(t, server, step[0]); err != nil || got != want {
 			t.Fatalf("%s: %v\n%s\nwant:\n%s", step[0], err, got, want)
 		}
+	}
+	if got, want := reportPage(t, server), reportPage(t, file); got != want {
+		t.Errorf("the report's page differs:\n%.2000s", got)
 	}
 	_, err = run(t, strings.Replace(server, "s3cret", "hunter2", 1), "list")
 	if err == nil || !strings.Contains(err.Error(), "password authentication failed") ||

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -19,6 +20,12 @@ type reportOptions struct {
 
 	Truth []string `sep:"none" placeholder:"FILE" help:"Judge by this file from simulate --truth. May be repeated."`
 
+	Since string      `placeholder:"TIME|D" help:"Where the charts and events begin: a time, or how long before the end."`
+	At    *stage.Time `placeholder:"TIME" help:"The report's time, which may be now (default: the newest tracklet or change)."`
+
+	Silence silenceFlag `embed:""`
+	Lost    lostFlags   `embed:""`
+
 	Out   string `placeholder:"DIR" help:"Write report.html and every table into this folder."`
 	Table string `default:"summary" placeholder:"NAME" help:"The table to give (default summary)."`
 
@@ -27,8 +34,8 @@ type reportOptions struct {
 
 // Help is shown by kong.
 func (*reportOptions) Help() string {
-	return "The tables are summary, growth, objects and residuals. With --truth, which gives each tracklet's true " +
-		"object and state, there are also completeness, true-objects and errors."
+	return "The tables are summary, growth, objects, residuals and attention. With --truth, which gives each " +
+		"tracklet's true object and state, there are also completeness, true-objects and errors."
 }
 
 func (o *reportOptions) Build(plan *stage.Plan) error {
@@ -45,24 +52,45 @@ func (o *reportOptions) Build(plan *stage.Plan) error {
 	if o.Out != "" {
 		plan.Writes(o.Out)
 	}
-	if err := o.Model.load(); err != nil {
+	since, sinceErr := parseSince(o.Since)
+	if err := cmp.Or(sinceErr, o.Silence.check(), o.Lost.check(), o.Model.load()); err != nil {
 		return err
 	}
-	return buildSource(plan, o.Target, o.run)
+	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error { return o.run(store, since, out) })
 }
 
-func (o *reportOptions) run(store *catalog.Store, out *feeder) error {
-	var truth *report.Truth
-	model, err := o.Model.model(store)
-	if err == nil && len(o.Truth) > 0 {
-		truth, err = report.ReadTruth(o.Truth, model.Force)
+// parseSince gives the start of the report's span as a function of its end.
+func parseSince(text string) (func(end pipe.Time) pipe.Time, error) {
+	var t stage.Time
+	var d stage.Duration
+	switch {
+	case text == "":
+		return func(pipe.Time) pipe.Time { return pipe.NoTime }, nil
+	case t.UnmarshalText([]byte(text)) == nil:
+		return func(pipe.Time) pipe.Time { return t.Time }, nil
+	case d.UnmarshalText([]byte(text)) == nil && d.Duration > 0:
+		return func(end pipe.Time) pipe.Time { return end.Add(-d.Duration) }, nil
 	}
+	return nil, pipe.Usagef("--since is a time such as 2023-02-10, or a length such as 3d, not %q", text)
+}
+
+func (o *reportOptions) run(store *catalog.Store, since func(pipe.Time) pipe.Time, out *feeder) error {
+	model, err := o.Model.model(store)
 	if err != nil {
 		return err
 	}
+	options := report.Options{
+		Name: filepath.Base(store.Name), Forces: model.Force, At: timeOr(o.At, pipe.NoTime), Since: since,
+		Silence: o.Silence.SilentAfter.Duration, Limits: o.Lost.limits(),
+	}
+	if len(o.Truth) > 0 {
+		if options.Truth, err = report.ReadTruth(o.Truth, model.Force); err != nil {
+			return err
+		}
+	}
 	var r *report.Report
 	err = store.View(func(v *catalog.View) (err error) {
-		r, err = report.Read(filepath.Base(store.Name), v, truth, out.interrupted)
+		r, err = report.Read(v, options, out.interrupted)
 		return err
 	})
 	if err != nil {

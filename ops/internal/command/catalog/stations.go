@@ -15,18 +15,29 @@ import (
 	"orbpipe/pipe"
 )
 
+type silenceFlag struct {
+	SilentAfter stage.Duration `default:"1d" placeholder:"D" help:"A station without a tracklet so long is silent (default 1d)."`
+}
+
+func (f silenceFlag) check() error {
+	if f.SilentAfter.Duration <= 0 {
+		return pipe.Usagef("--silent-after must be longer than zero")
+	}
+	return nil
+}
+
 type stationsOptions struct {
 	Target catalog.Flags `embed:""`
 	At     *stage.Time   `placeholder:"TIME" help:"When to judge silence, which may be now (default: the newest tracklet)."`
 
-	SilentAfter stage.Duration `default:"1d" placeholder:"D" help:"A station without a tracklet so long is silent (default 1d)."`
+	Silence silenceFlag `embed:""`
 
 	Check bool `help:"Fail, after the rows, unless every station is ok."`
 }
 
 func (o *stationsOptions) Build(plan *stage.Plan) error {
-	if o.SilentAfter.Duration <= 0 {
-		return pipe.Usagef("--silent-after must be longer than zero")
+	if err := o.Silence.check(); err != nil {
+		return err
 	}
 	return buildSource(plan, o.Target, o.run)
 }
@@ -34,7 +45,7 @@ func (o *stationsOptions) Build(plan *stage.Plan) error {
 func (o *stationsOptions) run(store *catalog.Store, out *feeder) error {
 	var stations []catalog.StationHealth
 	err := store.View(func(v *catalog.View) (err error) {
-		stations, err = v.Stations(timeOr(o.At, pipe.NoTime), o.SilentAfter.Duration)
+		stations, err = v.Stations(timeOr(o.At, pipe.NoTime), o.Silence.SilentAfter.Duration)
 		return err
 	})
 	out.columns = stationColumns()
