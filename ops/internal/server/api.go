@@ -80,7 +80,8 @@ func newAPI(h *hub) http.Handler {
 	}
 	route("GET /streams", lister(h.streamStatuses))
 	route("GET /streams/{name}", getter(h.stream, (*stream).status))
-	route("PUT /streams/{name}", a.uploads.limit("uploads", advising(a.putStream)), append([]string{"time"}, readingParameters...)...)
+	route("PUT /streams/{name}", a.uploads.limit("uploads", advising(a.putStream)),
+		append([]string{"time"}, readingParameters...)...)
 	route("POST /streams/{name}", advising(a.postRows),
 		append([]string{"sender", "wait", "id", "advance"}, readingParameters...)...)
 	route("DELETE /streams/{name}", deleter(h.removeStream))
@@ -89,7 +90,7 @@ func newAPI(h *hub) http.Handler {
 	route("PUT /queries/{name}", a.putQuery, "every", "encoding")
 	route("DELETE /queries/{name}", deleter(h.removeQuery))
 	subscribe := make(semaphore, maxSubscribers).limit("subscribers", a.subscribe)
-	route("GET /queries/{name}/results", subscribe, "format", "from", "limit", "follow")
+	route("GET /queries/{name}/results", subscribe, "format", "from", "limit", "follow", "failure")
 	route("GET /metrics", func(w http.ResponseWriter, _ *http.Request) error {
 		w.Header().Set("Content-Type", metrics.PrometheusType)
 		_ = send(w, []byte(h.prometheus())) // a client that has gone needs no answer

@@ -45,7 +45,10 @@ func openBrowser(t *testing.T, trusted *x509.Certificate) context.Context {
 	return nil
 }
 
-func click(selector string) step { return chromedp.Click(chromedp.CSS(selector)) }
+// click finds and clicks in one go, since a refresh may move the node.
+func click(selector string) step {
+	return until(fmt.Sprintf("((node) => node?.checkVisibility() && !node.click())(document.querySelector(%q))", selector))
+}
 
 func fill(selector, text string) step { return chromedp.SetValue(chromedp.CSS(selector), text) }
 
@@ -130,7 +133,7 @@ func TestThePageInABrowser(t *testing.T) {
 	v.stop()
 	v.do(shows("#connection", "does not answer"), shows("#queries", "unknown"),
 		until(`!document.body.innerText.includes("running")`), screenshot("down"))
-	visit{start(t), v.browser}.manyTabs()
+	visit{start(t, func(s *Settings, _ *Endpoint) { s.MaxState = 256 << 10 }), v.browser}.manyTabs()
 }
 
 const perMinute = "istream(select station, count(*) as detections, min(range) as nearest\n" +
@@ -209,4 +212,13 @@ func (v visit) manyTabs() {
 	v.post("s", numbers(300, 302))
 	v.do(shows("#results tbody tr:first-child", "301"), shows("#results tbody tr:last-child", "102"),
 		shows("#summary", "302 rows"))
+
+	// A query that has failed still shows its rows.
+	v.query("held", "istream(select count(distinct x) from s)")
+	v.post("s", numbers(302, 305))
+	v.await("held", func(s queryStatus) bool { return s.Rows > 0 })
+	v.post("s", numbers(305, 8000))
+	v.awaitFailure("held", "too much")
+	v.do(shows("#queries", "held"), click("#queries li:last-child button"), shows("#failure", "too much"),
+		shows("#results th", "count"), until(`document.querySelector("#results td")`))
 }

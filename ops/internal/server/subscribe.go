@@ -30,6 +30,7 @@ type subscription struct {
 	format      string
 	from, limit int64
 	follow      bool
+	failure     bool // a failed query breaks the answer off after its last row
 }
 
 func readSubscription(given url.Values) (s subscription, err error) {
@@ -38,6 +39,9 @@ func readSubscription(given url.Values) (s subscription, err error) {
 		return s, errors.New("format must be csv or jsonl")
 	}
 	if s.follow, err = boolParameter(given, "follow", true); err != nil {
+		return s, err
+	}
+	if s.failure, err = boolParameter(given, "failure", true); err != nil {
 		return s, err
 	}
 	switch from := given.Get("from"); {
@@ -87,7 +91,7 @@ func (a api) subscribe(w http.ResponseWriter, r *http.Request) error {
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		q.results.unsubscribe(s, fmt.Sprintf("it read nothing for %s", stallTime))
 	case err != nil:
-	case !how.failed:
+	case !how.failed || !wanted.failure && s.next >= until:
 		w.Header().Set(endTrailer, how.reason)
 		return nil
 	default:

@@ -84,7 +84,8 @@ func (t *tally) checkGaps(p *post, schema pipe.Schema, maxGap time.Duration) err
 		if stamp.Time > reached.Add(maxGap) {
 			clock := schema.Clock
 			return &pipe.DataError{Place: stamp.Place, Cause: fmt.Errorf(
-				"%s is more than %g days after the stream's latest time, %s; if it is right, the server needs a higher --max-gap",
+				"%s is more than %g days after the stream's latest time, %s; if it is right, "+
+					"the server needs a higher --max-gap",
 				clock.Append(nil, stamp.Time), maxGap.Hours()/24, clock.Append(nil, reached))}
 		}
 		reached = max(reached, stamp.Time)

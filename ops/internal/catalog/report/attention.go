@@ -48,7 +48,8 @@ func (r *Report) stationNotices() (notices []notice) {
 			if s.Status == watch.Silent {
 				at = s.Last
 			}
-			notices = append(notices, notice{Station: s.Name, Status: string(s.Status), Time: at, Text: s.Reason, Grave: true})
+			notices = append(notices,
+				notice{Station: s.Name, Status: string(s.Status), Time: at, Text: s.Reason, Grave: true})
 		}
 		for _, gap := range slices.Backward(s.gaps) {
 			text := fmt.Sprintf("it sent nothing for %s, until %s", lapse(gap.to.Sub(gap.from)), minute(gap.to))

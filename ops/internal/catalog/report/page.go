@@ -48,7 +48,8 @@ type page struct {
 // Page gives the report as HTML that needs no other file.
 func (r *Report) Page() ([]byte, error) {
 	layout, err := template.New("page").Option("missingkey=error").Funcs(template.FuncMap{
-		"svg": svg, "svgs": svgs, "minute": minute, "grouped": grouped, "count": humanize.Commaf, "percent": percent, "length": length, "brief": brief,
+		"svg": svg, "svgs": svgs, "minute": minute, "grouped": grouped,
+		"count": humanize.Commaf, "percent": percent, "length": length, "brief": brief,
 		"biasChart": r.biasChart, "charted": func(i int) bool { return i < chartedStations },
 		"times": func(a, b float64) float64 { return a * b },
 		"plus":  func(a, b float64) float64 { return a + b },
@@ -104,7 +105,8 @@ func svgs(figure *chart.Figure, width int) (template.HTML, error) {
 	narrow, narrowErr := svg(figure)
 	figure.Width = width
 	wide, err := figure.SVG()
-	return `<div class="narrow">` + narrow + `</div><div class="wide">` + template.HTML(wide) + `</div>`, cmp.Or(narrowErr, err)
+	both := `<div class="narrow">` + narrow + `</div><div class="wide">` + template.HTML(wide) + `</div>`
+	return both, cmp.Or(narrowErr, err)
 }
 
 func grouped(n int) string { return humanize.Comma(int64(n)) }

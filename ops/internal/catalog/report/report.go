@@ -216,7 +216,8 @@ func (r *Report) addChange(c *catalog.Change) {
 
 // recent gives an object's samples within the report's span.
 func (r *Report) recent(o *object) []sample {
-	first, _ := slices.BinarySearchFunc(o.samples, r.first, func(s sample, t pipe.Time) int { return cmp.Compare(s.epoch, t) })
+	byEpoch := func(s sample, t pipe.Time) int { return cmp.Compare(s.epoch, t) }
+	first, _ := slices.BinarySearchFunc(o.samples, r.first, byEpoch)
 	return o.samples[first:]
 }
 

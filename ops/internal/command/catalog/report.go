@@ -21,7 +21,7 @@ type reportOptions struct {
 	Truth []string `sep:"none" placeholder:"FILE" help:"Judge by this file from simulate --truth. May be repeated."`
 
 	Since string      `placeholder:"TIME|D" help:"Where the charts and events begin: a time, or how long before the end."`
-	At    *stage.Time `placeholder:"TIME" help:"The report's time, which may be now (default: the newest tracklet or change)."`
+	At    *stage.Time `placeholder:"TIME" help:"The report's time, which may be now (default: that of the newest data)."`
 
 	Silence silenceFlag `embed:""`
 	Lost    lostFlags   `embed:""`

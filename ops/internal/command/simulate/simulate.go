@@ -48,8 +48,8 @@ type simulateOptions struct {
 	Numerical  bool    `help:"Integrate element sets from --from, with the drag of their B*, in place of SGP4."`
 	Tasks      string  `placeholder:"FILE" help:"What tracking radars follow: passes, or orbits, most wanted first."`
 	TaskOrbits string  `placeholder:"FILE" help:"The orbits that the passes of --tasks were predicted from."`
-	Events     string  `placeholder:"FILE" help:"Burns and thrust: object_id, event, start, end, dv_radial, dv_along, dv_across."`
-	Faults     string  `placeholder:"FILE" help:"What goes wrong with the radars: station, start, end, bias_time, bias_*, silent."`
+	Events     string  `placeholder:"FILE" help:"Burns and thrust, in the table that od --events writes."`
+	Faults     string  `placeholder:"FILE" help:"The radars' faults: station, start, end, bias_* and silent."`
 
 	Earth earthflags.Flags `embed:""`
 	Force forceflags.Flags `embed:""`

@@ -5,7 +5,7 @@ import { ResultsView } from "./results.js";
 import { attempt, call, findQuery, learn, pathOf, refresh, server } from "./server.js";
 
 const results = new ResultsView($("results"), $("results-state"),
-  (query, from) => call("GET", `${pathOf("queries", query.name)}/results?follow=false&from=${from}`));
+  (query, from) => call("GET", `${pathOf("queries", query.name)}/results?follow=false&failure=false&from=${from}`));
 
 // chosen is the name of the query that is shown, "" for a new one, and null until the server has answered.
 let chosen = null;
@@ -14,7 +14,7 @@ let base = { name: "", cql: "", every: "" };
 // drafts holds the edits of the other queries, and their bases, by name.
 const drafts = new Map();
 
-const textOf = (query) => ({ name: query.name, cql: query.cql, every: query.every ?? "" });
+const textOf = (query) => ({ name: query.name, cql: query.cql.replace(/\r\n?/g, "\n"), every: query.every ?? "" });
 const typed = () => ({ name: $("query-name").value.trim(), cql: $("cql").value, every: $("every").value.trim() });
 const sameText = (a, b) => a.cql.trim() === b.cql.trim() && a.every === b.every;
 const isEdited = () => !sameText(typed(), base);

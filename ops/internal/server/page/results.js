@@ -9,7 +9,7 @@ function takeLines(text) {
   let open = null, quoted = false;
   for (const part of text.split("\n")) {
     open = open === null ? part : `${open}\n${part}`;
-    if (part.includes('"') && !open.startsWith("#failed ") && part.split('"').length % 2 === 0) quoted = !quoted;
+    if (part.includes('"') && part.split('"').length % 2 === 0) quoted = !quoted;
     if (!quoted) {
       lines.push(open);
       open = null;
@@ -20,13 +20,6 @@ function takeLines(text) {
 
 function cellsOf(line) {
   return Array.from(`${line},`.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^,]*)),/g), (cell) => cell[2] ?? cell[1].replaceAll('""', '"'));
-}
-
-// textOf gives as much as arrives, since the server breaks off the results of a query that has failed.
-async function textOf(response) {
-  let text = "";
-  await response.body.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write: (part) => void (text += part) })).catch(() => {});
-  return text;
 }
 
 export class ResultsView {
@@ -78,11 +71,11 @@ export class ResultsView {
       if (error.status !== 410) throw error;
       return this.#request(query, "oldest"); // rows so long that fewer are kept than are shown
     });
-    const [header, ...lines] = takeLines(await textOf(response)).slice(0, -1).filter((line) => !line.startsWith("#failed "));
+    const [header, ...lines] = takeLines(await response.text()).slice(0, -1);
     if (response.headers.get("Orbpipe-Run") !== this.#query?.run || this.#paused) return;
     const first = Number(response.headers.get("Orbpipe-First-Row"));
     this.#lines = [...(first === this.#next ? this.#lines : []), ...lines].slice(-shownRows);
-    [this.#header, this.#next] = [header ?? null, first + lines.length];
+    [this.#header, this.#next] = [header, first + lines.length];
     this.#paint();
   }
 
