@@ -56,7 +56,10 @@ func (s scene) elementSet(t pipe.Time) (ephemeris.Ephemeris, orbit.State) {
 		}
 		if theory, err := sgp4.New(elements); err == nil {
 			e := ephemeris.SGP4(theory, orientation)
-			if state, err := e.At(t); err == nil && state.Position.Norm() > orbit.EarthRadius+150 {
+			state, err := e.At(t)
+			// One that drag has made erratic would be reported, and not screened.
+			drift := positionAt(e, t.Add(time.Second)).Sub(state.Position).Sub(state.Velocity).Norm()
+			if err == nil && state.Position.Norm() > orbit.EarthRadius+150 && drift < 3 {
 				return e, state
 			}
 		}

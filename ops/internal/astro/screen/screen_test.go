@@ -257,3 +257,16 @@ func TestRoundingMakesNoFlood(t *testing.T) {
 		}
 	}
 }
+
+func TestErraticMotionIsReported(t *testing.T) {
+	inMetres := &Object{Primary: true, Ephemeris: ephemeris.Func(func(t pipe.Time) (orbit.State, error) {
+		state := orbit.Keplerian{SemiMajorAxis: 7000}.State(epoch).TwoBody(t)
+		state.Velocity = state.Velocity.Scale(1000)
+		return state, nil
+	})}
+	s := Search{From: epoch, To: epoch.Add(time.Hour), Objects: []*Object{inMetres}, Earth: orientation, Parallel: inTurn}
+	_, err := s.Run(func([]Approach) error { return nil })
+	if want := (Gap{epoch, ErrErratic}); err != nil || inMetres.Gap == nil || *inMetres.Gap != want {
+		t.Errorf("got %v, %v; want %v", inMetres.Gap, err, want)
+	}
+}
