@@ -21,7 +21,7 @@ import time
 
 import numpy
 from scipy.spatial import cKDTree
-from sgp4.api import Satrec, SatrecArray, jday
+from sgp4.api import Satrec, SatrecArray, accelerated, jday
 
 ORBPIPE = os.environ.get("ORBPIPE", "bin/orbpipe")
 WITHIN, STEP, FASTEST = 5, 10, 16  # km, s, km/s
@@ -90,6 +90,8 @@ def main():
     parser.add_argument("--copies", type=int)
     args = parser.parse_args()
     start = args.start.replace(tzinfo=datetime.timezone.utc)
+    if not accelerated:
+        sys.exit("this sgp4 lacks its compiled code, and would be an unfair baseline")
     with tempfile.TemporaryFile("w+") as out, tempfile.NamedTemporaryFile("w", suffix=".csv") as copies:
         if args.copies:
             synthesise(args.sets, args.copies, copies)

@@ -104,6 +104,14 @@ func (t *Table) before(at pipe.Time) int {
 	return sort.Search(len(t.samples), func(i int) bool { return t.samples[i].Epoch > at }) - 1
 }
 
+// After gives the time of the first sample that is later than a time, or Forever.
+func (t *Table) After(at pipe.Time) pipe.Time {
+	if i := t.before(at) + 1; i < len(t.samples) {
+		return t.samples[i].Epoch
+	}
+	return pipe.Forever
+}
+
 // Row gives that of the last sample that is not after a time, or else of the first. The table must not be empty.
 func (t *Table) Row(at pipe.Time) int { return t.samples[max(t.before(at), 0)].Row }
 

@@ -40,6 +40,17 @@ func (o *Object) side(state orbit.State) Side {
 	return Side{state, o.Ephemeris.Covariance(state.Epoch), o.Ephemeris.Doubt(state.Epoch)}
 }
 
+// sampleAfter gives the time of a table's next row, and Forever for any other ephemeris.
+func (o *Object) sampleAfter(t pipe.Time) pipe.Time {
+	table, ok := o.Ephemeris.(*ephemeris.Table)
+	if !ok {
+		return pipe.Forever
+	}
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	return table.After(t)
+}
+
 // theory gives that of an element set, or nil.
 func (o *Object) theory() *sgp4.Propagator { return ephemeris.TheoryOf(o.Ephemeris) }
 

@@ -20,7 +20,7 @@ type worker struct {
 	start    pipe.Time
 	from, to []node
 	sieve    sieve
-	partial  map[int]partialArc // of the objects that have only one of the two nodes
+	partial  map[int]partialArc // of the objects that lack a node
 
 	found       []Approach
 	nearAtStart []Pair // those within the volume at the start of the span
@@ -39,14 +39,13 @@ func (w *worker) screen(s *Search, start pipe.Time, from, to []node) {
 	w.sieve.reset(len(s.Objects), reach)
 	var a arc
 	for i, o := range s.Objects {
-		switch {
-		case from[i].missing() && to[i].missing():
-			continue
-		case from[i].missing() || to[i].missing():
-			w.partial[i] = w.extend(i)
-			a = w.partial[i].arc
-		default:
+		if !from[i].missing() && !to[i].missing() {
 			a.fit(&from[i], &to[i])
+		} else if known, ok := w.anyState(i); ok {
+			w.partial[i] = w.extend(i, known)
+			a = w.partial[i].arc
+		} else {
+			continue
 		}
 		if a.slack <= mostSlack {
 			w.sieve.add(i, o.Primary, &a, reach/2)
@@ -59,18 +58,35 @@ func (w *worker) screen(s *Search, start pipe.Time, from, to []node) {
 	}
 }
 
-// extend carries an ephemeris on to its missing node by two-body motion, which gives it an arc like any other.
-func (w *worker) extend(i int) partialArc {
-	o, from, to := w.search.Objects[i], w.from[i], w.to[i]
-	p := partialArc{first: w.start, last: w.start.Add(step)}
-	if to.missing() {
-		end := o.lastState(orbit.State{Epoch: p.first, Position: from.position, Velocity: from.velocity}, p.last)
-		to, p.last = nodeOf(end.TwoBody(p.last)), end.Epoch
-	} else {
-		end := o.lastState(orbit.State{Epoch: p.last, Position: to.position, Velocity: to.velocity}, p.first)
-		from, p.first = nodeOf(end.TwoBody(p.first)), end.Epoch
+// anyState gives one that an object has in the step: at a node, or in a table that begins and ends between the two.
+func (w *worker) anyState(i int) (state orbit.State, ok bool) {
+	o, end := w.search.Objects[i], w.start.Add(step)
+	switch from, to := &w.from[i], &w.to[i]; {
+	case !from.missing():
+		return orbit.State{Epoch: w.start, Position: from.position, Velocity: from.velocity}, true
+	case !to.missing():
+		return orbit.State{Epoch: end, Position: to.position, Velocity: to.velocity}, true
 	}
-	p.fit(&from, &to)
+	if t := o.sampleAfter(w.start); t < end {
+		state, err := o.at(t)
+		return state, err == nil
+	}
+	return state, false
+}
+
+// extend carries an ephemeris on to its missing nodes by two-body motion, which gives it an arc like any other.
+func (w *worker) extend(i int, known orbit.State) (p partialArc) {
+	reach := func(n node, t pipe.Time) (*node, pipe.Time) {
+		if !n.missing() {
+			return &n, t
+		}
+		end := w.search.Objects[i].lastState(known, t)
+		return new(nodeOf(end.TwoBody(t))), end.Epoch
+	}
+	from, first := reach(w.from[i], w.start)
+	to, last := reach(w.to[i], w.start.Add(step))
+	p.fit(from, to)
+	p.first, p.last = first, last
 	return p
 }
 
