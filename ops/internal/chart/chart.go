@@ -57,6 +57,8 @@ type Panel struct {
 	Y Axis
 	// Sky makes the panel, which must be the only one, a polar map with azimuth as x and elevation as y, in degrees.
 	Sky bool
+	// ToScale gives both axes of the panel, which must be the only one, the same scale, so that a circle is round.
+	ToScale bool
 	// Notes label places on the sky.
 	Notes  []Note
 	series []*Series

@@ -122,8 +122,8 @@ func (d *drawing) join(s *Series, v viewport) {
 			}
 		}
 		// A run too short to see, and a series of few points, get dots.
-		first, last := run[0], run[len(run)-1]
-		if len(points) <= few && s.style == Auto || math.Hypot(last.x-first.x, last.y-first.y) < 3 {
+		apart := func(p point) bool { return math.Hypot(p.x-run[0].x, p.y-run[0].y) >= 3 }
+		if len(points) <= few && s.style == Auto || !slices.ContainsFunc(run, apart) {
 			alone = append(alone, points[i+1-len(run):i+1]...)
 		}
 		for from := 0; from+1 < len(run); from += marksPerPath {

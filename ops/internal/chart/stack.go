@@ -13,6 +13,9 @@ const (
 	yTickSpacing = 28
 )
 
+// xMargin is the room at each end of the x axis, as a share of the data.
+const xMargin = 0.015
+
 // stack draws the panels one above another, with their frames in line.
 func (d *drawing) stack(room box) {
 	panels := d.figure.Panels
@@ -29,6 +32,9 @@ func (d *drawing) stack(room box) {
 	ys, xData, labels := make([]fittedAxis, len(panels)), noSpan(), 0.0
 	for i, p := range panels {
 		x, y := p.extent()
+		if p.ToScale {
+			y = y.widened(x.length() * height / (room.width() - leftGuess - panelGap))
+		}
 		xData, ys[i] = xData.with(x.low, x.high), p.Y.fit(y, min(height/yTickSpacing, 9), 0.05)
 		for _, t := range ys[i].ticks {
 			labels = max(labels, d.width(t.label, textSize))
@@ -38,6 +44,9 @@ func (d *drawing) stack(room box) {
 		xData = xData.with(at, at)
 	}
 	frame := box{left: pixelCentre(room.left + lineHeight + labels + 8), right: pixelCentre(room.right)}
+	if panels[0].ToScale {
+		xData = xData.widened(ys[0].length() / height * frame.width() / (1 + 2*xMargin))
+	}
 	x, top := d.fitX(xData, frame.width()), pixelCentre(room.top)
 	for i, p := range panels {
 		d.legend(legends[i], point{frame.left, top})
@@ -58,12 +67,11 @@ func (d *drawing) stack(room box) {
 
 // fitX fits the x axis to a width in pixels, with fewer ticks where their labels are long.
 func (d *drawing) fitX(data span, width float64) fittedAxis {
-	const beyond = 0.015
-	x, spacing := d.figure.X.fit(data, width/xTickSpacing, beyond), float64(xTickSpacing)
+	x, spacing := d.figure.X.fit(data, width/xTickSpacing, xMargin), float64(xTickSpacing)
 	for _, t := range x.ticks {
 		spacing = max(spacing, d.width(t.label, textSize)+panelGap)
 	}
-	x = d.figure.X.fit(data, width/spacing, beyond)
+	x = d.figure.X.fit(data, width/spacing, xMargin)
 	// To have two ticks, fit may have taken a finer step than there is room for.
 	for len(x.ticks) > 2 && d.crowded(x, width) {
 		kept := x.ticks[:0]

@@ -21,6 +21,12 @@ func (s span) length() float64             { return s.high - s.low }
 // fraction gives how far along the span a value is, from 0 to 1.
 func (s span) fraction(value float64) float64 { return min(max((value-s.low)/s.length(), 0), 1) }
 
+// widened gives a span with the same middle, and at least a length.
+func (s span) widened(length float64) span {
+	middle := (s.low + s.high) / 2
+	return s.with(middle-length/2, middle+length/2)
+}
+
 type tick struct {
 	at    float64
 	label string

@@ -34,6 +34,7 @@ type page struct {
 	Policy         string
 	Judgement      *judgement // nil without the truth
 	Note           string
+	Approaches     *Approaches // nil unless asked for
 
 	Figures                                            map[string]float64 // by their names in the summary table
 	Topics                                             []topic
@@ -63,7 +64,8 @@ func (r *Report) Page() ([]byte, error) {
 	digest := base64.StdEncoding.EncodeToString(hash[:])
 	p := page{
 		Name: r.Name, Topics: r.topics(), Activity: r.activityChart(), From: minute(r.first), To: minute(r.last),
-		Style: template.CSS(pageStyle), Script: template.JS(pageScript),
+		Approaches: r.Approaches,
+		Style:      template.CSS(pageStyle), Script: template.JS(pageScript),
 		Policy:  "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + digest + "'",
 		Figures: map[string]float64{}, Orbits: r.orbitChart(), Stations: r.stations, Objects: r.objectList(),
 		Uncertainty: r.historyChart("position sigma", func(s sample) float64 { return s.sigma }),

@@ -42,6 +42,8 @@ type Report struct {
 	// births and ends are when objects became active, and ceased to be.
 	births, ends []pipe.Time
 	judgement    *judgement // nil without the truth
+	// Approaches is nil unless the caller sets it.
+	Approaches *Approaches
 }
 
 type object struct {

@@ -37,6 +37,9 @@ func (r *Report) Tables() []Table {
 	for i, name := range TableNames(r.judgement != nil) {
 		tables[i].Name = name
 	}
+	if r.Approaches != nil {
+		tables = append(tables, r.Approaches.table())
+	}
 	return tables
 }
 

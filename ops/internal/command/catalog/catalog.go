@@ -92,7 +92,7 @@ func (s *source) Run(ctx context.Context, feed *pipe.Feed) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, store.Close()) }()
-	out := &feeder{feed: feed, interrupted: interrupted}
+	out := &feeder{ctx: ctx, feed: feed, interrupted: interrupted}
 	if err := s.run(store, out); err != nil {
 		return err
 	}
@@ -101,6 +101,7 @@ func (s *source) Run(ctx context.Context, feed *pipe.Feed) (err error) {
 
 // feeder gathers rows into batches. It gives the header only with the first, so that a failure prints nothing.
 type feeder struct {
+	ctx     context.Context
 	feed    *pipe.Feed
 	columns []string // nil once they have been given
 	batch   *pipe.Batch

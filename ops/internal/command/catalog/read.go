@@ -32,14 +32,16 @@ func buildOrbitSource(
 }
 
 func (o *listOptions) Build(plan *stage.Plan) error {
-	return buildOrbitSource(plan, o.Target, o.Orientation, func(v *catalog.View, w orbitWriter, out *feeder) error {
-		out.columns = w.objectColumns()
-		return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
-			if object.Standing != catalog.Active && !o.All && o.Object == "" {
-				return nil
-			}
-			return w.object(out, object)
-		})
+	return buildOrbitSource(plan, o.Target, o.Orientation, o.list)
+}
+
+func (o *listOptions) list(v *catalog.View, w orbitWriter, out *feeder) error {
+	out.columns = w.objectColumns()
+	return v.Objects(catalog.Selection{ObjectID: o.Object}, func(object *catalog.Object) error {
+		if object.Standing != catalog.Active && !o.All && o.Object == "" {
+			return nil
+		}
+		return w.object(out, object)
 	})
 }
 

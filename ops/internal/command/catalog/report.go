@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"orbpipe/formats"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/catalog/report"
+	"orbpipe/ops/internal/command/predict"
 	"orbpipe/ops/internal/io/output"
 	"orbpipe/ops/stage"
 	"orbpipe/pipe"
@@ -29,18 +31,24 @@ type reportOptions struct {
 	Out   string `placeholder:"DIR" help:"Write report.html and every table into this folder."`
 	Table string `default:"summary" placeholder:"NAME" help:"The table to give (default summary)."`
 
-	Model modelOptions `embed:""`
+	Outlook predict.Outlook `embed:"" group:"Close approaches"`
+	Model   modelOptions    `embed:""`
+
+	log *slog.Logger
 }
 
 // Help is shown by kong.
 func (*reportOptions) Help() string {
 	return "The tables are summary, growth, objects, residuals and attention. With --truth, which gives each " +
-		"tracklet's true object and state, there are also completeness, true-objects and errors."
+		"tracklet's true object and state, there are also completeness, true-objects and errors. " +
+		"--approaches adds the table approaches."
 }
 
 func (o *reportOptions) Build(plan *stage.Plan) error {
 	switch names := report.TableNames(len(o.Truth) > 0); {
-	case slices.Contains(names, o.Table):
+	case slices.Contains(names, o.Table), o.Table == report.ApproachesTable && o.Outlook.Approaches != nil:
+	case o.Table == report.ApproachesTable:
+		return pipe.Usagef("--table approaches needs --approaches")
 	case slices.Contains(report.TableNames(true), o.Table):
 		return pipe.Usagef("--table %s needs --truth", o.Table)
 	default:
@@ -52,8 +60,9 @@ func (o *reportOptions) Build(plan *stage.Plan) error {
 	if o.Out != "" {
 		plan.Writes(o.Out)
 	}
+	o.log = plan.Log
 	since, sinceErr := parseSince(o.Since)
-	if err := cmp.Or(sinceErr, o.Silence.check(), o.Lost.check(), o.Model.load()); err != nil {
+	if err := cmp.Or(sinceErr, o.Silence.check(), o.Lost.check(), o.Outlook.Check(), o.Model.load()); err != nil {
 		return err
 	}
 	return buildSource(plan, o.Target, func(store *catalog.Store, out *feeder) error { return o.run(store, since, out) })
@@ -93,6 +102,9 @@ func (o *reportOptions) run(store *catalog.Store, since func(pipe.Time) pipe.Tim
 		r, err = report.Read(v, options, out.interrupted)
 		return err
 	})
+	if err == nil && o.Outlook.Approaches != nil {
+		r.Approaches, err = o.approaches(store, out, o.log)
+	}
 	if err != nil {
 		return err
 	}

@@ -77,8 +77,13 @@ func (o *encounterView) finish(out *pipe.Output) {
 		plane.X, plane.Y, plane.SigmaX, plane.SigmaY = plane.Miss(), 0, 0, 0
 		f.X.Label, panel.Y.Label = "encounter plane, along the miss (m)", "across the miss (m)"
 	}
+	// A needle of an ellipse would be a line at its true scale.
+	const mostSlender = 15
+	if panel.ToScale = 3*plane.SigmaX <= mostSlender*(3*plane.SigmaY+math.Abs(plane.Y)); !panel.ToScale {
+		panel.Y.Label = "along the shortest error (m, stretched)"
+	}
 	ellipse := func(name string, x, y, halfWidth, halfHeight float64) {
-		const sides = 180
+		const sides = 64
 		outline := panel.AddSeries(name, chart.Line)
 		for i := range sides + 1 {
 			sin, cos := math.Sincos(2 * math.Pi * float64(i) / sides)
@@ -90,7 +95,7 @@ func (o *encounterView) finish(out *pipe.Output) {
 	} else {
 		ellipse(fmt.Sprintf("%s: hard body of %.4g m", first, 1000*e.Radius), 0, 0, e.Radius, e.Radius)
 	}
-	panel.AddSeries(fmt.Sprintf("%s: misses by %.0f m", other, 1000*plane.Miss()), chart.Dots).Add(1000*plane.X, 1000*plane.Y)
+	panel.AddSeries(fmt.Sprintf("%s misses by %.0f m", other, 1000*plane.Miss()), chart.Dots).Add(1000*plane.X, 1000*plane.Y)
 	if plane.SigmaX > 0 {
 		for _, k := range [...]float64{1, 3} {
 			ellipse(fmt.Sprintf("%gσ", k), plane.X, plane.Y, k*plane.SigmaX, k*plane.SigmaY)
