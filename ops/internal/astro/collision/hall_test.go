@@ -69,7 +69,7 @@ func TestHallAgreesWithSamples(t *testing.T) {
 		e := drawEncounter(rand.New(rand.NewPCG(uint64(i), 4)), 1e-5)
 		got, doubt := e.Hall()
 		flat := e.Plane().Probability(e.Radius)
-		if e.Short() {
+		if e.Short(e.Plane()) {
 			if short++; doubt != nil || !near(flat, got, 0.05) {
 				t.Errorf("draw %d is short, but gives %g in the plane and %g, %v", i, flat, got, doubt)
 			}

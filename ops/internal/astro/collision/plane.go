@@ -130,9 +130,9 @@ func Greatest(miss, radius float64) float64 {
 	return within(radius, miss, math.Sqrt(miss*radius/math.Atanh(radius/miss)))
 }
 
-// Short is a quick and cautious test of whether the integral in the Plane holds: the errors are crossed in a small part
+// Short is a quick and cautious test of whether the integral in its plane holds: the errors are crossed in a small part
 // of a revolution, and their bend along the orbits is small beside the narrowest of them, or is of no consequence.
-func (e *Encounter) Short() bool {
+func (e *Encounter) Short(plane Plane) bool {
 	const mostAngle, mostChange, hopeless = 0.02, 0.05, 10 // radians; of the probability; sigmas
 	var spread float64
 	for i := range e.Objects {
@@ -141,7 +141,7 @@ func (e *Encounter) Short() bool {
 			spread += position.Dot(position)
 		}
 	}
-	first, plane := e.Objects[0].State, e.Plane()
+	first := e.Objects[0].State
 	_, velocity := relative(first, e.Objects[1].State)
 	orbitRadius := first.Position.Norm()
 	x, y := max(math.Abs(plane.X)-e.Radius, 0)/plane.SigmaX, max(math.Abs(plane.Y)-e.Radius, 0)/plane.SigmaY

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"orbpipe/ops/internal/orbitio/approachrow"
 	"orbpipe/ops/internal/orbitio/earthflags"
@@ -115,39 +116,57 @@ func (r *riskOperator) Push(_ int, batch *pipe.Batch, out *pipe.Output) error {
 		inTask = 1
 	}
 	for first := 0; first < rows.Len(); first += inTask {
-		out.Go("", func(out *pipe.Output) error {
-			options := r.options
-			options.Stopped = func() bool { return out.Err() != nil }
-			for i := first; i < first+inTask; i++ {
-				if err := r.assess(l, rows.Row(i), rows.Stamp(i), options, out); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
+		out.Go("", func(out *pipe.Output) error { return r.assess(l, rows, first, first+inTask, out) })
 	}
 	return out.Err()
 }
 
-func (r *riskOperator) assess(l *riskLayout, row pipe.Row, stamp pipe.Stamp, options riskrow.Options, out *pipe.Output) error {
-	a, radius, err := l.reader.Read(row, stamp.Place)
-	if fault, ok := errors.AsType[*pipe.DataError](err); ok {
-		return out.Reject(row, fault)
+// spareBatches saves each task from growing a batch of its own, which is slow beside the 2-D integral.
+var spareBatches = sync.Pool{New: func() any { return new(pipe.Batch) }}
+
+// assess writes the rows from first up to end.
+func (r *riskOperator) assess(l *riskLayout, rows *pipe.Batch, first, end int, out *pipe.Output) error {
+	done := spareBatches.Get().(*pipe.Batch)
+	defer spareBatches.Put(done)
+	done.Reset()
+	options := r.options
+	options.Stopped = func() bool { return out.Err() != nil }
+	for i := first; i < end; i++ {
+		row, stamp := rows.Row(i), rows.Stamp(i)
+		a, radius, err := l.reader.Read(row, stamp.Place)
+		if fault, ok := errors.AsType[*pipe.DataError](err); ok {
+			out.Forward(0, done)
+			done.Reset()
+			if err := out.Reject(row, fault); err != nil {
+				return err
+			}
+			continue
+		}
+		if r.radius != nil {
+			radius = *r.radius
+		}
+		risk := riskrow.Assess(&a, radius, options)
+		if err := out.Err(); err != nil {
+			return err
+		}
+		warnOfNone(&risk, out)
+		l.append(done, row, stamp, &risk)
 	}
-	if r.radius != nil {
-		radius = *r.radius
-	}
-	risk := riskrow.Assess(&a, radius, options)
-	if err := out.Err(); err != nil {
-		return err
-	}
+	out.Forward(0, done)
+	return nil
+}
+
+// warnOfNone speaks up because a filter on the probability would drop the row in silence.
+func warnOfNone(risk *riskrow.Risk, out *pipe.Output) {
 	switch {
 	case math.IsNaN(risk.Radius):
 		out.Warn("some approaches have no hard-body radius, and so no probability: give --radius")
 	case math.IsNaN(risk.Probability):
 		out.Warn("some approaches lack a usable covariance, and so have no probability: judge those by max_probability")
 	}
-	next := out.Next()
+}
+
+func (l *riskLayout) append(next *pipe.Batch, row pipe.Row, stamp pipe.Stamp, risk *riskrow.Risk) {
 	for _, run := range l.before {
 		next.AppendCells(row, run[0], run[1])
 	}
@@ -156,5 +175,4 @@ func (r *riskOperator) assess(l *riskLayout, row pipe.Row, stamp pipe.Stamp, opt
 		next.AppendCells(row, run[0], run[1])
 	}
 	next.EndRow(stamp)
-	return nil
 }

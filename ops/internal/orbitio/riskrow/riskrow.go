@@ -153,7 +153,7 @@ func Assess(a *approachrow.Approach, radius float64, options Options) Risk {
 		return r
 	}
 	r.Short, r.Method = plane.Probability(e.Radius), cmp.Or(options.Method, Hall)
-	doubt := r.apply(&e, options)
+	doubt := r.apply(&e, plane, options)
 	if errors.Is(doubt, collision.ErrUnbound) {
 		r.Probability, r.Method = r.Short, Foster
 	}
@@ -170,11 +170,11 @@ func Assess(a *approachrow.Approach, radius float64, options Options) Risk {
 }
 
 // apply sets the probability by the chosen method.
-func (r *Risk) apply(e *collision.Encounter, options Options) (doubt error) {
+func (r *Risk) apply(e *collision.Encounter, plane collision.Plane, options Options) (doubt error) {
 	const enoughHits = 10
 	switch r.Method {
 	case Foster:
-		if r.Probability = r.Short; !e.Short() {
+		if r.Probability = r.Short; !e.Short(plane) {
 			r.flag(orbitrow.Poor, notShort)
 		}
 	case MonteCarlo:
