@@ -234,8 +234,8 @@ const (
 	MaxFalseLink = 0.004
 	// MaxDragBend is the along-track curvature, in km, that unknown drag may cause before one more tracklet is needed.
 	MaxDragBend = 3
-	// UnforeseenDrag is the share of CatalogDragSigma by which the air may mislead a fit, at three sigmas. Tuned.
-	UnforeseenDrag = 0.1
+	// UnforeseenDrag is the share of CatalogDragSigma that must not carry a tracklet to a neighbour, if it is to be paired.
+	UnforeseenDrag = 0.5
 	// SameObjectDistance is how far apart, in km, two tracklets of one pass may be and still be of one object.
 	SameObjectDistance = 10
 )
