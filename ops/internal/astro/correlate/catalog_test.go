@@ -14,7 +14,9 @@ import (
 
 func TestThirdTrackletFoundsAnObjectInAnyOrder(t *testing.T) {
 	s := newScene(t)
-	for _, c := range [][3]float64{{800, 0.001, 98.6}, {380, 0.001, 51.6}, {700, 0.01, 0}, {600, 0.1, 90}} {
+	for _, c := range [][3]float64{
+		{800, 0.001, 98.6}, {380, 0.001, 51.6}, {700, 0.01, 0}, {600, 0.1, 90}, {700, 0.01, 180}, {700, 0.01, 135},
+	} {
 		tracklets, l := s.tracklets(s.path(s.circling(c[0], c[1], c[2]), 0.02), 0, 1.6, 11, 12.7, 24), s.ledger()
 		s.random.Shuffle(len(tracklets), func(i, j int) { tracklets[i], tracklets[j] = tracklets[j], tracklets[i] })
 		for i, want := range []Decision{Pending, Pending, Linked, Correlated, Correlated} {
