@@ -25,7 +25,7 @@ func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
 	c.model.describe(&s.Pass, t, t.observation.State)
 	c.moveTo(t.Epoch())
 	if o := c.likest(t); o != nil {
-		s.Object, s.Miss = o.Key, c.model.Miss(&o.Arc.Estimate, t.observation)
+		s.Object, s.Miss = c.oldestInPlane(o), c.model.Miss(&o.Arc.Estimate, t.observation)
 	}
 	return s
 }
@@ -61,6 +61,19 @@ func (c *Catalog) likest(t *Tracklet) (best *Object) {
 		return nil
 	}
 	return best
+}
+
+// oldestInPlane gives the key that stands for an object and those that fly with it. The satellites of a train share the
+// errors of the forces, so their misses are one piece of evidence against a station, not many.
+func (c *Catalog) oldestInPlane(o *Object) int64 {
+	const alike = 0.01 // rad
+	own := o.mean.planeAt(c.now)
+	for _, key := range c.objectIndex.near(o.mean) {
+		if key < o.Key && c.objects[key].mean.planeAt(c.now).pole.Sub(own.pole).Norm() < alike {
+			return key
+		}
+	}
+	return o.Key
 }
 
 // Elder gives the key of the one older object that all of these tracklets of an object fit, or zero.
