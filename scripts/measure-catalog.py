@@ -5,6 +5,7 @@ ELEMENTS is a file of real element sets, such as a published catalogue, of which
 Each trial simulates two survey radars from START, builds a catalogue from nothing and scores it:
 
   survey   three days of COUNT element sets; then the last tracklet, in a run of its own
+  wedge    the same for the COUNT sets whose nodes are nearest to 90°: the whole catalogue's crowding, for less
   month    thirty daily files of COUNT element sets, oldest first and newest first, also through od
   pending  one tracklet beside COUNT that belong to no object
   cloud    a day of COUNT pieces of an explosion that is a day old
@@ -63,9 +64,18 @@ def position(row):
     return [float(row[axis]) for axis in AXES]
 
 
+def moment(text):
+    return datetime.datetime.fromisoformat(text[:-1][:26])
+
+
+def lag(orbit, true):
+    """An orbit's epoch is off its tracklet's by the estimated bias of the station's clock."""
+    return (moment(orbit["epoch"]) - moment(true["epoch"])).total_seconds()
+
+
 def chi_square(orbit, true):
     """Gives the squared Mahalanobis distance of a position's error, by Gaussian elimination."""
-    error = [a - b for a, b in zip(position(orbit), position(true))]
+    error = [float(orbit[axis]) - float(true[axis]) - lag(orbit, true) * float(true["v" + axis]) for axis in AXES]
     covariance, total = [[float(orbit[f"cov_{max(a, b)}_{min(a, b)}"]) for b in AXES] for a in AXES], 0
     for i in range(3):
         total += error[i] ** 2 / covariance[i][i]
@@ -167,6 +177,10 @@ class Trial:
         return self.score() | {"ingest": shown(whole), "one more tracklet": shown(further),
                                "file MB": round(os.path.getsize(self.db) / 2**20)}
 
+    def wedge(self):
+        self.element_sets = sorted(self.element_sets, key=lambda e: abs(float(e["raan"]) - 90))
+        return self.survey()
+
     def month(self):
         self.simulate(self.element_sets[:self.count], "30d", "--object-ids")
         days = self.split(lambda t: t["time"][:10])
@@ -186,7 +200,7 @@ class Trial:
         start = datetime.datetime.fromisoformat(self.start)
 
         def moved(number, detections, seconds):
-            times = [datetime.datetime.fromisoformat(d["time"][:-1]) for d in detections]
+            times = [moment(d["time"]) for d in detections]
             shift = start + datetime.timedelta(seconds=seconds) - times[0]
             return [d | {"time": f"{(t + shift).isoformat()}Z", "tracklet_id": number} for d, t in zip(detections, times)]
 
@@ -227,7 +241,7 @@ class Trial:
         def is_left_out(t):
             if t["time"] < due[t["object_id"]] or int(t["detections"]) < 10:
                 return 1
-            later = datetime.datetime.fromisoformat(t["time"][:-1]) + datetime.timedelta(hours=draw.uniform(5, 7))
+            later = moment(t["time"]) + datetime.timedelta(hours=draw.uniform(5, 7))
             due[t["object_id"]], truth[t["tracklet_id"]] = later.isoformat(), t
             return 0
 
@@ -237,7 +251,7 @@ class Trial:
             names = {e["object_id"] for e in sets}
             own = {name: t for name, t in truth.items() if t["object_id"] in names}
             inside = [chi_square(h, own[h["tracklet_id"]]) < 7.815 for h in history
-                      if h["tracklet_id"] in own and h["epoch"] == own[h["tracklet_id"]]["epoch"]]
+                      if h["tracklet_id"] in own and abs(lag(h, own[h["tracklet_id"]])) < 1]
             figures |= {f"{kind} {name}": value for name, value in self.score(own.values()).items()}
             figures[f"{kind} errors inside the 95% ellipsoid"] = f"{sum(inside)} of {len(inside)}"
         return figures
@@ -249,7 +263,7 @@ def main():
     parser.add_argument("start", metavar="START", type=datetime.date.fromisoformat, help="a date, such as 2022-08-10")
     parser.add_argument("counts", metavar="COUNT", type=int, nargs="*", default=[1000, 10000],
                         help="default: 1000 10000")
-    parser.add_argument("--trial", choices=["survey", "month", "pending", "cloud", "trains", "high"], default="survey")
+    parser.add_argument("--trial", choices=["survey", "wedge", "month", "pending", "cloud", "trains", "high"], default="survey")
     options = parser.parse_args()
     element_sets = sorted(rows("source", options.elements), key=lambda e: e["epoch"])[-25000:]
     random.Random(1).shuffle(element_sets)
