@@ -43,7 +43,7 @@ func (k *Keeper) trace(piece *object, now pipe.Time) error {
 	}
 	// The parent has not been seen through all the passes of this piece.
 	k.catalog.Fragment(parent.Key)
-	parent.standing = Fragmented
+	parent.standing, parent.Fragmented = Fragmented, true
 	return k.recordEstimate(parent, &parent.Arc.Estimate, cause{time: now, event: Event(Fragmented)})
 }
 

@@ -106,7 +106,11 @@ func (k *Keeper) create(o *object, name string, why cause) error {
 
 // revise gives an object a new arc.
 func (k *Keeper) revise(o *object, arc *estimate.Arc, why cause) error {
+	o.Fragmented = o.StaysFragmented(arc)
 	o.Arc, o.arcChanged, o.standing = arc, true, Active
+	if o.Fragmented {
+		o.standing = Fragmented
+	}
 	return k.recordEstimate(o, &arc.Estimate, why)
 }
 

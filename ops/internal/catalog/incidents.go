@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"math"
 
+	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/ops/internal/orbitio/eventrow"
 	"orbpipe/pipe"
@@ -72,5 +73,10 @@ func (v *View) Incidents(s Selection, each func(*Incident) error) error {
 			e.Pieces = pieces[breakup{e.ObjectID, e.Start}]
 		}
 		return e, err
-	}, each)
+	}, func(e *Incident) error {
+		if e.Kind == eventrow.Breakup && len(e.Pieces) < tuning.FewestPieces {
+			return nil // its pieces have been dissolved
+		}
+		return each(e)
+	})
 }

@@ -108,3 +108,9 @@ func gapBetween(a, b *meanOrbit, t pipe.Time) (gap, speed float64) {
 
 // Fragment marks an object as broken up. Until it takes a tracklet again, no manoeuvre is sought for it.
 func (c *Catalog) Fragment(key int64) { c.objects[key].Fragmented = true }
+
+// StaysFragmented tells whether the object has broken up, and a new arc of it has no later tracklet.
+func (o *Object) StaysFragmented(arc *estimate.Arc) bool {
+	const clock = time.Minute // by which a station's mended bias may move an epoch
+	return o.Fragmented && arc.Estimate.Epoch < o.Arc.Estimate.Epoch.Add(clock)
+}

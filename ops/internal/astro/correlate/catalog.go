@@ -115,6 +115,9 @@ func (c *Catalog) Put(o Object) {
 	if late := o.Arc.Late(); late != nil && o.mean != nil {
 		o.late = c.model.meanOrbitOfEstimate(late)
 	}
+	if old := c.objects[o.Key]; old != nil {
+		o.Fragmented = old.StaysFragmented(o.Arc)
+	}
 	c.objects[o.Key], c.LastKey = &o, max(c.LastKey, o.Key)
 	c.objectIndex.put(o.Key, o.mean, o.late)
 }

@@ -13,17 +13,32 @@ func (c *Catalog) Ghosts(key int64) (ghosts []int64) {
 	if o == nil || o.mean == nil || o.Arc.Count < Mature {
 		return nil
 	}
-	for _, key := range c.objectIndex.near(o.mean.manoeuvring(o.mean.epoch)) {
-		other := c.objects[key]
-		if other.Seeded || other.Arc.Count >= Mature {
-			continue
-		}
+	for _, other := range c.immatureNear(o) {
 		needed := max(2, other.Arc.Count-Fewest+1)
 		if c.model.owns(o, other.Arc.Observations(), needed) && !c.mayDiffer(other, o) && !c.mayDiffer(o, other) {
-			ghosts = append(ghosts, key)
+			ghosts = append(ghosts, other.Key)
 		}
 	}
 	return ghosts
+}
+
+// immatureNear gives the few immature objects whose orbits are most like an object's.
+func (c *Catalog) immatureNear(o *Object) (nearest []*Object) {
+	var found []hypothesis
+	for _, key := range c.objectIndex.near(o.mean.manoeuvring(o.mean.epoch)) {
+		other := c.objects[key]
+		if !other.isNew(Mature) {
+			continue
+		}
+		if ways := o.mean.manoeuvring(other.mean.epoch).alignments(other.mean, tuning.PairGate); len(ways) > 0 {
+			found = append(found, hypothesis{object: other, cost: ways[0].chiSquare})
+		}
+	}
+	slices.SortStableFunc(found, byCost)
+	for _, k := range found[:min(len(found), maxSuspects)] {
+		nearest = append(nearest, k.object)
+	}
+	return nearest
 }
 
 // owns tells whether so many of some observations fit an object well, and together.

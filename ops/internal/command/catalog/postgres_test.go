@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"orbpipe/ops/internal/catalog/postgrestest"
+	"orbpipe/ops/internal/command/simulate"
 	"orbpipe/ops/internal/command/stream"
 	"orbpipe/ops/stage"
 )
@@ -71,6 +72,45 @@ func reportPage(t *testing.T, db string) string {
 	return regexp.MustCompile(`<title>.*|<p><bdi>.*</bdi>`).ReplaceAllString(string(page), "")
 }
 
+// writeEventful writes the detections of a burn, a spell of thrust, a break-up and a decay.
+func writeEventful(t *testing.T, path string) {
+	t.Helper()
+	const flags = "--sensors two-arrays.csv --from 2023-02-10 --for 3d --gravity 4 --object-ids " +
+		"--events eventful-events.csv eventful-orbits.csv"
+	chain := stage.Chain{Links: []stage.Link{
+		link(t, simulate.Simulate, strings.Fields(flags)...),
+		link(t, stream.Filter, "time > '2023-02-11T12:00:00Z' or object_id not like 'piece%'"), link(t, stream.Sink, path),
+	}}
+	if _, err := chain.Run(t.Context(), stage.Env{Log: slog.New(slog.DiscardHandler)}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestPostgreSQLGivesTheSameEventsAsSQLite(t *testing.T) {
+	server, file := postgrestest.Start(t), filepath.Join(t.TempDir(), "c.db")
+	t.Chdir(filepath.Join("..", "..", "..", "..", "testdata", "examples"))
+	trial := filepath.Join(t.TempDir(), "trial.csv")
+	writeEventful(t, trial)
+	expectSame(t, file, server, [][2]string{
+		{"ingest --gravity 4 --stations two-arrays.csv " + trial, "after a manoeuvre"},
+		{"events", ",breakup,"}, {"list --all", ",fragmented,"}, {"unlink --tracklet 23", ",unlinked,"}, {"events", ",burn,"},
+	})
+}
+
+// expectSame runs each step's sub-command on both databases. What it gives must hold the step's text.
+func expectSame(t *testing.T, file, server string, steps [][2]string) {
+	t.Helper()
+	for _, step := range steps {
+		want, err := run(t, file, step[0])
+		if err != nil || !strings.Contains(want, step[1]) {
+			t.Fatalf("%s in SQLite: %v\n%s", step[0], err, want)
+		}
+		if got, err := run(t, server, step[0]); err != nil || got != want {
+			t.Fatalf("%s: %v\n%s\nwant:\n%s", step[0], err, got, want)
+		}
+	}
+}
+
 func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 	server, file := postgrestest.Start(t), filepath.Join(t.TempDir(), "c.db")
 	t.Chdir(filepath.Join("..", "..", "..", "..", "testdata", "examples"))
@@ -83,7 +123,7 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 	if err := errors.Join(err, os.WriteFile(holed, survey, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	for _, step := range [][2]string{
+	expectSame(t, file, server, [][2]string{
 		{"ingest --stations stations.csv --prior five-orbits.csv " + holed, ",linked,"},
 		{ingest, ",correlated,it takes the place"}, {ingest, ",duplicate,"},
 		{"unlink --tracklet 20", ",unlinked,"}, {"unlink --object 300002", ",unlinked,"},
@@ -93,15 +133,7 @@ func TestPostgreSQLGivesTheSameBytesAsSQLite(t *testing.T) {
 		{"tracklets", ",correlated,"}, {"tracklets --pending", ",unlinked,"}, {"history", ",seeded,"},
 		{"forces", "tides,solid"}, {"report --table objects", ",active,"},
 		{"report --at 2023-02-25 --since 20d --table attention", ",silent,"},
-	} {
-		want, err := run(t, file, step[0])
-		if err != nil || !strings.Contains(want, step[1]) {
-			t.Fatalf("%s in SQLite: %v\n%s", step[0], err, want)
-		}
-		if got, err := run(t, server, step[0]); err != nil || got != want {
-			t.Fatalf("%s: %v\n%s\nwant:\n%s", step[0], err, got, want)
-		}
-	}
+	})
 	if got, want := reportPage(t, server), reportPage(t, file); got != want {
 		t.Errorf("the report's page differs:\n%.2000s", got)
 	}
