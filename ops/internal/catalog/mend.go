@@ -75,7 +75,7 @@ func lastOf(records []Tracklet) pipe.Time { return records[len(records)-1].Last 
 // setAside moves the tracklets of a span out of the catalogue. What was learnt of the station is dropped too, if they
 // were its latest and showed a fault.
 func (k *Keeper) setAside(records []Tracklet, span StationSpan) error {
-	err := k.write(`INSERT INTO catalog_retracted SELECT t.id, t.station, t.tracklet_id, t.first_time, d.packed
+	err := k.write(`INSERT INTO catalog_retracted SELECT t.id, t.station, t.tracklet_id, t.first_time, t.object, d.packed
 		FROM catalog_decisions t JOIN catalog_detections d ON d.id = t.id WHERE `+inSpan, span.Station, span.From, span.To)
 	for i := 0; err == nil && i < len(records); i++ {
 		err = k.remove(records[i].key, records[i].key)
@@ -113,33 +113,49 @@ func (k *Keeper) Reprocess(span StationSpan, declared *measure.Station) (records
 	return records, err
 }
 
-// restore makes the retracted tracklets of a span pending, except those whose detections have been ingested since.
+// restore gives the retracted tracklets of a span back to their objects, whose orbits it leaves as they are. It skips
+// those whose detections have been ingested since. They stay aside, so that their keys are never used again.
 func (k *Keeper) restore(span StationSpan, station *measure.Station) error {
-	var keys []int64
+	var records []Tracklet
 	var arrivals []Arrival
 	err := k.tx.each(func(rows *sql.Rows) (err error) {
-		var key int64
 		var packed sql.RawBytes
-		a := Arrival{Station: station}
-		if err = rows.Scan(&key, &a.ID, &packed); err == nil {
+		r, a := Tracklet{Decision: correlate.Pending}, Arrival{Station: station}
+		if err = rows.Scan(&r.key, &a.ID, &r.object, &packed); err == nil {
 			a.Detections, err = k.names.unpackDetections(packed)
 		}
-		keys, arrivals = append(keys, key), append(arrivals, a)
+		records, arrivals = append(records, r), append(arrivals, a)
 		return err
-	}, "SELECT id, tracklet_id, packed FROM catalog_retracted t WHERE "+inSpan+" ORDER BY id DESC",
+	}, "SELECT id, tracklet_id, coalesce(object, 0), packed FROM catalog_retracted t WHERE "+inSpan+" ORDER BY id DESC",
 		span.Station, span.From, span.To)
-	if err != nil || len(keys) == 0 {
+	if err != nil || len(records) == 0 {
 		return err
 	}
 	stored, err := k.overlapping(arrivals)
-	for i := 0; err == nil && i < len(keys); i++ {
-		// One that is left out stays aside, so that its key is never used again.
+	for i := 0; err == nil && i < len(records); i++ {
 		if m := stored.match(arrivals[i]); len(m.copies) == 0 && len(m.sharers) == 0 {
-			stored.put(keys[i], arrivals[i], nil)
-			err = cmp.Or(k.saveTracklet(keys[i], arrivals[i]), k.write("DELETE FROM catalog_retracted WHERE id = $1", keys[i]))
+			stored.put(records[i].key, arrivals[i], nil)
+			err = k.restoreOne(&records[i], arrivals[i])
 		}
 	}
 	return err
+}
+
+func (k *Keeper) restoreOne(r *Tracklet, a Arrival) error {
+	o := k.objects[r.object]
+	for o != nil && o.mergedInto != 0 {
+		o = k.objects[o.mergedInto]
+	}
+	if r.object, r.Decided = 0, a.last(); o != nil && o.standing.Exists() {
+		r.object, r.Decision = o.Key, correlate.Correlated
+	}
+	if err := k.saveTracklet(r.key, a); err != nil {
+		return err
+	}
+	if err := k.saveDecision(r); err != nil {
+		return err
+	}
+	return k.write("DELETE FROM catalog_retracted WHERE id = $1", r.key)
 }
 
 // redo gives stored tracklets, in time order, the station that is in force for a declared one. It fits their objects

@@ -13,9 +13,9 @@ import (
 
 // Sample gives what a prepared tracklet says of its station, before it is added.
 func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
-	s := &watch.Sample{HasOrbit: t.mean != nil}
+	s := new(watch.Sample)
 	s.Time = t.Detections[0].Time
-	if !s.HasOrbit {
+	if t.mean == nil {
 		// It may lack one for no other reason than its station's fault.
 		if first := c.model.solver.Solve(iod.MethodFit, t.Station, t.Detections); first.Verdict != iod.Failed {
 			c.model.describe(&s.Pass, t, first.State)
@@ -24,8 +24,10 @@ func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
 	}
 	c.model.describe(&s.Pass, t, t.observation.State)
 	c.moveTo(t.Epoch())
-	if o := c.likest(t); o != nil {
-		s.Object, s.Miss = c.oldestInPlane(o), c.model.Miss(&o.Arc.Estimate, t.observation)
+	const longest = 3 * 24 * time.Hour // a prediction that still tests a station
+	o := c.likest(t)
+	if s.Stranger = o == nil; o != nil && (o.Seeded || o.Arc.Count > Fewest) && within(o.mean.epoch, t.Epoch(), longest) {
+		s.Object, s.Miss = c.oldestInPlane(o), c.model.Miss(o.Arc, t.observation)
 	}
 	return s
 }
@@ -37,28 +39,22 @@ func (m *Model) describe(p *watch.Pass, t *Tracklet, own orbit.State) {
 	p.Rates, p.RateSigmas = m.RateBiases(t.Tracklet, own)
 }
 
-// likest gives the object that a tracklet is most like if its station may be far off, provided that this is well known.
+// likest gives the object that a tracklet is most like if its station may be far off, or nil.
 func (c *Catalog) likest(t *Tracklet) (best *Object) {
-	const spin, longest = 7.3e-5, 3 * 24 * time.Hour // rad/s of the Earth; a prediction that still tests a station
+	const spin = 7.3e-5 // rad/s of the Earth
 	wide, share := *t.mean, tuning.LargestStep/t.mean.axis()
 	wide.addNoise(3*share, share, share+spin*tuning.LargestClockStep, wide.elements[motion]*tuning.LargestClockStep)
 	wide.setPrecession()
 	least := math.Inf(1)
 	for _, key := range c.objectIndex.near(&wide) {
 		o := c.objects[key]
-		for _, way := range o.mean.alignments(&wide, tuning.PairGate) {
+		for _, way := range o.meanNear(t.Epoch()).alignments(&wide, tuning.PairGate) {
 			// A lost object is in the gate of anything on its orbit, and must not win by that.
 			cost := way.chiSquare + math.Log(way.covariance[longitude][longitude]+wide.covariance[longitude][longitude])
 			if cost < least {
 				best, least = o, cost
 			}
 		}
-	}
-	if best == nil || !best.Seeded && best.Arc.Count <= Fewest {
-		return nil
-	}
-	if since := t.Epoch().Sub(best.Arc.Estimate.Epoch); since < 0 || since > longest {
-		return nil
 	}
 	return best
 }

@@ -140,22 +140,13 @@ func (a *Arc) Clue(epoch pipe.Time, known func(era int) (Lasting, bool)) (clue *
 
 // Miss gives an observation's residuals before the fit, with their partials by a step in each of its station's lasting
 // biases. The prediction allows for a storm that has not shown yet. It gives nil if there is none, or no such biases.
-func (m *Model) Miss(e *Estimate, o *Observation) *Innovation {
+func (m *Model) Miss(a *Arc, o *Observation) *Innovation {
 	if o.lasting == nil {
 		return nil
 	}
-	from := *e
-	for i := range e.considered {
-		if c := &e.considered[i]; c.station != "" && c.station != allStations {
-			for _, shift := range c.shifts {
-				from.Root.addRow(shift)
-			}
-		}
-	}
-	var storm Vector
-	*storm.parameters() = *e.Mean.parameters()
-	from.inflate(new(diagonal(e.size(), storm.scaled(tuning.UnseenStorm))))
-	f := m.Forecast(&from)
+	_, near := a.neighbour(o.State.Epoch)
+	e := near.wary()
+	f := m.Forecast(e)
 	defer f.Close()
 	if f.err != nil {
 		return nil
@@ -169,7 +160,7 @@ func (m *Model) Miss(e *Estimate, o *Observation) *Innovation {
 	if err != nil || unbound != nil {
 		return nil
 	}
-	predicted, about := leg.predict(&from, o.State.Epoch, e.Noise), extend(own.Elements)
+	predicted, about := leg.predict(e, o.State.Epoch, e.Noise), extend(own.Elements)
 	about[longitude] = nearestTurn(about[longitude], predicted.Mean[longitude])
 	l, err := o.linearize(&about, e.Retrograde)
 	if err != nil {
@@ -188,4 +179,20 @@ func (m *Model) Miss(e *Estimate, o *Observation) *Innovation {
 		return nil
 	}
 	return miss
+}
+
+// wary gives the estimate with the errors of its stations' own biases, and with parameters that may have changed.
+func (e *Estimate) wary() *Estimate {
+	wide := *e
+	for i := range e.considered {
+		if c := &e.considered[i]; c.station != "" && c.station != allStations {
+			for _, shift := range c.shifts {
+				wide.Root.addRow(shift)
+			}
+		}
+	}
+	var storm Vector
+	*storm.parameters() = *e.Mean.parameters()
+	wide.inflate(new(diagonal(e.size(), storm.scaled(tuning.UnseenStorm))))
+	return &wide
 }

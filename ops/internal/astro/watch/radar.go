@@ -34,10 +34,12 @@ type Radar struct {
 	// Probes and Passes are those of the latest samples.
 	Probes []probe `json:"probes"`
 	Passes []Pass  `json:"passes"`
-	// Familiar is the recent share of samples that fitted a known object. The last Strangers did not, from StrangersFrom.
-	Familiar      float64   `json:"familiar"`
-	Strangers     int       `json:"strangers"`
-	StrangersFrom pipe.Time `json:"strangers_from"`
+	// Familiar is the recent share of samples that fitted a known object, and LongestWait about the longest time between
+	// two that did. So many Strangers have come since the last.
+	Familiar     float64       `json:"familiar"`
+	LongestWait  time.Duration `json:"longest_wait"`
+	LastFamiliar pipe.Time     `json:"last_familiar"`
+	Strangers    int           `json:"strangers"`
 }
 
 // Spell is how a station's tracklets are taken from a time on.

@@ -3,6 +3,7 @@ package watch
 import (
 	"math"
 	"slices"
+	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
@@ -14,9 +15,9 @@ import (
 // Sample is a tracklet as it is before any fit.
 type Sample struct {
 	Pass
-	// HasOrbit says that it gives one by itself.
-	HasOrbit bool
-	// Miss is from the prediction of the known object that it is most like, or nil. Object identifies that.
+	// Stranger says that it has an orbit, and is like no object at all.
+	Stranger bool
+	// Miss is from the prediction of the object that it is most like, if that is well known. Object identifies it.
 	Miss   *estimate.Innovation
 	Object int64
 }
@@ -49,7 +50,7 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 		}
 		since = min(since, r.judgeJitter())
 	}
-	if s.HasOrbit {
+	if s.Stranger || s.Miss != nil {
 		since = min(since, r.judgeStrangers(s.Time, familiar))
 	}
 	return since
@@ -61,23 +62,28 @@ func appendLatest[T any](list []T, item T, kept int) []T {
 
 // judgeStrangers quarantines a station that no longer sees any known object, as when its clock is off by an hour.
 func (r *Radar) judgeStrangers(t pipe.Time, familiar bool) (since pipe.Time) {
-	// A quarantine begins with no share, and three familiar samples in a row end it.
-	const memory, usual, recovered = 8, 0.6, 0.3
-	quarantined := r.spell().Quarantined
+	// A quarantine begins with no share, and two familiar samples end it, however many strangers lie between.
+	const memory, usual, recovered = 8, 0.6, 1.5 / 8
+	const patience, fading = 2, 0.99
+	quarantined, wait := r.spell().Quarantined, t.Sub(r.LastFamiliar)
 	if familiar {
-		r.Familiar *= math.Pow(1-1.0/memory, float64(r.Strangers))
-		r.Familiar, r.Strangers = r.Familiar+(1-r.Familiar)/memory, 0
+		if !quarantined && r.Familiar > 0 {
+			r.Familiar *= math.Pow(1-1.0/memory, float64(r.Strangers))
+			r.LongestWait = max(time.Duration(fading*float64(r.LongestWait)), wait)
+		}
+		r.Familiar, r.Strangers, r.LastFamiliar = r.Familiar+(1-r.Familiar)/memory, 0, t
 		if quarantined && r.Familiar > recovered {
 			r.begin(t).Quarantined = false
 		}
 		return pipe.Forever
 	}
-	if r.Strangers++; r.Strangers == 1 {
-		r.StrangersFrom = t
-	}
-	if quarantined || r.Familiar < usual || r.Strangers < tuning.Strangers || t.Sub(r.StrangersFrom) < tuning.StrangersSpan {
+	r.Strangers++
+	// Where the known objects are few, new ones may come between two of them for hours.
+	overdue := wait > max(tuning.StrangersSpan, patience*r.LongestWait)
+	if quarantined || r.Familiar < usual || r.Strangers < tuning.Strangers || !overdue {
 		return pipe.Forever
 	}
-	r.begin(r.StrangersFrom).Quarantined, r.Familiar = true, 0
-	return r.StrangersFrom
+	s := r.begin(r.LastFamiliar + 1)
+	s.Quarantined, r.Familiar = true, 0
+	return s.From
 }

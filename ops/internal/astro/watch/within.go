@@ -37,23 +37,35 @@ func (r *Radar) Noise() (sigmas measure.Values) {
 	return sigmas
 }
 
+// loudSince gives the time of the first pass whose scatter is above a limit, if that holds for three in four. So it does
+// not hold for a station of which only the weak echoes are noisy: those get less weight one by one.
+func (r *Radar) loudSince(kind int, limit float64) pipe.Time {
+	since, loud, all := pipe.Forever, 0, 0
+	for i := range r.Passes {
+		p := &r.Passes[i]
+		if p.Variances[kind] > square(limit) {
+			since, loud = min(since, p.Time), loud+1
+		}
+		if p.Variances[kind] > 0 {
+			all++
+		}
+	}
+	if 4*loud < 3*max(all, keptPasses) {
+		return pipe.Forever
+	}
+	return since
+}
+
 // judgeNoise raises the sigmas to a scatter that has grown, and lowers them again, but not below those declared.
 func (r *Radar) judgeNoise() (since pipe.Time) {
 	was := r.spell().Noise
 	now, since := was, pipe.Forever
 	for kind, noise := range r.Noise() {
-		declared := r.Declared.Sigma[kind]
+		declared, loud := r.Declared.Sigma[kind], r.loudSince(kind, tuning.NoiseFactor*was[kind])
 		switch {
 		case noise == 0:
-		case noise > tuning.NoiseFactor*was[kind]:
-			// The median has only just passed from the quiet passes to the least of the loud ones.
-			var loud []float64
-			for i := range r.Passes {
-				if p := &r.Passes[i]; math.Sqrt(p.Variances[kind]) >= noise {
-					loud, since = append(loud, p.Variances[kind]), min(since, p.Time)
-				}
-			}
-			now[kind] = math.Sqrt(numeric.Median(loud))
+		case loud != pipe.Forever:
+			now[kind], since = noise, min(since, loud)
 		case noise < math.Sqrt(tuning.NoiseFactor)*declared:
 			now[kind] = declared
 		case noise < was[kind]/tuning.NoiseFactor:

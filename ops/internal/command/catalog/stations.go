@@ -32,7 +32,7 @@ type stationsOptions struct {
 
 	Silence silenceFlag `embed:""`
 
-	Check bool `help:"Fail, after the rows, unless every station is ok."`
+	Check bool `help:"Give no rows, and fail with the reasons unless every station is ok."`
 }
 
 func (o *stationsOptions) Build(plan *stage.Plan) error {
@@ -48,22 +48,30 @@ func (o *stationsOptions) run(store *catalog.Store, out *feeder) error {
 		stations, err = v.Stations(timeOr(o.At, pipe.NoTime), o.Silence.SilentAfter.Duration)
 		return err
 	})
+	if err == nil && o.Check {
+		return checkStations(stations)
+	}
 	out.columns = stationColumns()
-	var faults []string
 	for i := 0; err == nil && i < len(stations); i++ {
-		s := &stations[i]
-		if s.Status != watch.OK {
+		err = out.station(&stations[i])
+	}
+	return err
+}
+
+func checkStations(stations []catalog.StationHealth) error {
+	if len(stations) == 0 {
+		return errors.New("no station has sent a tracklet")
+	}
+	var faults []string
+	for i := range stations {
+		if s := &stations[i]; s.Status != watch.OK {
 			faults = append(faults, fmt.Sprintf("%s is %s: %s", s.Name, s.Status, s.Reason))
 		}
-		err = out.station(s)
 	}
-	if len(stations) == 0 {
-		faults = []string{"no station has sent a tracklet"}
+	if faults == nil {
+		return nil
 	}
-	if err != nil || !o.Check || faults == nil {
-		return err
-	}
-	return errors.Join(out.send(), errors.New(strings.Join(faults, "; ")))
+	return errors.New(strings.Join(faults, "; "))
 }
 
 func timeOr(t *stage.Time, otherwise pipe.Time) pipe.Time {
