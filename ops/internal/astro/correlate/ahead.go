@@ -25,12 +25,27 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	c.memo = memo{}
 	c.fetchNear(tracklets[:count])
 	c.useShelf(false)
-	return count, func(i int) {
-		if t := tracklets[i]; len(c.hypotheses(t)) != 1 {
-			if f := c.search(t); f != nil {
-				c.rivals(f)
+	return count, func(i int) { c.foresee(tracklets[i]) }
+}
+
+// foresee makes the fits that Add would, if nothing changed until then.
+func (c *Catalog) foresee(t *Tracklet) {
+	found := c.hypotheses(t)
+	if len(found) == 1 && found[0].update != nil {
+		if tracklets, _ := c.suspicious(&found[0], t); tracklets != nil {
+			c.memo.try(c.model, found[0].object, tracklets)
+		}
+		return
+	}
+	if len(found) == 0 && t.mean != nil {
+		for _, o := range c.suspects(t) {
+			if tracklets := c.ownAfterManoeuvre(o, t); tracklets != nil {
+				c.memo.try(c.model, o, tracklets)
 			}
 		}
+	}
+	if f := c.search(t); f != nil {
+		c.rivals(f)
 	}
 }
 
@@ -56,6 +71,7 @@ type fitKey struct {
 	arc, track  *estimate.Arc
 	observation *estimate.Observation
 	tracklets   [window]*Tracklet
+	object      *Object
 }
 
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {
@@ -68,6 +84,12 @@ func (k *memo) compare(m *Model, arc, track *estimate.Arc) estimate.Match {
 
 func (k *memo) update(m *Model, arc *estimate.Arc, t *Tracklet) *update {
 	return cached(k, fitKey{arc: arc, tracklets: [window]*Tracklet{t}}, func() *update { return m.update(arc, t) })
+}
+
+func (k *memo) try(m *Model, o *Object, tracklets []*Tracklet) trial {
+	key := fitKey{object: o}
+	copy(key.tracklets[:], tracklets)
+	return cached(k, key, func() trial { return m.try(o, tracklets) })
 }
 
 func (k *memo) initiate(m *Model, tracklets []*Tracklet) *newTrack {

@@ -114,30 +114,36 @@ func chain(tracklets []*Tracklet) []*Tracklet {
 	return kept[max(0, len(kept)-window):]
 }
 
-// weighManoeuvre decides on a tracklet that fits an object, unless nothing points to a manoeuvre. It gives the object
-// if the tracklet has joined it.
-func (c *Catalog) weighManoeuvre(k *hypothesis, t *Tracklet) (joined *Object, decided bool) {
-	o := k.object
-	if t.mean == nil || !o.mayManoeuvre(t.Epoch()) {
-		return nil, false
-	}
-	if k.arc.NIS < tuning.SuspicionGate && len(c.unexplained(o, o.mean, t)) == 1 {
+// suspicious gives the tracklets, up to one that fits an object, on which a manoeuvre is to be tried. If there are none,
+// brokenUp tells whether that is because they are too many. It changes nothing.
+func (c *Catalog) suspicious(k *hypothesis, t *Tracklet) (tracklets []*Tracklet, brokenUp bool) {
+	o, fits := k.object, k.arc.NIS < tuning.SuspicionGate
+	if t.mean == nil || !o.mayManoeuvre(t.Epoch()) || fits && len(c.unexplained(o, o.mean, t)) == 1 {
 		return nil, false
 	}
 	waiting := c.unexplained(o, o.mean.manoeuvring(t.Epoch()), t)
 	if crowded(waiting) {
 		// An object that was alone may have broken up. Among others, a poor fit is no sign of a manoeuvre.
-		if k.arc.NIS < tuning.SuspicionGate || c.hasNeighbour(o.Arc, o.mean, math.Inf(1)) {
-			return nil, false
-		}
-		c.wait(Neighbour, o)
-		return nil, true
+		return nil, !fits && !c.hasNeighbour(o.Arc, o.mean, math.Inf(1))
 	}
-	tracklets := chain(waiting)
-	if len(tracklets) == 1 && k.arc.NIS < tuning.SuspicionGate {
+	if tracklets = chain(waiting); len(tracklets) == 1 && fits {
 		return nil, false
 	}
-	r := c.model.try(o, tracklets)
+	return tracklets, false
+}
+
+// weighManoeuvre decides on a tracklet that fits an object, unless nothing points to a manoeuvre. It gives the object
+// if the tracklet has joined it.
+func (c *Catalog) weighManoeuvre(k *hypothesis, t *Tracklet) (joined *Object, decided bool) {
+	o := k.object
+	tracklets, brokenUp := c.suspicious(k, t)
+	if brokenUp {
+		c.wait(Neighbour, o)
+	}
+	if tracklets == nil {
+		return nil, brokenUp
+	}
+	r := c.memo.try(c.model, o, tracklets)
 	switch {
 	case r.Steps == nil:
 		return nil, false
@@ -190,7 +196,7 @@ func (c *Catalog) recover(t *Tracklet) *Object {
 		if tracklets == nil {
 			continue
 		}
-		r := c.model.try(o, tracklets)
+		r := c.memo.try(c.model, o, tracklets)
 		if !r.Likely || c.mayBeNeighbour(o, r.tracklets[0].observation) {
 			continue
 		}

@@ -76,12 +76,15 @@ func (l *leg) predict(e *Estimate, epoch pipe.Time, noise Noise) (predicted Esti
 	return predicted
 }
 
-// deviation is offsetAtEnd as a distance in km.
+// deviation is offsetAtEnd as a distance in km. That along the track counts for a tenth, since the leg is linearised
+// at the place where the object was seen, and the process noise there is ten times as large or more.
 func (l *leg) deviation(x *Vector) float64 {
 	if l.span == 0 {
 		return 0
 	}
-	return relativeSize(l.offsetAtEnd(x), &l.to) * semiMajorAxis(l.to[motion])
+	offset := l.offsetAtEnd(x)
+	offset[longitude] /= 10
+	return relativeSize(offset, &l.to) * semiMajorAxis(l.to[motion])
 }
 
 // relativeSize gives that of a change to the elements of an orbit, in radians or as a share.

@@ -183,7 +183,7 @@ func (a *Arc) resizeNoise(latest *Estimate) (resized bool) {
 func (a *Arc) reintegrate(m *Model, first *Vector, noise Noise) (moved bool, err error) {
 	// These are km of deviation. A transition matrix is good to a thousandth, so the errors that they allow are
 	// metres, or far less than the prediction's.
-	limit, far := 2*math.Sqrt(tuning.ForceScale[noise.Force]), 300.0
+	limit, far := 2*math.Sqrt(tuning.ForceScale[noise.Force]), 30.0
 	if m.filters() && len(a.nodes) == 1 {
 		limit = max(limit, 20)
 	}
