@@ -89,8 +89,8 @@ func answers(yes bool) step {
 	return until(fmt.Sprintf("window.confirm = (question) => { document.title = question; return %v }", yes))
 }
 
-func holds(selector, text string) step {
-	return until(fmt.Sprintf("document.querySelector(%q).value === %q", selector, text))
+func editorHolds(text string) step {
+	return until(fmt.Sprintf("document.querySelector('#cql').value === %q", text))
 }
 
 // visit is a browser on the page of a server.
@@ -165,15 +165,15 @@ func (v visit) postsAndWindows() {
 
 func (v visit) draftsAndOtherClients() {
 	const draft, theirs = "select azimuth from radar", "select range as theirs from radar"
-	v.do(click("#new-query"), fill("#cql", draft), click("#queries button"), holds("#cql", perMinute),
-		shows("#new-query", "Draft"), click("#new-query"), holds("#cql", draft),
+	v.do(click("#new-query"), fill("#cql", draft), click("#queries button"), editorHolds(perMinute),
+		shows("#new-query", "Draft"), click("#new-query"), editorHolds(draft),
 		fill("#query-name", "Q1"), answers(false), click("#run"), until(`document.title.includes("named q1")`),
 		click("#discard"), click("#queries button"), shows("#results td", "LAST"))
 	v.want("PUT /queries/q1", theirs, 200, "")
-	v.do(holds("#cql", theirs), shows("#results th", "theirs"), shows("#query-error", "Another client"),
+	v.do(editorHolds(theirs), shows("#results th", "theirs"), shows("#query-error", "Another client"),
 		fill("#cql", draft))
 	v.want("PUT /queries/q1", perMinute, 200, "")
-	v.do(shows("#source", perMinute), shows("#results th", "nearest"), holds("#cql", draft), screenshot("replaced"),
+	v.do(shows("#source", perMinute), shows("#results th", "nearest"), editorHolds(draft), screenshot("replaced"),
 		answers(true), click("#run"), shows("#results th", "azimuth"), until(`document.title.includes("detections")`))
 }
 
