@@ -239,8 +239,9 @@ func (c *Catalog) ownAfterManoeuvre(o *Object, t *Tracklet) []*Tracklet {
 
 // continues tells whether the orbit that a trial ends with follows from its object's, and from no other's.
 func (c *Catalog) continues(r *trial) bool {
-	s := c.model.meanOrbitOfEstimate(&r.Steps[len(r.Steps)-1].Arc.Estimate)
-	return s != nil && c.predecessor(s, r.tracklets[0].Epoch()) == r.object
+	last, first := &r.Steps[len(r.Steps)-1].Arc.Estimate, r.tracklets[0].Epoch()
+	s := c.model.meanOrbitOfEstimate(last)
+	return s != nil && c.predecessor(s, first) == r.object && c.model.mayReach(r.object, last, first)
 }
 
 // mayBeNeighbour tells whether something was seen so near to the object that it could have made an observation as well.

@@ -2,9 +2,11 @@ package correlate
 
 import (
 	"math"
+	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
 )
 
@@ -12,31 +14,67 @@ import (
 const Mature = window
 
 // effort gives about the change of velocity, in km/s, of a manoeuvre that began between the epoch of s and a time, and
-// led to a later orbit. It is infinite where none can have. An object gains along the track only by a change of period,
-// so that is so for a neighbour on the same orbit.
+// led to a later orbit. It is infinite where none can have.
 func (s *meanOrbit) effort(later *meanOrbit, begun pipe.Time) float64 {
-	if s.retrograde != later.retrograde {
-		s = s.turnedOver()
-	}
-	if s == nil {
+	if s = s.inElementsOf(later); s == nil {
 		return math.Inf(1)
 	}
 	predicted, span := s.at(later.epoch), s.since(later.epoch)
-	apart, sum := later.elements, later.covariance
+	apart := later.elements
 	apart.Accumulate(-1, &predicted.elements)
-	sum.Accumulate(1, &predicted.covariance)
-	// The gain is greatest after an early burn, and least under thrust that began late.
-	rate := s.longitudeRate.partials.Dot(&apart)
-	most, least := rate*span, rate*later.epoch.Sub(begun).Seconds()/2
-	sigma := math.Sqrt(sum[longitude][longitude] + square(span)*later.covariance[motion][motion])
-	stretch, tilt := math.Hypot(apart[eccX], apart[eccY]), math.Hypot(apart[incX], apart[incY])
-	off := math.Remainder(apart[longitude]-(most+least)/2, 2*math.Pi)
-	if !(math.Abs(off) <= math.Abs(most-least)/2+2*(stretch+tilt)+tuning.ContinuitySigmas*sigma) {
+	sigma := math.Sqrt(predicted.covariance[longitude][longitude] + later.covariance[longitude][longitude] +
+		square(span)*later.covariance[motion][motion])
+	if !(s.excessLead(&apart, begun, later.epoch) <= tuning.ContinuitySigmas*sigma) {
 		return math.Inf(1)
 	}
 	n := s.elements[motion]
+	stretch, tilt := math.Hypot(apart[eccX], apart[eccY]), math.Hypot(apart[incX], apart[incY])
 	share := math.Hypot(max(math.Abs(apart[motion])/(3*n), stretch/2), tilt/s.incScale())
 	return n * s.axis() * (share + tuning.GravityAngleError)
+}
+
+// inElementsOf gives s in the same kind of elements as another orbit, or nil if it is singular in those.
+func (s *meanOrbit) inElementsOf(other *meanOrbit) *meanOrbit {
+	if s.retrograde != other.retrograde {
+		return s.turnedOver()
+	}
+	return s
+}
+
+// excessLead takes the change of the elements at a time, from a manoeuvre between the epoch and begun. It gives by how
+// many rad the change of longitude lies beyond what the others explain. An object gains along the track only by a
+// change of period, so a neighbour on the same orbit has an excess.
+func (s *meanOrbit) excessLead(apart *vec.V6, begun, at pipe.Time) float64 {
+	// The gain is greatest after an early burn, and least under thrust that began late.
+	rate := s.longitudeRate.partials.Dot(apart)
+	most, least := rate*s.since(at), rate*at.Sub(begun).Seconds()/2
+	periodic := 2 * (math.Hypot(apart[eccX], apart[eccY]) + math.Hypot(apart[incX], apart[incY]))
+	return math.Abs(math.Remainder(apart[longitude]-(most+least)/2, 2*math.Pi)) - math.Abs(most-least)/2 - periodic
+}
+
+// mayReach repeats the test of effort on integrated orbits, since mean elements hide an excess lead of 100 km in a day.
+func (m *Model) mayReach(o *Object, later *estimate.Estimate, begun pipe.Time) bool {
+	forecast := m.Forecast(&o.Arc.Estimate)
+	defer forecast.Close()
+	match, err := forecast.Compare(later)
+	if err != nil {
+		return false
+	}
+	// In one place along the orbit, the errors of the two sets of mean elements cancel.
+	beside, err := forecast.At(later.Epoch.Add(time.Duration(match.Lead * float64(time.Second))))
+	if err != nil {
+		return false
+	}
+	back, err := m.Predict(later, o.mean.epoch)
+	from, to := m.meanOrbitOfEstimate(&beside), m.meanOrbitOfEstimate(later)
+	if err != nil || from == nil || to == nil || from.retrograde != to.retrograde || to.retrograde != o.mean.retrograde {
+		return true // effort has the last word
+	}
+	apart := to.elements
+	apart.Accumulate(-1, &from.elements)
+	apart[longitude] = match.Lead * to.elements[motion]
+	slack := tuning.SameObjectDistance + tuning.ContinuitySigmas*math.Hypot(beside.AlongTrack(), back.AlongTrack())
+	return o.mean.excessLead(&apart, begun, later.Epoch)*to.axis() <= slack
 }
 
 // farthest gives the gate of the largest manoeuvre that is followed.
@@ -84,7 +122,7 @@ func (c *Catalog) succeed(key int64) *Object {
 		return nil
 	}
 	steps := c.model.follow(old.Arc, seen)
-	if steps == nil {
+	if steps == nil || !c.model.mayReach(old, &steps[len(steps)-1].Arc.Estimate, seen[0].State.Epoch) {
 		return nil
 	}
 	c.absorb(old, young, steps)

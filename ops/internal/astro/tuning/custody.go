@@ -4,7 +4,8 @@ package tuning
 const (
 	// ScreenedBurn, in km/s, and ScreenedThrust, in km/s², are the sigmas of the manoeuvre by which an object's gate is
 	// widened for a tracklet that fits nothing. PairGate lets five times as much through.
-	ScreenedBurn, ScreenedThrust = 5e-3, 1e-7
+	ScreenedBurn   = 5e-3
+	ScreenedThrust = 1e-7
 	// FarthestBurn takes the place of ScreenedBurn where several tracklets have fixed the later orbit.
 	FarthestBurn = 1.5e-2
 	// RivalEffort is how many times larger a manoeuvre must be to be ruled out in favour of another. Their odds go with
@@ -21,7 +22,8 @@ const (
 	// FewestPieces is how many new objects must have left an older one at one time. Two can meet it by chance.
 	FewestPieces = 3
 	// LeastParting and LargestParting bound a piece's speed from its parent, in km/s. Slower ones fly in formation.
-	LeastParting, LargestParting = 5e-4, 0.5
+	LeastParting   = 5e-4
+	LargestParting = 0.5
 	// MeetingDistance is how far apart, in km, mean elements may put two objects that are in one place.
 	MeetingDistance = 10
 	// MaxAlongTrackForMeeting bounds the along-track sigma, in km, of an orbit that is traced back to a parent.
