@@ -43,9 +43,11 @@ type dip struct {
 	deep     bool // the pair parts well on both sides
 }
 
-// bruteForce looks at every pair's positions each second, and narrows each minimum by thirds.
+// around is how many seconds a pair has in which to part from a dip.
+const around = 60
+
+// bruteForce looks at every pair's positions each second, and narrows each minimum.
 func bruteForce(all []ephemeris.Ephemeris, from, to pipe.Time) (dips []dip) {
-	const around = 60
 	second := func(k int) pipe.Time { return from.Add(time.Duration(k-2*around) * time.Second) }
 	paths := make([][]vec.V3, len(all))
 	for i, e := range all {
@@ -55,38 +57,46 @@ func bruteForce(all []ephemeris.Ephemeris, from, to pipe.Time) (dips []dip) {
 	}
 	for j := range all {
 		for i := range j {
-			at := func(t pipe.Time) float64 { return positionAt(all[i], t).Sub(positionAt(all[j], t)).Norm() }
 			distances := make([]float64, len(paths[i]))
 			for k := range distances {
 				distances[k] = paths[i][k].Sub(paths[j][k]).Norm()
 			}
 			for k := around; k+around < len(distances); k++ {
-				if !(distances[k] < distances[k-1] && distances[k] <= distances[k+1]) {
-					continue
+				if distances[k] < distances[k-1] && distances[k] <= distances[k+1] {
+					t, least := narrow(all[i], all[j], second(k-1), second(k+1))
+					deep := parts(distances, k, -1, least) && parts(distances, k, 1, least)
+					dips = append(dips, dip{Pair{i, j}, t, least, deep})
 				}
-				low, high := second(k-1), second(k+1)
-				for high-low > 100 {
-					if third := (high - low) / 3; at(low+third) < at(high-third) {
-						high -= third
-					} else {
-						low += third
-					}
-				}
-				least := at(low)
-				parts := func(way int) bool {
-					for n := k + way; max(n-k, k-n) < around && distances[n] >= least; n += way {
-						if distances[n] > least+2*prominence {
-							return true
-						}
-					}
-					return false
-				}
-				deep := parts(-1) && parts(1)
-				dips = append(dips, dip{Pair{i, j}, low, least, deep})
 			}
 		}
 	}
 	return dips
+}
+
+func distanceAt(a, b ephemeris.Ephemeris, t pipe.Time) float64 {
+	return positionAt(a, t).Sub(positionAt(b, t)).Norm()
+}
+
+// narrow finds the least distance between two times by ternary search.
+func narrow(a, b ephemeris.Ephemeris, low, high pipe.Time) (pipe.Time, float64) {
+	for high-low > 100 {
+		if third := (high - low) / 3; distanceAt(a, b, low+third) < distanceAt(a, b, high-third) {
+			high -= third
+		} else {
+			low += third
+		}
+	}
+	return low, distanceAt(a, b, low)
+}
+
+// parts tells whether the distances, going one way from k, rise well above the least before they fall below it.
+func parts(distances []float64, k, way int, least float64) bool {
+	for n := k + way; max(n-k, k-n) < around && distances[n] >= least; n += way {
+		if distances[n] > least+2*prominence {
+			return true
+		}
+	}
+	return false
 }
 
 func (d dip) matches(a Approach) bool {
@@ -95,6 +105,15 @@ func (d dip) matches(a Approach) bool {
 	speed := first.Velocity.Sub(second.Velocity).Norm()
 	return a.Pair == d.pair && a.Time.Sub(d.time).Abs().Seconds() < min(60, 0.1+1e-5*d.distance/(speed*speed)) &&
 		math.Abs(first.Position.Sub(second.Position).Norm()-d.distance) < prominence
+}
+
+func (d dip) countIn(found []Approach) (count int) {
+	for _, a := range found {
+		if d.matches(a) {
+			count++
+		}
+	}
+	return count
 }
 
 func TestFindsWhatBruteForceFinds(t *testing.T) {
@@ -107,12 +126,7 @@ func TestFindsWhatBruteForceFinds(t *testing.T) {
 			s.crowdAt(s.near(from.Add(150*time.Second), 150), 6, radius))
 		found, dips := screenAll(all, from, to, radius), bruteForce(all, from, to)
 		for _, d := range dips {
-			count := 0
-			for _, a := range found {
-				if d.matches(a) {
-					count++
-				}
-			}
+			count := d.countIn(found)
 			if due := d.deep && d.distance < radius-prominence && from < d.time && d.time < to; due && count != 1 {
 				// One at the very end of the span may fall on its other side.
 				wider := screenAll(all, from.Add(-time.Minute), to.Add(time.Minute), radius)
@@ -125,9 +139,7 @@ func TestFindsWhatBruteForceFinds(t *testing.T) {
 		for _, a := range found {
 			same := func(d dip) bool { return d.matches(a) && d.distance < radius+prominence }
 			// Within a second of a burn or of an ephemeris's end, there can be a minimum that brute force steps over.
-			at := func(d time.Duration) float64 {
-				return positionAt(all[a.Pair[0]], a.Time.Add(d)).Sub(positionAt(all[a.Pair[1]], a.Time.Add(d))).Norm()
-			}
+			at := func(d time.Duration) float64 { return distanceAt(all[a.Pair[0]], all[a.Pair[1]], a.Time.Add(d)) }
 			sharp := at(0) <= radius && at(0) < at(-time.Millisecond) && at(0) < at(time.Millisecond)
 			if !sharp && !slices.ContainsFunc(dips, same) || a.Time < from || a.Time >= to {
 				t.Fatalf("%+v is not there", a)
