@@ -275,4 +275,5 @@ def main():
             print(f"{options.trial} of {count}: {summary}", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()
