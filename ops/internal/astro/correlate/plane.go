@@ -46,7 +46,7 @@ func (s *meanOrbit) setPrecession() {
 		decay: 2 * s.j2 * (math.Abs(s.nDot) + s.nDotSigma),
 	}
 	if s.retrograde {
-		s.precession.rate = -s.precession.rate
+		s.rate = -s.rate
 	}
 }
 

@@ -88,7 +88,7 @@ func (c *Catalog) ShelveObject(key int64, outline []byte) bool {
 // Outline gives what ShelvePending takes, for a prepared tracklet.
 func (t *Tracklet) Outline() []byte {
 	if t.mean != nil {
-		return appendOutline(nil, t.mean.epoch, t.mean.precession.numbers())
+		return appendOutline(nil, t.mean.epoch, t.mean.numbers())
 	}
 	s := t.sighting()
 	return appendOutline(nil, s.epoch, s.numbers())

@@ -37,7 +37,7 @@ func TestSQLite(t *testing.T) {
 func TestAMigratedCatalogueHasTheForcesOfANewOne(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
-		if r.sqlite("SELECT version FROM catalog_meta") != "[version] [1]\n" {
+		if r.sqlite("SELECT version FROM catalog_meta") != "version=1\n" {
 			r.Skip("later versions keep the forces that they have stored")
 		}
 		r.run("sh", "-c", "head -7 further.csv | orbpipe catalog ingest --db new.db --stations stations.csv")
@@ -51,7 +51,7 @@ func TestAMigratedCatalogueHasTheForcesOfANewOne(t *testing.T) {
 func TestObjectsLostToALookAheadComeBack(t *testing.T) {
 	forEachRelease(t, func(r release) {
 		r.run("gunzip", "sqlite.db.gz")
-		if r.sqlite("SELECT version FROM catalog_meta") != "[version] [1]\n" {
+		if r.sqlite("SELECT version FROM catalog_meta") != "version=1\n" {
 			r.Skip("only version 1 stored a look ahead")
 		}
 		// This is what its `maintain` did with a time in 2026.
@@ -92,18 +92,25 @@ func (r release) refuses(db, words string) {
 	}
 }
 
-// keepsQueries checks that users' SQL gives the same before and after the migration.
+// keepsQueries checks that users' SQL gives the same rows before and after the migration, which may only add columns
+// at the end of a table. A query gives a line for each row, with bars between its cells.
 func (r release) keepsQueries(db string, query func(string) string) {
-	all := func() (text string) {
+	all := func() (rows []string) {
 		for _, table := range strings.Fields("objects history tracklets detections bars") {
-			text += query("SELECT * FROM catalog_" + table + " ORDER BY 1, 2")
+			rows = slices.AppendSeq(rows, strings.Lines(query("SELECT * FROM catalog_"+table+" ORDER BY 1, 2")))
 		}
-		return text
+		return rows
 	}
 	before := all()
 	r.run("orbpipe", "catalog", "list", "--db", db)
-	if after := all(); after != before || !strings.Contains(before, "correlated") {
-		r.Errorf("the tables held\n%.2000s\nand the migration leaves\n%.2000s", before, after)
+	after := all()
+	if len(after) != len(before) || !strings.Contains(strings.Join(before, ""), "correlated") {
+		r.Fatalf("the tables held %d rows, and the migration leaves %d", len(before), len(after))
+	}
+	for i, row := range before {
+		if after[i] != row && !strings.HasPrefix(after[i], strings.TrimSuffix(row, "\n")+"|") {
+			r.Fatalf("a table held\n%.2000s\nand the migration leaves\n%.2000s", row, after[i])
+		}
 	}
 }
 
@@ -127,7 +134,11 @@ func (r release) sqlite(query string) (text string) {
 	}
 	for rows.Next() {
 		check(rows.Scan(targets...))
-		text += fmt.Sprintln(columns, cells)
+		named := make([]string, len(columns))
+		for i, column := range columns {
+			named[i] = fmt.Sprint(column, "=", cells[i])
+		}
+		text += strings.Join(named, "|") + "\n"
 	}
 	check(errors.Join(rows.Err(), rows.Close(), db.Close()))
 	return text
