@@ -28,13 +28,23 @@ const (
 	// off it is. So one burn weighs no more than one sound tracklet. 1 in 25,000.
 	MisfitGate = 30
 	// StepGate is by how much a step in a bias must lower the sum of those chi-squares: it takes four tracklets or more.
-	// StepCost is added for each further bias that steps.
-	StepGate, StepCost = 85, 12
-	// LargestClockStep, in s, and LargestStep, in km, are the sigmas of the search for the object of a misfit.
-	LargestClockStep, LargestStep = 15, 2
-	// NoiseFactor is by how much a station's scatter must differ from its sigma to take that one's place.
+	StepGate = 85
+	// StepCost is added to that for each further bias that steps.
+	StepCost = 12
+	// LargestClockStep is the sigma in time, in s, of the search for the object of a misfit.
+	LargestClockStep = 15
+	// LargestStep is that search's sigma in position, in km.
+	LargestStep = 2
+	// CloudSpan is longer than a break-up or a launch fills a station's view, which is for a part of a revolution.
+	CloudSpan = time.Hour
+	// Strangers is how many tracklets in a row must fit no object to quarantine a station that mostly saw known ones.
+	Strangers = 24
+	// NoiseFactor is how many times its sigma a pass must scatter to be loud.
 	NoiseFactor = 2
-	// A station that mostly saw known objects is quarantined after Strangers tracklets in a row, over at least
-	// StrangersSpan, that fit none. A break-up or a launch fills a station's view for only a part of a revolution.
-	Strangers, StrangersSpan = 24, time.Hour
+	// LoudRunChance is how unlikely a run of loud passes must be, by the station's own record, to make it noisy.
+	LoudRunChance = 1e-8
+	// LeastLoudRun is the shortest run that does so.
+	LeastLoudRun = 10
+	// MostLoudRun is a run that does so whatever the record.
+	MostLoudRun = 64
 )

@@ -109,7 +109,7 @@ func (n *Network) forget(r *Radar) {
 // Unlearn forgets a station's radars whose current spells rest on nothing but the tracklets of a span.
 func (n *Network) Unlearn(name string, from, to pipe.Time) {
 	for _, r := range slices.Clone(n.Radars) {
-		if r.Declared.Name == name && from <= r.spell().From.Add(tuning.StrangersSpan) && r.Sampled < to {
+		if r.Declared.Name == name && from <= r.spell().From.Add(tuning.CloudSpan) && r.Sampled < to {
 			n.forget(r)
 		}
 	}

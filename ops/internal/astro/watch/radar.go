@@ -34,6 +34,8 @@ type Radar struct {
 	// Probes and Passes are those of the latest samples.
 	Probes []probe `json:"probes"`
 	Passes []Pass  `json:"passes"`
+	// Loudness is that of each kind.
+	Loudness [measure.MaxKinds]loudness `json:"loudness"`
 	// Familiar is the recent share of samples that fitted a known object, and LongestWait about the longest time between
 	// two that did. So many Strangers have come since the last.
 	Familiar     float64       `json:"familiar"`

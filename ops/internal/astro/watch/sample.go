@@ -31,7 +31,7 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 	if s.Time < r.spell().From && len(r.Spells) > 1 {
 		return pipe.Forever // it tells nothing of the station as it is now
 	}
-	if gap < -tuning.StrangersSpan {
+	if gap < -tuning.CloudSpan {
 		r.Probes, r.Passes, r.Strangers = nil, nil, 0
 	}
 	if gap.Abs() > day && !r.spell().Quarantined {
@@ -40,7 +40,7 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 	if s.Variances != (measure.Values{}) {
 		r.Passes = appendLatest(r.Passes, s.Pass, keptPasses)
 	}
-	since = min(r.judgeNoise(), r.judgeRates())
+	since = min(r.judgeNoise(&s.Pass), r.judgeRates())
 	familiar := false
 	if s.Miss != nil {
 		p := probe{s.Time, s.Object, s.Miss.Residuals, [size]vec.V6(s.Miss.ByBias)}
@@ -79,7 +79,7 @@ func (r *Radar) judgeStrangers(t pipe.Time, familiar bool) (since pipe.Time) {
 	}
 	r.Strangers++
 	// Where the known objects are few, new ones may come between two of them for hours.
-	overdue := wait > max(tuning.StrangersSpan, patience*r.LongestWait)
+	overdue := wait > max(tuning.CloudSpan, patience*r.LongestWait)
 	if quarantined || r.Familiar < usual || r.Strangers < tuning.Strangers || !overdue {
 		return pipe.Forever
 	}

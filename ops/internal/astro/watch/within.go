@@ -37,38 +37,71 @@ func (r *Radar) Noise() (sigmas measure.Values) {
 	return sigmas
 }
 
-// loudSince gives the time of the first pass whose scatter is above a limit, if that holds for three in four. So it does
-// not hold for a station of which only the weak echoes are noisy: those get less weight one by one.
-func (r *Radar) loudSince(kind int, limit float64) pipe.Time {
-	since, loud, all := pipe.Forever, 0, 0
-	for i := range r.Passes {
-		p := &r.Passes[i]
-		if p.Variances[kind] > square(limit) {
-			since, loud = min(since, p.Time), loud+1
-		}
-		if p.Variances[kind] > 0 {
-			all++
-		}
-	}
-	if 4*loud < 3*max(all, keptPasses) {
-		return pipe.Forever
-	}
-	return since
+// loudness counts the loud passes of one kind: those that scatter by over tuning.NoiseFactor times the declared sigma.
+// Weak echoes make many passes of a sound station loud, but only a fault makes all of them so.
+type loudness struct {
+	// Loud and Quiet count the passes before the run. They fade.
+	Loud  float64 `json:"loud"`
+	Quiet float64 `json:"quiet"`
+	// Run counts the latest passes that were all loud. Since is the time of its first.
+	Run   int       `json:"run"`
+	Since pipe.Time `json:"since"`
 }
 
-// judgeNoise raises the sigmas to a scatter that has grown, and lowers them again, but not below those declared.
-func (r *Radar) judgeNoise() (since pipe.Time) {
+func (l *loudness) add(t pipe.Time, loud bool) {
+	const fading = 0.995
+	if !loud {
+		*l = loudness{Loud: fading*l.Loud + float64(l.Run), Quiet: fading*l.Quiet + 1}
+		return
+	}
+	if l.Run == 0 {
+		l.Since = t
+	}
+	l.Run++
+}
+
+// usual is the share of loud passes to expect. It is three in four for a new station.
+func (l *loudness) usual() float64 { return (l.Loud + 3) / (l.Loud + l.Quiet + 4) }
+
+// faulty tells whether the run, up to a time, is longer than chance or a cloud of small debris explains.
+func (l *loudness) faulty(t pipe.Time) bool {
+	byChance := math.Log(tuning.LoudRunChance) / math.Log(l.usual())
+	return float64(l.Run) >= min(max(byChance, tuning.LeastLoudRun), tuning.MostLoudRun) && t.Sub(l.Since) >= tuning.CloudSpan
+}
+
+// quietShare gives the share of the latest passes whose scatter in one kind is within a limit.
+func (r *Radar) quietShare(kind int, limit float64) float64 {
+	var quiet, all float64
+	for i := range r.Passes {
+		if variance := r.Passes[i].Variances[kind]; variance > 0 {
+			if all++; variance <= square(limit) {
+				quiet++
+			}
+		}
+	}
+	return quiet / all
+}
+
+// judgeNoise takes a further pass. It raises the sigmas to a scatter that has grown, and puts back the declared ones when
+// quiet passes are nearly as common as before.
+func (r *Radar) judgeNoise(p *Pass) (since pipe.Time) {
+	const nearly = 2.0 / 3
 	was := r.spell().Noise
 	now, since := was, pipe.Forever
 	for kind, noise := range r.Noise() {
-		declared, loud := r.Declared.Sigma[kind], r.loudSince(kind, tuning.NoiseFactor*was[kind])
+		declared, l := r.Declared.Sigma[kind], &r.Loudness[kind]
+		limit := tuning.NoiseFactor * declared
 		switch {
+		case p.Variances[kind] == 0:
+		case was[kind] == declared:
+			l.add(p.Time, p.Variances[kind] > square(limit))
+			if l.faulty(p.Time) && noise > limit {
+				now[kind], since, l.Run = noise, min(since, l.Since), 0
+			}
 		case noise == 0:
-		case loud != pipe.Forever:
-			now[kind], since = noise, min(since, loud)
-		case noise < math.Sqrt(tuning.NoiseFactor)*declared:
+		case r.quietShare(kind, limit) >= nearly*(1-l.usual()):
 			now[kind] = declared
-		case noise < was[kind]/tuning.NoiseFactor:
+		case noise > tuning.NoiseFactor*was[kind] || noise > limit && noise < was[kind]/tuning.NoiseFactor:
 			now[kind] = noise
 		}
 	}
