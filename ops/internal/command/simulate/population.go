@@ -68,7 +68,7 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 	const most, oldest = master.MaxObjects, 366 * 24 * time.Hour
 	source := &populationSource{populationOptions: o, count: *cmp.Or(o.Count, new(1000))}
 	source.lowest, source.highest = *cmp.Or(o.MinAltitude, new(400.0)), *cmp.Or(o.MaxAltitude, new(1600.0))
-	draws := o.File == "" || o.Breakups > 0 // a file alone can be cut at any altitudes
+	draws := o.File == "" || o.Breakups > 0 // a file alone can be cut at any altitudes and size
 	switch {
 	case o.File != "" && o.Count != nil:
 		return pipe.Usagef("--count does not go with a file, whose weights say how many objects there are")
@@ -76,7 +76,11 @@ func (o *populationOptions) Build(plan *stage.Plan) error {
 		return pipe.Usagef("--count and --breakups must be from 0, and --pieces from 1, to %d", most)
 	case draws && !(source.lowest >= 150 && source.highest >= source.lowest && source.highest <= 50000):
 		return pipe.Usagef("--min-altitude and --max-altitude are in km, from 150 to 50000, in that order")
-	case !(o.MinSize >= 0.001 && o.MinSize <= debris.LargestSize/2):
+	case o.MinAltitude != nil && o.MaxAltitude != nil && !(*o.MinAltitude <= *o.MaxAltitude):
+		return pipe.Usagef("--min-altitude must not be above --max-altitude")
+	case !(o.MinSize >= 0):
+		return pipe.Usagef("--min-size is in metres, from 0, not %g", o.MinSize)
+	case draws && !(o.MinSize >= 0.001 && o.MinSize <= debris.LargestSize/2):
 		return pipe.Usagef("--min-size is in metres, from 0.001 to %d, not %g", debris.LargestSize/2, o.MinSize)
 	case o.Age.Duration < 0 || o.Age.Duration > oldest:
 		return pipe.Usagef("--age must be from 0 to a year")

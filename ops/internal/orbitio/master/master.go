@@ -2,8 +2,10 @@
 package master
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"strings"
 	"unicode"
@@ -58,18 +60,24 @@ type Line struct {
 	Index int
 }
 
-// Parse gives the lines of objects of minSize metres and more. Its error names the line.
-func Parse(text string, minSize float64) (lines []Line, err error) {
+// Read gives the lines of objects of minSize metres and more. Its error names the line.
+func Read(text io.Reader, minSize float64) (lines []Line, err error) {
+	scanner := bufio.NewScanner(text)
+	headings := map[string]bool{} // which come again where files were joined
 	number, index, total := 0, 0, 0.0
-	for line := range strings.Lines(text) {
+	for scanner.Scan() {
 		number++
-		line, _, _ = strings.Cut(line, "#")
-		cells := strings.FieldsFunc(line, func(c rune) bool { return unicode.IsSpace(c) || c == '\x1a' })
-		if len(cells) == 0 || index == 0 && isHeading(cells) {
+		line, _, _ := strings.Cut(scanner.Text(), "#")
+		cells := strings.FieldsFunc(line, func(c rune) bool { return unicode.IsSpace(c) || c == endOfDOSFile })
+		if len(cells) == 0 || headings[line] {
+			continue
+		}
+		if index == 0 && isHeading(cells) {
+			headings[line] = true
 			continue
 		}
 		values, err := parseNumbers(cells)
-		if err == nil && (values[diameter] >= minSize || values[diameter] < 0) && values[weight] != 0 {
+		if tooSmall := values[diameter] >= 0 && values[diameter] < minSize; err == nil && !tooSmall && values[weight] != 0 {
 			err = checkRanges(values)
 			lines, total = append(lines, lineOf(cells[id], index, values)), total+values[weight]
 		}
@@ -81,13 +89,20 @@ func Parse(text string, minSize float64) (lines []Line, err error) {
 		}
 		index++
 	}
-	if index == 0 {
+	switch err := scanner.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return nil, fmt.Errorf("line %d: it is far too long for a population of MASTER", number+1)
+	case err != nil:
+		return nil, err
+	case index == 0:
 		return nil, errors.New("there is no line of eleven numbers between spaces, as a population of MASTER has")
 	}
 	return lines, nil
 }
 
-// isHeading tells a line of titles, units or dashes.
+const endOfDOSFile = '\x1a'
+
+// isHeading tells a title, a date, a count of lines, or a line of names, units or dashes, from data that may be faulty.
 func isHeading(cells []string) bool {
 	numbers := 0
 	for _, cell := range cells {
@@ -95,7 +110,9 @@ func isHeading(cells []string) bool {
 			numbers++
 		}
 	}
-	return 2*numbers < len(cells) && !unicode.IsDigit(rune(cells[0][0]))
+	cutShort := numbers == len(cells) && numbers > 1
+	garbled := len(cells) == columnCount && unicode.IsDigit(rune(cells[id][0]))
+	return 2*numbers < columnCount && !cutShort && !garbled
 }
 
 // parseNumber also takes Fortran's 1.5D+02.
@@ -132,7 +149,7 @@ func checkRanges(values [columnCount]float64) error {
 
 func lineOf(name string, index int, values [columnCount]float64) Line {
 	const degree = math.Pi / 180
-	return Line{ID: name, Mass: values[mass], Index: index, Sample: debris.Sample{
+	return Line{ID: strings.Clone(name), Mass: values[mass], Index: index, Sample: debris.Sample{
 		Weight: values[weight], Size: values[diameter], AreaToMass: 1 / values[massToArea],
 		Elements: orbit.Keplerian{
 			SemiMajorAxis: values[axis], Eccentricity: values[eccentricity], Inclination: values[inclination] * degree,

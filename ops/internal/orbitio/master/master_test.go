@@ -3,15 +3,16 @@ package master
 import (
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
 
 // Whatever is accepted gives objects on the orbits that it states, and no more of them than the limit.
-func FuzzParse(f *testing.F) {
+func FuzzRead(f *testing.F) {
 	f.Add("# MASTER\nID Factor Mass\n1 2.5 10 0.5 50 7200 0.01 98 10 20 30\r\n2 1D0 1 1 1 4.2E4 .9999 180 0 0 -1\n")
 	f.Add("1 1e9 1 1 1 7000 0 0 0 0 0\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		lines, err := Parse(text, 0.01)
+		lines, err := Read(strings.NewReader(text), 0.01)
 		if err != nil {
 			return
 		}
