@@ -38,6 +38,8 @@ type WriteOptions struct {
 
 	Originator string `placeholder:"NAME" help:"The ORIGINATOR of CCSDS messages (default: orbpipe)."`
 
+	// NoFormulas makes CSV guard text as the format spreadsheet does, but adds no byte-order mark.
+	NoFormulas bool `kong:"-"`
 	// EndFile, if set, gives each CCSDS message a file of its own. It is told that the bytes since its last call are a
 	// whole file, and what object they are about.
 	EndFile func(object string) error `kong:"-"`

@@ -37,12 +37,13 @@ func (s style) newAppender(w io.Writer, schema pipe.Schema, _ codec.WriteOptions
 	return &writer{style: s, w: w, records: codec.NewRecords(schema)}, nil
 }
 
-func (s style) newWriter(w io.Writer, schema pipe.Schema, _ codec.WriteOptions) (codec.Writer, error) {
-	out := &writer{style: s, w: w, records: codec.NewRecords(schema)}
+func (s style) newWriter(w io.Writer, schema pipe.Schema, options codec.WriteOptions) (codec.Writer, error) {
 	var header []byte
 	if s.guarded {
 		header = []byte("\ufeff")
 	}
+	s.guarded = s.guarded || options.NoFormulas
+	out := &writer{style: s, w: w, records: codec.NewRecords(schema)}
 	_, err := w.Write(s.appendRecord(header, rowOf(out.records.Names())))
 	return out, err
 }

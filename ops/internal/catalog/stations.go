@@ -22,6 +22,8 @@ type StationHealth struct {
 	Status watch.Status
 	// Reason is empty if the status is watch.OK.
 	Reason string
+	// Unstated is as watch.Radar.Unstated gives it.
+	Unstated string
 	// Noise is the scatter of each kind within its latest passes, or zero where they are too few.
 	Noise measure.Values
 	// Stepped is when a bias last stepped, or pipe.NoTime.
@@ -89,6 +91,7 @@ func (v *View) describe(s *StationHealth, first pipe.Time, network *watch.Networ
 	if radar := network.Owner(s.Era); radar != nil {
 		s.Station, s.Noise = radar.At(pipe.Forever), radar.Noise()
 		s.Status, s.Reason = radar.Status()
+		s.Unstated = radar.Unstated()
 		if radar.Before != nil {
 			s.Stepped = radar.Stepped
 		}

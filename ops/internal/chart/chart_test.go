@@ -52,6 +52,7 @@ func TestTicks(t *testing.T) {
 	}{
 		{Axis{}, span{-0.31, 0.52}, "−0.2|0|0.2|0.4|"},
 		{Axis{}, span{500, 500}, "496|498|500|502|504|"},
+		{Axis{Zero: true}, span{0, 0}, "0|0.2|0.4|0.6|0.8|1.0|"},
 		{Axis{}, span{1e-9, 4.2e-9}, "1e−9|2e−9|3e−9|4e−9|"},
 		{Axis{Scale: Angle}, span{2, 357}, "0|90|180|270|360|"},
 		{Axis{Scale: Log, Floor: 0.01}, span{-2, 0.3}, "≤ 0.01|0.1|1|10|"},

@@ -56,7 +56,9 @@ func (a Axis) fitTicks(data span, most, margin float64) fittedAxis {
 	if data.empty() {
 		return fittedAxis{span: span{0, 1}, label: a.Label}
 	}
-	if a.Zero {
+	if a.Zero && data == (span{}) {
+		data.high = 1 // or a count of nothing would get an axis below zero
+	} else if a.Zero {
 		data = data.with(0, 0)
 	}
 	switch {

@@ -64,6 +64,18 @@ func (r *Radar) Status() (status Status, reason string) {
 	return OK, ""
 }
 
+// Unstated describes a large bias that has been learnt for a radar whose stations file leaves it open. Such a radar is
+// still OK. It is empty if there is none.
+func (r *Radar) Unstated() string {
+	s := r.spell()
+	values, _ := estimate.LastingOf(r.Declared)
+	k, ok := farthest(s, values, estimate.Lasting{clock: s.SharedClock})
+	if !ok {
+		return ""
+	}
+	return fmt.Sprintf(notAsDeclared, biasName(k), biasText(k, s.Biases[k]-values[k]))
+}
+
 // farthest gives the bias of a spell that differs most from other values, and whether that is certain and matters.
 func farthest(s *Spell, values, sigmas estimate.Lasting) (bias int, differs bool) {
 	var most float64

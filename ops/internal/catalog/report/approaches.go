@@ -20,8 +20,10 @@ var approachColumns = []string{
 
 // Approaches is an operator that gathers the rows of risk, and sorts them with the riskiest first. It emits no rows.
 type Approaches struct {
-	Span   time.Duration
-	Radius float64 // km
+	From, To       pipe.Time
+	Within, Radius float64 // km
+	// Warnings are those of the search, such as of objects that it could not follow.
+	Warnings []string
 
 	schema pipe.Schema
 	all    []Approach
@@ -80,9 +82,6 @@ func (a *Approaches) Finish(*pipe.Output) error {
 
 // Known tells whether there is a probability.
 func (a Approach) Known() bool { return !math.IsNaN(a.Probability) }
-
-// Days gives the span.
-func (a *Approaches) Days() float64 { return a.Span.Hours() / 24 }
 
 // Count gives the number of approaches.
 func (a *Approaches) Count() int { return len(a.all) }

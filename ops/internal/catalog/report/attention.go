@@ -34,7 +34,7 @@ type notice struct {
 
 func (r *Report) topics() []topic {
 	return []topic{
-		{"Stations", fmt.Sprintf("None of the %d shows a fault.", len(r.stations)), r.stationNotices()},
+		{"Stations", "None shows a fault.", r.stationNotices()},
 		{"Events", "No burn, thrust, break-up or decay.", r.eventNotices()},
 		{"Lost objects", "None is lost or overdue.", r.lossNotices()},
 	}
@@ -49,7 +49,7 @@ func (r *Report) stationNotices() (notices []notice) {
 				at = s.Last
 			}
 			notices = append(notices,
-				notice{Station: s.Name, Status: string(s.Status), Time: at, Text: s.Reason, Grave: true})
+				notice{Station: s.Name, Status: string(s.Status), Time: at, Text: s.Reason, Grave: s.Faulty()})
 		}
 		for _, gap := range slices.Backward(s.gaps) {
 			text := fmt.Sprintf("it sent nothing for %s, until %s", lapse(gap.to.Sub(gap.from)), minute(gap.to))

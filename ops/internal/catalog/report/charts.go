@@ -98,15 +98,19 @@ func thin[T any](items []T, most int) []T {
 
 func (r *Report) orbitChart() *chart.Figure {
 	const mostDots = 4000
-	figure := newFigure(chart.Axis{Label: "inclination (°)"})
-	panel := figure.AddPanel(chart.Axis{Label: "mean height (km)"})
-	dots := panel.AddSeries("", chart.Dots)
-	for _, o := range thin(r.existing(), mostDots) {
+	figure, objects := newFigure(chart.Axis{Label: "inclination (°)"}), thin(r.existing(), mostDots)
+	height := chart.Axis{Label: "mean height (km)"}
+	isHigh := func(o *object) bool {
+		_, apogee, _ := o.shape()
+		return apogee > 10000
+	}
+	if slices.ContainsFunc(objects, isHigh) {
+		height.Scale, height.Floor = chart.Log, 100
+	}
+	dots := figure.AddPanel(height).AddSeries("", chart.Dots)
+	for _, o := range objects {
 		perigee, apogee, inclination := o.shape()
 		dots.Add(inclination, (perigee+apogee)/2)
-		if apogee > 10000 {
-			panel.Y.Scale, panel.Y.Floor = chart.Log, 100
-		}
 	}
 	return figure
 }

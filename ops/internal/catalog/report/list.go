@@ -34,11 +34,11 @@ const (
 )
 
 type listRow struct {
-	Cells []string `json:"c"`
-	Alarm bool     `json:"a,omitempty"`
+	Cells []string `json:"cells"`
+	Alarm bool     `json:"alarm,omitempty"`
 	// Sigmas and Errors hold pairs: thousandths of the report's span, and hundredths of the logarithm of metres.
-	Sigmas []int `json:"s,omitempty"`
-	Errors []int `json:"e,omitempty"`
+	Sigmas []int `json:"sigmas,omitempty"`
+	Errors []int `json:"errors,omitempty"`
 }
 
 func (r *Report) objectList() objectList {

@@ -49,7 +49,7 @@ type page struct {
 // Page gives the report as HTML that needs no other file.
 func (r *Report) Page() ([]byte, error) {
 	layout, err := template.New("page").Option("missingkey=error").Funcs(template.FuncMap{
-		"svg": svg, "svgs": svgs, "minute": minute, "grouped": grouped,
+		"svg": svg, "svgs": svgs, "minute": minute, "grouped": grouped, "anchor": anchor,
 		"count": humanize.Commaf, "percent": percent, "length": length, "brief": brief,
 		"biasChart": r.biasChart, "charted": func(i int) bool { return i < chartedStations },
 		"times": func(a, b float64) float64 { return a * b },
@@ -110,6 +110,9 @@ func svgs(figure *chart.Figure, width int) (template.HTML, error) {
 	both := `<div class="narrow">` + narrow + `</div><div class="wide">` + template.HTML(wide) + `</div>`
 	return both, cmp.Or(narrowErr, err)
 }
+
+// anchor gives the id of a station's figure, which is safe whatever its name.
+func anchor(station string) string { return fmt.Sprintf("station-%x", station) }
 
 func grouped(n int) string { return humanize.Comma(int64(n)) }
 

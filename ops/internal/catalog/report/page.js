@@ -1,4 +1,5 @@
 "use strict";
+// The list of objects. Its data are described in list.go.
 const data = JSON.parse(document.getElementById("data").textContent);
 const table = document.getElementById("list");
 const [search, count, earlier, later] = ["search", "count", "earlier", "later"].map(id => document.getElementById(id));
@@ -15,10 +16,13 @@ function add(parent, tag, attributes = {}, text = "") {
   return parent.appendChild(element);
 }
 
+// plot draws an object's sigmas and errors over time, on a logarithmic scale. A large plot has axes.
 function plot(parent, row, large) {
-  const [width, height, left, margin, radius] = large ? [Math.min(900, table.parentNode.clientWidth - 20), 240, 66, 22, 3] : [150, 28, 2, 2, 1.3];
+  const {width, height, left, margin, radius} = large
+    ? {width: Math.min(900, table.parentNode.clientWidth - 20), height: 240, left: 78, margin: 22, radius: 3}
+    : {width: 150, height: 28, left: 2, margin: 2, radius: 1.3};
   const svg = add(parent, "svg", {width, height, role: "img", "aria-label": "Uncertainty over time"});
-  const powers = [...row.s ?? [], ...row.e ?? []].filter((_, i) => i % 2).map(value => value / 100);
+  const powers = [...row.sigmas ?? [], ...row.errors ?? []].filter((_, i) => i % 2).map(value => value / 100);
   if (!powers.length) return svg.remove();
   const low = Math.floor(Math.min(...powers)), high = Math.floor(Math.max(...powers)) + 1;
   const x = share => left + share / 1000 * (width - left - margin);
@@ -32,10 +36,10 @@ function plot(parent, row, large) {
     add(svg, "text", {x: x(0), y: height - 4}, data.from);
     add(svg, "text", {x: x(1000), y: height - 4, "text-anchor": "end"}, data.to);
   }
-  const sigmas = places(row.s);
+  const sigmas = places(row.sigmas);
   add(svg, "polyline", {points: sigmas.join(" ")});
   for (const [cx, cy] of large || sigmas.length === 1 ? sigmas : []) add(svg, "circle", {class: "sigma", cx, cy, r: 2});
-  for (const [cx, cy] of places(row.e)) add(svg, "circle", {class: "error", cx, cy, r: radius});
+  for (const [cx, cy] of places(row.errors)) add(svg, "circle", {class: "error", cx, cy, r: radius});
 }
 
 const isNumeric = column => column.kind === "number" || column.kind === "metres";
@@ -54,14 +58,14 @@ function addDetail(cell, row) {
   data.columns.forEach((column, i) => {
     if (!column.minor) return;
     add(facts, "dt", {}, column.name);
-    add(facts, "dd", {}, textOf(row.c[i], column));
+    add(facts, "dd", {}, textOf(row.cells[i], column));
   });
   plot(cell, row, true);
 }
 
 function addRow(body, row) {
-  const line = add(body, "tr", {tabindex: 0, class: row.a ? "alarm" : ""});
-  data.columns.forEach((column, i) => add(line, "td", {class: classOf(column), title: row.c[i]}, textOf(row.c[i], column)));
+  const line = add(body, "tr", {tabindex: 0, class: row.alarm ? "alarm" : ""});
+  data.columns.forEach((column, i) => add(line, "td", {class: classOf(column), title: row.cells[i]}, textOf(row.cells[i], column)));
   plot(add(line, "td", {class: "minor"}), row, false);
   let detail = null;
   line.onclick = () => {
@@ -86,10 +90,10 @@ function show(from) {
   later.disabled = first + pageLength >= matches.length;
 }
 
-// catalogueNumber gives 300001 for w0001, as a two-line element set has it, and any other word as it is.
+// catalogueNumber reads a word as a two-line element set has it: 300001 for w0001, and 900 for 00900.
 function catalogueNumber(word) {
   const letter = /^[a-z]\d{4}$/.test(word) ? "abcdefghjklmnpqrstuvwxyz".indexOf(word[0]) : -1;
-  return letter < 0 ? word : `${letter + 10}${word.slice(1)}`;
+  return letter < 0 ? word.replace(/^0+(?=\d+$)/, "") : `${letter + 10}${word.slice(1)}`;
 }
 
 // An object whose whole id was typed comes first.
@@ -110,13 +114,13 @@ function sort(heading, column) {
   const sign = descending ? -1 : 1;
   const byNumber = (a, b) => isNaN(a) - isNaN(b) || sign * (a - b) || 0;
   const compare = numeric ? (a, b) => byNumber(valueOf(a), valueOf(b)) : (a, b) => sign * collator.compare(a, b);
-  data.rows.sort((a, b) => compare(a.c[column], b.c[column]));
+  data.rows.sort((a, b) => compare(a.cells[column], b.cells[column]));
   filter();
 }
 
 for (const row of data.rows) {
-  row.id = row.c[0].toLowerCase();
-  row.words = row.c.filter((_, i) => data.columns[i].kind === "words").join("\n").toLowerCase();
+  row.id = row.cells[0].toLowerCase();
+  row.words = row.cells.filter((_, i) => data.columns[i].kind === "words").join("\n").toLowerCase();
 }
 for (const link of document.querySelectorAll("a.object")) {
   link.onclick = () => {

@@ -10,7 +10,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"orbpipe/ops/internal/astro/force"
-	"orbpipe/ops/internal/astro/watch"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/pipe"
 )
@@ -89,6 +88,9 @@ func Read(view *catalog.View, options Options, interrupted func() error) (*Repor
 	return r, nil
 }
 
+// Time gives the report's time, or pipe.NoTime for an empty catalogue.
+func (r *Report) Time() pipe.Time { return r.last }
+
 func (r *Report) readObjects(view *catalog.View, interrupted func() error) error {
 	return view.Objects(catalog.Selection{}, func(record *catalog.Object) error {
 		o := &object{Object: record, first: pipe.Forever, founded: pipe.Forever, byTrueObject: map[*trueObject]int{}}
@@ -105,7 +107,7 @@ func (r *Report) readTracklets(view *catalog.View, interrupted func() error) err
 	}
 	stations := map[string]*station{}
 	for _, health := range healths {
-		stations[health.Name] = &station{StationHealth: health, heard: pipe.NoTime}
+		stations[health.Name] = newStation(health)
 		r.stations, r.last = append(r.stations, stations[health.Name]), max(r.last, health.Last)
 	}
 	slices.SortStableFunc(r.stations, func(a, b *station) int { return cmp.Compare(a.rank(), b.rank()) })
@@ -133,13 +135,6 @@ func (r *Report) readTracklets(view *catalog.View, interrupted func() error) err
 		r.judgement, err = judge(r)
 	}
 	return err
-}
-
-func (s *station) rank() int {
-	if s.Status == watch.OK {
-		return 1
-	}
-	return 0
 }
 
 func (r *Report) readHistory(view *catalog.View, interrupted func() error) error {

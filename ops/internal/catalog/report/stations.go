@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"orbpipe/ops/internal/astro/measure"
+	"orbpipe/ops/internal/astro/watch"
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/chart"
 	"orbpipe/pipe"
@@ -21,6 +22,30 @@ type station struct {
 	residuals         [measure.Kinds][]residual
 	gaps              []gap
 	heard             pipe.Time // the end of its tracklets so far
+}
+
+// uncalibrated is the status of a sound station with a large bias that only the catalogue knows of.
+const uncalibrated watch.Status = "uncalibrated"
+
+func newStation(health catalog.StationHealth) *station {
+	if health.Status == watch.OK && health.Unstated != "" {
+		health.Status, health.Reason = uncalibrated, health.Unstated+", which the catalogue allows for"
+	}
+	return &station{StationHealth: health, heard: pipe.NoTime}
+}
+
+// Faulty tells whether something is wrong with the station itself.
+func (s *station) Faulty() bool { return s.Status != watch.OK && s.Status != uncalibrated }
+
+// rank puts the faulty stations first, and those that need no look last.
+func (s *station) rank() int {
+	switch s.Status {
+	case watch.OK:
+		return 2
+	case uncalibrated:
+		return 1
+	}
+	return 0
 }
 
 // gap is a silence that has ended.
@@ -103,7 +128,7 @@ const chartedStations = 24
 // activityChart draws every station's tracklets over one time axis, so that a silence shows as a line at zero.
 func (r *Report) activityChart() *chart.Figure {
 	const panelHeight = 95
-	figure, ticks := r.timeFigure(), r.ticks(80)
+	figure, ticks := r.timeFigure(), r.ticks(50)
 	for _, s := range r.stations[:min(len(r.stations), chartedStations)] {
 		panel := figure.AddPanel(chart.Axis{Label: s.Name, Zero: true})
 		rate := func(name string, times []pipe.Time) {
@@ -129,7 +154,7 @@ func (r *Report) biasChart(s *station) *chart.Figure {
 	figure, ticks := r.timeFigure(), r.ticks(60)
 	draw := func(label string, residuals []residual) *chart.Panel {
 		panel := figure.AddPanel(chart.Axis{Label: label, Zero: true})
-		dots, bias := panel.AddSeries("a tracklet", chart.Others), panel.AddSeries("bias", chart.Auto)
+		dots, bias := panel.AddSeries("a tracklet", chart.Others), panel.AddSeries("bias", chart.Line)
 		for _, one := range thin(residuals, mostDots) {
 			if bias.Add(chart.Seconds(one.time), 1000*one.bias); one.count > 0 {
 				dots.Add(chart.Seconds(one.time), 1000*(one.bias+one.mean))

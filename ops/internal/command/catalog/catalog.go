@@ -114,7 +114,7 @@ func (f *feeder) row(fill func(*pipe.Batch) pipe.Time) error {
 	if f.batch == nil {
 		f.batch = f.feed.Batch()
 	}
-	f.batch.EndRow(pipe.Stamp{Time: fill(f.batch)})
+	f.batch.EndRow(pipe.Stamp{Time: fill(f.batch), Place: pipe.Place{File: "catalog"}})
 	if f.batch.Full() {
 		return f.send()
 	}

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,8 +32,6 @@ type reportOptions struct {
 
 	Outlook predict.Outlook `embed:"" group:"Close approaches"`
 	Model   modelOptions    `embed:""`
-
-	log *slog.Logger
 }
 
 // Help is shown by kong.
@@ -60,7 +57,6 @@ func (o *reportOptions) Build(plan *stage.Plan) error {
 	if o.Out != "" {
 		plan.Writes(o.Out)
 	}
-	o.log = plan.Log
 	since, sinceErr := parseSince(o.Since)
 	if err := cmp.Or(sinceErr, o.Silence.check(), o.Lost.check(), o.Outlook.Check(), o.Model.load()); err != nil {
 		return err
@@ -103,7 +99,7 @@ func (o *reportOptions) run(store *catalog.Store, since func(pipe.Time) pipe.Tim
 		return err
 	})
 	if err == nil && o.Outlook.Approaches != nil {
-		r.Approaches, err = o.approaches(store, out, o.log)
+		r.Approaches, err = o.approaches(store, out, r.Time())
 	}
 	if err != nil {
 		return err
@@ -148,7 +144,7 @@ func saveReport(folder string, r *report.Report, tables []report.Table) error {
 		return err
 	}
 	for _, table := range tables {
-		sink, err := output.NewFile(filepath.Join(folder, table.Name+".csv"), formats.WriteOptions{})
+		sink, err := output.NewFile(filepath.Join(folder, table.Name+".csv"), formats.WriteOptions{NoFormulas: true})
 		if err != nil {
 			return err
 		}

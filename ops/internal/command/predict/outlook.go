@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"time"
 
 	"orbpipe/ops/internal/orbitio/earthflags"
@@ -13,17 +14,17 @@ import (
 // Outlook is screen and then risk, as flags of a command that has orbits of its own.
 type Outlook struct {
 	Approaches *stage.Duration `placeholder:"D" help:"List the riskiest close approaches over so long a time."`
-	From       *stage.Time     `placeholder:"TIME" help:"Its start (default the newest epoch, or now if that is earlier)."`
+	From       *stage.Time     `placeholder:"TIME" help:"Its start (default: the report's time)."`
 	Within     *float64        `placeholder:"KM" help:"Their greatest miss distance (default 5)."`
 	Radius     *float64        `placeholder:"KM" help:"Their hard-body radius: both objects' radii together."`
 }
 
+// MissDistance gives the greatest, in km.
+func (o *Outlook) MissDistance() float64 { return *cmp.Or(o.Within, new(5.0)) }
+
 func (o *Outlook) screenOptions() *screenOptions {
-	s := &screenOptions{From: o.From, For: o.Approaches, Within: o.Within}
+	s := &screenOptions{From: o.From, For: o.Approaches, Within: new(o.MissDistance())}
 	s.Reach.MaxSpan.Duration = 366 * 24 * time.Hour
-	if s.Within == nil {
-		s.Within = new(5.0)
-	}
 	return s
 }
 
