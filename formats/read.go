@@ -38,12 +38,12 @@ var unreadable = [...]struct{ magic, advice string }{
 func Text(r io.Reader, encoding string) (io.Reader, error) { return text.NewReader(r, encoding) }
 
 // UnpackedText is Text for a file that may be packed, as a table may be.
-func UnpackedText(r io.Reader) (io.Reader, error) {
+func UnpackedText(r io.Reader, encoding string) (io.Reader, error) {
 	raw, _, err := packing.Unpack(r)
 	if err != nil {
 		return nil, err
 	}
-	return text.NewReader(raw, "")
+	return text.NewReader(raw, encoding)
 }
 
 // NewReader recognises the format of r and reads its header. It gives io.EOF if r is empty.

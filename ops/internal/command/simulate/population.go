@@ -48,6 +48,8 @@ var Population = stage.Command{
 type populationOptions struct {
 	File string `arg:"" optional:"" help:"A population file of MASTER, or - for standard input (default: random objects)."`
 
+	Encoding string `placeholder:"NAME" help:"The file's encoding, such as windows-1252 (default: UTF-8)."`
+
 	Epoch stage.Time `required:"" placeholder:"TIME" help:"The epoch of the orbits."`
 	Count *int       `placeholder:"N" help:"How many random objects (default 1000)."`
 	Seed  uint64     `default:"1" placeholder:"N" help:"The seed of all that is random (default 1)."`

@@ -20,7 +20,7 @@ func (o *populationOptions) readFile() (lines []master.Line, err error) {
 		}
 		defer func() { _ = file.Close() }() // it was only read
 	}
-	text, err := formats.UnpackedText(file)
+	text, err := formats.UnpackedText(file, o.Encoding)
 	if err == nil {
 		lines, err = master.Read(text, o.MinSize)
 	}

@@ -15,7 +15,7 @@ func ParseFile[T any](flag, path string, parse func(text string) (T, error)) (pa
 		return parsed, fmt.Errorf("%s: %w", flag, err)
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	decoded, err := formats.UnpackedText(file)
+	decoded, err := formats.UnpackedText(file, "")
 	var text []byte
 	if err == nil {
 		text, err = io.ReadAll(decoded)
