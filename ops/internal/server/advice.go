@@ -22,6 +22,8 @@ var otherAdvice = strings.NewReplacer(
 	"add a limit, rstream(…) or --final", "add a limit or rstream(…)",
 	"use source --sort or --slack D", "post the rows in time order",
 	"use a shorter --gap or --until id-change", "give processing a shorter gap, or until = 'id-change'",
+	"or, if it is the main input, name its encoding with --encoding",
+	"or name its encoding, as in --encoding=windows-1252",
 	"or --station NAME", "or give processing station = 'NAME'",
 )
 

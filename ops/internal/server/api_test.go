@@ -219,7 +219,7 @@ func TestEncodings(t *testing.T) {
 	c.want("PUT /queries/q?encoding=latin", cql, http.StatusBadRequest, `?encoding: "latin" is not known`)
 	c.want("PUT /queries/q?encoding=windows-1252", cql, http.StatusCreated, "Köln")
 	c.query("marked", "\ufeffselect x from s")
-	c.want("POST /streams/s", rows, http.StatusBadRequest, "name its encoding with ?encoding")
+	c.want("POST /streams/s", rows, http.StatusBadRequest, "as in ?encoding=windows-1252")
 	c.want("POST /streams/s?encoding=windows-1252", rows, http.StatusOK, `"rows":2`)
 	c.results("q", "ts,x\n1,Köln\n")
 }

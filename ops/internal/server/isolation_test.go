@@ -64,10 +64,11 @@ func TestASlowQueryHoldsNobodyUp(t *testing.T) {
 	c.stream("s", "ts,x")
 	c.query("slow", laborious)
 	c.query("other", "s")
-	for i := range 20 {
-		c.post("s", numbers(100*i, 100*i+100))
+	const posts, size = 20, 600 // seconds of work, which a slow disk gives no time to finish
+	for i := range posts {
+		c.post("s", numbers(i*size, i*size+size))
 	}
-	c.results("other", numbers(0, 2000))
+	c.results("other", numbers(0, posts*size))
 	c.await("slow", func(s queryStatus) bool { return s.Queued > 0 && s.Plan[0].Figures["queue_load"] == 100 })
 	c.want("DELETE /queries/slow", "", 204, "")
 }

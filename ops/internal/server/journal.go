@@ -249,7 +249,12 @@ func (h *hub) stagePost(t *transaction, e *entry) error {
 	}
 	h.journal.posts++
 	p.number = h.journal.posts
-	e.receipt = receipt{Rows: p.rows, Late: next.add(p), Warnings: p.warnings}
+	late, overtaken := next.add(p)
+	e.receipt = receipt{Rows: p.rows, Late: late, Warnings: p.warnings}
+	if overtaken > 0 {
+		e.receipt.Warnings = append(slices.Clip(p.warnings), fmt.Sprintf(
+			"the stream's time had been advanced past %d of the rows, so windows take them at that later time", overtaken))
+	}
 	t.tallies[s] = next
 	if p.id != "" {
 		t.changes = append(t.changes, pipe.Change{Key: s.idKey(next.idCount - 1), Value: []byte(p.id)})

@@ -28,7 +28,7 @@ func openBrowser(t *testing.T, trusted *x509.Certificate) context.Context {
 		if err != nil {
 			continue
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 		t.Cleanup(cancel)
 		ctx, cancel = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 			chromedp.ExecPath(path), chromedp.WSURLReadTimeout(time.Minute),
@@ -156,7 +156,7 @@ func (v visit) postsAndWindows() {
 
 	// The advice can be followed. The file spans days, so only the control can close its last window.
 	const days = "time,station,range,elevation\n\n\n03/04/2023 10:00:01,A,900,9\n05/04/2023 10:00:01,LAST,900,9\n"
-	v.do(v.upload(days), shows("#stream-message.error", "post:4:"), shows("#stream-message", "?time-format=dmy"),
+	v.do(v.upload(days), shows("#stream-message.error", "rows.csv:4:"), shows("#stream-message", "?time-format=dmy"),
 		screenshot("advice"), fill("#reading", "?time-format=dmy"), v.upload(days),
 		shows("#stream-message", "advance the time"), shows("#results td", "2023-04-03"),
 		until(`!document.querySelector("#results").innerText.includes("LAST")`),
@@ -181,8 +181,8 @@ func (v visit) loadAndMarkup() {
 	const markup = "<img src=x onerror=alert(1)>"
 	v.stream("s", "ts,x")
 	v.query("slow", laborious)
-	for i := range 10 {
-		v.post("s", numbers(100*i, 100*i+100))
+	for i := range 12 { // minutes of work, so that the queue is still full whenever the page looks
+		v.post("s", numbers(10_000*i, 10_000*(i+1)))
 	}
 	v.do(shows("#queries", "slow"), click("#queries li:last-child button"), shows("#plan .queue", "queue 100 %"),
 		screenshot("slow"))

@@ -34,15 +34,17 @@ func (s *stream) postKey(number uint64) string { return s.prefix.numbered(postsK
 
 func (s *stream) idKey(count uint64) string { return s.prefix.numbered("id", count%keptIDs) }
 
-// add counts a post. It returns the number of late rows: those older than an earlier row.
-func (t *tally) add(p *post) (late int) {
+// add counts a post. Late rows are older than an earlier row. Overtaken ones are older only than a time mark.
+func (t *tally) add(p *post) (late, overtaken int) {
 	for _, part := range p.parts {
 		for i := range part.batch.Len() {
-			if at := part.batch.Stamp(i).Time; at < t.latest {
+			at := part.batch.Stamp(i).Time
+			if at < t.latest {
 				late++
-			} else {
-				t.latest = at
+			} else if at < t.reached {
+				overtaken++
 			}
+			t.latest = max(t.latest, at)
 		}
 		if part.mark.Kind == pipe.TimeMark {
 			t.reached = max(t.reached, part.mark.Time)
@@ -52,7 +54,7 @@ func (t *tally) add(p *post) (late int) {
 	if p.id != "" {
 		t.ids, t.idCount = append(t.ids[max(0, len(t.ids)+1-keptIDs):], p.id), t.idCount+1
 	}
-	return late
+	return late, overtaken
 }
 
 // stamps yields those of a post's rows, and one without a line for each of its time marks.

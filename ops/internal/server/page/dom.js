@@ -11,6 +11,12 @@ export function button(label, onclick) {
   return Object.assign(element("button", "", label), { type: "button", onclick });
 }
 
+// count gives "1 row" or "1,200 rows".
+export function count(n, noun) {
+  const number = n.toLocaleString("en-US");
+  return noun ? `${number} ${noun}${n === 1 ? "" : "s"}` : number;
+}
+
 // setText leaves unchanged text alone, so that it can be selected.
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;

@@ -17,7 +17,8 @@ server.addEventListener("change", () => {
 });
 
 onSubmit($("login"), () => {
-  sessionStorage.setItem("token", $("token").value.trim().replace(/[^!-~]/g, "?")); // fetch refuses other characters in a header
+  // fetch refuses a header with other characters than these.
+  sessionStorage.setItem("token", $("token").value.trim().replace(/[^!-~]/g, "?"));
   $("login").reset();
   refresh();
 });

@@ -1,11 +1,8 @@
 // The graph of a query's operators, from left to right. Lengths are in pixels.
+import { count } from "./dom.js";
+
 const width = 156, height = 112, gapX = 26, gapY = 14, margin = 10;
 const wordsShown = 20, smallestScale = 0.8;
-
-export function count(n, noun) {
-  const number = n.toLocaleString("en-US");
-  return noun ? `${number} ${noun}${n === 1 ? "" : "s"}` : number;
-}
 
 const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
 

@@ -1,6 +1,6 @@
 // The list of queries, the editor, and the query that is shown.
-import { $, button, element, onSubmit, setText, updateList } from "./dom.js";
-import { count, drawPlan } from "./plan.js";
+import { $, button, count, element, onSubmit, setText, updateList } from "./dom.js";
+import { drawPlan } from "./plan.js";
 import { ResultsView } from "./results.js";
 import { attempt, call, findQuery, learn, pathOf, refresh, server } from "./server.js";
 
@@ -140,7 +140,9 @@ $("query-form").oninput = () => showEditor(findQuery(chosen));
 $("cql").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("query-form").requestSubmit();
 };
-window.onbeforeunload = (event) => void ((isEdited() || drafts.size) && event.preventDefault());
+window.onbeforeunload = (event) => {
+  if (isEdited() || drafts.size) event.preventDefault();
+};
 
 server.addEventListener("change", () => {
   if (chosen !== null) show();

@@ -5,6 +5,7 @@ const patienceMilliseconds = 5000;
 
 // state is "connected", "down" or "locked". It sends the event "change" after each refresh.
 export const server = Object.assign(new EventTarget(), { state: "down", fault: "", streams: [], queries: [] });
+// Refreshes are numbered, so that a slow answer cannot replace a newer one.
 let refreshes = 0, answered = 0;
 
 export const pathOf = (kind, name) => `${kind}/${encodeURIComponent(name)}`;
@@ -13,8 +14,10 @@ export const findQuery = (name) => server.queries.find((query) => query.name.toL
 export async function call(method, path, body) {
   const token = sessionStorage.getItem("token");
   const signal = method === "GET" ? AbortSignal.timeout(patienceMilliseconds) : null;
-  const response = await fetch(path, { method, body, signal, headers: token ? { Authorization: `Bearer ${token}` } : {} })
-    .catch(() => Promise.reject(new Error("The server does not answer.")));
+  const headers = token ? { Authorization: `Bearer ${token}` } : {};
+  const response = await fetch(path, { method, body, signal, headers }).catch(() => {
+    throw new Error(method === "GET" ? "The server does not answer." : "No answer came. See whether it was done before you try again.");
+  });
   if (!response.ok) throw Object.assign(new Error((await response.text()).trimEnd()), { status: response.status });
   return response;
 }

@@ -1,6 +1,5 @@
 // The list of streams, with posting and advancing time.
-import { $, button, element, onSubmit, setText, updateList } from "./dom.js";
-import { count } from "./plan.js";
+import { $, button, count, element, onSubmit, setText, updateList } from "./dom.js";
 import { attempt, call, pathOf, refresh, server } from "./server.js";
 
 const readersOf = (name) => server.queries.filter((query) => query.state === "running" && query.streams.includes(name));
@@ -18,9 +17,14 @@ function readingOptions() {
   return options;
 }
 
-// explain says where an option that a message advises can be given.
-function explain(error) {
-  throw /\?[a-z]/.test(error.message) ? new Error(`${error.message}\nOptions go under “Options for reading”.`) : error;
+// send adds the options for reading to a request, and says where they go if the answer advises one.
+async function send(method, name, body) {
+  try {
+    return await (await call(method, `${pathOf("streams", name)}?${readingOptions()}`, body)).json();
+  } catch (error) {
+    const message = error.message.replace(/^post(?=:)/, () => body.name);
+    throw new Error(/\?[a-z]/.test(message) ? `${message}\nOptions go under “Options for reading”.` : message);
+  }
 }
 
 async function post(name, file) {
@@ -28,7 +32,7 @@ async function post(name, file) {
   await refresh();
   if (server.state === "connected" && !readersOf(name).length) throw new Error(`${unread} Run a query, and then post the file.`);
   $("stream-message").textContent = `Posting ${file.name}…`;
-  const receipt = await (await call("POST", `${pathOf("streams", name)}?${readingOptions()}`, file).catch(explain)).json();
+  const receipt = await send("POST", name, file);
   if (!receipt.queries) throw new Error(`${unread} Run a query, and then post the file again.`);
   return [
     `Posted ${count(receipt.rows, "row")}` + (receipt.late ? `, ${count(receipt.late)} out of order.` : "."),
@@ -39,7 +43,14 @@ async function post(name, file) {
 
 async function advance(name, by) {
   await call("POST", `${pathOf("streams", name)}?advance=${encodeURIComponent(by)}`);
-  return `The time of ${name} has moved on by ${by}. Rows from before it are now late.`;
+  return `The time of ${name} has moved on by ${by}. Windows now take an earlier row at the new time.`;
+}
+
+function remove(name) {
+  if (!confirm(`Remove the stream ${name}?`)) return;
+  attempt("stream-message", async () => {
+    await call("DELETE", pathOf("streams", name));
+  });
 }
 
 function streamItem(name) {
@@ -52,12 +63,11 @@ function streamItem(name) {
   const by = Object.assign(element("input", "by"), { ariaLabel: "By how long" });
   const time = element("form", "row advance", element("button", "", "Advance time by"), by);
   onSubmit(time, () => attempt("stream-message", () => advance(name, by.value.trim() || by.placeholder)));
-  const remove = () => confirm(`Remove the stream ${name}?`) && attempt("stream-message", async () => void (await call("DELETE", pathOf("streams", name))));
   return element("li", "",
     element("div", "row", element("b", "", name), element("span", "faint")),
     element("div", "columns"),
     element("div", "columns time"),
-    element("div", "row", file, button("Post a file", () => file.click()), button("Remove", remove)),
+    element("div", "row", file, button("Post a file", () => file.click()), button("Remove", () => remove(name))),
     time);
 }
 
@@ -70,7 +80,7 @@ function updateStream(item, stream) {
 }
 
 onSubmit($("stream-form"), () => attempt("stream-message", async () => {
-  await call("PUT", `${pathOf("streams", $("stream-name").value.trim())}?${readingOptions()}`, $("stream-columns").value).catch(explain);
+  await send("PUT", $("stream-name").value.trim(), $("stream-columns").value);
   $("stream-form").reset();
 }));
 
