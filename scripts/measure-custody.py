@@ -269,4 +269,5 @@ def main():
         print(f"{name}: {summary(values)}")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -11,9 +11,22 @@ import (
 	"orbpipe/pipe"
 )
 
-// findBurn is crossing for a burn between the epochs of two estimates.
-func (m *Model) findBurn(from, to *Estimate) Manoeuvre {
-	burn, _ := m.crossing(from, to, from.Epoch, to.Epoch, crossingSamples)
+// findBurn is crossing for the burn on the leg to a node, after which the orbit is known. A burn hardly shows in a
+// tracklet that follows it closely, so one that may lie at the leg's start is also sought before that tracklet.
+func (m *Model) findBurn(s *smoother, i int, after *Estimate) Manoeuvre {
+	const soon = 45 * time.Minute
+	from := s.before(i)
+	burn, _ := m.crossing(from, after, from.Epoch, after.Epoch, crossingSamples)
+	if burn.Start > from.Epoch.Add(soon) || i > 0 && bridged(s.arc.nodes[i-1]) {
+		return burn
+	}
+	start := from.Epoch.Add(-soon)
+	for ; i > 0 && from.Epoch > start && !bridged(s.arc.nodes[i-1]); i-- {
+		from = s.before(i - 1)
+	}
+	if earlier, crosses := m.crossing(from, after, min(start, from.Epoch), after.Epoch, crossingSamples); crosses {
+		return earlier
+	}
 	return burn
 }
 

@@ -102,7 +102,7 @@ func (g *logbook) count(m *Model, s *smoother, i int) (ended bool) {
 		thrust = after.Mean[at]
 	}
 	if thrust == 0 && !g.open.Thrust {
-		burn := m.findBurn(s.before(i), new(after.coasting()))
+		burn := m.findBurn(s, i, new(after.coasting()))
 		g.open.Start, g.open.End = cmp.Or(g.open.Start, burn.Start), burn.End
 		g.open.Change = g.open.Change.Add(burn.Change)
 		return !bridged(s.arc.nodes[i+1])
