@@ -15,13 +15,16 @@ import (
 // tracklet that follows it closely, so one that may lie at the leg's start is also sought before that tracklet.
 func (m *Model) findBurn(s *smoother, i int, after *Estimate) Manoeuvre {
 	const soon = 45 * time.Minute
-	from := s.before(i)
+	from, first := s.before(i), !slices.ContainsFunc(s.arc.nodes[:i], bridged)
+	if !first {
+		from = new(s.smoothed(i)) // the filter may not yet know the earlier burn's size, which would then count twice
+	}
 	burn, _ := m.crossing(from, after, from.Epoch, after.Epoch, crossingSamples)
-	if burn.Start > from.Epoch.Add(soon) || i > 0 && bridged(s.arc.nodes[i-1]) {
+	if !first || burn.Start > from.Epoch.Add(soon) {
 		return burn
 	}
 	start := from.Epoch.Add(-soon)
-	for ; i > 0 && from.Epoch > start && !bridged(s.arc.nodes[i-1]); i-- {
+	for ; i > 0 && from.Epoch > start; i-- {
 		from = s.before(i - 1)
 	}
 	if earlier, crosses := m.crossing(from, after, min(start, from.Epoch), after.Epoch, crossingSamples); crosses {

@@ -54,7 +54,7 @@ func (m *Model) Manoeuvres(a *Arc) (ended []Manoeuvre, rest *Arc) {
 		if !bridged(n) && !g.open.Thrust || g.read != 0 && n.epoch() <= g.read {
 			continue
 		}
-		if !a.settled(i) {
+		if !a.sized(i) {
 			break
 		}
 		if s == nil {
@@ -82,6 +82,17 @@ func (m *Model) Manoeuvres(a *Arc) (ended []Manoeuvre, rest *Arc) {
 		rest.switchOff()
 	}
 	return ended, rest
+}
+
+// sized tells whether the leg to a node may be counted. Thrust that a later manoeuvre ends looks like a burn, so it waits
+// for that one too, for as long as the arc keeps the node.
+func (a *Arc) sized(i int) bool {
+	for later := i + 1; later < len(a.nodes) && len(a.nodes)-i < bridgeNodes; later++ {
+		if bridged(a.nodes[i]) && bridged(a.nodes[later]) && !a.settled(later) {
+			return false
+		}
+	}
+	return a.settled(i)
 }
 
 // switched gives the place in the state of the parameter that a manoeuvre switches, or −1.

@@ -41,6 +41,24 @@ func TestABurnIsBridgedAndSized(t *testing.T) {
 	})
 }
 
+func TestABurnJustBeforeATrackletIsListedOnceAndInItsWindow(t *testing.T) {
+	s := newScene(t, WLS)
+	for _, c := range []struct{ hour, change float64 }{{21.85, 2e-4}, {21.9, -1e-4}, {21.9, 8e-4}, {21.95, 4e-4}} {
+		s.launch(700, 0.005, 98)
+		var k Track
+		s.track(&k, 0, 1.7, 10, 11.7, 13.4, 20.3)
+		s.burn(hour(c.hour), c.change)
+		var found []Manoeuvre
+		for _, h := range []float64{22, 32.6, 33.7, 34.5, 35.4, 39, 40.6, 41.5} {
+			found = append(found, s.add(&k, s.tracklet(hour(h))).Manoeuvres...)
+		}
+		if len(found) != 1 || found[0].Thrust || math.Abs(found[0].Change.Y/c.change-1) > 0.1 ||
+			found[0].Start > hour(c.hour) || found[0].End < hour(c.hour) {
+			t.Errorf("%g km/s at %s is found as %+v", c.change, hour(c.hour), found)
+		}
+	}
+}
+
 func TestThrustIsFollowedAndEnds(t *testing.T) {
 	eachMethod(t, func(t *testing.T, s *scene) {
 		const thrust, start, end = 1e-7, 16.3, 50.1 // km/s², and hours
