@@ -220,8 +220,9 @@ func (c *Catalog) ownAfterManoeuvre(o *Object, t *Tracklet) []*Tracklet {
 	}
 	tracklets := chain(waiting)
 	if len(tracklets) == 1 {
-		// One tracklet can only cast doubt on the orbit, and is not worth a fit where it is far off.
-		if o.miss(t) > tuning.MaxAlongTrackForOrbit {
+		// One tracklet can only cast doubt on the orbit. Far off, it is worth a fit only if the object flies alone.
+		if miss := o.miss(t); miss > tuning.MaxAlongTrackForOrbit &&
+			(math.IsInf(o.mean.effort(t.mean, t.Epoch()), 1) || c.hasNeighbour(o.Arc, o.mean, 2*miss)) {
 			return nil
 		}
 		return tracklets

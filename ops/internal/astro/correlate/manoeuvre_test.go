@@ -51,6 +51,16 @@ func TestAnObjectKeepsItsKeyThroughABurnOfAnySize(t *testing.T) {
 	}
 }
 
+func TestOneTrackletFarAlongTheTrackPointsToAManoeuvre(t *testing.T) {
+	s := newScene(t)
+	path, l := s.path(s.circling(750, 0.002, 74), 0.01), s.ledger()
+	l.know(s, 1, false, s.tracklets(path, 0, 1.7, 3.4, 11, 12.7))
+	after := s.tracklets(s.burn(path, 13, -7e-3), 26)[0] // it is 1,000 km ahead
+	if e := l.Add(after)[0]; e.Hindrance != Manoeuvred || !slices.Equal(e.Others, []int64{1}) {
+		t.Errorf("the hindrance is %d, for the objects %v", e.Hindrance, e.Others)
+	}
+}
+
 func TestAnUnseenObjectDoesNotTakeAStrangerOnItsOrbit(t *testing.T) {
 	s := newScene(t)
 	path := s.path(s.circling(750, 0.002, 74), 0.01)
