@@ -2,11 +2,9 @@ package catalog
 
 import (
 	"database/sql"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"orbpipe/ops/internal/astro/correlate"
 	"orbpipe/ops/internal/astro/estimate"
@@ -14,52 +12,7 @@ import (
 	"orbpipe/pipe"
 )
 
-// reason says why a tracklet has no object.
-func (k *Keeper) reason(e *correlate.Event) string {
-	const mostNamed = 4
-	if e.Object != 0 {
-		return ""
-	}
-	if len(e.Others) > mostNamed {
-		return fmt.Sprintf("it may be any of %d objects", len(e.Others))
-	}
-	var ids []string
-	for _, key := range e.Others {
-		ids = append(ids, k.objects[key].id)
-	}
-	fits := "it fits " + strings.Join(ids, " and ")
-	switch {
-	case e.Decision == correlate.Ambiguous:
-		return fits
-	case e.Hindrance == correlate.Contested:
-		return fits + " but so does another tracklet of this pass"
-	case e.Hindrance == correlate.Neighbour:
-		return fits + " but may be of a neighbour"
-	case e.Hindrance == correlate.PoorFit:
-		return fits + " poorly and another pass must confirm it"
-	case e.Hindrance == correlate.Doubtful:
-		return fits + " but another pass must show whether that has manoeuvred"
-	case e.Hindrance == correlate.Manoeuvred:
-		return fits + " after a manoeuvre that another pass must confirm"
-	case e.Tracklet.Station.Quarantined:
-		return "it can only join a known object: its station is suspect"
-	case e.Tracklet.Doubt != "":
-		return "it can only join a known object: " + e.Tracklet.Doubt
-	}
-	return unknownObject
-}
-
-const unknownObject = "it fits no object and makes no certain orbit with other pending tracklets"
-
-// saveManoeuvres stores those that an event has settled, and any that it suspects.
-func (k *Keeper) saveManoeuvres(e *correlate.Event) error {
-	if e.Hindrance == correlate.Manoeuvred {
-		return k.write("INSERT INTO catalog_suspects VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET object = $2",
-			e.Tracklet.Key, e.Others[0])
-	}
-	return k.saveSettled(e.Object, e.Manoeuvres)
-}
-
+// saveSettled stores manoeuvres that are over.
 func (k *Keeper) saveSettled(object int64, manoeuvres []estimate.Manoeuvre) error {
 	for i := range manoeuvres {
 		if err := k.saveIncident(object, eventrow.OfManoeuvre("", &manoeuvres[i]), Settled); err != nil {

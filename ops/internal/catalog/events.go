@@ -40,7 +40,10 @@ func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Tim
 			err = k.saveDecision(r)
 		}
 		if err == nil {
-			err = k.saveManoeuvres(e)
+			err = k.saveSuspect(e)
+		}
+		if err == nil {
+			err = k.saveSettled(e.Object, e.Manoeuvres)
 		}
 		if err != nil {
 			return err

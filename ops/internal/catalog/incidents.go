@@ -23,15 +23,14 @@ type IncidentStatus string
 
 // The statuses.
 const (
-	Settled   IncidentStatus = "settled"   // it is over, and its times and size are known
-	Open      IncidentStatus = "open"      // the engine still runs, or too little has been seen since the manoeuvre
-	Predicted IncidentStatus = "predicted" // it lies after the object's last tracklet
+	Settled    IncidentStatus = "settled"    // it is over, and its times and size are known
+	Open       IncidentStatus = "open"       // the engine still runs, or too little has been seen since the manoeuvre
+	Unfinished IncidentStatus = "unfinished" // it was open when its object was last seen, and that is no longer active
+	Predicted  IncidentStatus = "predicted"  // it lies after the object's last tracklet
 )
 
-// suspected is the SQL for Object.Suspected, in which o is the object.
-const suspected = `EXISTS (SELECT 1 FROM catalog_suspects s JOIN catalog_decisions t ON t.id = s.id
-	WHERE s.object = o.id AND t.object IS NULL
-	AND NOT EXISTS (SELECT 1 FROM catalog_decisions own WHERE own.object = o.id AND own.epoch > t.epoch))`
+// currentStatus is the SQL for the status of an event e of an object o.
+const currentStatus = "CASE WHEN e.status = 'open' AND o.standing <> 'active' THEN 'unfinished' ELSE e.status END"
 
 // notOfBreakup leaves out the push that a break-up gives the piece that carries on under the parent's id.
 const notOfBreakup = `(e.event IN ('breakup', 'decay') OR NOT EXISTS (SELECT 1 FROM catalog_events b
@@ -60,8 +59,9 @@ func (v *View) Incidents(s Selection, each func(*Incident) error) error {
 	if err != nil {
 		return v.store.fault(err)
 	}
-	query := `SELECT o.object_id, e.event, e.start_time, e.end_time, e.status, e.dv_radial, e.dv_along, e.dv_across
-		FROM catalog_events e JOIN catalog_objects o ON o.id = e.object AND ` + notOfBreakup + where + " ORDER BY e.start_time, e.object, e.event"
+	query := `SELECT o.object_id, e.event, e.start_time, e.end_time, ` + currentStatus + `,
+		e.dv_radial, e.dv_along, e.dv_across FROM catalog_events e JOIN catalog_objects o ON o.id = e.object AND ` +
+		notOfBreakup + where + " ORDER BY e.start_time, e.object, e.event"
 	return visit(v, query, func(rows *sql.Rows) (*Incident, error) {
 		e := new(Incident)
 		var radial, along, across sql.NullFloat64

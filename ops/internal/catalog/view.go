@@ -89,7 +89,8 @@ func (n *names) selectTracklets() string {
 		joins += fmt.Sprintf(" LEFT JOIN catalog_residuals r%[1]d ON r%[1]d.tracklet = t.id AND r%[1]d.kind = %[1]d", id)
 	}
 	return `SELECT t.id, t.tracklet_id, t.site, t.first_time, t.last_time, t.detections, coalesce(t.object, 0),
-		coalesce(o.object_id, ''), t.decision, t.reason, t.decided, coalesce(t.used, 0), coalesce(t.rms, 0)` + columns + `
+		coalesce(o.object_id, ''), t.decision, ` + currentReason + `, t.decided,
+		coalesce(t.used, 0), coalesce(t.rms, 0)` + columns + `
 		FROM catalog_decisions t LEFT JOIN catalog_objects o ON o.id = t.object` + joins
 }
 
