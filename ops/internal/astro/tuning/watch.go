@@ -48,3 +48,12 @@ const (
 	// MostLoudRun is a run that does so whatever the record.
 	MostLoudRun = 64
 )
+
+// How it allows for forces that are wrong. They are tuned on objects that move by SGP4.
+const (
+	// The slack doubles when the chi-square of residuals before the fit exceeds its mean by the share Overdispersed at
+	// all stations: five sigmas of its running mean. It shrinks when that share is below Underdispersed at all of them.
+	Overdispersed, Underdispersed = 0.3, -0.35
+	// LeastSlack and MostSlack bound it, in km. Gravity beyond the zonal terms moves a low orbit by up to a kilometre.
+	LeastSlack, MostSlack = 0.5, 2
+)

@@ -38,6 +38,8 @@ type Network struct {
 	Radars  []*Radar `json:"radars"`
 	Filter  filter   `json:"filter"`
 	LastEra int      `json:"last_era"`
+	// Slack is the sigma, in km, of the error in an object's place that the forces leave in each pass.
+	Slack float64 `json:"slack"`
 	// Fresh counts the clues since the filter was last consulted.
 	Fresh int `json:"fresh"`
 }
@@ -83,7 +85,7 @@ func (n *Network) Admit(definition string, declared *measure.Station, now pipe.T
 		n.forget(n.Radars[i])
 	}
 	n.LastEra++
-	first := Spell{From: now, Era: n.LastEra, Noise: declared.Sigma, Rates: declared.Bias}
+	first := Spell{From: now, Era: n.LastEra, Slack: n.Slack, Noise: declared.Sigma, Rates: declared.Bias}
 	first.Biases, first.Sigmas = estimate.LastingOf(declared)
 	r := &Radar{
 		Definition: definition, Declared: declared, Spells: []Spell{first}, Base: first.Era,

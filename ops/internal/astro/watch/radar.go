@@ -34,6 +34,8 @@ type Radar struct {
 	// Probes and Passes are those of the latest samples.
 	Probes []probe `json:"probes"`
 	Passes []Pass  `json:"passes"`
+	// Overdispersion is the share by which the chi-square of the recent probes exceeds its expected mean.
+	Overdispersion float64 `json:"overdispersion"`
 	// Loudness is that of each kind.
 	Loudness [measure.MaxKinds]loudness `json:"loudness"`
 	// Familiar is the recent share of samples that fitted a known object, and LongestWait about the longest time between
@@ -54,6 +56,8 @@ type Spell struct {
 	SharedClock float64          `json:"shared_clock"`
 	// Jitter is the sigma by which an erratic bias changes from pass to pass.
 	Jitter estimate.Lasting `json:"jitter"`
+	// Slack is that of the Network.
+	Slack float64 `json:"slack,omitempty"`
 	// Noise has the sigma of each kind, and Rates the bias of each that is a rate.
 	Noise       measure.Values `json:"noise"`
 	Rates       measure.Values `json:"rates"`
@@ -80,9 +84,9 @@ func (r *Radar) At(t pipe.Time) *measure.Station {
 			}
 		}
 		for k := range clock {
-			station.Bias[k], station.BiasSigma[k] = s.Biases[k], math.Hypot(s.Sigmas[k], s.Jitter[k])
+			station.Bias[k], station.BiasSigma[k] = s.Biases[k], s.sigma(k)
 		}
-		station.TimeBias, station.TimeBiasSigma = s.Biases[clock], math.Hypot(s.Sigmas[clock], s.Jitter[clock])
+		station.TimeBias, station.TimeBiasSigma = s.Biases[clock], s.sigma(clock)
 		station.Sigma, station.SharedTimeSigma, station.Era, station.Quarantined = s.Noise, s.SharedClock, s.Era, s.Quarantined
 		s.station = &station
 	}

@@ -45,6 +45,7 @@ func (n *Network) Sample(r *Radar, s *Sample) (since pipe.Time) {
 	if s.Miss != nil {
 		p := probe{s.Time, s.Object, s.Miss.Residuals, [size]vec.V6(s.Miss.ByBias)}
 		r.Probes, familiar = appendLatest(r.Probes, p, keptProbes), p.chiSquare(estimate.Lasting{}) < tuning.MisfitGate
+		n.judgeForces(r, &p, s.Time)
 		if step := findStep(r.Probes, r.At(s.Time)); step != nil {
 			return min(since, n.step(r, step))
 		}
