@@ -16,11 +16,13 @@ import (
 // judgeForces takes a radar's probe into its Overdispersion, and sets the slack by that of all radars.
 func (n *Network) judgeForces(r *Radar, p *probe, now pipe.Time) {
 	// A gross miss is a manoeuvre, a wrong object or a station's fault.
-	const memory, capped, gross = 32, 18, 3 * tuning.MisfitGate
+	const capped, gross = 18, 3 * tuning.MisfitGate
 	chiSquare := p.chiSquare(estimate.Lasting{})
 	if !(chiSquare < gross) {
 		return
 	}
+	const fewest = 8 // probes that the mean is taken over, so that it is known before a step can be
+	memory := float64(max(len(r.Probes), fewest))
 	r.Overdispersion += (min(chiSquare, capped)/float64(len(p.Residuals)) - 1 - r.Overdispersion) / memory
 	least, most := r.Overdispersion, r.Overdispersion
 	for _, other := range n.active(now) {
