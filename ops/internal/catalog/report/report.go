@@ -22,6 +22,8 @@ type Options struct {
 	Truth *Truth
 	// At is the report's time. With pipe.NoTime it is that of the newest tracklet or change.
 	At pipe.Time
+	// Live says that At is the present. A station's clock may be ahead of that, and the report then goes as far.
+	Live bool
 	// Since gives the start of the report's span from its end.
 	Since func(end pipe.Time) pipe.Time
 	// Silence is how long a station may go without a tracklet.
@@ -111,7 +113,7 @@ func (r *Report) readTracklets(view *catalog.View, interrupted func() error) err
 		r.stations, r.last = append(r.stations, stations[health.Name]), max(r.last, health.Last)
 	}
 	slices.SortStableFunc(r.stations, func(a, b *station) int { return cmp.Compare(a.rank(), b.rank()) })
-	if r.At != pipe.NoTime && r.At < r.last {
+	if r.At != pipe.NoTime && r.At < r.last && !r.Live {
 		return pipe.Usagef("--at cannot be before the newest tracklet, of %s", r.last)
 	}
 	r.last = max(r.last, r.At)

@@ -22,7 +22,7 @@ type reportOptions struct {
 	Truth []string `sep:"none" placeholder:"FILE" help:"Judge by this file from simulate --truth. May be repeated."`
 
 	Since string      `placeholder:"TIME|D" help:"Where the charts and events begin: a time, or how long before the end."`
-	At    *stage.Time `placeholder:"TIME" help:"The report's time, which may be now (default: that of the newest data)."`
+	At    *reportTime `placeholder:"TIME" help:"The report's time, which may be now (default: that of the newest data)."`
 
 	Silence silenceFlag `embed:""`
 	Lost    lostFlags   `embed:""`
@@ -32,6 +32,18 @@ type reportOptions struct {
 
 	Outlook predict.Outlook `embed:"" group:"Close approaches"`
 	Model   modelOptions    `embed:""`
+}
+
+// reportTime is a time that knows whether it was given as now.
+type reportTime struct {
+	stage.Time
+	now bool
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (t *reportTime) UnmarshalText(text []byte) error {
+	t.now = string(text) == "now"
+	return t.Time.UnmarshalText(text)
 }
 
 // Help is shown by kong.
@@ -85,8 +97,11 @@ func (o *reportOptions) run(store *catalog.Store, since func(pipe.Time) pipe.Tim
 		return err
 	}
 	options := report.Options{
-		Name: filepath.Base(store.Name), Forces: model.Force, At: timeOr(o.At, pipe.NoTime), Since: since,
+		Name: filepath.Base(store.Name), Forces: model.Force, At: pipe.NoTime, Since: since,
 		Silence: o.Silence.SilentAfter.Duration, Limits: o.Lost.limits(),
+	}
+	if o.At != nil {
+		options.At, options.Live = o.At.Time.Time, o.At.now
 	}
 	if len(o.Truth) > 0 {
 		if options.Truth, err = report.ReadTruth(o.Truth, model.Force); err != nil {

@@ -14,9 +14,9 @@ import (
 
 // approaches runs list, screen and risk as a graph of their own, under the catalogue's forces. At is the report's time.
 func (o *reportOptions) approaches(store *catalog.Store, out *feeder, at pipe.Time) (*report.Approaches, error) {
-	// Maintenance may have gone into the future, and the days before that must not be skipped.
+	// Maintenance or a fast clock may have gone into the future, and the days before that must not be skipped.
 	start := pipe.FromUTC(time.Now().Truncate(time.Second))
-	if at != pipe.NoTime && (at < start || o.At != nil) {
+	if at != pipe.NoTime && (at < start || o.At != nil && !o.At.now) {
 		start = at
 	}
 	outlook := o.Outlook
