@@ -233,7 +233,7 @@ func (k *Keeper) refitWhole(o *object, why cause) error {
 }
 
 // mend fits an object anew. If redone tracklets founded it, it may be a duplicate that only their fault had kept apart
-// from an older object, and is then merged with that.
+// from an older object, and is then merged with that. It is dissolved if they are quarantined.
 func (k *Keeper) mend(o *object, redone map[int64]bool, why cause) error {
 	if err := k.fetchObjects([]int64{o.Key}); err != nil || o.Arc == nil {
 		return err
@@ -250,6 +250,8 @@ func (k *Keeper) mend(o *object, redone map[int64]bool, why cause) error {
 				return err
 			}
 			o = elder
+		} else if !slices.ContainsFunc(ends, func(t *correlate.Tracklet) bool { return !t.Station.Quarantined }) {
+			return k.dissolve(o, why)
 		}
 	}
 	return k.refitWhole(o, why)

@@ -110,7 +110,15 @@ func (k *Keeper) inspect(t *correlate.Tracklet, r *Tracklet) (current bool, err 
 		return k.watcher.inForce(r.Station, first) == t.Station, nil
 	}
 	k.watcher.changed, k.watcher.learning = true, t.Key
-	since := k.watcher.Sample(radar, k.catalog.Sample(t))
+	until := pipe.Forever
+	if radar.MayBeLate(first) {
+		err := k.tx.each(into(&until), `SELECT first_time FROM catalog_decisions WHERE first_time > $1 AND station = $2
+			ORDER BY first_time LIMIT 1`, first, r.Station.Name)
+		if err != nil {
+			return false, err
+		}
+	}
+	since := k.watcher.Sample(radar, k.catalog.Sample(t), until)
 	if since == pipe.Forever {
 		return radar.At(first) == t.Station, nil
 	}

@@ -2,9 +2,11 @@ package correlate
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"orbpipe/ops/internal/astro/calibrate"
+	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/iod"
 	"orbpipe/ops/internal/astro/orbit"
 	"orbpipe/ops/internal/astro/tuning"
@@ -26,8 +28,12 @@ func (c *Catalog) Sample(t *Tracklet) *watch.Sample {
 	c.moveTo(t.Epoch())
 	const longest = 3 * 24 * time.Hour // a prediction that still tests a station
 	o := c.likest(t)
-	if s.Stranger = o == nil; o != nil && (o.Seeded || o.Arc.Count > Fewest) && within(o.mean.epoch, t.Epoch(), longest) {
-		s.Object, s.Miss = c.oldestInPlane(o), c.model.Miss(o.Arc, t.observation)
+	s.Stranger = o == nil
+	if o != nil && (o.Seeded || o.Arc.Count > Fewest) && within(o.meanNear(t.Epoch()).epoch, t.Epoch(), longest) {
+		s.Miss, s.Key, s.LastKey, s.Witness = c.model.Miss(o.Arc, t.observation), o.Key, c.LastKey, c.oldestInPlane(o)
+		s.Corroborated = slices.ContainsFunc(o.Arc.Observations(), func(seen *estimate.Observation) bool {
+			return seen.Station != t.Station.Name
+		})
 	}
 	return s
 }

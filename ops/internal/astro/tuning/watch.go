@@ -20,6 +20,8 @@ const (
 	HarmlessBias = 1.0 / 5
 	// BiasGate is how many sigmas a bias must be off, beyond that.
 	BiasGate = 4
+	// ClockDiscord is the error, in s, that all clocks may share before their disagreement is reported.
+	ClockDiscord = 3 * TypicalTimeBias
 )
 
 // How it notices that a station has changed. They are tuned.
@@ -39,6 +41,8 @@ const (
 	CloudSpan = time.Hour
 	// Strangers is how many tracklets in a row must fit no object to quarantine a station that mostly saw known ones.
 	Strangers = 24
+	// SurveyWitnesses is how many objects must be among a station's latest samples for it to count as a survey radar.
+	SurveyWitnesses = 5
 	// NoiseFactor is how many times its sigma a pass must scatter to be loud.
 	NoiseFactor = 2
 	// LoudRunChance is how unlikely a run of loud passes must be, by the station's own record, to make it noisy.

@@ -48,7 +48,7 @@ type Network struct {
 func (n *Network) Whole() bool {
 	f := &n.Filter
 	broken := func(r *Radar) bool {
-		return r == nil || len(r.Spells) == 0 || !slices.Contains(f.Eras, r.Base) || !slices.Contains(f.Eras, r.spell().Era)
+		return r == nil || len(r.Spells) == 0 || !slices.Contains(f.Eras, r.Base) || !slices.Contains(f.Eras, r.present().Era)
 	}
 	return len(f.Mean) == size*len(f.Eras) && len(f.Covariance) == len(f.Mean) && !slices.ContainsFunc(n.Radars, broken) &&
 		!slices.ContainsFunc(f.Covariance, func(row []float64) bool { return len(row) != len(f.Mean) })
@@ -77,8 +77,12 @@ func (n *Network) Owner(era int) *Radar {
 // Admit starts to watch a station, as it is declared. It gives nil if there is no room, even without those that have
 // been silent for a week.
 func (n *Network) Admit(definition string, declared *measure.Station, now pipe.Time) *Radar {
+	// A station that is declared anew may be the one that was to blame for a discord, which has misled the others.
+	if slices.ContainsFunc(n.Radars, func(r *Radar) bool { return r.Declared.Name == declared.Name }) {
+		n.forgetAll(func(r *Radar) bool { return r.present().SharedClock > tuning.ClockDiscord })
+	}
 	if len(n.Radars) == MaxRadars {
-		i := slices.IndexFunc(n.Radars, func(r *Radar) bool { return now.Sub(r.Sampled) > 7*day })
+		i := slices.IndexFunc(n.Radars, func(r *Radar) bool { return now.Sub(r.Timely.Sampled) > 7*day })
 		if i < 0 {
 			return nil
 		}
@@ -89,7 +93,7 @@ func (n *Network) Admit(definition string, declared *measure.Station, now pipe.T
 	first.Biases, first.Sigmas = estimate.LastingOf(declared)
 	r := &Radar{
 		Definition: definition, Declared: declared, Spells: []Spell{first}, Base: first.Era,
-		Sampled: now.Add(-tuning.SampleInterval), Revised: now,
+		Admitted: now, Revised: now, Timely: evidence{Sampled: now.Add(-tuning.SampleInterval)},
 	}
 	// The filter takes a calibration only as a first guess, so that it can tell whether that holds.
 	var sigmas estimate.Lasting
@@ -102,7 +106,7 @@ func (n *Network) Admit(definition string, declared *measure.Station, now pipe.T
 }
 
 func (n *Network) forget(r *Radar) {
-	for _, era := range [...]int{r.Base, r.Previous, r.spell().Era} {
+	for _, era := range [...]int{r.Base, r.Previous, r.present().Era} {
 		n.Filter.drop(era)
 	}
 	n.Radars = slices.DeleteFunc(n.Radars, func(other *Radar) bool { return other == r })
@@ -110,8 +114,14 @@ func (n *Network) forget(r *Radar) {
 
 // Unlearn forgets a station's radars whose current spells rest on nothing but the tracklets of a span.
 func (n *Network) Unlearn(name string, from, to pipe.Time) {
+	n.forgetAll(func(r *Radar) bool {
+		return r.Declared.Name == name && from <= r.present().From.Add(tuning.CloudSpan) && r.Timely.Sampled < to
+	})
+}
+
+func (n *Network) forgetAll(which func(*Radar) bool) {
 	for _, r := range slices.Clone(n.Radars) {
-		if r.Declared.Name == name && from <= r.spell().From.Add(tuning.CloudSpan) && r.Sampled < to {
+		if which(r) {
 			n.forget(r)
 		}
 	}
@@ -133,8 +143,8 @@ func (n *Network) Learn(arc *estimate.Arc, epoch, now pipe.Time) {
 // active gives the latest radar of each name, of those that have been at work about a time.
 func (n *Network) active(now pipe.Time) []*Radar {
 	return slices.DeleteFunc(slices.Clone(n.Radars), func(r *Radar) bool {
-		return now.Sub(r.Sampled).Abs() > 2*day || slices.ContainsFunc(n.Radars, func(other *Radar) bool {
-			return other.Declared.Name == r.Declared.Name && now.Sub(other.Sampled).Abs() < now.Sub(r.Sampled).Abs()
+		return now.Sub(r.Timely.Sampled).Abs() > 2*day || slices.ContainsFunc(n.Radars, func(other *Radar) bool {
+			return other.Declared.Name == r.Declared.Name && now.Sub(other.Timely.Sampled).Abs() < now.Sub(r.Timely.Sampled).Abs()
 		})
 	})
 }
@@ -148,15 +158,31 @@ func (n *Network) revise(now pipe.Time) {
 	shared := math.Inf(1)
 	for _, a := range radars {
 		for _, b := range radars {
-			shared = min(shared, max(0, f.Covariance[f.place(a.spell().Era, clock)][f.place(b.spell().Era, clock)]))
+			shared = min(shared, max(0, f.Covariance[f.place(a.present().Era, clock)][f.place(b.present().Era, clock)]))
 		}
 	}
 	if shared < square(tuning.LeastBiasSigma*typical[clock]) {
 		shared = 0 // a clock is calibrated
+	} else {
+		shared = max(shared, square(discord(f, radars)))
 	}
 	for _, r := range radars {
 		r.revise(f, shared, now)
 	}
+}
+
+// discord gives the least by which any radar's clock seemed off from the start. The filter shares a difference between
+// clocks out among them. If just one of them is to blame, it leaves them all off by that much.
+func discord(f *filter, radars []*Radar) float64 {
+	least := math.Inf(1)
+	for _, r := range radars {
+		era := r.Base
+		if r.Before != nil && r.Stepped.Sub(r.Admitted).Abs() < day {
+			era = r.present().Era // what seemed to step may only have shown itself
+		}
+		least = min(least, math.Abs(f.Mean[f.place(era, clock)]-r.Declared.TimeBias))
+	}
+	return least
 }
 
 // trustCalibrations puts into a filter each declared bias that is known better than is typical, unless the tracklets

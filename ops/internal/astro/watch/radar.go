@@ -27,29 +27,20 @@ type Radar struct {
 	Stepped pipe.Time `json:"stepped,omitempty"`
 	// Belied marks the declared biases that its tracklets contradict.
 	Belied [size]bool `json:"belied"`
-	// Sampled is the time of the latest sample, and Revised that of the latest change to the biases in use.
-	Sampled pipe.Time `json:"sampled"`
-	Revised pipe.Time `json:"revised"`
-
-	// Probes and Passes are those of the latest samples.
-	Probes []probe `json:"probes"`
-	Passes []Pass  `json:"passes"`
+	// Admitted is the time of the tracklet that came first, and Revised that of the latest change to the biases in use.
+	Admitted pipe.Time `json:"admitted"`
+	Revised  pipe.Time `json:"revised"`
+	// Timely is what its newest tracklets show. Late is kept apart, since it tells nothing of the station as it is now.
+	Timely evidence `json:"timely"`
+	Late   evidence `json:"late"`
 	// Overdispersion is the share by which the chi-square of the recent probes exceeds its expected mean.
 	Overdispersion float64 `json:"overdispersion"`
-	// Loudness is that of each kind.
-	Loudness [measure.MaxKinds]loudness `json:"loudness"`
-	// Familiar is the recent share of samples that fitted a known object, and LongestWait about the longest time between
-	// two that did. So many Strangers have come since the last.
-	Familiar     float64       `json:"familiar"`
-	LongestWait  time.Duration `json:"longest_wait"`
-	LastFamiliar pipe.Time     `json:"last_familiar"`
-	Strangers    int           `json:"strangers"`
 }
 
 // Spell is how a station's tracklets are taken from a time on.
 type Spell struct {
 	From pipe.Time `json:"from"`
-	// Era stays the same until the biases step. It is zero where it is not known on which side of a step the spell lies.
+	// Era stays the same until the biases step. It is zero where the spell is too uncertain to be learnt from.
 	Era         int              `json:"era"`
 	Biases      estimate.Lasting `json:"biases"`
 	Sigmas      estimate.Lasting `json:"sigmas"`
@@ -66,16 +57,22 @@ type Spell struct {
 	station *measure.Station // made when it is first needed
 }
 
-func (r *Radar) spell() *Spell { return &r.Spells[len(r.Spells)-1] }
+// present gives the last spell.
+func (r *Radar) present() *Spell { return &r.Spells[len(r.Spells)-1] }
 
-// At gives the station as a tracklet that begins at a time is to be reduced with it. It gives the same pointer until
-// that changes.
-func (r *Radar) At(t pipe.Time) *measure.Station {
+// place gives that of the spell in force at a time. The first also stands for all earlier times.
+func (r *Radar) place(t pipe.Time) int {
 	i := len(r.Spells) - 1
 	for i > 0 && t < r.Spells[i].From {
 		i--
 	}
-	s := &r.Spells[i]
+	return i
+}
+
+// At gives the station as a tracklet that begins at a time is to be reduced with it. It gives the same pointer until
+// that changes.
+func (r *Radar) At(t pipe.Time) *measure.Station {
+	s := &r.Spells[r.place(t)]
 	if s.station == nil {
 		station := *r.Declared
 		for kind := measure.PositionKinds; kind < station.Kinds(); kind++ {
@@ -93,27 +90,28 @@ func (r *Radar) At(t pipe.Time) *measure.Station {
 	return s.station
 }
 
-// begin starts a spell that is like the last, no earlier than that, and gives it for the caller to change.
-func (r *Radar) begin(from pipe.Time) *Spell {
-	const kept = 64
-	next := *r.spell()
-	next.From, next.station = max(from, next.From), nil
-	if r.Spells = append(r.Spells, next); len(r.Spells) > kept {
-		r.Spells = slices.Delete(r.Spells, 0, 1)
-	}
-	return r.spell()
+// split ends the spell at a place at a time, or at once if that is earlier, and lets one just like it follow.
+func (r *Radar) split(i int, at pipe.Time) {
+	next := r.Spells[i]
+	next.From, next.station = max(at, next.From), nil
+	r.Spells = slices.Insert(r.Spells, i+1, next)
 }
 
 // Due tells whether a tracklet that begins at a time is to be sampled.
-func (r *Radar) Due(t pipe.Time) bool { return t.Sub(r.Sampled).Abs() >= tuning.SampleInterval }
+func (r *Radar) Due(t pipe.Time) bool {
+	return min(t.Sub(r.Timely.Sampled).Abs(), t.Sub(r.Late.Sampled).Abs()) >= tuning.SampleInterval
+}
+
+// MayBeLate tells whether a tracklet that begins at a time lies well before the newest sample.
+func (r *Radar) MayBeLate(t pipe.Time) bool { return r.Timely.Sampled.Sub(t) > tuning.CloudSpan }
 
 // Acquit lifts any quarantine from the spells that overlap a span.
 func (r *Radar) Acquit(from, to pipe.Time) {
 	for i := range r.Spells {
 		s := &r.Spells[i]
-		if last := s == r.spell(); s.Quarantined && s.From <= to && (last || from < r.Spells[i+1].From) {
+		if last := s == r.present(); s.Quarantined && s.From <= to && (last || from < r.Spells[i+1].From) {
 			if s.Quarantined, s.station = false, nil; last {
-				r.Familiar, r.Strangers = 0, 0
+				r.Timely.Familiar, r.Timely.Strangers = 0, 0
 			}
 		}
 	}
@@ -123,7 +121,7 @@ func (r *Radar) Acquit(from, to pipe.Time) {
 // in use. Each revision is stored for good, so they grow rarer with the spell's age.
 func (r *Radar) revise(f *filter, shared float64, now pipe.Time) {
 	const seldom = 6 * time.Hour
-	s := r.spell()
+	s := r.present()
 	next := *s
 	next.SharedClock, next.station = math.Sqrt(shared), nil
 	differ := func(a, b float64) bool { return max(a, b) > 1.3*min(a, b) }

@@ -6,7 +6,6 @@ import (
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/ops/internal/astro/tuning"
-	"orbpipe/pipe"
 )
 
 // When the predictions miss at every station, the forces are at fault, as with a coarse gravity field or objects that
@@ -14,7 +13,7 @@ import (
 // it. It would pass for burns and for steps of the clocks, so each pass is given a slack that covers it.
 
 // judgeForces takes a radar's probe into its Overdispersion, and sets the slack by that of all radars.
-func (n *Network) judgeForces(r *Radar, p *probe, now pipe.Time) {
+func (n *Network) judgeForces(h *hearing, p *probe) {
 	// A gross miss is a manoeuvre, a wrong object or a station's fault.
 	const capped, gross = 18, 3 * tuning.MisfitGate
 	chiSquare := p.chiSquare(estimate.Lasting{})
@@ -22,10 +21,10 @@ func (n *Network) judgeForces(r *Radar, p *probe, now pipe.Time) {
 		return
 	}
 	const fewest = 8 // probes that the mean is taken over, so that it is known before a step can be
-	memory := float64(max(len(r.Probes), fewest))
-	r.Overdispersion += (min(chiSquare, capped)/float64(len(p.Residuals)) - 1 - r.Overdispersion) / memory
-	least, most := r.Overdispersion, r.Overdispersion
-	for _, other := range n.active(now) {
+	memory := float64(max(len(h.Probes), fewest))
+	h.Overdispersion += (min(chiSquare, capped)/float64(len(p.Residuals)) - 1 - h.Overdispersion) / memory
+	least, most := h.Overdispersion, h.Overdispersion
+	for _, other := range n.active(h.Timely.Sampled) {
 		least, most = min(least, other.Overdispersion), max(most, other.Overdispersion)
 	}
 	switch {
@@ -41,8 +40,10 @@ func (n *Network) judgeForces(r *Radar, p *probe, now pipe.Time) {
 func (n *Network) setSlack(slack float64) {
 	n.Slack = slack
 	for _, r := range n.Radars {
-		s := r.spell()
-		r.Overdispersion, s.Slack, s.station = 0, slack, nil
+		r.Overdispersion = 0
+		for i := range r.Spells {
+			r.Spells[i].Slack, r.Spells[i].station = slack, nil
+		}
 	}
 }
 

@@ -27,9 +27,9 @@ const notAsDeclared = "its %s is %s from what its stations file says"
 
 // Status judges the radar, and says why if it is not OK. It cannot tell that it is silent.
 func (r *Radar) Status() (status Status, reason string) {
-	s := r.spell()
+	s := r.present()
 	if s.Quarantined {
-		return Suspect, fmt.Sprintf("its tracklets since %s fit no known object and may found none", s.From)
+		return Suspect, fmt.Sprintf("its tracklets after %s fit no known object as if its clock were far off", s.From-1)
 	}
 	if k := slices.IndexFunc(s.Jitter[:], func(jitter float64) bool { return jitter > 0 }); k >= 0 {
 		return Suspect, fmt.Sprintf("its %s varies by %s from pass to pass", biasName(k), biasText(k, s.Jitter[k]))
@@ -37,7 +37,7 @@ func (r *Radar) Status() (status Status, reason string) {
 	if before := r.Before; before != nil {
 		if k, ok := farthest(s, before.Biases, before.Sigmas); ok {
 			status = Changed
-			if len(r.Probes) < keptProbes/2 {
+			if len(r.Timely.Probes) < keptProbes/2 {
 				status = Suspect
 			}
 			return status, fmt.Sprintf("its %s stepped at %s and has changed by %s",
@@ -61,13 +61,16 @@ func (r *Radar) Status() (status Status, reason string) {
 	if ok || r.Belied[k] && s.Biases[k] != values[k] {
 		return Biased, fmt.Sprintf(notAsDeclared, biasName(k), biasText(k, s.Biases[k]-values[k]))
 	}
+	if s.SharedClock > tuning.ClockDiscord {
+		return Biased, "its clock disagrees with another and it is not known which is right"
+	}
 	return OK, ""
 }
 
 // Unstated describes a large bias that has been learnt for a radar whose stations file leaves it open. Such a radar is
 // still OK. It is empty if there is none.
 func (r *Radar) Unstated() string {
-	s := r.spell()
+	s := r.present()
 	values, _ := estimate.LastingOf(r.Declared)
 	k, ok := farthest(s, values, estimate.Lasting{clock: s.SharedClock})
 	if !ok {
@@ -105,3 +108,6 @@ func biasText(bias int, value float64) string {
 	}
 	return fmt.Sprintf("%.3f deg", value/measure.Degree)
 }
+
+// Noise gives the scatter of each kind within the newest passes, or zero where they are too few.
+func (r *Radar) Noise() measure.Values { return r.Timely.noise() }

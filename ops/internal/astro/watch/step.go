@@ -19,7 +19,7 @@ const keptProbes = 32
 // probe is a sample's whitened residuals before the fit, with their partials by a step in each bias.
 type probe struct {
 	Time      pipe.Time    `json:"time"`
-	Object    int64        `json:"object"`
+	Witness   int64        `json:"witness"`
 	Residuals vec.V6       `json:"residuals"`
 	ByBias    [size]vec.V6 `json:"by_bias"`
 }
@@ -69,12 +69,12 @@ func fitStep(probes []probe, biases []int) (step, sigmas estimate.Lasting) {
 	return step, sigmas
 }
 
-func countObjects(probes []probe) int {
-	objects := map[int64]bool{}
+func countWitnesses(probes []probe) int {
+	witnesses := map[int64]bool{}
 	for _, p := range probes {
-		objects[p.Object] = true
+		witnesses[p.Witness] = true
 	}
-	return len(objects)
+	return len(witnesses)
 }
 
 // step is a change in a station's biases.
@@ -113,7 +113,7 @@ func findStep(probes []probe, station *measure.Station) (best *step) {
 // tryStep starts from the step that the newest probe suggests. In turn it finds the onset with the highest sum of gains
 // (Page's test, 1954), and fits the step to the probes since then that agree with it.
 func tryStep(probes []probe, biases []int) *step {
-	const rounds, leastObjects = 3, 3
+	const rounds, leastWitnesses = 3, 3
 	const decisive = tuning.MisfitGate / 3
 	s, agreeing, onset := new(step), probes[len(probes)-1:], len(probes)
 	for range rounds {
@@ -141,48 +141,52 @@ func tryStep(probes []probe, biases []int) *step {
 		before--
 	}
 	s.after, s.onset = probes[before].Time, probes[onset].Time
-	if countObjects(slices.DeleteFunc(agreeing, func(p probe) bool { return p.gain(s.by) < 1 })) < leastObjects {
+	if countWitnesses(slices.DeleteFunc(agreeing, func(p probe) bool { return p.gain(s.by) < 1 })) < leastWitnesses {
 		return nil
 	}
 	return s
 }
 
-// step begins a new era, and gives the time from which tracklets may belong to it.
-func (n *Network) step(r *Radar, s *step) (since pipe.Time) {
-	last := *r.spell()
-	if r.Before == nil {
-		r.Before = &last
-	}
-	// The filter keeps the first era for its calibration, and the last for the tracklets that arcs still hold.
-	if r.Previous != r.Base {
-		n.Filter.drop(r.Previous)
-	}
-	r.Previous = last.Era
-	between := r.begin(min(s.after+1, s.onset))
+// takeStep begins a spell with the new biases, and gives the time from which tracklets may belong to it. Unless the step
+// lies among late tracklets, that is a new era.
+func (n *Network) takeStep(h *hearing, s *step) (since pipe.Time) {
+	last := *h.spell()
+	// It is not known on which side of the step the tracklets just before the onset lie.
+	between := h.begin(min(s.after+1, s.onset))
 	between.Era, between.Quarantined, since = 0, false, between.From
 	for k, by := range s.by {
 		between.Biases[k], between.Sigmas[k] = last.Biases[k]+by/2, math.Hypot(last.Sigmas[k], by/2)
 	}
-	n.LastEra++
-	next := r.begin(s.onset)
-	next.Era = n.LastEra
+	next := h.begin(s.onset)
 	const nonlinear, unnoticed = 0.01, 0.1 // shares of the step, and of a bias's typical size
 	var sigmas estimate.Lasting
 	for k, by := range s.by {
 		sigmas[k] = tuning.BiasSigmaMargin*s.sigmas[k] + nonlinear*math.Abs(by) + unnoticed*typical[k]
 		next.Biases[k], next.Sigmas[k] = last.Biases[k]+by, math.Hypot(last.Sigmas[k], sigmas[k])
 	}
+	h.Probes, h.Strangers = nil, 0
+	if h.until != pipe.Forever {
+		return since
+	}
+	if h.Before == nil {
+		h.Before = &last
+	}
+	// The filter keeps the first era for its calibration, and the last for the tracklets that arcs still hold.
+	if h.Previous != h.Base {
+		n.Filter.drop(h.Previous)
+	}
+	n.LastEra++
+	h.Previous, next.Era, h.Stepped, h.Revised = last.Era, n.LastEra, next.From, h.Sampled
 	n.Filter.add(next.Era, last.Era, s.by, sigmas)
-	r.Stepped, r.Revised, r.Probes, r.Strangers = next.From, r.Sampled, nil, 0
 	return since
 }
 
 // judgeJitter widens the sigma of a bias that alone explains the misfits of many objects, but by another value for each.
 // It narrows that again once the bias is steady.
-func (r *Radar) judgeJitter() (since pipe.Time) {
+func (h *hearing) judgeJitter() (since pipe.Time) {
 	const judged, many = 16, 6
-	probes := r.Probes[max(0, len(r.Probes)-judged):]
-	for k, jitter := range r.spell().Jitter {
+	probes := h.Probes[max(0, len(h.Probes)-judged):]
+	for k, jitter := range h.spell().Jitter {
 		var explained, steady []probe
 		var sum float64
 		for i, p := range probes {
@@ -194,11 +198,11 @@ func (r *Radar) judgeJitter() (since pipe.Time) {
 			}
 		}
 		switch {
-		case countObjects(explained) >= many:
-			r.begin(explained[0].Time).Jitter[k], r.Probes = math.Sqrt(sum/float64(len(explained))), nil
+		case countWitnesses(explained) >= many:
+			h.begin(explained[0].Time).Jitter[k], h.Probes = math.Sqrt(sum/float64(len(explained))), nil
 			return explained[0].Time
 		case len(steady) > judged/2:
-			r.begin(r.Sampled).Jitter[k] = 0
+			h.begin(h.Sampled).Jitter[k] = 0
 		}
 	}
 	return pipe.Forever

@@ -21,12 +21,12 @@ type Pass struct {
 	RateSigmas measure.Values `json:"rate_sigmas"`
 }
 
-// Noise gives the scatter of each kind within the latest passes, or zero where they are too few.
-func (r *Radar) Noise() (sigmas measure.Values) {
+// noise gives the scatter of each kind within the latest passes, or zero where they are too few.
+func (e *evidence) noise() (sigmas measure.Values) {
 	for kind := range sigmas {
 		var variances []float64
-		for i := range r.Passes {
-			if variance := r.Passes[i].Variances[kind]; variance > 0 {
+		for i := range e.Passes {
+			if variance := e.Passes[i].Variances[kind]; variance > 0 {
 				variances = append(variances, variance)
 			}
 		}
@@ -70,10 +70,10 @@ func (l *loudness) faulty(t pipe.Time) bool {
 }
 
 // quietShare gives the share of the latest passes whose scatter in one kind is within a limit.
-func (r *Radar) quietShare(kind int, limit float64) float64 {
+func (e *evidence) quietShare(kind int, limit float64) float64 {
 	var quiet, all float64
-	for i := range r.Passes {
-		if variance := r.Passes[i].Variances[kind]; variance > 0 {
+	for i := range e.Passes {
+		if variance := e.Passes[i].Variances[kind]; variance > 0 {
 			if all++; variance <= square(limit) {
 				quiet++
 			}
@@ -84,12 +84,12 @@ func (r *Radar) quietShare(kind int, limit float64) float64 {
 
 // judgeNoise takes a further pass. It raises the sigmas to a scatter that has grown, and puts back the declared ones when
 // quiet passes are nearly as common as before.
-func (r *Radar) judgeNoise(p *Pass) (since pipe.Time) {
+func (h *hearing) judgeNoise(p *Pass) (since pipe.Time) {
 	const nearly = 2.0 / 3
-	was := r.spell().Noise
+	was := h.spell().Noise
 	now, since := was, pipe.Forever
-	for kind, noise := range r.Noise() {
-		declared, l := r.Declared.Sigma[kind], &r.Loudness[kind]
+	for kind, noise := range h.noise() {
+		declared, l := h.Declared.Sigma[kind], &h.Loudness[kind]
 		limit := tuning.NoiseFactor * declared
 		switch {
 		case p.Variances[kind] == 0:
@@ -99,24 +99,24 @@ func (r *Radar) judgeNoise(p *Pass) (since pipe.Time) {
 				now[kind], since, l.Run = noise, min(since, l.Since), 0
 			}
 		case noise == 0:
-		case r.quietShare(kind, limit) >= nearly*(1-l.usual()):
+		case h.quietShare(kind, limit) >= nearly*(1-l.usual()):
 			now[kind] = declared
 		case noise > tuning.NoiseFactor*was[kind] || noise > limit && noise < was[kind]/tuning.NoiseFactor:
 			now[kind] = noise
 		}
 	}
 	if now != was {
-		r.begin(min(since, r.Sampled)).Noise = now
+		h.begin(min(since, h.Sampled)).Noise = now
 	}
 	return since
 }
 
 // rateBias gives that of one kind in the latest passes, and its sigma. That is infinite where they are too few.
-func (r *Radar) rateBias(kind measure.Kind) (bias, sigma float64) {
+func (e *evidence) rateBias(kind measure.Kind) (bias, sigma float64) {
 	const medianSize, inefficiency = 0.6745, 1.25 // of a normal deviate; of a median beside a mean
 	var values, sigmas []float64
-	for i := range r.Passes {
-		if p := &r.Passes[i]; p.RateSigmas[kind] > 0 {
+	for i := range e.Passes {
+		if p := &e.Passes[i]; p.RateSigmas[kind] > 0 {
 			values, sigmas = append(values, p.Rates[kind]), append(sigmas, p.RateSigmas[kind])
 		}
 	}
@@ -131,26 +131,26 @@ func (r *Radar) rateBias(kind measure.Kind) (bias, sigma float64) {
 }
 
 // judgeRates takes up the bias of a rate that is certainly off by more than its noise, until it is as declared again.
-func (r *Radar) judgeRates() (since pipe.Time) {
-	was := r.spell().Rates
+func (h *hearing) judgeRates() (since pipe.Time) {
+	was := h.spell().Rates
 	now, since := was, pipe.Forever
-	for kind := measure.PositionKinds; kind < r.Declared.Kinds(); kind++ {
-		bias, sigma := r.rateBias(kind)
-		limit := tuning.BiasGate*sigma + r.spell().Noise[kind]
+	for kind := measure.PositionKinds; kind < h.Declared.Kinds(); kind++ {
+		bias, sigma := h.rateBias(kind)
+		limit := tuning.BiasGate*sigma + h.spell().Noise[kind]
 		if math.Abs(bias-was[kind]) <= limit {
 			continue
 		}
-		if now[kind] = bias; math.Abs(bias-r.Declared.Bias[kind]) <= limit {
-			now[kind] = r.Declared.Bias[kind]
+		if now[kind] = bias; math.Abs(bias-h.Declared.Bias[kind]) <= limit {
+			now[kind] = h.Declared.Bias[kind]
 		}
-		for i := range r.Passes {
-			if p := &r.Passes[i]; p.RateSigmas[kind] > 0 && math.Abs(p.Rates[kind]-bias) < math.Abs(p.Rates[kind]-was[kind]) {
+		for i := range h.Passes {
+			if p := &h.Passes[i]; p.RateSigmas[kind] > 0 && math.Abs(p.Rates[kind]-bias) < math.Abs(p.Rates[kind]-was[kind]) {
 				since = min(since, p.Time)
 			}
 		}
 	}
 	if now != was {
-		r.begin(min(since, r.Sampled)).Rates = now
+		h.begin(min(since, h.Sampled)).Rates = now
 	}
 	return since
 }
