@@ -67,7 +67,8 @@ var noteColumns = [...]string{
 	"probability_low", "probability_high", "probability_2d", "max_probability", "diluted", "status", "reason",
 }
 
-const noteStatus = 5
+// Positions in noteColumns.
+const noteStatus, noteReason = 5, 6
 
 // objectColumns gives the names of an object's columns: its id, name, designator, catalogue, frame and size, and then its
 // state and covariance.
@@ -84,7 +85,7 @@ func objectColumns(i int) []string {
 }
 
 // relative gives the second object's position and velocity in space less the first's, along the first's RTN axes.
-func (a *approach) relative() (position, velocity [3]float64) {
+func (a *approach) relative() (position, velocity r3.Vec) {
 	first, second := &a.objects[0], &a.objects[1]
 	r1, v1 := rtn.Inertial(first.frame, first.vector)
 	r2, v2 := rtn.Inertial(second.frame, second.vector)
@@ -94,8 +95,7 @@ func (a *approach) relative() (position, velocity [3]float64) {
 // fillGeometry finds from the states, to a millimetre, what is not stated.
 func (a *approach) fillGeometry() {
 	r, v := a.relative()
-	length := func(v [3]float64) float64 { return r3.Norm(r3.Vec{X: v[0], Y: v[1], Z: v[2]}) }
-	for i, value := range [...]float64{length(r), length(v), r[0], r[1], r[2]} {
+	for i, value := range [...]float64{r3.Norm(r), r3.Norm(v), r.X, r.Y, r.Z} {
 		if math.IsNaN(a.geometry[i]) {
 			a.geometry[i] = math.Round(value*1e6) / 1e6
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"orbpipe/formats/internal/ccsds"
 	"orbpipe/formats/internal/codec"
 	"orbpipe/formats/internal/rtn"
@@ -34,7 +36,9 @@ var (
 // radiusComment matches the comments in which NASA gives the hard-body radius of both objects together, and the US
 // Space Force that of each.
 var radiusComment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^[=\s]*(HBR|EXCLUSION[ _]VOLUME[ _]RADIUS)\s*[=:]\s*(.*?)\s*\[?\s*(k?m)?\s*\]?$`)
+	const name = `(?:(?:COMBINED[ _])?(?:HBR|HARD[ _-]?BODY[ _]RADIUS)|(EXCLUSION[ _]VOLUME[ _]RADIUS))`
+	const value, unit = `(?:\s*[=:]\s*(.*?)|\s+(\d[\d.]*))`, `[\[(]?\s*(km|m|meters?|metres?)?\s*[\])]?`
+	return regexp.MustCompile(`(?i)^[=\s]*` + name + value + `\s*` + unit + `$`)
 })
 
 func newReader(in *codec.Input) (codec.Reader, error) {
@@ -86,6 +90,8 @@ type message struct {
 	current   int // the segment, or −1
 	exclusion [2]float64
 	skipped   *ccsds.Skipped
+	// radiusInSegment says that the radius stood among one object's keywords. If the other has one too, each is its own.
+	radiusInSegment bool
 }
 
 func parse(in *ccsds.Messages, start ccsds.Event) (ccsds.Parts[*approach], error) {
@@ -128,24 +134,26 @@ func (m *message) comment(e ccsds.Event) error {
 		m.notes[i] = value
 	}
 	found := radiusComment().FindStringSubmatch(e.Value)
-	if found == nil || isBlank(found[2]) {
+	if found == nil {
 		return nil
 	}
-	radius, ok := pipe.ParseNumber([]byte(found[2]))
-	if !strings.EqualFold(found[3], "km") {
+	isExclusion, number, unit := found[1] != "", found[2]+found[3], found[4]
+	radius, ok := pipe.ParseNumber([]byte(number))
+	if !strings.EqualFold(unit, "km") {
 		radius = shifted(radius, -3)
 	}
 	switch {
-	case !strings.EqualFold(found[1], "HBR"):
+	case isBlank(number):
+	case isExclusion:
 		if ok && m.current >= 0 {
 			m.exclusion[m.current] = radius
 		}
 	case !ok || radius < 0:
 		return e.Errorf("the comment %.60q does not give a radius, as HBR = 20 [m] would", e.Value)
-	case m.radius > 0 && m.radius != radius:
-		return e.Errorf("the comment %.60q contradicts an earlier one; give one radius for both objects together", e.Value)
-	case radius > 0:
-		m.radius = radius
+	case m.radius > 0 && (m.radius != radius || m.radiusInSegment):
+		return e.Errorf("the comment %.60q gives a second radius; give one, for both objects together", e.Value)
+	case radius > 0 && math.IsNaN(m.radius):
+		m.radius, m.radiusInSegment = radius, m.current >= 0
 	}
 	return nil
 }
@@ -188,8 +196,24 @@ func (m *message) complete() error {
 	if math.IsNaN(m.radius) && min(m.exclusion[0], m.exclusion[1]) > 0 {
 		m.radius = math.Round((m.exclusion[0]+m.exclusion[1])*1e9) / 1e9
 	}
+	m.doubtMiss()
 	m.fillGeometry()
 	return f.Err
+}
+
+// doubtMiss makes a message poor if its states, which alone give a probability, contradict its MISS_DISTANCE. That may be
+// cut to whole metres, and may be the miss at the true closest approach while the states are at a rounded TCA.
+func (m *message) doubtMiss() {
+	const reason, slack, share = "the message's states do not give its MISS_DISTANCE", 0.002, 0.01 // slack is in km
+	position, velocity := m.relative()
+	stated, now := m.geometry[0], r3.Norm(position)
+	least := r3.Norm(r3.Cross(position, r3.Unit(velocity)))
+	if tolerance := slack + share*stated; stated > now+tolerance || stated < least-tolerance {
+		m.notes[noteStatus] = "poor"
+		if !strings.Contains(m.notes[noteReason], reason) {
+			m.notes[noteReason] = strings.TrimPrefix(m.notes[noteReason]+"; "+reason, "; ")
+		}
+	}
 }
 
 func (m *message) readObject(f *ccsds.Fields) object {

@@ -212,9 +212,9 @@ func (w *writer) writeRelative(a *approach) {
 		}
 		w.number(e, shifted(a.geometry[i], 3))
 	}
-	_, velocity := a.relative()
-	for i, axis := range "RTN" {
-		w.number(ccsds.Element{Keyword: "RELATIVE_VELOCITY_" + string(axis), Unit: "m/s"}, math.Round(velocity[i]*1e9)/1e6)
+	_, v := a.relative()
+	for i, speed := range [...]float64{v.X, v.Y, v.Z} {
+		w.number(ccsds.Element{Keyword: "RELATIVE_VELOCITY_" + "RTN"[i:i+1], Unit: "m/s"}, math.Round(speed*1e9)/1e6)
 	}
 	w.text.End()
 	if !math.IsNaN(a.probability) {

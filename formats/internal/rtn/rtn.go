@@ -45,14 +45,13 @@ func (c *Triangle) InRTN(frame string, vector [6]float64) *Triangle {
 }
 
 // Resolve gives a vector along the R, T and N axes of a state, or NaNs if that has no orbital plane.
-func Resolve(v r3.Vec, frame string, vector [6]float64) [3]float64 {
-	resolved := [3]float64{math.NaN(), math.NaN(), math.NaN()}
-	if axes := localAxes("RTN", frame, vector); axes != nil {
-		for i := range resolved {
-			resolved[i] = axes[i][0]*v.X + axes[i][1]*v.Y + axes[i][2]*v.Z
-		}
+func Resolve(v r3.Vec, frame string, vector [6]float64) r3.Vec {
+	axes := localAxes("RTN", frame, vector)
+	if axes == nil {
+		return r3.Scale(math.NaN(), v)
 	}
-	return resolved
+	along := func(i int) float64 { return axes[i][0]*v.X + axes[i][1]*v.Y + axes[i][2]*v.Z }
+	return r3.Vec{X: along(0), Y: along(1), Z: along(2)}
 }
 
 // Inertial gives a state's position, and its velocity in space, on the axes of its frame.

@@ -87,6 +87,12 @@ func (w *worker) extend(i int, known orbit.State) (p partialArc) {
 	to, last := reach(w.to[i], w.start.Add(step))
 	p.fit(from, to)
 	p.first, p.last = first, last
+	// The grid has seen the gap only at its next node, which may be a whole step late.
+	if o, ended := w.search.Objects[i], pipe.ISO.Ceil(last+1, time.Millisecond); w.to[i].missing() {
+		if _, err := o.at(ended); err != nil {
+			w.search.noteGap(o, ended, err)
+		}
+	}
 	return p
 }
 

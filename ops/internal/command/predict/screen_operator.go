@@ -62,12 +62,17 @@ func (s *screenOperator) EndInput(input *pipe.Input, out *pipe.Output) error {
 
 func (s *screenOperator) Finish(out *pipe.Output) (err error) {
 	run := &screening{members: s.roster.Members(out.Warn), out: out}
-	if len(run.members) == 0 {
+	if len(run.members) == 0 && s.eachInput {
 		return nil
+	} else if len(run.members) == 0 {
+		out.Warn("the input has no object to screen")
 	}
 	var primary map[*ephemerisrow.Member]bool
 	if s.fleet != nil {
 		run.members, primary = s.fleet.join(run.members, out.Warn)
+	}
+	if len(run.members) == 0 {
+		return nil
 	}
 	run.Search = screen.Search{Volume: s.volume, Earth: s.earth.Orientation, Parallel: run.parallel}
 	if run.From, run.To, err = s.span(run.members, out); err != nil {
@@ -221,9 +226,13 @@ func (s *screening) warnOfGaps() {
 }
 
 func (s *screening) warnOfNeighbours(pairs []screen.Pair) {
-	names := make([]string, len(pairs))
-	for i, p := range pairs {
-		names[i] = s.members[p[0]].ID + " and " + s.members[p[1]].ID
+	const mostNamed = 100
+	var names []string
+	for _, p := range pairs[:min(len(pairs), mostNamed)] {
+		names = append(names, s.members[p[0]].ID+" and "+s.members[p[1]].ID)
+	}
+	if len(pairs) > mostNamed {
+		names = append(names, fmt.Sprintf("and %d more pairs", len(pairs)-mostNamed))
 	}
 	if len(names) > 0 {
 		s.out.Warn("some objects are near each other at both ends of the span, but are closest outside it: " +

@@ -108,19 +108,35 @@ func (m *Member) addState(o *orbitrow.Orbit) {
 	m.series[o.TrackletID].add(o, 0)
 }
 
-// Members empties the roster, and gives its objects in order of id. An OEM names its object by the international
-// designator, and so stands in for an element set that has that designator.
+// Members empties the roster, and gives its objects in order of id. An OEM or an OPM names its object by the
+// international designator. Of it and an element set that has that designator, only one counts.
 func (r *Roster) Members(warn func(message string)) []*Member {
 	var all []*Member
-	tabulated := map[string]bool{}
 	for _, m := range r.members {
 		m.chooseTable(warn)
-		tabulated[m.ID] = m.Table != nil
 		all = append(all, m)
 	}
 	slices.SortFunc(all, CompareMembers)
+	superseded := map[*Member]bool{}
+	for _, m := range all {
+		switch twin := r.members[m.designator]; {
+		case twin == nil || twin == m:
+		case m.supersedes(twin):
+			superseded[twin] = true
+		default:
+			superseded[m] = true
+		}
+	}
 	r.members = nil
-	return slices.DeleteFunc(all, func(m *Member) bool { return m.Table == nil && tabulated[m.designator] })
+	return slices.DeleteFunc(all, func(m *Member) bool { return superseded[m] })
+}
+
+// supersedes prefers a table to a single row, and otherwise the newer.
+func (m *Member) supersedes(other *Member) bool {
+	if (m.Table == nil) != (other.Table == nil) {
+		return m.Table != nil
+	}
+	return m.Epoch() > other.Epoch()
 }
 
 // CompareMembers orders by id, and numbers by value.
