@@ -70,8 +70,19 @@ var noteColumns = [...]string{
 // Positions in noteColumns.
 const noteStatus, noteReason = 5, 6
 
-// objectColumns gives the names of an object's columns: its id, name, designator, catalogue, frame and size, and then its
-// state and covariance.
+// Positions in objectColumns.
+const (
+	idAt = iota
+	nameAt
+	designatorAt
+	catalogAt
+	frameAt
+	sizeAt
+	stateAt
+	covarianceAt = stateAt + len(ccsds.StateElements)
+)
+
+// objectColumns gives the names of the first or the second object's columns.
 func objectColumns(i int) []string {
 	label, prefix := [...]string{"object_", "other_"}[i], [...]string{"", "other_"}[i]
 	names := []string{

@@ -34,7 +34,7 @@ var (
 )
 
 // radiusComment matches the comments in which NASA gives the hard-body radius of both objects together, and the US
-// Space Force that of each.
+// Space Force that of each. Its groups are the latter's name, a value after a sign or a number without one, and the unit.
 var radiusComment = sync.OnceValue(func() *regexp.Regexp {
 	const name = `(?:(?:COMBINED[ _])?(?:HBR|HARD[ _-]?BODY[ _]RADIUS)|(EXCLUSION[ _]VOLUME[ _]RADIUS))`
 	const value, unit = `(?:\s*[=:]\s*(.*?)|\s+(\d[\d.]*))`, `[\[(]?\s*(km|m|meters?|metres?)?\s*[\])]?`
@@ -43,12 +43,12 @@ var radiusComment = sync.OnceValue(func() *regexp.Regexp {
 
 func newReader(in *codec.Input) (codec.Reader, error) {
 	first, second := objectColumns(0), objectColumns(1)
-	columns := []string{"time", first[0], second[0]}
+	columns := []string{"time", first[idAt], second[idAt]}
 	for _, e := range geometryElements {
 		columns = append(columns, e.Column)
 	}
 	columns = slices.Concat(columns, []string{probabilityElement.Column, "method", "radius"}, noteColumns[:],
-		[]string{"message_id", "creation_date"}, first[1:], second[1:])
+		[]string{"message_id", "creation_date"}, first[nameAt:], second[nameAt:])
 	return ccsds.Table[*approach]{Name: "a CDM", Types: []string{"CDM"}, Parse: parse, Columns: columns}.NewReader(in)
 }
 

@@ -22,12 +22,6 @@ type writer struct {
 	objects [2][]int // positions of objectColumns, or −1
 }
 
-// Where an object's numbers start among its columns.
-const (
-	stateAt      = 6
-	covarianceAt = stateAt + len(ccsds.StateElements)
-)
-
 func writerOf(syntax ccsds.Syntax) codec.NewWriter {
 	return func(out io.Writer, schema pipe.Schema, options codec.WriteOptions) (codec.Writer, error) {
 		w := &writer{text: ccsds.NewWriter(out, syntax, "CDM", "1.0", options), schema: schema}
@@ -145,12 +139,13 @@ func (w *writer) read(row pipe.Row, place pipe.Place) (*approach, *pipe.DataErro
 }
 
 func (c *cells) object(columns []int) object {
-	o := object{id: c.text(columns[0]), name: c.text(columns[1]), designator: c.text(columns[2]), catalog: c.text(columns[3])}
+	text := func(at int) string { return c.text(columns[at]) }
+	o := object{id: text(idAt), name: text(nameAt), designator: text(designatorAt), catalog: text(catalogAt)}
 	var err error
-	if o.frame, err = ccsds.ParseFrame(cmp.Or(c.text(columns[4]), "GCRF")); err != nil || o.frame == "TEME" {
-		c.failf(columns[4], "a CDM must be in GCRF, EME2000 or ITRF, not %.40q", c.text(columns[4]))
+	if o.frame, err = ccsds.ParseFrame(cmp.Or(text(frameAt), "GCRF")); err != nil || o.frame == "TEME" {
+		c.failf(columns[frameAt], "a CDM must be in GCRF, EME2000 or ITRF, not %.40q", text(frameAt))
 	}
-	o.size = c.optional(columns[5])
+	o.size = c.optional(columns[sizeAt])
 	for i, column := range columns[stateAt:covarianceAt] {
 		o.vector[i] = c.number(column)
 	}

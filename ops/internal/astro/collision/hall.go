@@ -21,8 +21,12 @@ func (e *Encounter) Hall() (probability float64, doubt error) {
 	for i := range basins {
 		least = min(least, basins[i].peak.chiSquare)
 	}
-	var sum, largest, atEnds, certain float64
-	var crooked bool
+	var (
+		sum, largest float64 // expected collisions in all the basins, and in the worst one
+		atEnds       float64 // those that the span's ends cut off
+		atLeast      float64 // the probability of touching at one instant, which the whole cannot be less than
+		curved       bool
+	)
 	for i := range basins {
 		if basins[i].peak.chiSquare > least+negligible {
 			continue
@@ -34,15 +38,15 @@ func (e *Encounter) Hall() (probability float64, doubt error) {
 			doubt = ErrUnresolved
 		}
 		if !f.straight {
-			crooked, certain = true, max(certain, p.inside(&basins[i].peak))
+			curved, atLeast = true, max(atLeast, p.inside(&basins[i].peak))
 		}
 	}
-	already := 0.0
+	already := 0.0 // the probability that they touch when the span starts
 	if start.chiSquare < least+negligible {
 		already = p.inside(&start)
 	}
-	const tolerance = 0.03
-	probability = min(max(sum+already, certain), 1)
+	const tolerance = 0.03 // of the probability
+	probability = min(max(sum+already, atLeast), 1)
 	switch {
 	case p.vast():
 		doubt = ErrVast
@@ -52,9 +56,9 @@ func (e *Encounter) Hall() (probability float64, doubt error) {
 		doubt = nil
 	case already+atEnds > tolerance*probability:
 		doubt = ErrEndless
-	case lost < least+negligible/4 || certain > (1+tolerance)*(sum+already):
+	case lost < least+negligible/4 || atLeast > (1+tolerance)*(sum+already):
 		doubt = ErrUnresolved
-	case crooked && sum-largest > tolerance*sum || sum > 1+tolerance:
+	case curved && sum-largest > tolerance*sum || sum > 1+tolerance:
 		doubt = cmp.Or(doubt, ErrRepeated)
 	}
 	return probability, doubt

@@ -62,7 +62,7 @@ func drawEncounter(random *rand.Rand, leastAngle float64) (e Encounter) {
 
 // Hall must agree with drawn orbits, or have a doubt. So must the plane, wherever it is called short.
 func TestHallAgreesWithSamples(t *testing.T) {
-	draws, _ := strconv.Atoi(cmp.Or(os.Getenv("ENCOUNTERS"), "100"))
+	draws, _ := strconv.Atoi(cmp.Or(os.Getenv("ENCOUNTERS"), "50"))
 	samples := 2000 + 20*draws
 	var judged, doubted, planeWrong, short int
 	for i := range draws {

@@ -76,15 +76,15 @@ func (w *worker) anyState(i int) (state orbit.State, ok bool) {
 
 // extend carries an ephemeris on to its missing nodes by two-body motion, which gives it an arc like any other.
 func (w *worker) extend(i int, known orbit.State) (p partialArc) {
-	reach := func(n node, t pipe.Time) (*node, pipe.Time) {
+	carry := func(n node, t pipe.Time) (*node, pipe.Time) {
 		if !n.missing() {
 			return &n, t
 		}
 		end := w.search.Objects[i].lastState(known, t)
 		return new(nodeOf(end.TwoBody(t))), end.Epoch
 	}
-	from, first := reach(w.from[i], w.start)
-	to, last := reach(w.to[i], w.start.Add(step))
+	from, first := carry(w.from[i], w.start)
+	to, last := carry(w.to[i], w.start.Add(step))
 	p.fit(from, to)
 	p.first, p.last = first, last
 	// The grid has seen the gap only at its next node, which may be a whole step late.

@@ -50,8 +50,7 @@ func (o *screenOptions) Build(plan *stage.Plan) (err error) {
 	if s.volume, err = o.volume(); err != nil {
 		return err
 	}
-	// Without --from, what can be checked before the input is read is the length.
-	if _, _, err := o.span(0); err != nil && (o.From != nil || o.To == nil || o.For != nil) {
+	if err := o.checkSpan(); err != nil {
 		return err
 	}
 	if s.earth, err = o.Earth.Earth(); err != nil {
@@ -67,17 +66,28 @@ func (o *screenOptions) Build(plan *stage.Plan) (err error) {
 	return plan.Then(o.Input, s)
 }
 
+// checkSpan finds what faults it can before the input is read, which without --from decides the start.
+func (o *screenOptions) checkSpan() error {
+	switch {
+	case o.From != nil || (o.To == nil) == (o.For == nil):
+		_, _, err := o.span(0)
+		return err
+	case o.For == nil:
+		return nil
+	case o.For.Duration <= 0:
+		return pipe.Usagef("--for must be above zero")
+	}
+	if err := o.Reach.Allow(o.For.Duration); err != nil {
+		return pipe.Usagef("--for %w", err)
+	}
+	return nil
+}
+
 // span takes the time at which to start if --from is not given.
 func (o *screenOptions) span(start pipe.Time) (from, to pipe.Time, err error) {
 	flags := spanflags.Flags{From: stage.Time{Time: start}, To: o.To, For: o.For, Reach: o.Reach}
 	if o.From != nil {
 		flags.From = *o.From
-	} else if o.For != nil && o.To == nil {
-		if o.For.Duration <= 0 {
-			return from, to, pipe.Usagef("--for must be above zero")
-		} else if err := o.Reach.Allow(o.For.Duration); err != nil {
-			return from, to, pipe.Usagef("--for %w", err)
-		}
 	}
 	return flags.Span("screen")
 }
