@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"orbpipe/ops/internal/astro/correlate"
-	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/measure"
 	"orbpipe/pipe"
 )
@@ -23,8 +22,8 @@ type StationSpan struct {
 
 const inSpan = "t.station = $1 AND t.first_time >= $2 AND t.first_time < $3"
 
-// spell gives the span with the station's name as the catalogue has it.
-func (k *Keeper) spell(s StationSpan) (StationSpan, error) {
+// resolve gives the span with the station's name as the catalogue has it.
+func (k *Keeper) resolve(s StationSpan) (StationSpan, error) {
 	names := map[string]bool{}
 	for _, station := range k.sites {
 		names[station.Name] = true
@@ -48,7 +47,7 @@ func (s StationSpan) empty() error {
 // had. They are kept aside for Reprocess, and may also be ingested again.
 func (k *Keeper) Retract(span StationSpan) (taken []Tracklet, err error) {
 	err = k.changeSome(func() error {
-		if span, err = k.spell(span); err != nil {
+		if span, err = k.resolve(span); err != nil {
 			return err
 		}
 		if taken, err = k.records(inSpan, span.Station, span.From, span.To); err != nil || len(taken) == 0 {
@@ -57,12 +56,13 @@ func (k *Keeper) Retract(span StationSpan) (taken []Tracklet, err error) {
 		if err := k.setAside(taken, span); err != nil {
 			return err
 		}
-		for _, o := range k.objectsOf(taken) {
-			if err := k.refitWhole(o, cause{time: lastOf(taken), event: EventRetracted}); err != nil {
+		objects := k.objectsOf(taken)
+		for _, o := range objects {
+			if err := k.refitSince(o, earliest(taken), cause{time: lastOf(taken), event: EventRetracted}); err != nil {
 				return err
 			}
 		}
-		return k.revisit(k.objectsOf(taken), lastOf(taken))
+		return k.revisit(objects, lastOf(taken))
 	})
 	for i := range taken {
 		taken[i].Decision, taken[i].Reason, taken[i].Fit = Retracted, "", correlate.Fit{}
@@ -89,7 +89,7 @@ func (k *Keeper) setAside(records []Tracklet, span StationSpan) error {
 // numbers. It gives the tracklets as they then stand.
 func (k *Keeper) Reprocess(span StationSpan, declared *measure.Station) (records []Tracklet, err error) {
 	err = k.changeSome(func() error {
-		if span, err = k.spell(span); err != nil {
+		if span, err = k.resolve(span); err != nil {
 			return err
 		}
 		named := *declared
@@ -114,7 +114,7 @@ func (k *Keeper) Reprocess(span StationSpan, declared *measure.Station) (records
 }
 
 // restore gives the retracted tracklets of a span back to their objects, whose orbits it leaves as they are. It skips
-// those whose detections have been ingested since. They stay aside, so that their keys are never used again.
+// those whose detections have been ingested since. Those stay aside, so that their keys are never used again.
 func (k *Keeper) restore(span StationSpan, station *measure.Station) error {
 	var records []Tracklet
 	var arrivals []Arrival
@@ -156,119 +156,4 @@ func (k *Keeper) restoreOne(r *Tracklet, a Arrival) error {
 		return err
 	}
 	return k.write("DELETE FROM catalog_retracted WHERE id = $1", r.key)
-}
-
-// redo gives stored tracklets, in time order, the station that is in force for a declared one. It fits their objects
-// anew, and tries again those that are pending.
-func (k *Keeper) redo(records []Tracklet, declared *measure.Station, now pipe.Time) error {
-	redone := map[int64]bool{}
-	for i := range records {
-		if err := k.resite(&records[i], k.watcher.inForce(declared, records[i].First)); err != nil {
-			return err
-		}
-		redone[records[i].key] = true
-	}
-	k.rereadPending()
-	objects := k.objectsOf(records)
-	for _, o := range objects {
-		if err := k.mend(o, redone, cause{time: now, event: EventReprocessed}); err != nil {
-			return err
-		}
-	}
-	for i := range records {
-		pending, err := k.records("t.id = $1 AND t.object IS NULL", records[i].key)
-		if err == nil && len(pending) > 0 {
-			k.catalog.Drop(pending[0].key)
-			err = k.tryAgain(&pending[0], &Tracklet{Last: now})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return k.revisit(objects, now)
-}
-
-// resite gives a stored tracklet another station.
-func (k *Keeper) resite(r *Tracklet, station *measure.Station) error {
-	var packed []byte
-	if err := k.tx.each(into(&packed), "SELECT packed FROM catalog_detections WHERE id = $1", r.key); err != nil {
-		return err
-	}
-	detections, err := k.names.unpackDetections(packed)
-	if err != nil {
-		return err
-	}
-	site, err := k.siteKey(station)
-	if err != nil {
-		return err
-	}
-	k.catalog.Drop(r.key)
-	epoch := (&estimate.Tracklet{Station: station, Detections: detections}).Epoch()
-	return k.write("UPDATE catalog_decisions SET site = $2, epoch = $3, outline = NULL WHERE id = $1", r.key, site, epoch)
-}
-
-// objectsOf gives those that the tracklets had, the oldest first.
-func (k *Keeper) objectsOf(records []Tracklet) (objects []*object) {
-	keys := map[int64]bool{}
-	for i := range records {
-		keys[records[i].object] = true
-	}
-	delete(keys, 0)
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		objects = append(objects, k.objects[key])
-	}
-	return objects
-}
-
-// refitWhole fits an object anew to all of its tracklets, if it still exists.
-func (k *Keeper) refitWhole(o *object, why cause) error {
-	if err := k.fetchObjects([]int64{o.Key}); err != nil || o.Arc == nil {
-		return err
-	}
-	if err := k.holdAround(o.Arc.Estimate.Epoch); err != nil {
-		return err
-	}
-	_, err := k.rebuild(o, func(*correlate.Tracklet) bool { return false }, why)
-	return err
-}
-
-// mend fits an object anew. If redone tracklets founded it, it may be a duplicate that only their fault had kept apart
-// from an older object, and is then merged with that. It is dissolved if they are quarantined.
-func (k *Keeper) mend(o *object, redone map[int64]bool, why cause) error {
-	if err := k.fetchObjects([]int64{o.Key}); err != nil || o.Arc == nil {
-		return err
-	}
-	ends, err := k.readTracklets(`t.id IN ((SELECT min(id) FROM catalog_decisions WHERE object = $1),
-		(SELECT max(id) FROM catalog_decisions WHERE object = $1))`, o.Key)
-	if err != nil {
-		return err
-	}
-	if !o.Seeded && len(ends) > 0 && redone[ends[0].Key] {
-		if elder := k.objects[k.catalog.Elder(o.Key, ends...)]; elder != nil {
-			k.catalog.Remove(o.Key)
-			if err := k.merge(o, elder, elder.Arc, why.time); err != nil {
-				return err
-			}
-			o = elder
-		} else if !slices.ContainsFunc(ends, func(t *correlate.Tracklet) bool { return !t.Station.Quarantined }) {
-			return k.dissolve(o, why)
-		}
-	}
-	return k.refitWhole(o, why)
-}
-
-// revisit offers mended objects the pending tracklets near them, which their spoilt orbits may have turned away.
-func (k *Keeper) revisit(objects []*object, now pipe.Time) error {
-	for _, o := range objects {
-		if o.Arc == nil {
-			continue
-		}
-		if err := k.holdAround(o.Arc.Estimate.Epoch); err != nil {
-			return err
-		}
-		if err := k.apply(k.catalog.Revisit(o.Key), new(Tracklet), now); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -94,6 +94,9 @@ func TestPostgreSQLGivesTheSameEventsAsSQLite(t *testing.T) {
 	expectSame(t, file, server, [][2]string{
 		{"ingest --gravity 4 --stations two-arrays.csv " + trial, "after a manoeuvre"},
 		{"events", ",breakup,"}, {"list --all", ",fragmented,"}, {"unlink --tracklet 23", ",unlinked,"}, {"events", ",burn,"},
+		{"retract --station SOUTH --from 2023-02-12T18:00:00Z", ",retracted,"}, {"stations", "SOUTH,ok,,2023-02-12T1"},
+		{"reprocess --station SOUTH --from 2023-02-12T18:00:00Z --stations two-arrays.csv", ",correlated,"},
+		{"stations", "SOUTH,ok,,2023-02-12T2"}, {"events", ",burn,"},
 	})
 }
 
