@@ -135,7 +135,7 @@ class Trial(catalog.Trial):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("faults", metavar="FAULT", nargs="*", default=FAULTS, help="default: " + " ".join(FAULTS))
-    parser.add_argument("--count", type=int, default=200, help="of objects (default 200)")
+    parser.add_argument("--count", type=int, default=100, help="of objects (default 100)")
     parser.add_argument("--days", type=int, default=4, help="in all (default 4)")
     parser.add_argument("--seeds", default="1", help="such as 1,2,3")
     parser.add_argument("--radars", default="NORTH,SOUTH", help="SOUTH and any of NORTH, ARCTIC and TIRA")

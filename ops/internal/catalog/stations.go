@@ -89,7 +89,7 @@ func (v *View) describe(s *StationHealth, first pipe.Time, network *watch.Networ
 		return err
 	}
 	if radar := network.Owner(s.Era); radar != nil {
-		s.Station, s.Noise = radar.At(pipe.Forever), radar.Noise()
+		s.Station, s.Noise = radar.Estimate(), radar.Noise()
 		s.Status, s.Reason = radar.Status()
 		s.Unstated = radar.Unstated()
 		if radar.Before != nil {

@@ -74,20 +74,31 @@ func (r *Radar) place(t pipe.Time) int {
 func (r *Radar) At(t pipe.Time) *measure.Station {
 	s := &r.Spells[r.place(t)]
 	if s.station == nil {
-		station := *r.Declared
-		for kind := measure.PositionKinds; kind < station.Kinds(); kind++ {
-			if s.Rates[kind] != station.Bias[kind] {
-				station.Bias[kind], station.BiasSigma[kind] = s.Rates[kind], s.Noise[kind] // it is followed no closer
-			}
-		}
-		for k := range clock {
-			station.Bias[k], station.BiasSigma[k] = s.Biases[k], s.sigma(k)
-		}
-		station.TimeBias, station.TimeBiasSigma = s.Biases[clock], s.sigma(clock)
-		station.Sigma, station.SharedTimeSigma, station.Era, station.Quarantined = s.Noise, s.SharedClock, s.Era, s.Quarantined
-		s.station = &station
+		s.station = r.stationIn(s)
 	}
 	return s.station
+}
+
+// Estimate gives the station as it is now known, without the allowance for the forces that each pass gets.
+func (r *Radar) Estimate() *measure.Station {
+	s := *r.present()
+	s.Slack = 0
+	return r.stationIn(&s)
+}
+
+func (r *Radar) stationIn(s *Spell) *measure.Station {
+	station := *r.Declared
+	for kind := measure.PositionKinds; kind < station.Kinds(); kind++ {
+		if s.Rates[kind] != station.Bias[kind] {
+			station.Bias[kind], station.BiasSigma[kind] = s.Rates[kind], s.Noise[kind] // it is followed no closer
+		}
+	}
+	for k := range clock {
+		station.Bias[k], station.BiasSigma[k] = s.Biases[k], s.sigma(k)
+	}
+	station.TimeBias, station.TimeBiasSigma = s.Biases[clock], s.sigma(clock)
+	station.Sigma, station.SharedTimeSigma, station.Era, station.Quarantined = s.Noise, s.SharedClock, s.Era, s.Quarantined
+	return &station
 }
 
 // split ends the spell at a place at a time, or at once if that is earlier, and lets one just like it follow.
