@@ -55,9 +55,13 @@ const (
 
 // How it allows for forces that are wrong. They are tuned on objects that move by SGP4.
 const (
-	// The slack doubles when the chi-square of residuals before the fit exceeds its mean by the share Overdispersed at
-	// all stations: five sigmas of its running mean. It shrinks when that share is below Underdispersed at all of them.
-	Overdispersed, Underdispersed = 0.3, -0.35
-	// LeastSlack and MostSlack bound it, in km. Gravity beyond the zonal terms moves a low orbit by up to a kilometre.
-	LeastSlack, MostSlack = 0.5, 2
+	// Overdispersed is the share by which the chi-square of the misses along the track and in range must exceed its mean,
+	// at all stations, to double the slack: four sigmas of its running mean.
+	Overdispersed = 0.5
+	// Underdispersed is the share below which the slack shrinks. One that is needless gives about -0.55.
+	Underdispersed = -0.45
+	// LeastSlack is the smallest but none, in km.
+	LeastSlack = 0.5
+	// MostSlack is the largest, in km. Gravity beyond the zonal terms moves a low orbit by up to a kilometre.
+	MostSlack = 2
 )

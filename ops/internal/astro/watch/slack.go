@@ -15,14 +15,18 @@ import (
 // judgeForces takes a radar's probe into its Overdispersion, and sets the slack by that of all radars.
 func (n *Network) judgeForces(h *hearing, p *probe) {
 	// A gross miss is a manoeuvre, a wrong object or a station's fault.
-	const capped, gross = 18, 3 * tuning.MisfitGate
+	const capped, gross = 10, 3 * tuning.MisfitGate
 	chiSquare := p.chiSquare(estimate.Lasting{})
 	if !(chiSquare < gross) {
 		return
 	}
+	// Only the part that a shift along the track or in range explains counts. Weak echoes add to the rest.
+	shifted := []int{clock, int(measure.Range)}
+	shift, _ := fitStep([]probe{*p}, shifted)
+	chiSquare -= p.chiSquare(shift)
 	const fewest = 8 // probes that the mean is taken over, so that it is known before a step can be
 	memory := float64(max(len(h.Probes), fewest))
-	h.Overdispersion += (min(chiSquare, capped)/float64(len(p.Residuals)) - 1 - h.Overdispersion) / memory
+	h.Overdispersion += (min(chiSquare, capped)/float64(len(shifted)) - 1 - h.Overdispersion) / memory
 	least, most := h.Overdispersion, h.Overdispersion
 	for _, other := range n.active(h.Timely.Sampled) {
 		least, most = min(least, other.Overdispersion), max(most, other.Overdispersion)

@@ -189,6 +189,7 @@ func (r release) check(db string) {
 		r.matches(catalog("tracklets"), step+"-tracklets.csv", within)
 	}
 	listings("stored", asStored)
+	catalog("stations --check")
 	r.matches(catalog("history"), "stored-history.csv", asStored)
 
 	r.matches(catalog("ingest --stations stations.csv further.csv"), "further-decisions.csv", asRefitted)
