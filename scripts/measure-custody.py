@@ -62,7 +62,7 @@ class Trial(catalog.Trial):
         super().__init__(stem, start, None, None)
         self.draw, self.zero, self.figures = random.Random(start), datetime.datetime.fromisoformat(start), figures
         self.air = *GRAVITY, "--space-weather", self.distorted(weather)
-        self.objects, self.events = {}, []
+        self.objects, self.events, self.seen, self.falls = {}, [], {}, {}
 
     def spread(self, least, most):
         return math.exp(self.draw.uniform(math.log(least), math.log(most)))
@@ -85,6 +85,9 @@ class Trial(catalog.Trial):
                 d[column], before = min(round(before * self.draw.lognormvariate(0, 0.5)), 400), int(d[column])
             d["F10.7_OBS"] = round(float(d["F10.7_OBS"]) * self.draw.lognormvariate(0, 0.1), 1)
         return write(self.stem + "-weather.csv", days)
+
+    def propagate(self, orbits, time):
+        return rows("propagate", *self.air, "--to", time, write(self.stem + "-orbits.csv", orbits))
 
     def add(self, kind, state, drag):
         name = f"{kind}{len(self.objects)}"
@@ -123,8 +126,7 @@ class Trial(catalog.Trial):
         """The parent is gone, and 6 to 60 pieces leave it, typically at 5 to 80 m/s."""
         day, typical = self.draw.uniform(3, 6), self.spread(0.005, 0.08)
         self.happen(name, "breakup", day, day, [0, 0, 0])
-        state, = rows("propagate", *self.air, "--to", self.events[-1]["start"],
-                      write(self.stem + "-parent.csv", [self.objects[name]]))
+        state, = self.propagate([self.objects[name]], self.events[-1]["start"])
         for _ in range(round(self.spread(6, 60))):
             push = self.vector(typical * self.draw.lognormvariate(0, 0.6))
             self.add("piece", state | {v: float(state[v]) + dv for v, dv in zip(STATE[-3:], push)}, self.spread(0.01, 0.5))
@@ -165,8 +167,7 @@ class Trial(catalog.Trial):
     def run(self):
         self.populate()
         days = self.observe()
-        fates = rows("propagate", *self.air, "--to", text(self.zero + 50 * DAY),
-                     write(self.stem + "-falling.csv", (o for o in self.objects.values() if o["kind"] == "falling")))
+        fates = self.propagate((o for o in self.objects.values() if o["kind"] == "falling"), text(self.zero + 50 * DAY))
         self.falls = {o["object_id"]: moment(o["reason"].split()[-1]) for o in fates if o["reason"]}
         for count, day in enumerate(days, 1):
             self.ingest(*GRAVITY, day, anew=count == 1)
@@ -184,6 +185,9 @@ class Trial(catalog.Trial):
                 self.note("decays within ten days that have a window", name in windows, about)
             if now < fall and name in windows:
                 self.note("windows that hold the decay", windows[name][0] <= fall <= windows[name][1], about)
+                start, end = windows[name]
+                if fall - now > DAY:
+                    self.figures["width of a window, % of the time left"].append(100 * (end - start) / (fall - now))
 
     def score_orbits(self, owners, now):
         """The true orbit is that of the object's last tracklet, since nothing shows a later manoeuvre."""
@@ -191,7 +195,7 @@ class Trial(catalog.Trial):
         running = {e["object_id"] for e in self.events
                    if e["event"] == "thrust" and span(e)[0] < now and e["end"] > last[e["object_id"]]["time"]}
         states = [self.objects[name] | {column: t[column] for column in STATE} for name, t in last.items()]
-        true = {s["object_id"]: s for s in rows("propagate", *self.air, "--to", text(now), write(self.stem + "-now.csv", states))}
+        true = {s["object_id"]: s for s in self.propagate(states, text(now))}
         copy = shutil.copy(self.db, self.stem + "-maintained.db")
         rows("catalog", "maintain", "--db", copy, "--to", text(now))
         for orbit in rows("catalog", "list", "--db", copy):

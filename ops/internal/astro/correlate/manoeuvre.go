@@ -55,9 +55,9 @@ func observationsOf(tracklets []*Tracklet) []*estimate.Observation {
 	return observations
 }
 
-// try leaves out the first tracklets while they fit neither with a manoeuvre nor without.
+// try leaves out the first tracklets while no manoeuvre before them is borne out: they may be strays, or precede it.
 func (m *Model) try(o *Object, tracklets []*Tracklet) (r trial) {
-	for ; len(tracklets) > 0 && r.Steps == nil && !r.Coasts; tracklets = tracklets[1:] {
+	for ; len(tracklets) > 0 && r.Steps == nil; tracklets = tracklets[1:] {
 		r = trial{m.TryManoeuvre(o.Arc, observationsOf(tracklets)), o, tracklets}
 	}
 	r.Confirmed = r.Confirmed && separatePasses(r.tracklets)

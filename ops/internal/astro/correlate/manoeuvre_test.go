@@ -37,7 +37,7 @@ func TestAnObjectKeepsItsKeyThroughABurnOfAnySize(t *testing.T) {
 	path := s.path(s.circling(750, 0.002, 74), 0.01)
 	before := s.tracklets(path, 0, 1.7, 3.4, 11, 12.7)
 	// The largest is beyond the gate of one tracklet, so it founds an object, which is merged once it has matured.
-	for _, change := range []float64{3e-4, -8e-3, 0.05} {
+	for _, change := range []float64{3e-4, -8e-3, 0.065} {
 		l, after := s.ledger(), s.tracklets(s.burn(path, 15, change), 22, 23.7, 25.4, 27.1, 34, 35.7)
 		l.know(s, 1, false, before)
 		if got := l.add(after[0]); got != Pending {

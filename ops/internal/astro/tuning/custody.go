@@ -7,7 +7,7 @@ const (
 	ScreenedBurn   = 5e-3
 	ScreenedThrust = 1e-7
 	// FarthestBurn takes the place of ScreenedBurn where several tracklets have fixed the later orbit.
-	FarthestBurn = 1.5e-2
+	FarthestBurn = 2.5e-2
 	// RivalEffort is how many times larger a manoeuvre must be to be ruled out in favour of another. Their odds go with
 	// the cube: 125 to 1.
 	RivalEffort = 5
