@@ -40,7 +40,7 @@ func (k *Keeper) apply(events []correlate.Event, current *Tracklet, now pipe.Tim
 			err = k.saveDecision(r)
 		}
 		if err == nil {
-			err = k.saveSuspect(e)
+			err = k.saveSuspect(e, current)
 		}
 		if err == nil {
 			err = k.saveSettled(e.Object, e.Manoeuvres)

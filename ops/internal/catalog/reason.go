@@ -44,26 +44,31 @@ func (k *Keeper) reason(e *correlate.Event) string {
 
 const unknownObject = "it fits no object and makes no certain orbit with other pending tracklets"
 
-// saveSuspect notes the object whose next pass a pending tracklet waits for, if there is one.
-func (k *Keeper) saveSuspect(e *correlate.Event) error {
-	var manoeuvred int
-	switch e.Hindrance {
-	case correlate.Manoeuvred:
-		manoeuvred = 1
-	case correlate.Doubtful, correlate.PoorFit:
-	default:
+// saveSuspect notes the object whose next pass a pending tracklet waits for, or that a new object may be after a
+// manoeuvre.
+func (k *Keeper) saveSuspect(e *correlate.Event, current *Tracklet) error {
+	var object, manoeuvred int64
+	switch {
+	case e.Hindrance == correlate.Doubtful || e.Hindrance == correlate.PoorFit:
+		object = e.Others[0]
+	case e.Hindrance == correlate.Manoeuvred:
+		object, manoeuvred = e.Others[0], 1
+	case e.Decision == correlate.Linked && e.Tracklet.Key == current.key:
+		object, manoeuvred = k.catalog.Predecessor(e.Object), 1
+	}
+	if object == 0 {
 		return nil
 	}
 	return k.write(`INSERT INTO catalog_suspects VALUES ($1, $2, $3)
-		ON CONFLICT (id) DO UPDATE SET object = $2, manoeuvred = $3`, e.Tracklet.Key, e.Others[0], manoeuvred)
+		ON CONFLICT (id) DO UPDATE SET object = $2, manoeuvred = $3`, e.Tracklet.Key, object, manoeuvred)
 }
 
 // overtaken is the SQL that tells whether the object of a suspect s has been seen since its tracklet t.
-const overtaken = "EXISTS (SELECT 1 FROM catalog_decisions own WHERE own.object = s.object AND own.epoch > t.epoch)"
+const overtaken = "EXISTS (SELECT 1 FROM catalog_decisions own WHERE own.object = s.object AND own.epoch >= t.epoch)"
 
 // suspected is the SQL for Object.Suspected, in which o is the object.
 const suspected = `EXISTS (SELECT 1 FROM catalog_suspects s JOIN catalog_decisions t ON t.id = s.id
-	WHERE s.object = o.id AND s.manoeuvred = 1 AND t.object IS NULL AND NOT ` + overtaken + ")"
+	WHERE s.object = o.id AND s.manoeuvred = 1 AND t.decision <> 'correlated' AND NOT ` + overtaken + ")"
 
 // currentReason is the SQL for the reason of a tracklet t. The stored one is outdated once the pass that it waited for
 // has come.

@@ -64,7 +64,7 @@ type Object struct {
 	Standing Standing
 	// MergedInto is the object that has taken its place, if it is merged.
 	MergedInto string
-	// Suspected says that a pending tracklet, later than all of its own, points to a manoeuvre.
+	// Suspected says that a pending tracklet or a new object, seen later than all its own tracklets, points to a manoeuvre.
 	Suspected bool
 	Tracklets int
 	// Last is its latest tracklet, or nil.

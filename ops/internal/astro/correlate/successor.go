@@ -107,6 +107,20 @@ func (c *Catalog) predecessor(later *meanOrbit, first pipe.Time) (best *Object) 
 	return best
 }
 
+// Predecessor gives the key of the older object whose orbit a new one seems to continue after a manoeuvre, or 0.
+func (c *Catalog) Predecessor(key int64) int64 {
+	young := c.objects[key]
+	if young == nil || !young.isNew(2*Mature) {
+		return 0
+	}
+	first := young.Arc.Observations()[0].State.Epoch
+	old := c.predecessor(young.mean, first)
+	if old == nil || !old.mayManoeuvre(first) || !c.model.mayReach(old, &young.Arc.Estimate, first) {
+		return 0
+	}
+	return old.Key
+}
+
 // succeed merges an object that has just matured into the older one whose orbit it continues, and gives that one or nil.
 // The older one has gone unseen for several passes by then. So this takes manoeuvres that were too large for recover, or
 // too near to a neighbour.
