@@ -72,6 +72,7 @@ type fitKey struct {
 	observation *estimate.Observation
 	tracklets   [window]*Tracklet
 	object      *Object
+	paired      *meanOrbit
 }
 
 func (k *memo) distance(m *Model, arc *estimate.Arc, o *estimate.Observation) estimate.Match {

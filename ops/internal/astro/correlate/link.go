@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
@@ -20,14 +19,6 @@ const (
 	// longestPass is the time after which two tracklets count as separate passes, even in a high orbit.
 	longestPass = time.Hour
 )
-
-// partner is a pending tracklet in the gate of the new one, propagated to the new one's epoch.
-type partner struct {
-	alignment
-	tracklet *Tracklet
-	span     float64 // s over which it was propagated
-	cost     float64 // chi-square, plus a penalty for an uncertain longitude
-}
 
 // cluster is the new tracklet and partners that agree on one orbit, with their fused mean elements.
 type cluster struct {
@@ -80,8 +71,7 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 	if !t.canInitiate() {
 		return nil
 	}
-	near := c.pendingInPlane(t)
-	partners, tracklets := partnersAmong(near, t)
+	partners, tracklets := c.partners(t)
 	var best *newTrack
 	var chosen *cluster
 	trials := 0
@@ -135,58 +125,6 @@ func (g *cluster) founders(t *Tracklet, need int) []*Tracklet {
 		return members
 	}
 	return members[:need]
-}
-
-// hasNeighbourAmong tells whether one of some tracklets, which are in time order, shows another object within a reach.
-func (t *Tracklet) hasNeighbourAmong(others []*Tracklet, reach float64) bool {
-	const soon = 2 * time.Minute
-	from := sort.Search(len(others), func(i int) bool { return others[i].mean.epoch >= t.mean.epoch.Add(-soon) })
-	for _, other := range others[from:] {
-		if reach <= tuning.SameObjectDistance || other.mean.epoch > t.mean.epoch.Add(soon) {
-			break
-		}
-		if seenApart([]*estimate.Observation{t.observation}, []*estimate.Observation{other.observation}, reach) {
-			return true
-		}
-	}
-	return false
-}
-
-// pendingInPlane gives, in time order, the pending tracklets that may be in a tracklet's plane, and may found an object with it.
-func (c *Catalog) pendingInPlane(t *Tracklet) (near []*Tracklet) {
-	for _, key := range c.pendingIndex.near(t.mean) {
-		if p := c.pending[key]; p.canInitiate() && within(p.mean.epoch, t.mean.epoch, Horizon) {
-			near = append(near, p)
-		}
-	}
-	slices.SortFunc(near, func(a, b *Tracklet) int {
-		return cmp.Or(cmp.Compare(a.mean.epoch, b.mean.epoch), cmp.Compare(a.Key, b.Key))
-	})
-	return near
-}
-
-// partnersAmong gives those of a tracklet, the likeliest first. It also counts their tracklets, since one tracklet can be
-// several partners with different counts of revolutions.
-func partnersAmong(near []*Tracklet, t *Tracklet) (partners []*partner, tracklets int) {
-	for _, p := range near {
-		span := p.mean.since(t.mean.epoch)
-		if samePass(t.mean, span) {
-			continue
-		}
-		ways := p.mean.alignments(t.mean, tuning.PairGate)
-		// The air may move a low object by more than its distance from the next. No fit then tells which of them t is.
-		reach := tuning.UnforeseenDrag * p.mean.nDotSigma * span * span / 2 * p.mean.axis()
-		if len(ways) > 0 && p.hasNeighbourAmong(near, reach) {
-			continue
-		}
-		for _, way := range ways {
-			cost := way.chiSquare + math.Log(way.covariance[longitude][longitude])
-			partners = append(partners, &partner{way, p, span, cost})
-		}
-		tracklets += min(len(ways), 1)
-	}
-	slices.SortStableFunc(partners, func(a, b *partner) int { return cmp.Compare(a.cost, b.cost) })
-	return partners, tracklets
 }
 
 // samePass tells whether two tracklets so many seconds apart are too close for one to test the other's period.

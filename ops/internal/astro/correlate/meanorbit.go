@@ -176,9 +176,12 @@ func (s *meanOrbit) mayAlign(other *meanOrbit) bool {
 		return square(difference) <= 2*square(tuning.ScreeningSigmas)*variance
 	}
 	motionVariance := s.covariance[motion][motion] + c[motion][motion] + square(s.nDotSigma*span)
-	return within(s.elements[motion]+s.nDot*span-other.elements[motion], motionVariance) &&
-		within(math.Remainder(s.longitudeAt(span)-other.elements[longitude], 2*math.Pi),
-			s.longitudeVariance(span)+square(s.poleSigma(span))+c[longitude][longitude])
+	if !within(s.elements[motion]+s.nDot*span-other.elements[motion], motionVariance) {
+		return false
+	}
+	ahead := s.longitudeAt(span) - other.elements[longitude]
+	ahead -= 2 * math.Pi * math.RoundToEven(ahead/(2*math.Pi)) // much faster than math.Remainder
+	return within(ahead, s.longitudeVariance(span)+square(s.poleSigma(span))+c[longitude][longitude])
 }
 
 // compare gives n less the other, and the inverse of that difference's covariance.
