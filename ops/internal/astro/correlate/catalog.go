@@ -233,7 +233,7 @@ func (c *Catalog) retry(o *Object) {
 // worthRetrying tells whether the change of an object may decide a pending tracklet. In a crowd, most tracklets pass
 // the screening of many objects that they are far from, and each would have them fitted to the others again.
 func (c *Catalog) worthRetrying(o *Object, t *Tracklet) bool {
-	return o.mayOwn(t) && (t.Ambiguous || t.observation == nil || len(c.candidates(t)) == 1 ||
+	return o.mayOwn(t) && (t.Ambiguous || t.observation == nil || len(c.firstCandidates(t, 2)) == 1 ||
 		c.nis(o.Arc, t) <= tuning.ConfirmedGate)
 }
 

@@ -23,12 +23,15 @@ func (o *Object) mayOwn(t *Tracklet) bool {
 		s.alongTrack(epoch) < tuning.MaxAlongTrackForOrbit {
 		return true
 	}
-	return t.positionSigma > 0 && s.mayBeAt(epoch, t.position, t.positionSigma) &&
-		s.alongTrack(epoch) < tuning.MaxAlongTrackForPosition
+	return t.positionSigma > 0 && s.alongTrack(epoch) < tuning.MaxAlongTrackForPosition &&
+		s.mayBeAt(epoch, t.position, t.positionSigma)
 }
 
 // candidates gives, in order of key, the objects that may own a tracklet.
-func (c *Catalog) candidates(t *Tracklet) (found []*Object) {
+func (c *Catalog) candidates(t *Tracklet) []*Object { return c.firstCandidates(t, math.MaxInt) }
+
+// firstCandidates gives no more than so many.
+func (c *Catalog) firstCandidates(t *Tracklet, most int) (found []*Object) {
 	var keys []int64
 	switch {
 	case t.mean != nil:
@@ -37,6 +40,9 @@ func (c *Catalog) candidates(t *Tracklet) (found []*Object) {
 		keys = c.objectIndex.through(t)
 	}
 	for _, key := range keys {
+		if len(found) == most {
+			break
+		}
 		if o := c.objects[key]; o.mayOwn(t) {
 			found = append(found, o)
 		}
