@@ -15,16 +15,39 @@ func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 	if len(observations) == 0 {
 		return nil, errors.New("there are no observations")
 	}
-	sorted := inTimeOrder(observations)
-	a, err := m.Begin(sorted[0])
+	// Each of the first observations moves the orbit far, and strangers never settle on one. So only the last solution
+	// is worth a fine integration.
+	sorted, rough := inTimeOrder(observations), *m
+	if len(sorted) <= cmp.Or(m.Window, DefaultWindow) && !m.filters() {
+		rough.Force.Tolerance, rough.Recent = max(m.Force.Tolerance, coarseTolerance), nil
+	}
+	a, err := rough.Begin(sorted[0])
 	arcs := []*Arc{a}
 	for i := 1; i < len(sorted) && err == nil; i++ {
-		arcs, err = m.BranchAll(arcs, sorted[i])
+		arcs, err = rough.BranchAll(arcs, sorted[i])
 	}
 	if err != nil {
 		return nil, err
 	}
-	return arcs[0], nil
+	if rough.Force.Tolerance == m.Force.Tolerance {
+		return arcs[0], nil
+	}
+	return arcs[0], arcs[0].refine(m)
+}
+
+// refine integrates every leg again, and solves the arc. It must still keep all of its observations.
+func (a *Arc) refine(m *Model) error {
+	for i := range a.nodes {
+		a.nodes[i].leg.coarse = true
+	}
+	s, err := a.solve(m)
+	if err != nil {
+		return err
+	}
+	// More noise must not pass for a better fit.
+	noise := a.Estimate.Noise
+	a.ChiSquare, a.fitted = s.total.chiSquare+a.noiseCosts[noise.Force][noise.Bias], a.Estimate.Mean
+	return nil
 }
 
 func inTimeOrder(observations []*Observation) []*Observation {
