@@ -60,8 +60,8 @@ const (
 	Overdispersed = 0.5
 	// Underdispersed is the share below which the slack shrinks. One that is needless gives about -0.55.
 	Underdispersed = -0.45
-	// LeastSlack is the smallest but none, in km.
-	LeastSlack = 0.5
+	// The slack starts at FirstSlack, and ends when it is to shrink from LeastSlack or less. Both are in km.
+	FirstSlack, LeastSlack = 0.5, 0.2
 	// MostSlack is the largest, in km. Gravity beyond the zonal terms moves a low orbit by up to a kilometre.
 	MostSlack = 2
 )

@@ -33,9 +33,9 @@ func (n *Network) judgeForces(h *hearing, p *probe) {
 	}
 	switch {
 	case least > tuning.Overdispersed:
-		n.setSlack(min(max(2*n.Slack, tuning.LeastSlack), tuning.MostSlack))
+		n.setSlack(min(max(2*n.Slack, tuning.FirstSlack), tuning.MostSlack))
 	case most < tuning.Underdispersed && n.Slack > tuning.LeastSlack:
-		n.setSlack(max(n.Slack/math.Sqrt2, tuning.LeastSlack))
+		n.setSlack(n.Slack / math.Sqrt2)
 	case most < tuning.Underdispersed && n.Slack > 0:
 		n.setSlack(0)
 	}
