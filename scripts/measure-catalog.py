@@ -10,7 +10,7 @@ Each trial simulates two survey radars from START, builds a catalogue from nothi
   pending  one tracklet beside COUNT that belong to no object
   cloud    a day of COUNT pieces of an explosion that is a day old
   trains   three days of the COUNT largest launches that fly below 400 km
-  high     six days of COUNT geostationary and as many transfer orbits, under radars that reach them
+  high     six days of COUNT geostationary and as many transfer orbits, under biased radars that reach them
 
 In the environment, ORBPIPE names another binary, and KEEP a folder in which to leave the files. Simulations that
 are there already are used again.
@@ -174,8 +174,11 @@ class Trial:
         last = collections.deque(read(self.truth), 1)[0]
         most, one = self.split(lambda t: int(t == last))
         whole, further = self.ingest(most), self.ingest(one, anew=False)
-        return self.score() | {"ingest": shown(whole), "one more tracklet": shown(further),
-                               "file MB": round(os.path.getsize(self.db) / 2**20)}
+        events = collections.Counter(e["event"] for e in rows("catalog", "events", "--db", self.db))
+        stations = {s["station"]: s["status"] for s in rows("catalog", "stations", "--db", self.db)}
+        return self.score() | events | stations | {
+            "ingest": shown(whole), "one more tracklet": shown(further),
+            "file MB": round(os.path.getsize(self.db) / 2**20)}
 
     def wedge(self):
         self.element_sets = sorted(self.element_sets, key=lambda e: abs(float(e["raan"]) - 90))
@@ -230,12 +233,16 @@ class Trial:
         """Each object has a tracklet of two minutes every five to seven hours, while a radar can see it."""
         reach = {"gain_db": "75", "max_range": "45000", "max_scan": "80", "min_elevation": "10", "interval_s": "10",
                  "track_s": "120"}
-        self.radars = write(self.stem + "-radars.csv", (radar | reach for radar in read(RADARS)))
+        # The catalogue is not told of these biases, which have the sizes that it takes as typical.
+        biases = [{"bias_range": 0.15, "bias_azimuth": -0.05, "bias_elevation": 0.05, "bias_time": 0.03},
+                  {"bias_range": -0.15, "bias_azimuth": -0.05, "bias_elevation": -0.05, "bias_time": 0}]
+        self.radars = write(self.stem + "-radars.csv", (radar | reach | bias for radar, bias in zip(read(RADARS), biases)))
         kinds = {"geostationary": ((0.98, 1.02), (0, 0.01)), "transfer": ((2, 2.6), (0.68, 0.8))}
         drawn = {kind: [e for e in self.element_sets if slowest < float(e["mean_motion"]) < fastest and
                         roundest <= float(e["eccentricity"]) < longest][:self.count]
                  for kind, ((slowest, fastest), (roundest, longest)) in kinds.items()}
         self.simulate([e for sets in drawn.values() for e in sets], "6d", "--numerical")
+        self.radars = RADARS
         due, draw, truth = collections.defaultdict(str), random.Random(1), {}
 
         def is_left_out(t):
