@@ -20,7 +20,9 @@ func (m *Model) Reentry(e *Estimate, within time.Duration) (earliest, latest pip
 	}
 	p := paths.Get().(*path)
 	defer paths.Put(p)
-	if p.start(m, &from, false, false) != nil {
+	rough := *m // the air to come is far less certain than a coarse integration
+	rough.Force.Tolerance = max(m.Force.Tolerance, coarseTolerance)
+	if p.start(&rough, &from, false, false) != nil {
 		return 0, 0, false
 	}
 	_, err := p.propagator.At(e.Epoch.Add(within))

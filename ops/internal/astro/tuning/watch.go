@@ -60,8 +60,10 @@ const (
 	Overdispersed = 0.5
 	// Underdispersed is the share below which the slack shrinks. One that is needless gives about -0.55.
 	Underdispersed = -0.45
-	// The slack starts at FirstSlack, and ends when it is to shrink from LeastSlack or less. Both are in km.
-	FirstSlack, LeastSlack = 0.5, 0.2
+	// FirstSlack is the one that it starts with, in km.
+	FirstSlack = 0.5
+	// LeastSlack is that, in km, from which it ends instead of shrinking further.
+	LeastSlack = 0.2
 	// MostSlack is the largest, in km. Gravity beyond the zonal terms moves a low orbit by up to a kilometre.
 	MostSlack = 2
 )
