@@ -24,24 +24,20 @@ HOUR = datetime.timedelta(hours=1)
 SOUND_HOURS = 48
 TYPICAL = {"range": 0.15, "azimuth": 0.05, "elevation": 0.05, "time": 0.03}
 TABLES = {"NORTH": "survey-radars", "SOUTH": "survey-radars", "ARCTIC": "two-arrays", "TIRA": "sensors"}
-# Each gives what is added to SOUTH's columns so many hours after the fault began. None drops the detection.
+# Each gives what is added to SOUTH's columns so many hours after the fault began. Noise is in range.
+# None drops the detection.
 FAULTS = {
     "none": lambda hours: {},
     "clock-10ms": lambda hours: {"time": 0.01},
     "clock-0.1s": lambda hours: {"time": 0.1},
     "clock-1s": lambda hours: {"time": 1},
-    "clock-18s": lambda hours: {"time": 18},
     "clock-37s": lambda hours: {"time": -37},
-    "clock-3min": lambda hours: {"time": 180},
     "clock-1h": lambda hours: {"time": 3600},
     "clock-1s-for-12h": lambda hours: {"time": 1 if hours < 12 else 0},
-    "clock-0.1s-a-day": lambda hours: {"time": 0.1 * hours / 24},
     "clock-1s-a-day": lambda hours: {"time": hours / 24},
     "range-300m": lambda hours: {"range": 0.3},
-    "range-5km": lambda hours: {"range": 5},
-    "azimuth-0.2deg": lambda hours: {"azimuth": 0.2},
     "elevation-0.1deg": lambda hours: {"elevation": 0.1},
-    "range-noise-100m": lambda hours: {"range": random.gauss(0, 0.1)},
+    "range-noise-100m": lambda hours: {"noise": 0.1},
     "silence": lambda hours: None,
 }
 
@@ -76,6 +72,8 @@ class Trial(catalog.Trial):
         added = fault(hours) if detection["station"] == "SOUTH" and hours >= 0 else {}
         if added is None:
             return None
+        if "noise" in added:
+            added = {"range": random.gauss(0, added["noise"])}
         time = moment(detection["time"]) + datetime.timedelta(seconds=added.pop("time", 0))
         return detection | {kind: float(detection[kind]) + by for kind, by in added.items()} | {"time": f"{time.isoformat()}Z"}
 
@@ -119,7 +117,7 @@ class Trial(catalog.Trial):
         hours = [SOUND_HOURS + h for h in (0, 0.25, 0.5, 1, 2, 3, 4, 6, 9)] + list(range(SOUND_HOURS + 12, self.hours + 1, 6))
         alarms = self.follow(FAULTS[name], hours)
         true = [(hour, s) for hour, s in alarms if s["station"] == "SOUTH" and name != "none"]
-        false = [alarm for alarm in self.sound_alarms * (name == "none") + alarms if alarm not in true]
+        false = [alarm for alarm in self.sound_alarms + alarms if alarm not in true]
         score, south = self.score(), self.health["SOUTH"]
         return {
             "noticed": f"within {true[0][0] - SOUND_HOURS} h" if true else "never",

@@ -35,7 +35,11 @@ func (r *Radar) Status() (status Status, reason string) {
 		return Suspect, fmt.Sprintf("its %s varies by %s from pass to pass", biasName(k), biasText(k, s.Jitter[k]))
 	}
 	if before := r.Before; before != nil {
-		if k, ok := farthest(s, before.Biases, before.Sigmas); ok {
+		sigmas := before.Sigmas
+		for k := range sigmas {
+			sigmas[k] /= tuning.BiasSigmaMargin
+		}
+		if k, ok := farthest(s, before.Biases, sigmas); ok {
 			status = Changed
 			if len(r.Timely.Probes) < keptProbes/2 {
 				status = Suspect
