@@ -36,7 +36,7 @@ func (k *Keeper) replaceManoeuvres(object int64, manoeuvres []estimate.Manoeuvre
 	return k.saveSettled(object, manoeuvres)
 }
 
-// inherit gives the incidents and the pieces of a duplicate to the survivor.
+// inherit gives the incidents, suspects and pieces of a duplicate to the survivor.
 func (k *Keeper) inherit(duplicate, survivor int64) error {
 	for _, query := range [...]string{
 		"UPDATE catalog_events SET object = $2 WHERE object = $1 AND status = 'settled'",

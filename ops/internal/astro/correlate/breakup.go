@@ -62,9 +62,7 @@ func (c *Catalog) Parting(parent *estimate.Estimate, piece int64, during Span) (
 // need to close the gap between them.
 func meeting(a, b *meanOrbit, during Span) (near Span, ok bool) {
 	const longestStep = 6 * time.Hour
-	if a.retrograde != b.retrograde {
-		a = a.turnedOver()
-	}
+	a = a.inElementsOf(b)
 	for t, later := during.End, during.End; a != nil && later > during.Start; {
 		gap, speed := gapBetween(a, b, t)
 		if !(speed < 4*tuning.LargestParting) {

@@ -55,7 +55,7 @@ func observationsOf(tracklets []*Tracklet) []*estimate.Observation {
 	return observations
 }
 
-// try leaves out the first tracklets while no manoeuvre before them is borne out: they may be strays, or precede it.
+// try tests a manoeuvre before the first tracklet. If that fails it drops that one, which may be a stray, and goes on.
 func (m *Model) try(o *Object, tracklets []*Tracklet) (r trial) {
 	for ; len(tracklets) > 0 && r.Steps == nil; tracklets = tracklets[1:] {
 		r = trial{m.TryManoeuvre(o.Arc, observationsOf(tracklets)), o, tracklets}

@@ -3,7 +3,7 @@ package tuning
 // The catalogue's search for manoeuvres. These are working assumptions, with no published source.
 const (
 	// ScreenedBurn, in km/s, and ScreenedThrust, in km/s², are the sigmas of the manoeuvre by which an object's gate is
-	// widened for a tracklet that fits nothing. PairGate lets five times as much through.
+	// widened for a tracklet that fits nothing. PairGate lets about three times such a burn through.
 	ScreenedBurn   = 5e-3
 	ScreenedThrust = 1e-7
 	// FarthestBurn takes the place of ScreenedBurn where several tracklets have fixed the later orbit.
