@@ -55,9 +55,9 @@ func observationsOf(tracklets []*Tracklet) []*estimate.Observation {
 	return observations
 }
 
-// try tests a manoeuvre before the first tracklet. If that fails it drops that one, which may be a stray, and goes on.
+// try tests a manoeuvre before the first tracklet. One that fits neither with it nor without is dropped as a stray.
 func (m *Model) try(o *Object, tracklets []*Tracklet) (r trial) {
-	for ; len(tracklets) > 0 && r.Steps == nil; tracklets = tracklets[1:] {
+	for ; len(tracklets) > 0 && r.Steps == nil && !r.Coasts; tracklets = tracklets[1:] {
 		r = trial{m.TryManoeuvre(o.Arc, observationsOf(tracklets)), o, tracklets}
 	}
 	r.Confirmed = r.Confirmed && separatePasses(r.tracklets)

@@ -73,6 +73,8 @@ type Trial struct {
 	// Likely says that the manoeuvre is the better guess. Confirmed says that it is to be accepted, and that the last
 	// observation needs no further one.
 	Likely, Confirmed bool
+	// Coasts says that the first observation also fits without it.
+	Coasts bool
 }
 
 // TryManoeuvre weighs later observations, in time order, as a Track would.
@@ -83,9 +85,10 @@ func (m *Model) TryManoeuvre(a *Arc, later []*Observation) (t Trial) {
 		if plain != nil && plain.NIS > tuning.TrackGate {
 			plain = nil
 		}
+		t.Coasts = t.Coasts || i == 0 && plain != nil
 		s.weigh(m, o, a, plain)
 		if s.arc == nil || s.age != i {
-			return Trial{}
+			return Trial{Coasts: t.Coasts}
 		}
 		fits := s.arc.NIS <= tuning.AssociationGate && !s.arc.endsBridged()
 		var ended []Manoeuvre
@@ -93,7 +96,7 @@ func (m *Model) TryManoeuvre(a *Arc, later []*Observation) (t Trial) {
 		// Once the manoeuvre has been sized, later observations say little more of it, and the better guess stands.
 		sized := s.arc.log.read >= later[0].State.Epoch
 		if sized && !s.likely() {
-			return Trial{}
+			return Trial{Coasts: t.Coasts}
 		}
 		t.Likely, t.Confirmed = s.likely(), fits && (sized || s.confirmed())
 		t.Steps, a = append(t.Steps, Step{s.arc, ended}), cmp.Or(plain, a)
