@@ -43,7 +43,8 @@ func Variances(residuals []estimate.Residual) (variances measure.Values) {
 	const least = 5
 	for _, s := range scatters(0, residuals) {
 		if s.count >= least && s.variance < math.MaxFloat64 {
-			variances[s.kind] = s.variance / math.Pow(1-2/(9*(s.count-2)), 3) // Wilson and Hilferty, 1931
+			root := 1 - 2/(9*(s.count-2)) // of the median of chi-square over its mean: Wilson and Hilferty, 1931
+			variances[s.kind] = s.variance / (root * root * root)
 		}
 	}
 	return variances
