@@ -60,7 +60,7 @@ def ratio(slot, height, inclination):
 
 
 for height, inclination in ((400, 52), (600, 98), (850, 74)):
-    anomalies, slow, activity = [], [], []
+    anomalies, slow, activity, flux = [], [], [], []
     for year in YEARS:
         slots = [8 * i + k for i, d in enumerate(DAYS) if d["DATE"].startswith(year) for k in range(8)]
         ratios, month = np.array([ratio(s, height, inclination) for s in slots]), 27 * 8
@@ -68,7 +68,9 @@ for height, inclination in ((400, 52), (600, 98), (850, 74)):
         anomalies.append(ratios[month // 2:][:len(level)] - level)
         slow.append(level[month:] - level[:-month])
         activity.append([max(AP[s], AP[s - 7:s + 1].mean()) for s in slots[month // 2:][:len(level)]])
-    anomaly, activity = np.concatenate(anomalies), np.concatenate(activity)
+        flux.append([(float(DAYS[s // 8]["F10.7_OBS"]) + float(DAYS[s // 8]["F10.7_OBS_CENTER81"])) / 2
+                     for s in slots[month // 2:][:len(level)]])
+    anomaly, activity, flux = map(np.concatenate, (anomalies, activity, flux))
     memory = [np.corrcoef(anomaly[lag:], anomaly[:-lag])[0, 1] for lag in (1, 4, 8, 16, 32)]
     print(f"{height} km: sigma {anomaly.std():.3f}; correlation after 3, 12, 24, 48 and 96 h",
           *(f"{m:.2f}" for m in memory), f"; the mean moves by {np.concatenate(slow).std():.2f} in 27 days")
@@ -78,3 +80,7 @@ for height, inclination in ((400, 52), (600, 98), (850, 74)):
         changes = (np.sqrt(np.mean((anomaly[chosen] - anomaly[chosen - lag]) ** 2)) for lag in (1, 4))
         print(f"    ap {low:3} to {high:3}: rms {np.sqrt(np.mean(anomaly[chosen] ** 2)):.3f}; change in 3 and 12 h",
               *(f"{c:.3f}" for c in changes), f"({len(chosen)} slots)")
+    for low, high in ((60, 105), (105, 130), (130, 160), (160, 200), (200, 350)):
+        chosen = (low <= flux) & (flux < high) & (activity >= 30)
+        spread = np.sqrt(np.mean((anomaly[chosen] / activity[chosen]) ** 2))
+        print(f"    flux {low:3} to {high:3}: in storms, rms {100 * spread:.2f} for an ap of 100 ({chosen.sum()} slots)")

@@ -62,8 +62,11 @@ type storm struct{ Atmosphere }
 
 func (s storm) Activity(t pipe.Time) float64 {
 	w := s.Weather(t)
-	ap := math.Hypot(max(w.Ap, w.RecentAp), tuning.UnknownAp*min(w.DaysAhead, 1))
-	return min(math.Hypot(1, ap/tuning.StormAp), tuning.MaxStorm)
+	heating := min(max(w.Ap, w.RecentAp)/tuning.StormAp, tuning.MaxStorm)
+	if heating > 0 {
+		heating *= max(tuning.StormFlux/w.Flux, 1)
+	}
+	return math.Hypot(1, math.Hypot(heating, tuning.UnknownAp*min(w.DaysAhead, 1)/tuning.StormAp))
 }
 
 // unknownSun is the activity of the density's lasting error, which wanders faster while the solar flux is not known.

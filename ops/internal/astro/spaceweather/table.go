@@ -47,6 +47,8 @@ type Table struct {
 type Weather struct {
 	// Ap is the 3-hourly index in force, and RecentAp its mean over the last 24 hours.
 	Ap, RecentAp float64
+	// Flux is midway between the day's F10.7 and its 81-day mean, in solar flux units. It is 0 without a table.
+	Flux float64
 	// DaysAhead is the time since the last observed day ended, or until the first begins. It is 0 on an observed day.
 	DaysAhead float64
 }
@@ -148,7 +150,8 @@ func (t *Table) ApHistory(at pipe.Time, history []float64) {
 func (t *Table) Weather(at pipe.Time) Weather {
 	var history [apPerDay]float64
 	t.ApHistory(at, history[:])
-	w := Weather{Ap: history[0]}
+	flux, mean := t.Flux(at)
+	w := Weather{Ap: history[0], Flux: (flux + mean) / 2}
 	for _, ap := range history {
 		w.RecentAp += ap / apPerDay
 	}

@@ -118,9 +118,11 @@ const (
 	DensityMemory = 2.5 * 86400
 	// DensityNoise is white noise on top of it, in s^0.5: 8% in the mean of three hours.
 	DensityNoise = 8
-	// Both grow by √(1 + (ap/StormAp)²), up to MaxStorm times.
+	// Both grow by √(1 + s²), where s is ap/StormAp, up to MaxStorm.
 	StormAp  = 17
 	MaxStorm = 12
+	// StormFlux is the solar flux, in its units, below which s grows inversely: the same storm does more to cooler air.
+	StormFlux = 220
 	// UnknownAp stands for that of a day without indices. It is twice the index's RMS, as the model then also misses
 	// the storm's mean effect.
 	UnknownAp = 50
