@@ -111,6 +111,16 @@ func (k *Keeper) refitRecent(o *object, since pipe.Time, why cause) (done bool, 
 	}
 	const from = "t.object = $1 AND t.epoch >= $2"
 	settled := epochs[leadIn-1-settling]
+	// An orbit that began under thrust would take that for drag, so the fit starts before any manoeuvre in its way.
+	began := pipe.Forever
+	err = k.tx.each(into(&began), `SELECT start_time FROM catalog_events WHERE object = $1 AND event IN ('burn', 'thrust')
+		AND start_time < $2 AND end_time >= $3 ORDER BY start_time LIMIT 1`, o.Key, settled, epochs[leadIn-1])
+	if err != nil {
+		return false, err
+	}
+	if began != pipe.Forever {
+		return k.refitRecent(o, began, why)
+	}
 	members, err := k.readTracklets(from, o.Key, epochs[leadIn-1])
 	if err != nil {
 		return false, err
