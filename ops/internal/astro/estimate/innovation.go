@@ -156,12 +156,11 @@ func (m *Model) Miss(a *Arc, o *Observation) *Innovation {
 		return nil
 	}
 	leg, err := f.leg(o.State.Epoch, lead)
-	own, unbound := o.State.Equinoctial(e.Retrograde)
-	if err != nil || unbound != nil {
+	if err != nil {
 		return nil
 	}
-	predicted, about := leg.predict(e, o.State.Epoch, e.Noise), extend(own.Elements)
-	about[longitude] = nearestTurn(about[longitude], predicted.Mean[longitude])
+	// A short tracklet's own orbit is too rough to linearise about: 50 m/s of error would bend the miss by 300 m.
+	predicted, about := leg.predict(e, o.State.Epoch, e.Noise), leg.to
 	l, err := o.linearize(&about, e.Retrograde)
 	if err != nil {
 		return nil
