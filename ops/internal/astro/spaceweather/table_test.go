@@ -73,33 +73,38 @@ func TestIndicesWithinAndBeyondATable(t *testing.T) {
 	for _, c := range []struct {
 		at         string
 		flux, mean float64
-		Weather
+		activity
 	}{
-		{"2030-01-01T12:00:00Z", 100, 140, Weather{5, (14 + 3*typicalAp) / 8.0, 0}},
-		{"2030-01-02T00:00:00Z", 105, 141, Weather{12, 6, 0}},
-		{"2030-01-02T23:59:59Z", 115, 143, Weather{400, 128.75, 0}},
-		{"2030-01-03T12:00:00Z", 120, 144, Weather{5, 120.125, 0.5}},
-		{"2030-01-18T12:00:00Z", 135, 159, Weather{typicalAp, typicalAp, 15.5}},
-		{"2032-01-03T12:00:00Z", 141.76, 141.76, Weather{typicalAp, typicalAp, 730.5}},
-		{"2029-12-27T12:00:00Z", 125.16, 139.88, Weather{typicalAp, typicalAp, 4.5}},
-		{"1900-01-01T00:00:00Z", typicalFlux, typicalFlux, Weather{typicalAp, typicalAp, 47482}},
+		{"2030-01-01T12:00:00Z", 100, 140, activity{5, (14 + 3*typicalAp) / 8.0, 0}},
+		{"2030-01-02T00:00:00Z", 105, 141, activity{12, 6, 0}},
+		{"2030-01-02T23:59:59Z", 115, 143, activity{400, 128.75, 0}},
+		{"2030-01-03T12:00:00Z", 120, 144, activity{5, 120.125, 0.5}},
+		{"2030-01-18T12:00:00Z", 135, 159, activity{typicalAp, typicalAp, 15.5}},
+		{"2032-01-03T12:00:00Z", 141.76, 141.76, activity{typicalAp, typicalAp, 730.5}},
+		{"2029-12-27T12:00:00Z", 125.16, 139.88, activity{typicalAp, typicalAp, 4.5}},
+		{"1900-01-01T00:00:00Z", typicalFlux, typicalFlux, activity{typicalAp, typicalAp, 47482}},
 	} {
 		at := instant(t, c.at)
 		flux, mean := table.Flux(at)
-		if got := table.Weather(at); got != c.Weather || math.Hypot(flux-c.flux, mean-c.mean) > 0.01 {
+		got := table.Weather(at)
+		if activityOf(got) != c.activity || math.Hypot(flux-c.flux, mean-c.mean) > 0.01 || got.Flux != (flux+mean)/2 {
 			t.Errorf("%s: got %g, %g and %+v", c.at, flux, mean, got)
 		}
 	}
 }
 
+type activity struct{ ap, recentAp, daysAhead float64 }
+
+func activityOf(w Weather) activity { return activity{w.Ap, w.RecentAp, w.DaysAhead} }
+
 func TestAnOlderTableGivesOnlyTheDaysBefore(t *testing.T) {
 	table := parsed(t, strings.ReplaceAll(asCSV, "2030", "2004")).After(Embedded())
-	for at, want := range map[string]Weather{
+	for at, want := range map[string]activity{
 		"2003-10-29T07:00:00Z": {400, 73.625, 0},
 		"2004-01-02T00:00:00Z": {12, 6, 0},
 		"2004-01-13T00:00:00Z": {typicalAp, typicalAp, 10},
 	} {
-		if got := table.Weather(instant(t, at)); got != want {
+		if got := activityOf(table.Weather(instant(t, at))); got != want {
 			t.Errorf("%s: got %+v", at, got)
 		}
 	}
