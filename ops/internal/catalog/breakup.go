@@ -69,9 +69,8 @@ func (k *Keeper) joinBreakup(piece int64, first pipe.Time) (*object, error) {
 
 // findBreakup seeks the parent of a piece that was first seen at a time. It gives that if a break-up is now certain.
 func (k *Keeper) findBreakup(piece int64, first pipe.Time) (*object, error) {
-	const mostTried, samePass = 4, 20 * time.Minute
-	parents := k.catalog.Parents(piece, first)
-	for _, key := range parents[:min(len(parents), mostTried)] {
+	const samePass = 20 * time.Minute
+	for _, key := range k.catalog.Parents(piece, first) {
 		during := correlate.Span{Start: first.Add(-correlate.Horizon), End: first}
 		if !k.objects[key].Seeded {
 			known := pipe.Forever

@@ -1,6 +1,7 @@
 package correlate
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -13,7 +14,9 @@ import (
 // the first Add. Results do not change, since a fit is cached by its exact inputs.
 func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 	// Within this time an object seldom has two tracklets, of which the second would need the fit of the first.
-	const span, most = 20 * time.Minute, 256
+	const span = 20 * time.Minute
+	// In a cloud each new object takes partners from the next tracklets, so what is fitted far ahead goes to waste.
+	most := min(32*runtime.GOMAXPROCS(0), 256)
 	first := tracklets[0].Epoch()
 	for count < min(len(tracklets), most) {
 		if epoch := tracklets[count].Epoch(); slotOf(epoch) != slotOf(first) || !within(epoch, first, span) {
@@ -31,7 +34,7 @@ func (c *Catalog) Ahead(tracklets []*Tracklet) (count int, work func(i int)) {
 // foresee makes the fits that Add would, if nothing changed until then.
 func (c *Catalog) foresee(t *Tracklet) {
 	found := c.hypotheses(t)
-	if len(found) == 1 && found[0].update != nil {
+	if isClear(found) && found[0].update != nil {
 		if tracklets, _ := c.suspicious(&found[0], t); tracklets != nil {
 			c.memo.try(c.model, found[0].object, tracklets)
 		}

@@ -16,32 +16,35 @@ const Established = 4
 // Span is the time from Start to End.
 type Span struct{ Start, End pipe.Time }
 
-// Parents gives the older objects, the oldest first, that an object may have left within Horizon before a time.
+// Parents gives the few oldest objects that a newer one may have left within Horizon before a time.
 // It looks only at mean elements.
 func (c *Catalog) Parents(piece int64, before pipe.Time) (keys []int64) {
+	const most = 4
 	p := c.objects[piece]
 	if p.mean == nil {
 		return nil
 	}
 	for _, key := range c.objectIndex.near(p.mean.widened(tuning.LargestParting/tuning.ScreeningSigmas, 0, p.mean.epoch)) {
-		if o := c.objects[key]; key < piece && o.mayHaveBeenKnown(before) {
-			if _, ok := meeting(o.mean, p.mean, Span{before.Add(-Horizon), before}); ok {
-				keys = append(keys, key)
-			}
+		if key >= piece || len(keys) == most {
+			break
+		}
+		o := c.objects[key]
+		if _, ok := meeting(o.mean, p.mean, Span{max(before.Add(-Horizon), o.knownFrom()), before}); ok {
+			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// mayHaveBeenKnown is false if the arc shows that the object was not yet established at a time.
-func (o *Object) mayHaveBeenKnown(at pipe.Time) bool {
-	count := o.Arc.Count
-	for _, seen := range o.Arc.Observations() {
-		if seen.State.Epoch >= at {
-			count--
-		}
+// knownFrom gives the time before which the arc shows that the object was not established. It may be pipe.NoTime.
+func (o *Object) knownFrom() pipe.Time {
+	switch last := Established - 1 - (o.Arc.Count - len(o.seen)); {
+	case o.Seeded || last < 0:
+		return pipe.NoTime
+	case last < len(o.seen):
+		return o.seen[last]
 	}
-	return o.Seeded || count >= Established
+	return pipe.Forever
 }
 
 // Parting gives the part of a span in which an object was in one place with a parent, and moved away from it.

@@ -39,6 +39,8 @@ type Object struct {
 
 	mean *meanOrbit // nil if the orbit is not an ellipse
 	late *meanOrbit // that of Arc.Late, or nil
+	// seen are the epochs of Arc.Observations, which a search of a crowd would take long to gather.
+	seen []pipe.Time
 }
 
 // meanNear gives the mean orbit from which to predict to t.
@@ -111,7 +113,7 @@ func (c *Catalog) Put(o Object) {
 	if o.mean == nil {
 		o.mean = c.model.meanOrbitOfEstimate(&o.Arc.Estimate)
 	}
-	o.late = nil
+	o.late, o.seen = nil, epochsOf(o.Arc.Observations())
 	if late := o.Arc.Late(); late != nil && o.mean != nil {
 		o.late = c.model.meanOrbitOfEstimate(late)
 	}
@@ -233,7 +235,7 @@ func (c *Catalog) retry(o *Object) {
 // worthRetrying tells whether the change of an object may decide a pending tracklet. In a crowd, most tracklets pass
 // the screening of many objects that they are far from, and each would have them fitted to the others again.
 func (c *Catalog) worthRetrying(o *Object, t *Tracklet) bool {
-	return o.mayOwn(t) && (t.Ambiguous || t.observation == nil || len(c.firstCandidates(t, 2)) == 1 ||
+	return o.mayOwn(t) && (t.Ambiguous || t.observation != nil && len(c.firstCandidates(t, 2)) == 1 ||
 		c.nis(o.Arc, t) <= tuning.ConfirmedGate)
 }
 

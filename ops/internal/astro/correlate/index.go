@@ -2,6 +2,7 @@ package correlate
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"orbpipe/ops/internal/astro/vec"
@@ -83,6 +84,27 @@ func (x *index) near(s *meanOrbit) (keys []int64) {
 			}
 		}
 	}
+	return inOrder(keys)
+}
+
+// inOrder sorts distinct keys in place. Those of a crowd are many and close together, and a bitmap sorts them faster.
+func inOrder(keys []int64) []int64 {
+	const few = 64
+	if len(keys) > few {
+		if first, last := slices.Min(keys), slices.Max(keys); (last-first)/64 < 8*int64(len(keys)) {
+			words := make([]uint64, (last-first)/64+1)
+			for _, key := range keys {
+				words[(key-first)/64] |= 1 << ((key - first) % 64)
+			}
+			keys = keys[:0]
+			for i, word := range words {
+				for ; word != 0; word &= word - 1 {
+					keys = append(keys, first+int64(64*i+bits.TrailingZeros64(word)))
+				}
+			}
+			return keys
+		}
+	}
 	slices.Sort(keys)
 	return keys
 }
@@ -105,8 +127,7 @@ func (x *index) through(t *Tracklet) (keys []int64) {
 			}
 		}
 	}
-	slices.Sort(keys)
-	return keys
+	return inOrder(keys)
 }
 
 func (p *plane) appendOverlapping(keys []int64, entries []entry) []int64 {

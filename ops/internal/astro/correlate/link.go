@@ -181,15 +181,13 @@ func (g *cluster) inLongitudeGate(p *partner) bool {
 
 // initiate fits one orbit to tracklets in time order. It gives nil unless they all lie on it.
 func (m *Model) initiate(tracklets []*Tracklet) *newTrack {
-	observations := make([]*estimate.Observation, len(tracklets))
-	for i, t := range tracklets {
-		observations[i] = t.observation
+	freedom := -6.0
+	for _, t := range tracklets {
+		freedom += float64(t.observation.DegreesOfFreedom)
 	}
-	arc, err := m.Fit(observations)
-	if err != nil {
-		return nil
-	}
-	if mean := float64(arc.DegreesOfFreedom); arc.ChiSquare > mean+tuning.ScreeningSigmas*math.Sqrt(2*mean) {
+	limit := freedom + tuning.ScreeningSigmas*math.Sqrt(2*freedom)
+	arc, err := m.FitWithin(observationsOf(tracklets), limit)
+	if err != nil || arc.ChiSquare > limit {
 		return nil
 	}
 	f := &newTrack{tracklets: tracklets, arc: arc, mean: m.meanOrbitOfEstimate(&arc.Estimate)}

@@ -183,6 +183,11 @@ func (c *Catalog) gateByPrediction(all []hypothesis, t *Tracklet) (kept []hypoth
 	return kept, true
 }
 
+// isClear tells whether the first of some ranked hypotheses rules out the others.
+func isClear(ranked []hypothesis) bool {
+	return len(ranked) == 1 || len(ranked) > 1 && ranked[1].cost-ranked[0].cost > tuning.AssociationMargin
+}
+
 // correlate gives the tracklet to the object that it belongs to, if that is clear, and returns the object.
 func (c *Catalog) correlate(t *Tracklet) *Object {
 	ranked := c.hypotheses(t)
@@ -193,7 +198,7 @@ func (c *Catalog) correlate(t *Tracklet) *Object {
 		return nil
 	}
 	best := ranked[0]
-	if len(ranked) > 1 && !(ranked[1].cost-best.cost > tuning.AssociationMargin) {
+	if !isClear(ranked) {
 		if !t.Ambiguous {
 			e := Event{Tracklet: t, Decision: Ambiguous}
 			for _, k := range ranked {

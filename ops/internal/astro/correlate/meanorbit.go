@@ -223,7 +223,7 @@ func (n *gaussian) fuse(other *gaussian) gaussian {
 func (s *meanOrbit) mayBeAt(t pipe.Time, position vec.V3, sigma float64) bool {
 	distance, p := position.Norm(), s.planeAt(t)
 	tolerance := tuning.ScreeningSigmas*sigma + 3*s.j2*distance // the short-period terms of J2
-	if math.Abs(p.pole.Dot(position)) > tolerance+p.radius*distance {
+	if math.Abs(p.pole.Dot(position)) > tolerance+p.radius*distance || !s.mayFace(t, position, &p, tolerance/distance) {
 		return false
 	}
 	n := s.at(t)
@@ -237,6 +237,26 @@ func (s *meanOrbit) mayBeAt(t pipe.Time, position vec.V3, sigma float64) bool {
 	sinFlightPath := math.Abs(state.Velocity.Unit().Dot(state.Position.Unit()))
 	return position.Sub(state.Position).Norm() <= tolerance+along &&
 		math.Abs(distance-state.Position.Norm()) <= tolerance+along*(sinFlightPath+along/axis)
+}
+
+// mayFace tests only the longitude of a position, in the orbit's plane at t and with some slack in rad. That rules out
+// most of a cloud without solving Kepler's equation. Its bounds are generous, and hold for a small eccentricity.
+func (s *meanOrbit) mayFace(t pipe.Time, position vec.V3, p *plane, slack float64) bool {
+	const roundest = 0.2
+	span, c := s.since(t), &s.covariance
+	eccentricity := math.Sqrt(square(s.elements[eccX]) + square(s.elements[eccY]))
+	pole, r := flipped(p.pole, s.retrograde), flipped(position, s.retrograde)
+	if eccentricity > roundest || pole.Z < -0.5 {
+		return true
+	}
+	// This turns the plane into the equator about the line of nodes, which keeps longitudes.
+	lift := r.Z / (1 + pole.Z)
+	ahead := s.longitudeAt(span) - math.Atan2(r.Y-pole.Y*lift, r.X-pole.X*lift)
+	ahead -= 2 * math.Pi * math.RoundToEven(ahead/(2*math.Pi))
+	shape := math.Sqrt(c[eccX][eccX]+c[eccY][eccY]) + 3*tuning.FrozenEccentricity +
+		(math.Abs(s.nDot)+s.nDotSigma)*math.Abs(span)/s.elements[motion]
+	along := 2*shape + math.Sqrt(s.longitudeVariance(span))
+	return math.Abs(ahead) <= 2.1*eccentricity+2*(slack+2*p.radius+tuning.ScreeningSigmas*along)
 }
 
 func square(x float64) float64 { return x * x }

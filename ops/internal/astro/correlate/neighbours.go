@@ -7,15 +7,26 @@ import (
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
+	"orbpipe/pipe"
 )
 
 // In a low train of satellites, the along-track error from drag can be as large as their spacing. A neighbour's
 // tracklets then fit as well as an object's own, and no test of the fit shows it. So an association is refused
 // where a neighbour has been seen within that error.
 
+// soon is the longest time between two tracklets that are compared by their positions alone.
+const soon = 2 * time.Minute
+
+func epochsOf(observations []*estimate.Observation) []pipe.Time {
+	epochs := make([]pipe.Time, len(observations))
+	for i, o := range observations {
+		epochs[i] = o.State.Epoch
+	}
+	return epochs
+}
+
 // seenApart tells whether two of the observations show different objects at about one time, less than reach km apart.
 func seenApart(some, others []*estimate.Observation, reach float64) bool {
-	const soon = 2 * time.Minute
 	return slices.ContainsFunc(some, func(a *estimate.Observation) bool {
 		return slices.ContainsFunc(others, func(b *estimate.Observation) bool {
 			if !within(a.State.Epoch, b.State.Epoch, soon) {
@@ -37,18 +48,19 @@ func (c *Catalog) hasNeighbourThat(counts func(*meanOrbit) bool, arc *estimate.A
 	if reach <= tuning.SameObjectDistance {
 		return false
 	}
-	var others []*estimate.Observation
-	for _, key := range c.pendingIndex.near(s) {
-		if t := c.pending[key]; within(t.Epoch(), c.now, Horizon) && counts(t.mean) {
-			others = append(others, t.observation)
-		}
+	own := arc.Observations()
+	epochs := epochsOf(own)
+	coincides := func(at pipe.Time) bool {
+		return slices.ContainsFunc(epochs, func(epoch pipe.Time) bool { return within(at, epoch, soon) })
 	}
-	for _, key := range c.objectIndex.near(s) {
-		if o := c.objects[key]; counts(o.mean) {
-			others = append(others, o.Arc.Observations()...)
-		}
-	}
-	return seenApart(arc.Observations(), others, reach)
+	return slices.ContainsFunc(c.pendingIndex.near(s), func(key int64) bool {
+		t := c.pending[key]
+		return coincides(t.mean.epoch) && within(t.Epoch(), c.now, Horizon) &&
+			seenApart(own, []*estimate.Observation{t.observation}, reach) && counts(t.mean)
+	}) || slices.ContainsFunc(c.objectIndex.near(s), func(key int64) bool {
+		o := c.objects[key]
+		return slices.ContainsFunc(o.seen, coincides) && seenApart(own, o.Arc.Observations(), reach) && counts(o.mean)
+	})
 }
 
 // alike tells whether another orbit may differ from s only in the place along it, as those of a train do.

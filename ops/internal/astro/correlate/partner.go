@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"sort"
-	"time"
 
 	"orbpipe/ops/internal/astro/estimate"
 	"orbpipe/ops/internal/astro/tuning"
@@ -93,7 +92,6 @@ func (c *Catalog) inTimeOrder(keys []int64, t *Tracklet) (pending []*Tracklet) {
 
 // hasNeighbourAmong tells whether one of some tracklets, which are in time order, shows another object within a reach.
 func (t *Tracklet) hasNeighbourAmong(others []*Tracklet, reach float64) bool {
-	const soon = 2 * time.Minute
 	from := sort.Search(len(others), func(i int) bool { return others[i].mean.epoch >= t.mean.epoch.Add(-soon) })
 	for _, other := range others[from:] {
 		if other.mean.epoch > t.mean.epoch.Add(soon) {

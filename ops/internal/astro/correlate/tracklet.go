@@ -29,7 +29,10 @@ const window = 6
 func NewModel(forces force.Model) *Model {
 	forces.Parameters = slices.Clone(forces.Parameters)
 	forces.Parameters[forces.Parameters.Index(force.DragCoefficient)].Sigma = tuning.CatalogDragSigma
-	fits := estimate.Model{Force: forces, Window: window, Gate: tuning.ConfirmedGate, Recent: new(estimate.RecentPaths)}
+	fits := estimate.Model{
+		Force: forces, Window: window, Gate: tuning.ConfirmedGate, StrangerGate: tuning.StrangerGate,
+		Recent: new(estimate.RecentPaths),
+	}
 	return &Model{fits, iod.NewSolver(forces)}
 }
 

@@ -151,7 +151,7 @@ func (m *Model) Branch(a *Arc, o *Observation) ([]*Arc, error) {
 		if i > 0 && h.ChiSquare > hypotheses[0].ChiSquare+4*tuning.TrackGate {
 			break
 		}
-		if h.ChiSquare > tuning.HopelessGate {
+		if h.ChiSquare > tuning.HopelessGate || m.isStranger(a, f, o, h) {
 			least = min(least, h.ChiSquare)
 			continue
 		}
@@ -169,6 +169,18 @@ func (m *Model) Branch(a *Arc, o *Observation) ([]*Arc, error) {
 	}
 	slices.SortStableFunc(arcs, byChiSquare)
 	return arcs, nil
+}
+
+// isStranger applies StrangerGate. In a crowd most fits are of strangers, and cost several times those that succeed.
+// It spares an arc with a manoeuvre, whose size a fit may change, and one that has no observation to have shown its noise.
+func (m *Model) isStranger(a *Arc, f *Forecast, o *Observation, h *hypothesis) bool {
+	if m.StrangerGate == 0 || h.ChiSquare <= m.StrangerGate || len(a.nodes) == 0 || slices.ContainsFunc(a.nodes, bridged) {
+		return false
+	}
+	noisy := *f
+	noisy.from.Noise = Noise{Force: uint8(forceLevels - 1), Bias: max(f.from.Noise.Bias, uint8(biasLevels-2))}
+	widest, err := noisy.hypothesize(o, h.Lead)
+	return err == nil && widest.ChiSquare > m.StrangerGate
 }
 
 func byChiSquare(a, b *Arc) int { return cmp.Compare(a.ChiSquare, b.ChiSquare) }

@@ -44,6 +44,8 @@ type Model struct {
 	Window int
 	// Gate is the NIS beyond which an observation is refused; zero means tuning.TrackGate.
 	Gate float64
+	// StrangerGate, unless zero, refuses an observation without a fit if its chi-square is above it under the most noise.
+	StrangerGate float64
 	// Recent may be nil. Models with different forces must not share one.
 	Recent *RecentPaths
 }

@@ -12,6 +12,12 @@ import (
 // Fit gives the orbit through observations in any order, whether or not it fits well: see Arc.ChiSquare.
 // They are joined one by one in time order, as by Begin and Extend, and the error may be a *MisfitError.
 func (m *Model) Fit(observations []*Observation) (*Arc, error) {
+	return m.FitWithin(observations, math.Inf(1))
+}
+
+// FitWithin is Fit, but gives up with a *MisfitError as soon as Arc.ChiSquare is sure to end above a limit.
+func (m *Model) FitWithin(observations []*Observation, limit float64) (*Arc, error) {
+	const slack = 2 // the last solution may lower the sum of the steps' chi-squares, but not by this factor
 	if len(observations) == 0 {
 		return nil, errors.New("there are no observations")
 	}
@@ -25,6 +31,9 @@ func (m *Model) Fit(observations []*Observation) (*Arc, error) {
 	arcs := []*Arc{a}
 	for i := 1; i < len(sorted) && err == nil; i++ {
 		arcs, err = rough.BranchAll(arcs, sorted[i])
+		if err == nil && arcs[0].ChiSquare > slack*limit {
+			err = &MisfitError{NIS: arcs[0].NIS}
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -23,6 +23,9 @@ const (
 	// ConfirmedGate: the catalogue does not take a tracklet even if a second one confirms it. Between AssociationGate
 	// and this lie forces that the orbit had not yet shown. Tuned.
 	ConfirmedGate = 150
+	// StrangerGate: the catalogue makes no fit if a prediction misses by so much under the most noise. Of 4,000 such
+	// fits in a simulated cloud, none passed AssociationGate.
+	StrangerGate = 1000
 	// HopelessGate: a prediction misses by so much that no level of noise could explain it, so no fit is tried.
 	HopelessGate = 1e5
 )
