@@ -235,8 +235,17 @@ func (c *Catalog) retry(o *Object) {
 // worthRetrying tells whether the change of an object may decide a pending tracklet. In a crowd, most tracklets pass
 // the screening of many objects that they are far from, and each would have them fitted to the others again.
 func (c *Catalog) worthRetrying(o *Object, t *Tracklet) bool {
-	return o.mayOwn(t) && (t.Ambiguous || t.observation != nil && len(c.firstCandidates(t, 2)) == 1 ||
-		c.nis(o.Arc, t) <= tuning.ConfirmedGate)
+	switch {
+	case !o.mayOwn(t):
+		return false
+	case t.Ambiguous:
+		return true
+	case t.mean == nil:
+		return c.nis(o.Arc, t) <= tuning.ConfirmedGate
+	}
+	// A tracklet that is not even near by its mean elements is worth a prediction only if it has no other candidate.
+	near := t.positionSigma > 0 || len(o.meanNear(t.Epoch()).alignments(t.mean, tuning.PairGate)) > 0
+	return near && c.nis(o.Arc, t) <= tuning.ConfirmedGate || len(c.firstCandidates(t, 2)) == 1
 }
 
 // retryFrom gives the earliest pending tracklet worth trying again. A new tracklet hardly changes a well-observed orbit
@@ -256,7 +265,7 @@ func (c *Catalog) pendingNear(o *Object, earliest pipe.Time) []*Tracklet {
 		return nil
 	}
 	waiting := c.positionOnlyNear(o.meanNear(c.now), earliest)
-	for _, key := range c.pendingIndex.near(o.meanNear(c.now)) {
+	for _, key := range c.pendingIndex.nearSince(o.meanNear(c.now), earliest) {
 		waiting = append(waiting, c.pending[key])
 	}
 	waiting = slices.DeleteFunc(waiting, func(t *Tracklet) bool {

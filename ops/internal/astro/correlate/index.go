@@ -18,7 +18,8 @@ type index struct {
 }
 
 type entry struct {
-	key int64
+	key   int64
+	known pipe.Time // the epoch of the orbit
 	plane
 }
 
@@ -60,12 +61,15 @@ func (x *index) put(key int64, s *precession) {
 	if s != nil {
 		p := s.planeAt(x.instant)
 		grid, at := p.home()
-		x.grids[grid][at], x.planes[key] = append(x.grids[grid][at], entry{key, p}), p
+		x.grids[grid][at], x.planes[key] = append(x.grids[grid][at], entry{key, s.from, p}), p
 	}
 }
 
 // near gives, in order, the keys of the entries whose plane may be that of s.
-func (x *index) near(s *meanOrbit) (keys []int64) {
+func (x *index) near(s *meanOrbit) []int64 { return x.nearSince(s, pipe.NoTime) }
+
+// nearSince leaves out the orbits whose epoch is before a time.
+func (x *index) nearSince(s *meanOrbit, earliest pipe.Time) (keys []int64) {
 	p := s.planeAt(x.instant)
 	for grid, cubes := range x.grids {
 		if len(cubes) == 0 {
@@ -79,7 +83,7 @@ func (x *index) near(s *meanOrbit) (keys []int64) {
 		for i := low[0]; i <= high[0]; i++ {
 			for j := low[1]; j <= high[1]; j++ {
 				for k := low[2]; k <= high[2]; k++ {
-					keys = p.appendOverlapping(keys, cubes[cube{i, j, k}])
+					keys = p.appendOverlapping(keys, cubes[cube{i, j, k}], earliest)
 				}
 			}
 		}
@@ -130,9 +134,9 @@ func (x *index) through(t *Tracklet) (keys []int64) {
 	return inOrder(keys)
 }
 
-func (p *plane) appendOverlapping(keys []int64, entries []entry) []int64 {
+func (p *plane) appendOverlapping(keys []int64, entries []entry, earliest pipe.Time) []int64 {
 	for i := range entries {
-		if p.overlaps(&entries[i].plane) {
+		if entries[i].known >= earliest && p.overlaps(&entries[i].plane) {
 			keys = append(keys, entries[i].key)
 		}
 	}

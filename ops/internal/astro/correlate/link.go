@@ -87,7 +87,7 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 		if g.size() < need {
 			continue
 		}
-		disagrees := func(p *partner) bool { return chosen.mahalanobis(&p.gaussian) > tuning.PairGate }
+		disagrees := func(p *partner) bool { return chosen.mahalanobis(&p.gaussian, tuning.PairGate) > tuning.PairGate }
 		if chosen != nil && !slices.ContainsFunc(g.partners, disagrees) {
 			continue // it is the orbit already chosen
 		}
@@ -162,7 +162,7 @@ func (g *cluster) nearest(first *meanOrbit, partners []*partner) (best *partner,
 		if !g.inLongitudeGate(p) || slices.ContainsFunc(g.partners, sharesPass) {
 			continue
 		}
-		if chiSquare := g.mahalanobis(&p.gaussian); chiSquare < least {
+		if chiSquare := g.mahalanobis(&p.gaussian, least); chiSquare < least {
 			best, least = p, chiSquare
 		}
 	}

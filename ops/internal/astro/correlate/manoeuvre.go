@@ -83,7 +83,7 @@ func (m *Model) updates(r *trial) (updates []*update) {
 
 // unexplained gives, in time order, the pending tracklets in a gate between its epoch and a tracklet, and then that one.
 func (c *Catalog) unexplained(o *Object, gate *meanOrbit, t *Tracklet) (found []*Tracklet) {
-	for _, key := range c.pendingIndex.near(gate) {
+	for _, key := range c.pendingIndex.nearSince(gate, gate.epoch) {
 		p := c.pending[key]
 		if gate.epoch < p.mean.epoch && p.mean.epoch < t.mean.epoch && !p.barredFrom(o) &&
 			len(gate.alignments(p.mean, tuning.ScreeningGate)) > 0 {

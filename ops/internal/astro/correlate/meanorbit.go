@@ -128,6 +128,9 @@ func (s *meanOrbit) alignments(other *meanOrbit, gate float64) (ways []alignment
 		return nil
 	}
 	predicted := s.at(other.epoch)
+	if !(predicted.distanceUpTo(&other.gaussian, longitude, gate) <= gate) {
+		return nil
+	}
 	offset := math.Remainder(predicted.elements[longitude]-other.elements[longitude], 2*math.Pi)
 	predicted.elements[longitude] = other.elements[longitude] + offset
 	apart, weight, ok := predicted.compare(&other.gaussian)
@@ -194,12 +197,34 @@ func (n *gaussian) compare(other *gaussian) (apart vec.V6, weight vec.M6, ok boo
 }
 
 // mahalanobis gives the squared Mahalanobis distance between two independent estimates of the same elements.
-func (n *gaussian) mahalanobis(other *gaussian) float64 {
-	apart, weight, ok := n.compare(other)
-	if !ok {
-		return math.Inf(1)
+// It may be infinite where it is above a limit.
+func (n *gaussian) mahalanobis(other *gaussian, limit float64) float64 {
+	return n.distanceUpTo(other, len(n.elements), limit)
+}
+
+// distanceUpTo is mahalanobis for the elements before an index. It whitens them one by one with Cholesky's factor, so
+// most strangers are ruled out by the first few.
+func (n *gaussian) distanceUpTo(other *gaussian, end int, limit float64) (sum float64) {
+	var low vec.M6 // its diagonal is inverted
+	var white vec.V6
+	for i := range end {
+		variance := n.covariance[i][i] + other.covariance[i][i]
+		apart, rest := n.elements[i]-other.elements[i], variance
+		for j := range i {
+			x := n.covariance[i][j] + other.covariance[i][j]
+			for k := range j {
+				x -= low[i][k] * low[j][k]
+			}
+			x *= low[j][j]
+			low[i][j], apart, rest = x, apart-x*white[j], rest-x*x
+		}
+		low[i][i] = 1 / math.Sqrt(rest)
+		white[i] = apart * low[i][i]
+		if sum += square(white[i]); !(rest > 1e-14*variance && sum <= limit) {
+			return math.Inf(1)
+		}
 	}
-	return weight.Quadratic(&apart)
+	return sum
 }
 
 // fuse combines two independent estimates by a Kalman update. Their distance must be finite.

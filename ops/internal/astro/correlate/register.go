@@ -86,6 +86,11 @@ func (r *register) moveTo(instant pipe.Time) {
 // near gives, in order, the keys of the entries whose plane may be that of s.
 func (r *register) near(s *meanOrbit) []int64 { return r.fetched(r.indexes[0].near(s)) }
 
+// nearSince leaves out the orbits whose epoch is before a time.
+func (r *register) nearSince(s *meanOrbit, earliest pipe.Time) []int64 {
+	return r.fetched(r.indexes[0].nearSince(s, earliest))
+}
+
 // through gives, in order, the keys of the entries whose plane may hold a tracklet's position.
 func (r *register) through(t *Tracklet) (keys []int64) {
 	epoch := t.Epoch()
