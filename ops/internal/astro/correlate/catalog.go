@@ -243,9 +243,8 @@ func (c *Catalog) worthRetrying(o *Object, t *Tracklet) bool {
 	case t.mean == nil:
 		return c.nis(o.Arc, t) <= tuning.ConfirmedGate
 	}
-	// A tracklet that is not even near by its mean elements is worth a prediction only if it has no other candidate.
-	near := t.positionSigma > 0 || len(o.meanNear(t.Epoch()).alignments(t.mean, tuning.PairGate)) > 0
-	return near && c.nis(o.Arc, t) <= tuning.ConfirmedGate || len(c.firstCandidates(t, 2)) == 1
+	nis := c.nis(o.Arc, t)
+	return nis <= tuning.ConfirmedGate || (nis <= tuning.HopelessGate || t.positionSigma > 0) && len(c.firstCandidates(t, 2)) == 1
 }
 
 // retryFrom gives the earliest pending tracklet worth trying again. A new tracklet hardly changes a well-observed orbit

@@ -29,6 +29,13 @@ type cluster struct {
 
 func (g *cluster) size() int { return len(g.partners) + 1 }
 
+// isLoose tells whether the partners agree too poorly, all in all. Chance fills the gates evenly, so that most of its
+// members lie near their edges, whereas those of one object lie near their centres.
+func (g *cluster) isLoose() bool {
+	freedom := float64(len(g.elements) * len(g.partners))
+	return g.chiSquare > freedom+tuning.ClusterSigmas*math.Sqrt(2*freedom)
+}
+
 // dragMatters tells whether unknown drag can change the cluster's timing so much that it takes a tracklet to estimate
 // it.
 func (g *cluster) dragMatters(first *meanOrbit) bool {
@@ -84,7 +91,7 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 		if clutter > 0 && g.dragMatters(t.mean) {
 			need = min(need+1, window)
 		}
-		if g.size() < need {
+		if g.size() < need || need > Fewest && g.isLoose() {
 			continue
 		}
 		disagrees := func(p *partner) bool { return chosen.mahalanobis(&p.gaussian, tuning.PairGate) > tuning.PairGate }

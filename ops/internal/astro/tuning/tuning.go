@@ -44,6 +44,8 @@ const (
 	OutlierGate = 4.2
 	// ScreeningSigmas bounds each of the catalogue's cheap tests, which must lose no match.
 	ScreeningSigmas = 6
+	// ClusterSigmas bounds the summed chi-square of the mean elements that may found an object in a crowd. Tuned.
+	ClusterSigmas = 2
 	// SearchSigmas is how far along the orbit a tracklet is searched for, on each side of the prediction.
 	SearchSigmas = 6
 	// NeighbourSigmas is how far along the track another object must be, not to be mistaken for this one. Tuned.
