@@ -5,7 +5,7 @@ TESTFLAGS ?=
 FUZZTIME ?= 20s
 PYTHON ?= python3
 
-.PHONY: build envisat test slow check-ccsds bench install dist clean
+.PHONY: build envisat test slow references check-ccsds bench install dist clean
 
 build:
 	@$(BUILD) -o bin/ ./cmd/...
@@ -27,6 +27,12 @@ slow:
 		echo "$$name in $${file%/*}"; \
 		go test -trimpath -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$${file%/*}"; \
 	done
+
+# Scores the build against reference data, which are not part of this repository.
+CHECKS ?= envisat iod radar inputs field watch faults released cql queries propagate passes ephemeris \
+	od flown burn storm calibrate catalog custody screen risk
+references: build
+	@set -e; for name in $(CHECKS); do printf '%s: ' $$name; ../shared/check $$name; done
 
 # PYTHON needs orekit_jpype. SCHEMA may name the master file of the CCSDS XML schemas.
 check-ccsds: build
