@@ -108,7 +108,10 @@ func (c *Catalog) search(t *Tracklet) *newTrack {
 		}
 		best, chosen = f, g
 	}
-	return best
+	if best == nil {
+		return nil
+	}
+	return c.untangle(t, best, chosen, partners)
 }
 
 // minClusterSize gives how many tracklets must agree to keep the chance of a false link under tuning.MaxFalseLink. The

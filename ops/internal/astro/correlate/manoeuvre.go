@@ -33,8 +33,7 @@ func (s *meanOrbit) manoeuvring(until pipe.Time) *meanOrbit {
 
 // unseenAt tells whether an object's last tracklet lies before a time, by no more than Horizon.
 func (o *Object) unseenAt(t pipe.Time) bool {
-	last := o.Arc.Estimate.Epoch
-	return o.mean != nil && !o.Fragmented && last < t && within(last, t, Horizon)
+	return o.mean != nil && !o.Fragmented && o.mean.epoch < t && within(o.mean.epoch, t, Horizon)
 }
 
 // mayManoeuvre tells whether a miss at a time could be put down to a manoeuvre of the object.

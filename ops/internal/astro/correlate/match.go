@@ -43,7 +43,7 @@ func (c *Catalog) firstCandidates(t *Tracklet, most int) (found []*Object) {
 		if len(found) == most {
 			break
 		}
-		if o := c.objects[key]; o.mayOwn(t) {
+		if o := c.objects[key]; o.mayOwn(t) && !t.excludesArc(o.Arc) {
 			found = append(found, o)
 		}
 	}
@@ -61,6 +61,9 @@ type update struct {
 
 // update adds a tracklet to an arc. It gives nil where the tracklet does not fit.
 func (m *Model) update(arc *estimate.Arc, t *Tracklet) *update {
+	if t.excludesArc(arc) {
+		return nil
+	}
 	var direct *update
 	if t.observation != nil {
 		direct = m.updateWith(arc, &t.Tracklet, t.observation)

@@ -103,3 +103,15 @@ func TestIndexFindsWhatAScanFinds(t *testing.T) {
 		}
 	}
 }
+
+func TestWhiteningAgreesWithTheInverse(t *testing.T) {
+	s := newScene(t)
+	path := s.path(s.circling(700, 0.01, 98), 0.02)
+	seen := s.tracklets(path, 0, 5)
+	a, b := &seen[0].mean.alignments(seen[1].mean, tuning.PairGate)[0].gaussian, &seen[1].mean.gaussian
+	apart, weight, _ := a.compare(b)
+	want := weight.Quadratic(&apart)
+	if got := a.mahalanobis(b, 2*want); math.Abs(got/want-1) > 1e-6 || a.mahalanobis(b, want/2) <= want/2 {
+		t.Errorf("the distance is %g, not %g", got, want)
+	}
+}

@@ -24,7 +24,7 @@ func (p *sequenceGate) admits(arc *estimate.Arc) bool {
 // merge makes one object of two, if the latest tracklets of one all fit the orbit of the other. The seeded object is
 // kept, or else the older.
 func (c *Catalog) merge(a, b *Object) bool {
-	if a.Seeded && b.Seeded || c.mayDiffer(a, b) || c.mayDiffer(b, a) {
+	if a.Seeded && b.Seeded || rangedApart(a.Arc, b.Arc) || c.mayDiffer(a, b) || c.mayDiffer(b, a) {
 		return false
 	}
 	if b.Seeded || !a.Seeded && b.Key < a.Key {

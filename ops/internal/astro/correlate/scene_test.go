@@ -74,6 +74,10 @@ func (s *scene) see(path *propagator.Propagator, at pipe.Time, detections int) *
 	place.Height = 0
 	station := measure.NewStation("radar", place)
 	station.Sigma = measure.Values{0.02, 0.02 * measure.Degree, 0.02 * measure.Degree, 0.001}
+	return s.seeFrom(station, path, at, detections)
+}
+
+func (s *scene) seeFrom(station *measure.Station, path *propagator.Propagator, at pipe.Time, detections int) *Tracklet {
 	s.lastKey++
 	t := &Tracklet{Key: s.lastKey, Tracklet: estimate.Tracklet{Station: station}}
 	for i := range detections {

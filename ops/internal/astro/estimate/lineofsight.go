@@ -21,6 +21,13 @@ func (o *Observation) lineOfSight(s *orbit.State) lineOfSight {
 	return lineOfSight{distance, rate, line, velocity.AddScaled(-rate, line).Scale(1 / distance)}
 }
 
+// RangeTo gives how much farther from the observation's station another's orbit is, in km. It ignores all forces but
+// the central one, so their epochs must be within seconds.
+func (o *Observation) RangeTo(other *Observation) float64 {
+	there := other.State.TwoBody(o.State.Epoch)
+	return o.lineOfSight(&there).distance - o.lineOfSight(&o.State).distance
+}
+
 // linearization is the offset of an orbit from an observation's state, linearised: offset + slope·(x − about).
 type linearization struct {
 	about  Vector

@@ -36,6 +36,10 @@ const (
 	RevolutionMargin = 16
 	// AssociationMargin rules out another object: 1,100 to 1.
 	AssociationMargin = 14
+	// FormationMargin rules out founding an object on a tracklet that was seen beside one of its own: 150 to 1. Tuned.
+	FormationMargin = 10
+	// LastFormationMargin takes its place where no more tracklets can be fitted at once: 7 to 1.
+	LastFormationMargin = 4
 )
 
 // Gates on single quantities, in sigmas. The odds are from the normal distribution.
@@ -245,6 +249,8 @@ const (
 	UnforeseenDrag = 0.5
 	// SameObjectDistance is how far apart, in km, two tracklets of one pass may be and still be of one object.
 	SameObjectDistance = 10
+	// SameObjectRange is the same for the ranges of two that one station makes at once.
+	SameObjectRange = 0.3
 )
 
 // The sigmas of what the catalogue's mean-element theory (secular J2 and drag) leaves out. They are estimates of the
