@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"orbpipe/ops/internal/astro/earth"
 	"orbpipe/ops/internal/astro/tuning"
 	"orbpipe/ops/internal/astro/vec"
 	"orbpipe/pipe"
@@ -159,8 +160,13 @@ func (m *Model) Miss(a *Arc, o *Observation) *Innovation {
 	if err != nil {
 		return nil
 	}
-	// A short tracklet's own orbit is too rough to linearise about: 50 m/s of error would bend the miss by 300 m.
-	predicted, about := leg.predict(e, o.State.Epoch, e.Noise), leg.to
+	// A short tracklet's own orbit is too rough to linearise about: 50 m/s of error would bend the miss by 300 m. The
+	// predicted one is taken where the object was seen, and turned with the Earth as if the lead were a clock's error.
+	about, err := f.path.at(o.State.Epoch.Add(seconds(lead)), leg.to[longitude]+lead*leg.to[motion])
+	if err != nil {
+		return nil
+	}
+	about, predicted := turnedWithEarth(&about, e.Retrograde, -lead), leg.predict(e, o.State.Epoch, e.Noise)
 	l, err := o.linearize(&about, e.Retrograde)
 	if err != nil {
 		return nil
@@ -174,10 +180,22 @@ func (m *Model) Miss(a *Arc, o *Observation) *Innovation {
 	for _, by := range o.lasting.effects[e.Noise.Bias] {
 		miss.ByBias = append(miss.ByBias, whiten(&spread, by))
 	}
+	// The observation's partials by the clock hold its own rough velocity, whose error would grow with the step.
+	perSecond := new(turnedWithEarth(&about, e.Retrograde, 1)).plus(-1, &about)
+	perSecond[longitude] -= about[motion]
+	predicted.Mean = predicted.Mean.plus(1, &perSecond)
+	shifted, _ := innovate(&predicted, &o.levels[e.Noise.Bias], &l)
+	miss.ByBias[LastingClock] = residuals
+	miss.ByBias[LastingClock].Accumulate(-1, &shifted)
 	if math.IsNaN(residuals.Dot(&residuals)) {
 		return nil
 	}
 	return miss
+}
+
+// turnedWithEarth gives an orbit that has turned with the Earth for some seconds.
+func turnedWithEarth(x *Vector, retrograde bool, span float64) Vector {
+	return extend(elementsOf(x, retrograde).Turned(span * earth.SpinRate).Elements)
 }
 
 // wary gives the estimate with the errors of its stations' own biases, and with parameters that may have changed.
