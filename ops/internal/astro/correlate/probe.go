@@ -68,9 +68,10 @@ func (c *Catalog) likest(t *Tracklet) (best *Object) {
 // oldestInPlane gives the key that stands for an object and those that fly with it. The satellites of a train share the
 // errors of the forces, so their misses are one piece of evidence against a station, not many.
 func (c *Catalog) oldestInPlane(o *Object) int64 {
-	const alike = 0.01 // rad
-	own := o.mean.planeAt(c.now)
-	for _, key := range c.objectIndex.near(o.mean) {
+	const alike = 0.03 // rad
+	own, wide := o.mean.planeAt(c.now), *o.mean
+	wide.variance += square(alike / tuning.ScreeningSigmas)
+	for _, key := range c.objectIndex.near(&wide) {
 		if key < o.Key && c.objects[key].mean.planeAt(c.now).pole.Sub(own.pole).Norm() < alike {
 			return key
 		}
