@@ -2,6 +2,8 @@ package catalog
 
 import (
 	"fmt"
+	"os"
+	"runtime/debug"
 
 	"orbpipe/ops/internal/catalog"
 	"orbpipe/ops/internal/orbitio/ephemerisrow"
@@ -34,6 +36,10 @@ func (o *ingestOptions) Build(plan *stage.Plan) error {
 	}
 	if err := o.Model.load(); err != nil {
 		return err
+	}
+	// The objects' arcs are most of the heap, and they last. Go's default would let as much again pile up as garbage.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(45)
 	}
 	op := &ingester{target: o.Target, options: &o.Model, rough: o.Rough}
 	// A faulty prior is reported before the catalogue is opened. Reading one takes only the parameters' names from
