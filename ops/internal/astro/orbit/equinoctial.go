@@ -29,17 +29,17 @@ type Equinoctial struct {
 }
 
 // Turned gives the orbit rotated about the z axis by an angle in radians.
-func (q Equinoctial) Turned(angle float64) Equinoctial {
-	if q.Retrograde {
+func (e Equinoctial) Turned(angle float64) Equinoctial {
+	if e.Retrograde {
 		angle = -angle
 	}
 	sin, cos := math.Sincos(angle)
 	for _, pair := range [...][2]int{{EccentricityX, EccentricityY}, {InclinationX, InclinationY}} {
-		x, y := q.Elements[pair[0]], q.Elements[pair[1]]
-		q.Elements[pair[0]], q.Elements[pair[1]] = cos*x-sin*y, sin*x+cos*y
+		x, y := e.Elements[pair[0]], e.Elements[pair[1]]
+		e.Elements[pair[0]], e.Elements[pair[1]] = cos*x-sin*y, sin*x+cos*y
 	}
-	q.Elements[MeanLongitude] += angle
-	return q
+	e.Elements[MeanLongitude] += angle
+	return e
 }
 
 // ErrUnbound says that a state or a set of elements does not describe an ellipse.
